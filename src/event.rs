@@ -1,0 +1,245 @@
+//! Everything that comes out of the host.
+
+use std::fmt;
+
+use glam::Vec2;
+use serde::{Deserialize, Serialize};
+
+use crate::{EntityId, Fault, Info, Json, Name, State};
+
+/// Something that happened, in the order that it happened.
+///
+/// An entity's first event is `Spawned`, and its last is exactly one of `Died` and `Despawned`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Event {
+    /// An entity came to be.
+    #[non_exhaustive]
+    Spawned {
+        /// The new entity.
+        entity: EntityId,
+        /// Its state before any of its code ran.
+        state: State,
+        /// What it is.
+        info: Box<Info>,
+        /// True when it comes from a save or a snapshot, and so needs no entrance.
+        restored: bool,
+    },
+    /// A script asks the game to do something.
+    Action {
+        /// Who asks. A service, a file being loaded and a level have no entity.
+        entity: Option<EntityId>,
+        /// What it asks for.
+        action: Action,
+    },
+    /// An entity's health reached zero, and it is gone.
+    #[non_exhaustive]
+    Died {
+        /// The entity, whose id is now stale.
+        entity: EntityId,
+        /// Its final state.
+        state: State,
+        /// What it was.
+        info: Box<Info>,
+        /// The source of the hit that killed it, if a hit did.
+        source: Option<u64>,
+    },
+    /// An entity was removed without dying.
+    #[non_exhaustive]
+    Despawned {
+        /// The entity, whose id is now stale.
+        entity: EntityId,
+        /// Its final state.
+        state: State,
+        /// What it was.
+        info: Box<Info>,
+    },
+    /// A level frame has spawned its last enemy.
+    #[non_exhaustive]
+    FrameFinished {
+        /// The id that `start_frame` returned.
+        frame: FrameId,
+    },
+    /// A level frame has finished, and every enemy that it spawned is gone.
+    #[non_exhaustive]
+    FrameCleared {
+        /// The id that `start_frame` returned.
+        frame: FrameId,
+    },
+    /// A script printed or logged a line. It also goes to the `log` crate.
+    #[non_exhaustive]
+    Log {
+        /// The entity whose code logged, if any.
+        entity: Option<EntityId>,
+        /// How much it matters. `print` is `Info`.
+        level: LogLevel,
+        /// The line.
+        message: String,
+    },
+    /// A script failed. It also goes to the `log` crate.
+    Fault(Box<Fault>),
+}
+
+/// What a script asks of the game. Each variant is named after the Lua function that makes it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Action {
+    /// Fire one bullet. Spreads and circles arrive as one of these per bullet.
+    #[non_exhaustive]
+    SpawnBullet {
+        /// Where it starts.
+        position: Vec2,
+        /// In pixels per second.
+        velocity: Vec2,
+        /// Whatever the script attached; null if nothing.
+        data: Json,
+    },
+    /// Spawn an enemy of a kind that has no script or pattern, and so is the game's own.
+    #[non_exhaustive]
+    SpawnEnemy {
+        /// The kind's name.
+        kind: Name,
+        /// Where it starts.
+        position: Vec2,
+        /// The params from the script or level; null if none.
+        params: Json,
+        /// The `data` from the level or kind; null if none.
+        data: Json,
+        /// The health from the level or kind, if either gave one.
+        health: Option<f32>,
+    },
+    /// Drop a power-up.
+    #[non_exhaustive]
+    SpawnPowerup {
+        /// Where.
+        position: Vec2,
+        /// Which, such as `bomb`.
+        kind: Name,
+    },
+    /// Show an explosion.
+    #[non_exhaustive]
+    SpawnExplosion {
+        /// Where.
+        position: Vec2,
+        /// Which, such as `large`.
+        size: Name,
+    },
+    /// Play a sound.
+    #[non_exhaustive]
+    PlaySound {
+        /// Which.
+        sound: Name,
+    },
+    /// Shake the screen.
+    #[non_exhaustive]
+    ShakeScreen {
+        /// How hard, on the game's own scale.
+        intensity: f32,
+        /// In seconds.
+        duration: f32,
+    },
+    /// Change an entity's sprite.
+    #[non_exhaustive]
+    SetSprite {
+        /// Whose.
+        target: EntityId,
+        /// The new sprite.
+        name: Name,
+    },
+    /// Change an entity's animation.
+    #[non_exhaustive]
+    SetAnimation {
+        /// Whose.
+        target: EntityId,
+        /// The new animation.
+        name: Name,
+    },
+    /// Flash an entity's sprite.
+    #[non_exhaustive]
+    FlashSprite {
+        /// Whose.
+        target: EntityId,
+        /// In seconds.
+        duration: f32,
+    },
+    /// Add to the score.
+    #[non_exhaustive]
+    AddScore {
+        /// How many; may be negative.
+        points: i64,
+        /// The source of the hit that earned them, if a hit did.
+        source: Option<u64>,
+    },
+    /// Show an entity's health in the boss bar, in place of any other's.
+    #[non_exhaustive]
+    SetBossHealthBar {
+        /// Whose.
+        target: EntityId,
+    },
+    /// Hide the boss bar.
+    #[non_exhaustive]
+    HideBossHealthBar {},
+    /// An action that the game declared on the builder.
+    #[non_exhaustive]
+    Custom {
+        /// The declared name.
+        name: Name,
+        /// An object with the arguments under their declared names.
+        args: Json,
+    },
+}
+
+/// Names one run of a level frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct FrameId(pub(crate) u64);
+
+impl fmt::Display for FrameId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "frame {}", self.0)
+    }
+}
+
+/// How much a logged line matters, most first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum LogLevel {
+    /// Something is broken.
+    Error,
+    /// Something looks wrong.
+    Warning,
+    /// Ordinary output.
+    Info,
+    /// For whoever debugs the script.
+    Debug,
+    /// Finer than `Debug`.
+    Detail,
+    /// Finer than `Detail`.
+    Spam,
+}
+
+impl From<LogLevel> for log::Level {
+    fn from(level: LogLevel) -> Self {
+        match level {
+            LogLevel::Error => Self::Error,
+            LogLevel::Warning => Self::Warn,
+            LogLevel::Info => Self::Info,
+            LogLevel::Debug => Self::Debug,
+            LogLevel::Detail | LogLevel::Spam => Self::Trace,
+        }
+    }
+}
+
+impl fmt::Display for LogLevel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Info => "info",
+            Self::Debug => "debug",
+            Self::Detail => "detail",
+            Self::Spam => "spam",
+        })
+    }
+}

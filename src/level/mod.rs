@@ -1,0 +1,1 @@
+//! Level frames and enemy kinds.

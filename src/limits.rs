@@ -1,0 +1,55 @@
+//! What scripts and files may use. The builder's `max_*` setters document each limit.
+
+use std::time::Duration;
+
+/// Data is walked recursively, so no setting lets it nest deeper than this.
+pub(crate) const NESTING_CEILING: usize = 256;
+
+const MIB: usize = 1 << 20;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Limits {
+    /// Zero turns the budget off.
+    pub instructions: u64,
+    pub tick_instructions: u64,
+    pub callback_time: Duration,
+    pub memory: usize,
+    pub group_memory: usize,
+    pub total_memory: usize,
+    pub outputs: usize,
+    pub payload: usize,
+    pub tasks: usize,
+    pub entities: usize,
+    pub vms: usize,
+    pub events: usize,
+    pub lua_file_size: usize,
+    pub json_file_size: usize,
+    pub nesting: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            instructions: 1_000_000,
+            tick_instructions: 100_000_000,
+            callback_time: Duration::from_secs(1),
+            memory: 8 * MIB,
+            group_memory: 256 * MIB,
+            total_memory: 1024 * MIB,
+            outputs: 10_000,
+            payload: MIB,
+            tasks: 10_000,
+            entities: 2_000_000,
+            vms: 10_000,
+            events: 1_000_000,
+            lua_file_size: MIB,
+            json_file_size: 16 * MIB,
+            nesting: 128,
+        }
+    }
+}
+
+/// The one wording of a refusal: what was exceeded, and the setter that raises it.
+pub(crate) fn exceeded(limit: impl std::fmt::Display, what: &str, setter: &str) -> String {
+    format!("exceeded the limit of {limit} {what}; raise it with `HostBuilder::{setter}`")
+}
