@@ -14,6 +14,7 @@ mod pattern;
 mod player;
 mod suggest;
 
+pub use assets::{Assets, DirAssets, MemoryAssets};
 pub use entity::{EntityId, Info, State};
 pub use error::{Error, FileError, Result};
 pub use event::{Action, Event, FrameId, LogLevel};

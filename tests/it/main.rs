@@ -1,1 +1,3 @@
 //! Every integration test, linked as one binary.
+
+mod assets;
