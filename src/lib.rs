@@ -20,6 +20,7 @@ pub use error::{Error, FileError, Result};
 pub use event::{Action, Event, FrameId, LogLevel};
 pub use fault::{Fault, FaultKind};
 pub use json::Json;
+pub use level::{Fire, Frame, Spawn};
 pub use name::Name;
 pub use pattern::{PatternKind, PatternMovement};
 pub use player::Player;

@@ -1,1 +1,18 @@
-//! Level frames and enemy kinds.
+//! Level frames, enemy kinds and the description of an enemy that they share.
+
+mod definition;
+mod fire;
+mod formation;
+mod frame;
+mod keys;
+mod pattern_params;
+mod read;
+mod spawn;
+mod validate;
+
+pub(crate) use definition::Definition;
+pub use fire::Fire;
+pub(crate) use formation::Formation;
+pub use frame::Frame;
+pub(crate) use pattern_params::PatternParams;
+pub use spawn::Spawn;

@@ -1,3 +1,4 @@
 //! Every integration test, linked as one binary.
 
 mod assets;
+mod level_files;
