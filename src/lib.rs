@@ -22,7 +22,7 @@ pub use fault::{Fault, FaultKind};
 pub use json::Json;
 pub use level::{Fire, Frame, Spawn};
 pub use name::Name;
-pub use pattern::{PatternKind, PatternMovement};
+pub use pattern::{ParsePatternError, PatternBatch, PatternKey, PatternKind, PatternMovement};
 pub use player::Player;
 pub use {glam, mlua, serde_json};
 

@@ -2,3 +2,4 @@
 
 mod assets;
 mod level_files;
+mod pattern;
