@@ -42,7 +42,7 @@ pub(super) struct Phase(u64);
 
 impl Phase {
     #[inline(always)]
-    pub fn advance(&mut self, radians_per_second: f64, tick: Tick) {
+    pub fn advance(&mut self, radians_per_second: f64, tick: Tick) -> Angle {
         // Adding and subtracting this rounds to a whole number, with no help from SSE4.1.
         const ROUNDER: f64 = (3u64 << 51) as f64;
         let turns = radians_per_second * tick.turns;
@@ -50,26 +50,28 @@ impl Phase {
         // Between 2 and 4 the low 51 bits of an `f64` are its fraction. Reading them stands in for
         // a conversion to `u64`, which has no vector instruction before AVX-512.
         self.0 = self.0.wrapping_add((fraction + 3.0).to_bits() << 13);
+        Angle((self.0 >> 32) as i32)
     }
+}
 
+/// The top half of a [`Phase`], which is all that an `f32` sine can use.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Angle(i32);
+
+impl Angle {
     #[inline(always)]
     fn sin(self) -> f32 {
-        sine(self.high_bits())
+        sine(self.0)
     }
 
     #[inline(always)]
     fn cos(self) -> f32 {
-        sine(self.high_bits().wrapping_add(1 << 30))
+        sine(self.0.wrapping_add(1 << 30))
     }
 
     #[inline(always)]
     fn sine_is_positive(self) -> bool {
-        self.0.cast_signed() > 0
-    }
-
-    #[inline(always)]
-    fn high_bits(self) -> i32 {
-        (self.0 >> 32) as i32
+        self.0 > 0
     }
 }
 
@@ -100,24 +102,26 @@ pub(super) enum Shape {
 }
 
 impl Shape {
+    /// Whether the velocity depends on `base`.
     #[inline(always)]
-    pub fn velocity(
-        self,
-        base: f32,
-        amplitude: f32,
-        frequency: f32,
-        phase: &mut Phase,
-        tick: Tick,
-    ) -> f32 {
-        if !matches!(self, Self::Steady) {
-            phase.advance(f64::from(frequency), tick);
-        }
+    pub fn travels(self) -> bool {
+        matches!(self, Self::Steady | Self::Wave)
+    }
+
+    /// Whether the velocity depends on `amplitude` and `angle`.
+    #[inline(always)]
+    pub fn sways(self) -> bool {
+        !matches!(self, Self::Steady)
+    }
+
+    #[inline(always)]
+    pub fn velocity(self, base: f32, amplitude: f32, angle: Angle) -> f32 {
         match self {
             Self::Steady => base,
-            Self::Sine => amplitude * phase.sin(),
-            Self::ZigZag if phase.sine_is_positive() => amplitude,
+            Self::Sine => amplitude * angle.sin(),
+            Self::ZigZag if angle.sine_is_positive() => amplitude,
             Self::ZigZag => -amplitude,
-            Self::Wave => base + amplitude * phase.sin(),
+            Self::Wave => base + amplitude * angle.sin(),
         }
     }
 }
@@ -230,6 +234,6 @@ pub(super) fn angular_speed(speed: f32, radius: f32) -> f64 {
 
 /// The velocity that ends this step on the circle, so that errors in position never add up.
 #[inline(always)]
-pub(super) fn orbit(to_centre: Vec2, radius: f32, phase: Phase, tick: Tick) -> Vec2 {
-    (to_centre + Vec2::new(phase.cos(), phase.sin()) * radius) * tick.per_second
+pub(super) fn orbit(to_centre: Vec2, radius: f32, angle: Angle, tick: Tick) -> Vec2 {
+    (to_centre + Vec2::new(angle.cos(), angle.sin()) * radius) * tick.per_second
 }

@@ -4,7 +4,7 @@ use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
 use super::PatternKind;
-use super::kernel::{self, Kernel, Phase, Tick};
+use super::kernel::{self, Angle, Kernel, Phase, Tick};
 use crate::Player;
 
 /// Far beyond any game's needs, and small enough that no product of parameters overflows.
@@ -233,13 +233,13 @@ impl PatternMovement {
         let progress = &mut self.progress;
         Some(match Kernel::of(self.kind) {
             Kernel::Axes(shapes) => Vec2::from([0, 1].map(|axis| {
-                shapes[axis].velocity(
-                    self.base_dir[axis] * self.speed,
-                    self.amplitude[axis],
-                    self.frequency[axis],
-                    &mut progress.phase[axis],
-                    tick,
-                )
+                let angle = if shapes[axis].sways() {
+                    progress.phase[axis].advance(f64::from(self.frequency[axis]), tick)
+                } else {
+                    Angle::default()
+                };
+                let base = self.base_dir[axis] * self.speed;
+                shapes[axis].velocity(base, self.amplitude[axis], angle)
             })),
             Kernel::Route => {
                 let (waypoints, index) = (&self.waypoints, &mut progress.waypoint);
@@ -257,9 +257,9 @@ impl PatternMovement {
             }
             Kernel::Orbit => {
                 let centre = *progress.centre.get_or_insert(position);
-                let [phase, _] = &mut progress.phase;
-                phase.advance(kernel::angular_speed(self.speed, self.radius), tick);
-                kernel::orbit(centre - position, self.radius, *phase, tick)
+                let angular_speed = kernel::angular_speed(self.speed, self.radius);
+                let angle = progress.phase[0].advance(angular_speed, tick);
+                kernel::orbit(centre - position, self.radius, angle, tick)
             }
         })
     }

@@ -4,8 +4,9 @@ use std::mem;
 
 use multiversion::multiversion;
 
+use super::marks::{BLOCK, blocks};
 use crate::pattern::PatternMovement;
-use crate::pattern::kernel::{Phase, Shape, Tick};
+use crate::pattern::kernel::{Angle, Phase, Shape, Tick};
 
 /// The columns that `shape` does not read stay empty.
 #[derive(Clone, Debug)]
@@ -17,16 +18,6 @@ pub(in crate::pattern) struct Axis {
     amplitude: Vec<f32>,
     frequency: Vec<f32>,
     phase: Vec<Phase>,
-}
-
-#[inline(always)]
-fn travels(shape: Shape) -> bool {
-    matches!(shape, Shape::Steady | Shape::Wave)
-}
-
-#[inline(always)]
-fn sways(shape: Shape) -> bool {
-    !matches!(shape, Shape::Steady)
 }
 
 impl Axis {
@@ -43,10 +34,10 @@ impl Axis {
 
     pub fn push(&mut self, pattern: &mut PatternMovement) {
         let axis = self.index;
-        if travels(self.shape) {
+        if self.shape.travels() {
             self.base.push(pattern.base_dir[axis] * pattern.speed);
         }
-        if sways(self.shape) {
+        if self.shape.sways() {
             self.amplitude.push(pattern.amplitude[axis]);
             self.frequency.push(pattern.frequency[axis]);
             self.phase
@@ -55,16 +46,16 @@ impl Axis {
     }
 
     pub fn restore(&self, row: usize, pattern: &mut PatternMovement) {
-        if sways(self.shape) {
+        if self.shape.sways() {
             pattern.progress.phase[self.index] = self.phase[row];
         }
     }
 
     pub fn swap_remove(&mut self, row: usize) {
-        if travels(self.shape) {
+        if self.shape.travels() {
             self.base.swap_remove(row);
         }
-        if sways(self.shape) {
+        if self.shape.sways() {
             self.amplitude.swap_remove(row);
             self.frequency.swap_remove(row);
             self.phase.swap_remove(row);
@@ -110,22 +101,30 @@ fn run_shape<const MOVE: bool>(
     velocity: &mut [f32],
     tick: Tick,
 ) {
-    let len = position.len();
-    let velocity = &mut velocity[..len];
-    let base = &axis.base[..if travels(shape) { len } else { 0 }];
-    let swaying = if sways(shape) { len } else { 0 };
-    let (amplitude, frequency) = (&axis.amplitude[..swaying], &axis.frequency[..swaying]);
-    let phase = &mut axis.phase[..swaying];
-    for row in 0..len {
-        let base = if travels(shape) { base[row] } else { 0.0 };
-        let new = if sways(shape) {
-            shape.velocity(base, amplitude[row], frequency[row], &mut phase[row], tick)
-        } else {
-            base
-        };
-        velocity[row] = new;
-        if MOVE {
-            position[row] += new * tick.seconds;
+    let mut angles = [Angle::default(); BLOCK];
+    for block in blocks(position.len()) {
+        let (position, velocity) = (&mut position[block.clone()], &mut velocity[block.clone()]);
+        let len = position.len();
+        let angles = &mut angles[..len];
+        let (mut base, mut amplitude): (&[f32], &[f32]) = (&[], &[]);
+        if shape.travels() {
+            base = &axis.base[block.clone()];
+        }
+        if shape.sways() {
+            amplitude = &axis.amplitude[block.clone()];
+            let (phase, frequency) = (&mut axis.phase[block.clone()], &axis.frequency[block]);
+            for row in 0..len {
+                angles[row] = phase[row].advance(f64::from(frequency[row]), tick);
+            }
+        }
+        for row in 0..len {
+            let base = if shape.travels() { base[row] } else { 0.0 };
+            let amplitude = if shape.sways() { amplitude[row] } else { 0.0 };
+            let new = shape.velocity(base, amplitude, angles[row]);
+            velocity[row] = new;
+            if MOVE {
+                position[row] += new * tick.seconds;
+            }
         }
     }
 }

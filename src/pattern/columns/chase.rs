@@ -54,6 +54,7 @@ fn run_chases<const MOVE: bool>(
     tick: Tick,
     players: &[Player],
 ) {
+    let mut scratch = [[0.0; BLOCK]; 4];
     for block in blocks(bodies.len()) {
         let mut bodies = bodies.rows(block.clone());
         let len = bodies.len();
@@ -63,16 +64,21 @@ fn run_chases<const MOVE: bool>(
 
         // Players are few, so one pass of selects for each beats a search for each enemy. Going
         // backward lets the first of two with the same id win, as it does in `kernel::quarry`.
-        let (mut x, mut y) = ([f32::NAN; BLOCK], [f32::NAN; BLOCK]);
-        let (x, y) = (&mut x[..len], &mut y[..len]);
+        let [mut x, mut y, mut next_x, mut next_y] = scratch.each_mut().map(|all| &mut all[..len]);
+        x.fill(f32::NAN);
         for player in players.iter().rev().filter(|player| player.alive) {
             let Player { id, position, .. } = *player;
+            // Selecting in place compiles to masked stores, which are slow on many CPUs.
+            let (from_x, from_y) = (&x[..len], &y[..len]);
+            let (to_x, to_y) = (&mut next_x[..len], &mut next_y[..len]);
             for row in 0..len {
-                let (old_x, old_y, chased) = (x[row], y[row], target[row] == id);
-                x[row] = if chased { position.x } else { old_x };
-                y[row] = if chased { position.y } else { old_y };
+                let (old_x, old_y, chased) = (from_x[row], from_y[row], target[row] == id);
+                to_x[row] = if chased { position.x } else { old_x };
+                to_y[row] = if chased { position.y } else { old_y };
             }
+            (x, y, next_x, next_y) = (next_x, next_y, x, y);
         }
+        let (x, y) = (&mut x[..len], &mut y[..len]);
 
         let lost = Marks::of(len, |row| !has_target[row] | x[row].is_nan());
         lost.for_each(|row| {

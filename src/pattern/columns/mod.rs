@@ -5,7 +5,8 @@
 //! `run` sets every velocity and, if `MOVE`, adds it to the position.
 //!
 //! The loops first cut every column to one length. That removes the bounds checks, which would
-//! stop the compiler from vectorising them.
+//! stop the compiler from vectorising them. A loop's widest type sets its number of lanes, so the
+//! 64-bit phases advance in a loop of their own.
 
 mod axis;
 mod bodies;

@@ -6,8 +6,9 @@ use glam::Vec2;
 use multiversion::multiversion;
 
 use super::Bodies;
+use super::marks::{BLOCK, blocks};
 use crate::pattern::PatternMovement;
-use crate::pattern::kernel::{self, Phase, Tick};
+use crate::pattern::kernel::{self, Angle, Phase, Tick};
 
 #[derive(Clone, Debug, Default)]
 pub(in crate::pattern) struct Orbits {
@@ -65,15 +66,23 @@ impl Orbits {
 
 #[multiversion(targets = "simd")]
 fn run_orbits<const MOVE: bool>(orbits: &mut Orbits, bodies: &mut Bodies, tick: Tick) {
-    let len = bodies.len();
-    let mut bodies = bodies.rows(0..len);
-    let (x, y) = (&orbits.centre_x[..len], &orbits.centre_y[..len]);
-    let (radius, angular_speed) = (&orbits.radius[..len], &orbits.angular_speed[..len]);
-    let phase = &mut orbits.phase[..len];
-    for row in 0..len {
-        phase[row].advance(angular_speed[row], tick);
-        let to_centre = Vec2::new(x[row], y[row]) - bodies.position(row);
-        let velocity = kernel::orbit(to_centre, radius[row], phase[row], tick);
-        bodies.drive::<MOVE>(row, velocity, tick);
+    let mut angles = [Angle::default(); BLOCK];
+    for block in blocks(bodies.len()) {
+        let mut bodies = bodies.rows(block.clone());
+        let x = &orbits.centre_x[block.clone()];
+        let y = &orbits.centre_y[block.clone()];
+        let radius = &orbits.radius[block.clone()];
+        let angular_speed = &orbits.angular_speed[block.clone()];
+        let phase = &mut orbits.phase[block];
+        let angles = &mut angles[..bodies.len()];
+
+        for row in 0..bodies.len() {
+            angles[row] = phase[row].advance(angular_speed[row], tick);
+        }
+        for row in 0..bodies.len() {
+            let to_centre = Vec2::new(x[row], y[row]) - bodies.position(row);
+            let velocity = kernel::orbit(to_centre, radius[row], angles[row], tick);
+            bodies.drive::<MOVE>(row, velocity, tick);
+        }
     }
 }
