@@ -36,10 +36,7 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn invalid(what: impl fmt::Display, reason: impl fmt::Display) -> Self {
-        Self::Invalid {
-            what: what.to_string(),
-            reason: reason.to_string(),
-        }
+        Self::Invalid { what: what.to_string(), reason: reason.to_string() }
     }
 }
 
@@ -71,12 +68,7 @@ pub struct FileError {
 
 impl FileError {
     pub(crate) fn new(file: impl Into<Name>, message: impl fmt::Display) -> Self {
-        Self {
-            file: file.into(),
-            line: None,
-            key: None,
-            message: message.to_string(),
-        }
+        Self { file: file.into(), line: None, key: None, message: message.to_string() }
     }
 }
 

@@ -80,6 +80,20 @@ pub enum Event {
     Fault(Box<Fault>),
 }
 
+impl Event {
+    /// The entity that the event is about, or whose code caused it.
+    pub fn entity(&self) -> Option<EntityId> {
+        match self {
+            Self::Spawned { entity, .. }
+            | Self::Died { entity, .. }
+            | Self::Despawned { entity, .. } => Some(*entity),
+            Self::Action { entity, .. } | Self::Log { entity, .. } => *entity,
+            Self::Fault(fault) => fault.entity,
+            Self::FrameFinished { .. } | Self::FrameCleared { .. } => None,
+        }
+    }
+}
+
 /// What a script asks of the game. Each variant is named after the Lua function that makes it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]

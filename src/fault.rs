@@ -12,7 +12,7 @@ use crate::{EntityId, Error, Name};
 pub struct Fault {
     /// What sort of failure it was.
     pub kind: FaultKind,
-    /// The entity whose code failed. Services and files have none.
+    /// The entity whose code failed. Services, files and failed spawns have none.
     pub entity: Option<EntityId>,
     /// That entity's kind.
     pub entity_kind: Option<Name>,
@@ -87,11 +87,11 @@ impl fmt::Display for Fault {
             (None, _) => {}
         }
         f.write_str(&self.message)?;
-        let kind = self.entity_kind.as_deref().unwrap_or("entity");
-        match (&self.callback, self.entity) {
-            (Some(callback), Some(id)) => write!(f, " (in {callback} of {kind}{id})"),
+        let id = self.entity.map_or_else(String::new, |id| id.to_string());
+        match (&self.callback, &self.entity_kind) {
+            (Some(callback), Some(kind)) => write!(f, " (in {callback} of {kind}{id})"),
             (Some(callback), None) => write!(f, " (in {callback})"),
-            (None, Some(id)) => write!(f, " (in {kind}{id})"),
+            (None, Some(kind)) => write!(f, " (in {kind}{id})"),
             (None, None) => Ok(()),
         }
     }

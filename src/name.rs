@@ -123,9 +123,6 @@ mod tests {
             names.intern(&n.to_string());
         }
         assert!(names.0.len() <= Interner::MAX_NAMES);
-        assert!(Arc::ptr_eq(
-            &names.intern("roar").0,
-            &names.intern("roar").0
-        ));
+        assert!(Arc::ptr_eq(&names.intern("roar").0, &names.intern("roar").0));
     }
 }

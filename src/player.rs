@@ -20,12 +20,7 @@ pub struct Player {
 impl Player {
     /// A living player who stands still.
     pub fn new(id: u64, position: impl Into<Vec2>) -> Self {
-        Self {
-            id,
-            position: position.into(),
-            velocity: Vec2::ZERO,
-            alive: true,
-        }
+        Self { id, position: position.into(), velocity: Vec2::ZERO, alive: true }
     }
 
     /// Sets the velocity.

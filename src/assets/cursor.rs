@@ -33,19 +33,11 @@ enum Origin<'a> {
 impl<'a> Cursor<'a> {
     /// A cursor on a value from no file. Its errors have `label` as their file, and no line.
     pub fn bare(label: &'a str, value: &'a Value) -> Self {
-        Self {
-            origin: Origin::Label(label),
-            root: value,
-            value,
-        }
+        Self { origin: Origin::Label(label), root: value, value }
     }
 
     pub(super) fn in_file(source: &'a Source, value: &'a Value) -> Self {
-        Self {
-            origin: Origin::File(source),
-            root: value,
-            value,
-        }
+        Self { origin: Origin::File(source), root: value, value }
     }
 
     pub fn value(self) -> &'a Value {
@@ -58,10 +50,9 @@ impl<'a> Cursor<'a> {
         find(self.root, self.value, &mut path);
         match self.origin {
             Origin::File(source) => source.error(&path, message),
-            Origin::Label(label) => FileError {
-                key: key_path(path),
-                ..FileError::new(label, message)
-            },
+            Origin::Label(label) => {
+                FileError { key: key_path(path), ..FileError::new(label, message) }
+            }
         }
     }
 
@@ -105,9 +96,7 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn object(self) -> Read<&'a Map<String, Value>> {
-        self.value
-            .as_object()
-            .ok_or_else(|| self.expected("an object"))
+        self.value.as_object().ok_or_else(|| self.expected("an object"))
     }
 
     /// Every key of an object with its value, nulls included.
@@ -117,10 +106,7 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn items(self) -> Read<impl ExactSizeIterator<Item = Self>> {
-        let items = self
-            .value
-            .as_array()
-            .ok_or_else(|| self.expected("a list"))?;
+        let items = self.value.as_array().ok_or_else(|| self.expected("a list"))?;
         Ok(items.iter().map(move |value| Self { value, ..self }))
     }
 
@@ -142,14 +128,12 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn f64(self) -> Read<f64> {
-        self.value
-            .as_f64()
-            .ok_or_else(|| match self.value.as_str() {
-                Some(text) if text.trim().parse().is_ok_and(f64::is_finite) => {
-                    self.expected("a number with no quotes")
-                }
-                _ => self.expected("a number"),
-            })
+        self.value.as_f64().ok_or_else(|| match self.value.as_str() {
+            Some(text) if text.trim().parse().is_ok_and(f64::is_finite) => {
+                self.expected("a number with no quotes")
+            }
+            _ => self.expected("a number"),
+        })
     }
 
     /// A number that is still finite as an `f32`.
@@ -184,10 +168,7 @@ impl<'a> Cursor<'a> {
             }
             Value::Object(_) => {
                 self.only_keys(&["x", "y"])?;
-                Ok(Vec2::new(
-                    self.require("x")?.f32()?,
-                    self.require("y")?.f32()?,
-                ))
+                Ok(Vec2::new(self.require("x")?.f32()?, self.require("y")?.f32()?))
             }
             _ => Err(self.expected(r#"a point, as {"x": 1, "y": 2} or [1, 2]"#)),
         }
@@ -206,13 +187,10 @@ fn find<'a>(at: &'a Value, target: &Value, path: &mut Vec<Step<'a>>) -> bool {
     };
     match at {
         _ if std::ptr::eq(at, target) => true,
-        Value::Array(items) => items
-            .iter()
-            .enumerate()
-            .any(|(index, item)| descend(Step::Index(index), item)),
-        Value::Object(fields) => fields
-            .iter()
-            .any(|(key, value)| descend(Step::Key(key), value)),
+        Value::Array(items) => {
+            items.iter().enumerate().any(|(index, item)| descend(Step::Index(index), item))
+        }
+        Value::Object(fields) => fields.iter().any(|(key, value)| descend(Step::Key(key), value)),
         _ => false,
     }
 }
@@ -228,9 +206,6 @@ mod tests {
         let value = json!({ "route": [[1, true], [1, true]] });
         let route = Cursor::bare("params", &value).require("route").unwrap();
         let error = route.items().unwrap().last().unwrap().point().unwrap_err();
-        assert_eq!(
-            error.to_string(),
-            "params: route[1][1]: must be a number, got true"
-        );
+        assert_eq!(error.to_string(), "params: route[1][1]: must be a number, got true");
     }
 }

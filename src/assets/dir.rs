@@ -59,9 +59,7 @@ impl Assets for DirAssets {
             ));
         }
         let mut bytes = Vec::new();
-        File::open(path)?
-            .take((max_len as u64).saturating_add(1))
-            .read_to_end(&mut bytes)?;
+        File::open(path)?.take((max_len as u64).saturating_add(1)).read_to_end(&mut bytes)?;
         Ok(bytes)
     }
 

@@ -21,22 +21,12 @@ pub(crate) struct Document {
 impl Document {
     pub fn parse(file: Name, bytes: &[u8], limits: &Limits) -> Result<Self, FileError> {
         if bytes.len() > limits.json_file_size {
-            let why = exceeded(
-                limits.json_file_size,
-                "bytes in a JSON file",
-                "max_json_file_size",
-            );
+            let why = exceeded(limits.json_file_size, "bytes in a JSON file", "max_json_file_size");
             return Err(FileError::new(file, why));
         }
         let text = text::json(&file, bytes)?;
         let value = parse::parse(&file, &text, limits.nesting.min(NESTING_CEILING))?;
-        Ok(Self {
-            source: Source {
-                file,
-                text: text.into(),
-            },
-            value,
-        })
+        Ok(Self { source: Source { file, text: text.into() }, value })
     }
 
     /// A cursor on the top-level value.
@@ -76,10 +66,7 @@ pub(super) fn key_path<'a>(steps: impl IntoIterator<Item = Step<'a>>) -> Option<
 }
 
 fn is_plain(key: &str) -> bool {
-    (1..=64).contains(&key.len())
-        && key
-            .chars()
-            .all(|c| c.is_alphanumeric() || "_-:".contains(c))
+    (1..=64).contains(&key.len()) && key.chars().all(|c| c.is_alphanumeric() || "_-:".contains(c))
 }
 
 /// The name and text of a JSON file. Lines are looked up only for an error, so values carry none.
@@ -183,10 +170,7 @@ mod tests {
     #[test]
     fn no_nesting_limit_lets_a_file_overflow_a_small_stack() {
         let check = || {
-            let limits = Limits {
-                nesting: usize::MAX,
-                ..Limits::default()
-            };
+            let limits = Limits { nesting: usize::MAX, ..Limits::default() };
             let parse = |depth| {
                 let text = format!("{}1{}", "{\"a\":".repeat(depth), "}".repeat(depth));
                 Document::parse("a.json".into(), text.as_bytes(), &limits)

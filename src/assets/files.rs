@@ -17,10 +17,7 @@ pub(crate) struct Files {
 
 impl Files {
     pub fn new(assets: Arc<dyn Assets>, limits: &Limits) -> Self {
-        Self {
-            assets,
-            limits: Arc::new(limits.clone()),
-        }
+        Self { assets, limits: Arc::new(limits.clone()) }
     }
 
     /// Source for Lua's loader, on the same lines as in the file.
@@ -49,9 +46,7 @@ impl Files {
 
     /// The sorted names in a folder; none if it cannot be read.
     pub fn list(&self, dir: &str) -> Vec<String> {
-        let names = clean_path(dir)
-            .ok()
-            .and_then(|dir| self.assets.list(&dir).ok());
+        let names = clean_path(dir).ok().and_then(|dir| self.assets.list(&dir).ok());
         let mut names = names.unwrap_or_default();
         names.sort_unstable();
         names.dedup();
@@ -65,10 +60,7 @@ impl Files {
     fn read(&self, written: &str, max_len: usize) -> Result<(Name, Vec<u8>), FileError> {
         let path = clean_path(written)?;
         if path.is_empty() {
-            return Err(FileError::new(
-                format!("{written:?}"),
-                "the path names no file",
-            ));
+            return Err(FileError::new(format!("{written:?}"), "the path names no file"));
         }
         let why = match self.assets.read(&path, max_len) {
             Ok(bytes) => return Ok((path, bytes)),
@@ -98,10 +90,8 @@ impl Files {
         for part in path.split('/') {
             let names = self.list(&found);
             let names = || names.iter().map(String::as_str);
-            let lacks_extension = |name: &&str| {
-                name.strip_prefix(part)
-                    .is_some_and(|rest| rest.starts_with('.'))
-            };
+            let lacks_extension =
+                |name: &&str| name.strip_prefix(part).is_some_and(|rest| rest.starts_with('.'));
             let name = names()
                 .find(|&name| name == part)
                 .or_else(|| names().find(lacks_extension))
@@ -121,46 +111,29 @@ mod tests {
     use crate::{DirAssets, MemoryAssets};
 
     fn files(limits: &Limits) -> Files {
-        let assets = MemoryAssets::new()
-            .with("enemies/crab.lua", "x = 1")
-            .with("enemies/bat.json", "[[1]]");
+        let assets =
+            MemoryAssets::new().with("enemies/crab.lua", "x = 1").with("enemies/bat.json", "[[1]]");
         Files::new(Arc::new(assets), limits)
     }
 
     #[test]
     fn a_missing_file_suggests_the_nearest() {
         let files = files(&Limits::default());
-        for path in [
-            "enemies/carb.lua",
-            "Enemies/Crab.lua",
-            "enemys/crab.lua",
-            "enemies/crab",
-        ] {
+        for path in ["enemies/carb.lua", "Enemies/Crab.lua", "enemys/crab.lua", "enemies/crab"] {
             assert_eq!(
                 files.lua(path).unwrap_err().to_string(),
                 format!("{path}: no such file; did you mean \"enemies/crab.lua\"?")
             );
         }
-        assert_eq!(
-            files.lua("enemies/warden.lua").unwrap_err().message,
-            "no such file"
-        );
+        assert_eq!(files.lua("enemies/warden.lua").unwrap_err().message, "no such file");
     }
 
     #[test]
     fn a_missing_root_is_named() {
         let dir = tempfile::tempdir().unwrap();
-        let files = Files::new(
-            Arc::new(DirAssets::new(dir.path().join("asets"))),
-            &Limits::default(),
-        );
-        assert!(
-            files
-                .lua("a.lua")
-                .unwrap_err()
-                .message
-                .ends_with("asets\" is not a folder")
-        );
+        let files =
+            Files::new(Arc::new(DirAssets::new(dir.path().join("asets"))), &Limits::default());
+        assert!(files.lua("a.lua").unwrap_err().message.ends_with("asets\" is not a folder"));
     }
 
     #[test]
@@ -184,23 +157,11 @@ mod tests {
             })
         };
         assert_eq!(with(5, 2).lua("enemies/crab.lua").unwrap(), b"x = 1");
-        assert_eq!(
-            with(5, 2).json("enemies/bat.json").unwrap().value()[0][0],
-            1
-        );
+        assert_eq!(with(5, 2).json("enemies/bat.json").unwrap().value()[0][0], 1);
         for (error, setter) in [
-            (
-                with(4, 2).lua("enemies/crab.lua").unwrap_err(),
-                "max_lua_file_size",
-            ),
-            (
-                with(4, 2).json("enemies/bat.json").unwrap_err(),
-                "max_json_file_size",
-            ),
-            (
-                with(5, 1).json("enemies/bat.json").unwrap_err(),
-                "max_nesting",
-            ),
+            (with(4, 2).lua("enemies/crab.lua").unwrap_err(), "max_lua_file_size"),
+            (with(4, 2).json("enemies/bat.json").unwrap_err(), "max_json_file_size"),
+            (with(5, 1).json("enemies/bat.json").unwrap_err(), "max_nesting"),
         ] {
             assert!(error.message.contains(setter), "{error}");
         }

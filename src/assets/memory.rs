@@ -60,11 +60,7 @@ fn key(path: &str) -> Name {
 
 /// The paths below `dir`, relative to it.
 fn below<'a>(files: &'a Map, dir: &str) -> impl Iterator<Item = &'a str> {
-    let prefix = if dir.is_empty() {
-        String::new()
-    } else {
-        format!("{dir}/")
-    };
+    let prefix = if dir.is_empty() { String::new() } else { format!("{dir}/") };
     files
         .range::<str, _>((Bound::Included(prefix.as_str()), Bound::Unbounded))
         .map_while(move |(path, _)| path.strip_prefix(&prefix))
@@ -82,20 +78,15 @@ impl Assets for MemoryAssets {
 
     fn list(&self, dir: &str) -> io::Result<Vec<String>> {
         let files = self.0.read().unwrap_or_else(PoisonError::into_inner);
-        let names: BTreeSet<_> = below(&files, dir)
-            .filter_map(|path| path.split('/').next())
-            .collect();
+        let names: BTreeSet<_> =
+            below(&files, dir).filter_map(|path| path.split('/').next()).collect();
         Ok(names.into_iter().map(String::from).collect())
     }
 }
 
 impl<P: AsRef<str>, B: AsRef<[u8]>> FromIterator<(P, B)> for MemoryAssets {
     fn from_iter<I: IntoIterator<Item = (P, B)>>(files: I) -> Self {
-        files
-            .into_iter()
-            .fold(Self::new(), |assets, (path, bytes)| {
-                assets.with(path, bytes)
-            })
+        files.into_iter().fold(Self::new(), |assets, (path, bytes)| assets.with(path, bytes))
     }
 }
 

@@ -22,13 +22,7 @@ const UNCLOSED_STRING: &str = "a string has no closing `\"` on this line";
 type Parsed<T> = Result<T, FileError>;
 
 pub(super) fn parse(file: &str, text: &str, nesting: usize) -> Parsed<Value> {
-    let mut parser = Parser {
-        file,
-        text,
-        nesting,
-        tokens: Tokens::new(text),
-        path: Vec::new(),
-    };
+    let mut parser = Parser { file, text, nesting, tokens: Tokens::new(text), path: Vec::new() };
     let Some(first) = parser.next()? else {
         return Err(parser.error_at(0, "the file is empty; it should hold JSON, such as `{}`"));
     };
@@ -161,10 +155,8 @@ impl<'a> Parser<'a> {
             token if token == *close => Ok(token),
             token @ (Token::CloseBrace | Token::CloseBracket | Token::Colon) => {
                 let line = line_at(self.text, open);
-                let wanted = format!(
-                    "`,` or a `{}` for the bracket on line {line}",
-                    close.as_str()
-                );
+                let wanted =
+                    format!("`,` or a `{}` for the bracket on line {line}", close.as_str());
                 Err(self.unexpected(&wanted, &token))
             }
             _ => {
@@ -194,10 +186,7 @@ impl<'a> Parser<'a> {
     }
 
     fn next(&mut self) -> Parsed<Option<Token<'a>>> {
-        let token = self
-            .tokens
-            .advance()
-            .map_err(|error| self.explain(&error))?;
+        let token = self.tokens.advance().map_err(|error| self.explain(&error))?;
         if let Some(Token::String(_)) = token {
             // The scanner lets a string run over lines, which would put a lost quote's error far below it.
             let written = &self.text[self.tokens.start()..self.tokens.end()];
@@ -253,10 +242,7 @@ impl<'a> Parser<'a> {
             _ if word.contains(UNDECODED) => NOT_UTF8.into(),
             _ if rest.starts_with(char::is_alphabetic) => format!("unexpected {}", bare_word(word)),
             _ if rest.starts_with(|c: char| c.is_ascii_digit() || "+-.−–".contains(c)) => {
-                format!(
-                    "{} is not a JSON number; write it like 5, -5 or 0.5",
-                    quote(word)
-                )
+                format!("{} is not a JSON number; write it like 5, -5 or 0.5", quote(word))
             }
             _ => format!("unexpected {}", quote(word)),
         })
@@ -265,10 +251,9 @@ impl<'a> Parser<'a> {
     fn unexpected(&self, wanted: &str, token: &Token<'_>) -> FileError {
         let found = match token {
             Token::Word(word) => bare_word(word),
-            Token::Number(digits) => format!(
-                "the number {}; decimals take a point, not a comma",
-                quote(digits)
-            ),
+            Token::Number(digits) => {
+                format!("the number {}; decimals take a point, not a comma", quote(digits))
+            }
             other => format!("`{}`", other.as_str()),
         };
         self.error(format_args!("expected {wanted}, found {found}"))
@@ -297,11 +282,7 @@ fn is_smart_quote(c: char) -> bool {
 
 fn unclosed(string: &str) -> String {
     let line = string.lines().next().unwrap_or_default();
-    let hint = if line.contains(is_smart_quote) {
-        "; curly quotes do not close one"
-    } else {
-        ""
-    };
+    let hint = if line.contains(is_smart_quote) { "; curly quotes do not close one" } else { "" };
     format!("{UNCLOSED_STRING}{hint}")
 }
 
@@ -319,7 +300,5 @@ fn bare_word(word: &str) -> String {
 /// The text from `start` up to the next space or punctuation.
 fn word_at(text: &str, start: usize) -> &str {
     let rest = text.get(start..).unwrap_or_default();
-    rest.split(|c: char| c.is_whitespace() || ",:]}".contains(c))
-        .next()
-        .unwrap_or(rest)
+    rest.split(|c: char| c.is_whitespace() || ",:]}".contains(c)).next().unwrap_or(rest)
 }

@@ -38,13 +38,7 @@ mod tests {
 
     #[test]
     fn every_spelling_of_a_path_cleans_to_one() {
-        for path in [
-            "a/b.lua",
-            r"a\b.lua",
-            "./a//b.lua",
-            "a/c/../b.lua",
-            "c/../a/./b.lua/",
-        ] {
+        for path in ["a/b.lua", r"a\b.lua", "./a//b.lua", "a/c/../b.lua", "c/../a/./b.lua/"] {
             assert_eq!(clean_path(path).unwrap(), "a/b.lua", "{path}");
         }
     }
@@ -60,10 +54,7 @@ mod tests {
             ("a/../c:b", "absolute"),
             ("a\0b", "NUL"),
         ] {
-            assert!(
-                clean_path(path).unwrap_err().message.contains(cause),
-                "{path}"
-            );
+            assert!(clean_path(path).unwrap_err().message.contains(cause), "{path}");
         }
     }
 }

@@ -57,10 +57,7 @@ fn decode<'a>(file: &str, mut bytes: &'a [u8]) -> Result<Cow<'a, [u8]>, FileErro
         | [0, 0, 0xfe, 0xff, ..]
         | [1..=255, 0, 0, 0, ..]
         | [0, 0, 0, 1..=255, ..] => {
-            return Err(FileError::new(
-                file,
-                "it is UTF-32 or not text; save it as UTF-8",
-            ));
+            return Err(FileError::new(file, "it is UTF-32 or not text; save it as UTF-8"));
         }
         [0xff, 0xfe, ..] | [1..=255, 0, ..] => u16::from_le_bytes,
         [0xfe, 0xff, ..] | [0, 1..=255, ..] => u16::from_be_bytes,
@@ -79,10 +76,7 @@ fn decode<'a>(file: &str, mut bytes: &'a [u8]) -> Result<Cow<'a, [u8]>, FileErro
         )
     };
     let (pairs, odd_byte) = bytes.as_chunks::<2>();
-    let units = pairs
-        .iter()
-        .map(|&pair| unit(pair))
-        .skip_while(|&unit| unit == 0xfeff);
+    let units = pairs.iter().map(|&pair| unit(pair)).skip_while(|&unit| unit == 0xfeff);
     let mut text = String::with_capacity(pairs.len());
     for character in char::decode_utf16(units) {
         text.push(character.map_err(|_| damaged(&text))?);
@@ -106,30 +100,16 @@ mod tests {
 
     #[test]
     fn utf16_lua_is_decoded_unless_it_is_cut_short() {
-        let bytes: Vec<_> = "\u{feff}#!lua\nx = 'é'"
-            .encode_utf16()
-            .flat_map(u16::to_le_bytes)
-            .collect();
+        let bytes: Vec<_> =
+            "\u{feff}#!lua\nx = 'é'".encode_utf16().flat_map(u16::to_le_bytes).collect();
         assert_eq!(lua("a.lua", &bytes).unwrap(), "\nx = 'é'".as_bytes());
-        assert_eq!(
-            lua("a.lua", &bytes[..bytes.len() - 1]).unwrap_err().line,
-            Some(2)
-        );
+        assert_eq!(lua("a.lua", &bytes[..bytes.len() - 1]).unwrap_err().line, Some(2));
     }
 
     #[test]
     fn compiled_chunks_are_refused_whatever_comes_first() {
-        for bytes in [
-            &b"\x1bLuaT\0"[..],
-            b"\xef\xbb\xbf\x1bLuaT",
-            b"#!lua\n\x1bLuaT",
-        ] {
-            assert!(
-                lua("a.lua", bytes)
-                    .unwrap_err()
-                    .message
-                    .contains("compiled")
-            );
+        for bytes in [&b"\x1bLuaT\0"[..], b"\xef\xbb\xbf\x1bLuaT", b"#!lua\n\x1bLuaT"] {
+            assert!(lua("a.lua", bytes).unwrap_err().message.contains("compiled"));
         }
     }
 }

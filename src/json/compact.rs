@@ -68,9 +68,7 @@ fn read<'a>(tokens: &mut impl Iterator<Item = Token<'a>>, depth: usize) -> Optio
         Token::String(text) => text.into(),
         Token::Array(len) => {
             let depth = depth.checked_sub(1)?;
-            (0..len)
-                .map(|_| read(tokens, depth))
-                .collect::<Option<_>>()?
+            (0..len).map(|_| read(tokens, depth)).collect::<Option<_>>()?
         }
         Token::Object(len) => {
             let depth = depth.checked_sub(1)?;

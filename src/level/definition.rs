@@ -63,17 +63,13 @@ impl Definition {
 
     /// The pattern with its overrides applied.
     pub fn movement(&self) -> Option<PatternMovement> {
-        self.pattern
-            .clone()
-            .map(|pattern| self.pattern_params.apply(pattern))
+        self.pattern.clone().map(|pattern| self.pattern_params.apply(pattern))
     }
 
     /// One definition for each member of the formation, or just this one.
     pub fn members(&self) -> impl Iterator<Item = Self> {
         // Bounded here too, since a save may hold any number.
-        let count = self
-            .formation
-            .map_or(1, |formation| formation.count.min(Formation::MAX_COUNT));
+        let count = self.formation.map_or(1, |formation| formation.count.min(Formation::MAX_COUNT));
         (0..count).map(move |index| {
             let mut member = self.clone();
             let Some(formation) = member.formation.take() else {
@@ -87,11 +83,8 @@ impl Definition {
     /// Moves the position, which is the origin if there was none, and the waypoints.
     pub fn shifted(mut self, offset: Vec2) -> Self {
         self.position = Some(self.position.unwrap_or_default() + offset);
-        let own = self
-            .pattern
-            .iter_mut()
-            .flat_map(|pattern| &mut pattern.waypoints);
-        for waypoint in own.chain(self.pattern_params.waypoints.iter_mut().flatten()) {
+        self.pattern.iter_mut().for_each(|pattern| pattern.translate(offset));
+        for waypoint in self.pattern_params.waypoints.iter_mut().flatten() {
             *waypoint += offset;
         }
         self
@@ -165,14 +158,8 @@ mod tests {
             (movement.kind, movement.speed, movement.threshold),
             (PatternKind::Waypoints, 75.0, 9.0)
         );
-        assert_eq!(
-            (entry.health, entry.fire),
-            (Some(5.0), Some(Fire::every(2.0)))
-        );
-        assert_eq!(
-            *entry.data,
-            json!({ "box": { "w": 16, "h": 8 }, "drops": [3] })
-        );
+        assert_eq!((entry.health, entry.fire), (Some(5.0), Some(Fire::every(2.0))));
+        assert_eq!(*entry.data, json!({ "box": { "w": 16, "h": 8 }, "drops": [3] }));
         assert_eq!(*entry.params, json!({ "a": 1, "b": 3 }));
     }
 
@@ -201,14 +188,8 @@ mod tests {
         let members: Vec<_> = entry.members().collect();
         assert_eq!(members.len(), 2);
         assert_eq!(members[1].position, Some(Vec2::new(101.0, 7.0)));
-        assert_eq!(
-            members[1].movement().unwrap().waypoints,
-            [Vec2::new(110.0, 25.0)]
-        );
-        assert_eq!(
-            *members[1].params,
-            json!({ "a": 1, "b": 2.0, "formation_offset": 1 })
-        );
+        assert_eq!(members[1].movement().unwrap().waypoints, [Vec2::new(110.0, 25.0)]);
+        assert_eq!(*members[1].params, json!({ "a": 1, "b": 2.0, "formation_offset": 1 }));
         assert_eq!(members[0].members().collect::<Vec<_>>(), members[..1]);
     }
 

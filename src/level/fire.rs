@@ -32,11 +32,7 @@ impl Fire {
 
     /// One bullet every `seconds`, at 200 pixels per second.
     pub fn every(seconds: f32) -> Self {
-        Self {
-            every: seconds,
-            speed: 200.0,
-            count: 1,
-        }
+        Self { every: seconds, speed: 200.0, count: 1 }
     }
 
     /// Sets the bullets' speed in pixels per second.
@@ -65,29 +61,13 @@ impl Fire {
     }
 
     pub(super) fn validate(self) -> Result<()> {
-        let Self {
-            every,
-            speed,
-            count,
-        } = self;
+        let Self { every, speed, count } = self;
         let (what, reason) = if !(every.is_finite() && every >= Self::MIN_EVERY) {
-            (
-                "fire.every",
-                format!(
-                    "must be finite and at least {}, got {every}",
-                    Self::MIN_EVERY
-                ),
-            )
+            ("fire.every", format!("must be finite and at least {}, got {every}", Self::MIN_EVERY))
         } else if !(speed.is_finite() && speed > 0.0) {
-            (
-                "fire.speed",
-                format!("must be finite and above 0, got {speed}"),
-            )
+            ("fire.speed", format!("must be finite and above 0, got {speed}"))
         } else if !(1..=Self::MAX_COUNT).contains(&count) {
-            (
-                "fire.count",
-                format!("must be from 1 to {}, got {count}", Self::MAX_COUNT),
-            )
+            ("fire.count", format!("must be from 1 to {}, got {count}", Self::MAX_COUNT))
         } else {
             return Ok(());
         };

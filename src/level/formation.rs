@@ -46,9 +46,7 @@ impl Formation {
         Ok(Self {
             shape: read_shape(at.require("type")?)?,
             count: at.require("count")?.whole(1..=Self::MAX_COUNT)?,
-            spacing: at
-                .optional("spacing", spacing)?
-                .unwrap_or(Self::DEFAULT_SPACING),
+            spacing: at.optional("spacing", spacing)?.unwrap_or(Self::DEFAULT_SPACING),
         })
     }
 
@@ -68,10 +66,7 @@ impl Formation {
             Shape::Diamond => {
                 const CORNERS: [Vec2; 4] = [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y];
                 let along = place * 4.0 / count;
-                let (from, to) = (
-                    CORNERS[along as usize % 4],
-                    CORNERS[(along as usize + 1) % 4],
-                );
+                let (from, to) = (CORNERS[along as usize % 4], CORNERS[(along as usize + 1) % 4]);
                 (from + (to - from) * along.fract()) * (count / 4.0 * FRAC_1_SQRT_2)
             }
             Shape::Circle => {
@@ -92,9 +87,9 @@ fn read_shape(at: Cursor<'_>) -> Result<Shape, FileError> {
     }
     let names = SHAPES.map(|(name, _)| name);
     Err(match suggest::nearest(written, names) {
-        Some(name) => at.error(format_args!(
-            "unknown formation {written:?}; did you mean {name:?}?"
-        )),
+        Some(name) => {
+            at.error(format_args!("unknown formation {written:?}; did you mean {name:?}?"))
+        }
         None => at.expected(format_args!("one of {}", names.join(", "))),
     })
 }
@@ -110,34 +105,20 @@ mod tests {
         let cases: [(Shape, &[[f32; 2]]); 7] = [
             (Shape::Line, &[[-10.0, 0.0], [0.0, 0.0], [10.0, 0.0]]),
             (Shape::Column, &[[0.0, -5.0], [0.0, 5.0]]),
-            (
-                Shape::V,
-                &[[0.0, 0.0], [d, -d], [d, d], [2.0 * d, -2.0 * d]],
-            ),
+            (Shape::V, &[[0.0, 0.0], [d, -d], [d, d], [2.0 * d, -2.0 * d]]),
             (Shape::Diamond, &corners),
             (Shape::Circle, &corners),
             (Shape::Circle, &[[5.0, 0.0], [-5.0, 0.0]]),
             (Shape::Circle, &[[0.0, 0.0]]),
         ];
         for (shape, places) in cases {
-            let formation = Formation {
-                shape,
-                count: places.len() as u32,
-                spacing: 10.0,
-            };
+            let formation = Formation { shape, count: places.len() as u32, spacing: 10.0 };
             for (index, &place) in (0..).zip(places) {
                 let offset = formation.offset(index);
-                assert!(
-                    offset.abs_diff_eq(place.into(), 1e-4),
-                    "{shape:?} {index}: {offset}"
-                );
+                assert!(offset.abs_diff_eq(place.into(), 1e-4), "{shape:?} {index}: {offset}");
             }
         }
-        let diamond = Formation {
-            shape: Shape::Diamond,
-            count: 8,
-            spacing: 10.0,
-        };
+        let diamond = Formation { shape: Shape::Diamond, count: 8, spacing: 10.0 };
         assert!(diamond.offset(3).abs_diff_eq(Vec2::new(-d, d), 1e-4));
     }
 }

@@ -124,11 +124,7 @@ impl Frame {
             key => key,
         });
         let mut path = vec![Step::Key("enemies"), Step::Index(index)];
-        path.extend(
-            key.into_iter()
-                .flat_map(|key| key.split('.'))
-                .map(Step::Key),
-        );
+        path.extend(key.into_iter().flat_map(|key| key.split('.')).map(Step::Key));
         self.0.source.error(&path, message)
     }
 }
@@ -169,9 +165,6 @@ mod tests {
         assert_eq!(at(0, None), "f.json:2: enemies[0]: bad");
         assert_eq!(at(1, Some("script")), "f.json:5: enemies[1].script: bad");
         assert_eq!(at(1, Some("type")), "f.json:4: enemies[1].tag: bad");
-        assert_eq!(
-            at(1, Some("fire.every")),
-            "f.json:3: enemies[1].fire.every: bad"
-        );
+        assert_eq!(at(1, Some("fire.every")), "f.json:3: enemies[1].fire.every: bad");
     }
 }

@@ -6,9 +6,8 @@ use crate::FileError;
 use crate::assets::Cursor;
 
 /// Words that are as close to a key of ours as a typo is, but that a game is likely to mean.
-const ORDINARY: &[&str] = &[
-    "date", "file", "game", "ground", "location", "portion", "stealth", "tags", "wealth",
-];
+const ORDINARY: &[&str] =
+    &["date", "file", "game", "ground", "location", "portion", "stealth", "tags", "wealth"];
 
 /// Names that people guess for a key of ours, too far from it to count as typos.
 const GUESSES: &[(&str, &str)] = &[
@@ -20,9 +19,7 @@ const GUESSES: &[(&str, &str)] = &[
 
 /// `name` in lower case, with no `_`, `-` or spaces.
 pub(super) fn fold(name: &str) -> String {
-    let letters = name
-        .chars()
-        .filter(|&c| c != '_' && c != '-' && !c.is_whitespace());
+    let letters = name.chars().filter(|&c| c != '_' && c != '-' && !c.is_whitespace());
     letters.flat_map(char::to_lowercase).collect()
 }
 
@@ -40,9 +37,7 @@ pub(super) fn game_fields(
             folded.extend(ours.iter().map(|&name| (fold(name), name)));
         }
         if let Some(meant) = near_miss(&fold(key), &folded) {
-            return Err(at.error(format_args!(
-                "unknown key; did you mean \"{meant}\"? {advice}"
-            )));
+            return Err(at.error(format_args!("unknown key; did you mean \"{meant}\"? {advice}")));
         }
         kept.insert(key.into(), at.value().clone());
     }

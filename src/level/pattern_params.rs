@@ -102,20 +102,13 @@ fn per_axis(at: Cursor<'_>) -> Result<Vec2, FileError> {
 }
 
 fn waypoints(at: Cursor<'_>) -> Result<Vec<Vec2>, FileError> {
-    if at
-        .value()
-        .as_object()
-        .is_some_and(|fields| fields.is_empty())
-    {
+    if at.value().as_object().is_some_and(|fields| fields.is_empty()) {
         // An empty Lua table.
         return Ok(Vec::new());
     }
     let items = at.items()?;
     if items.len() > PatternParams::MAX_WAYPOINTS {
-        return Err(at.expected(format_args!(
-            "at most {} points",
-            PatternParams::MAX_WAYPOINTS
-        )));
+        return Err(at.expected(format_args!("at most {} points", PatternParams::MAX_WAYPOINTS)));
     }
     items.map(Cursor::point).collect()
 }

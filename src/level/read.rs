@@ -42,24 +42,17 @@ impl Definition {
         let loose = game_fields(at, &[KEYS, other_keys].concat(), advice)?;
         let definition = Self {
             kind: at.either("type", "tag")?.map(name).transpose()?,
-            spawn_time: at
-                .either("spawn_time", "spawn_delay")?
-                .map(seconds)
-                .transpose()?,
+            spawn_time: at.either("spawn_time", "spawn_delay")?.map(seconds).transpose()?,
             position: at.optional("position", Cursor::point)?,
             velocity: at.optional("velocity", Cursor::point)?,
             rotation: at.optional("rotation", Cursor::f32)?,
-            health: at.optional("health", |at| {
-                at.f32_where("above 0", |health| health > 0.0)
-            })?,
+            health: at.optional("health", |at| at.f32_where("above 0", |health| health > 0.0))?,
             tag: 0,
             script: at.optional("script", script)?,
             group: at.optional("group", name)?,
             params: at.optional("script_params", object)?.unwrap_or_default(),
             pattern: at.optional("pattern", pattern)?,
-            pattern_params: at
-                .optional("pattern_params", PatternParams::read)?
-                .unwrap_or_default(),
+            pattern_params: at.optional("pattern_params", PatternParams::read)?.unwrap_or_default(),
             data: data(at, loose)?,
             fire: at.optional("fire", Fire::read)?,
             formation: at.optional("formation", Formation::read)?,
@@ -107,13 +100,7 @@ fn script(at: Cursor<'_>) -> Read<Name> {
 }
 
 fn pattern(at: Cursor<'_>) -> Read<PatternMovement> {
-    let kind = PatternKind::from_name(at.str()?).map_err(|why| {
-        if why.contains("did you mean") || why.contains(PatternKind::Straight.name()) {
-            return at.error(why);
-        }
-        let names: Vec<_> = PatternKind::ALL.iter().map(|kind| kind.name()).collect();
-        at.error(format_args!("{why}; the patterns are {}", names.join(", ")))
-    })?;
+    let kind = PatternKind::from_name(at.str()?).map_err(|why| at.error(why))?;
     Ok(PatternMovement::new(kind))
 }
 
@@ -125,15 +112,13 @@ fn object(at: Cursor<'_>) -> Read<Json> {
 fn data(enemy: Cursor<'_>, mut loose: Map<String, Value>) -> Read<Json> {
     let data = enemy.get("data");
     let Some(first) = loose.keys().next() else {
-        return Ok(data
-            .map(|data| data.value().clone().into())
-            .unwrap_or_default());
+        return Ok(data.map(|data| data.value().clone().into()).unwrap_or_default());
     };
     if let Some(data) = data {
         if !data.value().is_object() {
-            return Err(data.expected(format_args!(
-                "an object, to take in the game's key {first:?}"
-            )));
+            return Err(
+                data.expected(format_args!("an object, to take in the game's key {first:?}"))
+            );
         }
         for (key, at) in data.fields()? {
             if loose.insert(key.into(), at.value().clone()).is_some() {
@@ -191,9 +176,6 @@ mod tests {
         expected.frequency = Vec2::new(1.0, 2.0);
         expected.base_dir = Vec2::Y;
         expected.radius = 7.0;
-        assert_eq!(
-            (read.movement(), read.spawn_time),
-            (Some(expected), Some(0.1))
-        );
+        assert_eq!((read.movement(), read.spawn_time), (Some(expected), Some(0.1)));
     }
 }

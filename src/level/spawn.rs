@@ -30,10 +30,7 @@ impl Spawn {
         let path = path.as_ref();
         // A path that cannot be cleaned is kept for `validate` to refuse.
         let script = Some(clean_path(path).unwrap_or_else(|_| path.into()));
-        Self(Definition {
-            script,
-            ..Definition::default()
-        })
+        Self(Definition { script, ..Definition::default() })
     }
 
     /// An enemy that native code moves. It takes no pattern parameter from a kind.

@@ -18,29 +18,20 @@ impl Definition {
         finite_point("position", self.position.unwrap_or_default())?;
         finite_point("velocity", self.velocity.unwrap_or_default())?;
         finite("rotation", self.rotation.unwrap_or_default())?;
-        if let Some(health) = self
-            .health
-            .filter(|&health| !(health.is_finite() && health > 0.0))
-        {
+        if let Some(health) = self.health.filter(|&health| !(health.is_finite() && health > 0.0)) {
             return Err(Error::invalid(
                 "health",
                 format_args!("must be finite and above 0, got {health}"),
             ));
         }
-        if let Some(time) = self
-            .spawn_time
-            .filter(|&time| !(time.is_finite() && time >= 0.0))
-        {
+        if let Some(time) = self.spawn_time.filter(|&time| !(time.is_finite() && time >= 0.0)) {
             return Err(Error::invalid(
                 "spawn_time",
                 format_args!("must be finite and 0 or more, got {time}"),
             ));
         }
-        for (what, name) in [
-            ("kind", &self.kind),
-            ("script", &self.script),
-            ("group", &self.group),
-        ] {
+        for (what, name) in [("kind", &self.kind), ("script", &self.script), ("group", &self.group)]
+        {
             if name.as_ref().is_some_and(|name| name.trim().is_empty()) {
                 return Err(Error::invalid(what, "must not be empty"));
             }
@@ -64,11 +55,9 @@ impl Definition {
 
     fn validate_json(&self, limits: &Limits) -> Result<()> {
         let nesting = limits.nesting.min(NESTING_CEILING);
-        for (what, json) in [
-            ("params", &self.params),
-            ("data", &self.data),
-            ("components", &self.components),
-        ] {
+        for (what, json) in
+            [("params", &self.params), ("data", &self.data), ("components", &self.components)]
+        {
             if nests_deeper(json, nesting) {
                 return Err(Error::invalid(
                     what,
@@ -76,10 +65,7 @@ impl Definition {
                 ));
             }
         }
-        if !matches!(
-            *self.params,
-            Value::Null | Value::Object(_) | Value::Array(_)
-        ) {
+        if !matches!(*self.params, Value::Null | Value::Object(_) | Value::Array(_)) {
             return Err(Error::invalid(
                 "params",
                 "must be an object or a list, as a script gets them as a table",
@@ -114,10 +100,7 @@ fn finite(what: &str, number: f32) -> Result<()> {
     if number.is_finite() {
         return Ok(());
     }
-    Err(Error::invalid(
-        what,
-        format_args!("must be finite, got {number}"),
-    ))
+    Err(Error::invalid(what, format_args!("must be finite, got {number}")))
 }
 
 fn finite_point(what: &str, point: Vec2) -> Result<()> {
@@ -129,10 +112,7 @@ fn weight(value: &Value) -> usize {
     2 + match value {
         Value::String(text) => text.len(),
         Value::Array(items) => items.iter().map(weight).sum(),
-        Value::Object(fields) => fields
-            .iter()
-            .map(|(key, value)| key.len() + weight(value))
-            .sum(),
+        Value::Object(fields) => fields.iter().map(|(key, value)| key.len() + weight(value)).sum(),
         _ => 0,
     }
 }
@@ -147,25 +127,15 @@ mod tests {
 
     #[test]
     fn each_unusable_value_is_refused_by_name() {
-        let good = || {
-            Spawn::script("a.lua")
-                .health(1.0)
-                .param("a", json!([1]))
-                .fire(Fire::every(0.01))
-        };
+        let good =
+            || Spawn::script("a.lua").health(1.0).param("a", json!([1])).fire(Fire::every(0.01));
         let read = |value| Spawn(Definition::read(Cursor::bare("test", &value), &[]).unwrap());
-        let limits = Limits {
-            nesting: 2,
-            json_file_size: 1000,
-            ..Limits::default()
-        };
+        let limits = Limits { nesting: 2, json_file_size: 1000, ..Limits::default() };
         assert_eq!(good().0.validate(&limits), Ok(()));
 
         let mut lost = PatternMovement::new(PatternKind::Waypoints);
         lost.waypoints.push(Vec2::NAN);
-        let tuned = read(json!({ "pattern_params": { "speed": 1 } }))
-            .0
-            .over(&good().0);
+        let tuned = read(json!({ "pattern_params": { "speed": 1 } })).0.over(&good().0);
         let crowd =
             read(json!({ "formation": { "type": "line", "count": 100 } })).param("a", "0123456789");
         for (spawn, key) in [

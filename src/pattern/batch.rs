@@ -81,21 +81,14 @@ impl PatternBatch {
     ) -> PatternKey {
         let (position, velocity) = (position.into(), velocity.into());
         let index = self.vacant.pop().unwrap_or_else(|| {
-            self.slots.push(Slot {
-                generation: NonZeroU32::MIN,
-                row: 0,
-                kind: None,
-            });
+            self.slots.push(Slot { generation: NonZeroU32::MIN, row: 0, kind: None });
             (self.slots.len() - 1) as u32
         });
         let group = &mut self.groups[pattern.kind as usize];
         let slot = &mut self.slots[index as usize];
         slot.row = group.len() as u32;
         slot.kind = Some(pattern.kind);
-        let key = PatternKey {
-            slot: index,
-            generation: slot.generation,
-        };
+        let key = PatternKey { slot: index, generation: slot.generation };
         group.push(key, owner, pattern, position, velocity);
         key
     }
@@ -243,8 +236,6 @@ impl Default for PatternBatch {
 
 impl fmt::Debug for PatternBatch {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        (formatter.debug_struct("PatternBatch"))
-            .field("len", &self.len())
-            .finish_non_exhaustive()
+        (formatter.debug_struct("PatternBatch")).field("len", &self.len()).finish_non_exhaustive()
     }
 }

@@ -31,12 +31,7 @@ pub(super) struct Record {
 
 impl Group {
     pub fn new(kind: PatternKind) -> Self {
-        Self {
-            kind,
-            bodies: Bodies::default(),
-            steering: Steering::new(kind),
-            records: Vec::new(),
-        }
+        Self { kind, bodies: Bodies::default(), steering: Steering::new(kind), records: Vec::new() }
     }
 
     pub fn len(&self) -> usize {

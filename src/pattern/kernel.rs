@@ -80,11 +80,7 @@ impl Angle {
 fn sine(angle: i32) -> f32 {
     const RADIANS: f32 = (TAU / (1u64 << 32) as f64) as f32;
     // The top two bits differ beyond a quarter turn either way, where sin(x) = sin(π − x).
-    let folded = if (angle ^ (angle << 1)) < 0 {
-        i32::MIN.wrapping_sub(angle)
-    } else {
-        angle
-    };
+    let folded = if (angle ^ (angle << 1)) < 0 { i32::MIN.wrapping_sub(angle) } else { angle };
     let x = folded as f32 * RADIANS;
     let square = x * x;
     // The minimax polynomial of degree 9 on [−π/2, π/2].
@@ -158,11 +154,7 @@ pub(super) fn approach(offset: Vec2, speed: f32, tick: Tick) -> Vec2 {
     let distance = offset.length_squared().sqrt();
     let full = speed / distance;
     // At distance 0, `full` is infinite or NaN, and loses this comparison either way.
-    let scale = if full < tick.per_second {
-        full
-    } else {
-        tick.per_second
-    };
+    let scale = if full < tick.per_second { full } else { tick.per_second };
     // One player with a broken position must not break every enemy that chases it.
     zero_unless(distance < f32::INFINITY, offset * scale)
 }
@@ -225,11 +217,7 @@ pub(super) fn quarry(target: Option<u64>, position: Vec2, players: &[Player]) ->
 
 /// Radians per second round a circle. An `f32` would be visibly out of phase within a day.
 pub(super) fn angular_speed(speed: f32, radius: f32) -> f64 {
-    if radius == 0.0 {
-        0.0
-    } else {
-        f64::from(speed) / f64::from(radius)
-    }
+    if radius == 0.0 { 0.0 } else { f64::from(speed) / f64::from(radius) }
 }
 
 /// The velocity that ends this step on the circle, so that errors in position never add up.

@@ -63,14 +63,16 @@ impl PatternKind {
     /// Ignores case, `_`, `-` and spaces. The error suggests the nearest name.
     pub(crate) fn from_name(name: &str) -> Result<Self, String> {
         let bare = name.replace(['_', '-', ' '], "");
-        Self::ALL
-            .iter()
-            .copied()
-            .find(|kind| kind.name().eq_ignore_ascii_case(&bare))
-            .ok_or_else(|| {
+        Self::ALL.iter().copied().find(|kind| kind.name().eq_ignore_ascii_case(&bare)).ok_or_else(
+            || {
                 let hint = crate::suggest::hint(&bare, Self::ALL.iter().map(|kind| kind.name()));
-                format!("unknown pattern {name:?}{hint}")
-            })
+                if !hint.is_empty() {
+                    return format!("unknown pattern {name:?}{hint}");
+                }
+                let names: Vec<_> = Self::ALL.iter().map(|kind| kind.name()).collect();
+                format!("unknown pattern {name:?}; the patterns are {}", names.join(", "))
+            },
+        )
     }
 }
 

@@ -78,9 +78,7 @@ impl PatternMovement {
 
     /// Moves at `base_dir × speed`.
     pub fn straight(base_dir: impl Into<Vec2>, speed: f32) -> Self {
-        Self::new(PatternKind::Straight)
-            .base_dir(base_dir)
-            .speed(speed)
+        Self::new(PatternKind::Straight).base_dir(base_dir).speed(speed)
     }
 
     /// Travels along x at `base_dir.x × speed`, and sways smoothly on y.
@@ -223,9 +221,7 @@ impl PatternMovement {
         players: &[Player],
     ) -> Vec2 {
         let (position, velocity) = (position.into(), velocity.into());
-        Tick::new(dt)
-            .and_then(|tick| self.steer(position, tick, players))
-            .unwrap_or(velocity)
+        Tick::new(dt).and_then(|tick| self.steer(position, tick, players)).unwrap_or(velocity)
     }
 
     /// `None` leaves the velocity as it is.

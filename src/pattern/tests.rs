@@ -73,10 +73,7 @@ fn validate_names_the_bad_parameter() {
     let route = PatternMovement::waypoints([[0.0, 0.0], [1.0, f32::INFINITY]], 1.0);
     for (pattern, message) in [
         (wave().speed(f32::NAN), "`speed` must be a finite number"),
-        (
-            wave().amplitude([0.0, -1e20]),
-            "`amplitude.y` must be within",
-        ),
+        (wave().amplitude([0.0, -1e20]), "`amplitude.y` must be within"),
         (wave().radius(-1.0), "`radius` must not be negative"),
         (wave().threshold(-1.0), "`threshold` must not be negative"),
         (PatternMovement::follow_player(-1.0), "`speed` must not be"),

@@ -5,12 +5,8 @@ use std::io::ErrorKind;
 
 use script_host::{Assets, DirAssets, MemoryAssets};
 
-const FILES: [(&str, &str); 4] = [
-    ("a/b/c.lua", "c"),
-    ("a/b/d.lua", "d"),
-    ("a/b.lua", "0123456789"),
-    ("ab.lua", ""),
-];
+const FILES: [(&str, &str); 4] =
+    [("a/b/c.lua", "c"), ("a/b/d.lua", "d"), ("a/b.lua", "0123456789"), ("ab.lua", "")];
 
 fn check(assets: &dyn Assets) {
     let list = |dir| {
@@ -66,35 +62,20 @@ fn links_are_followed_only_inside_the_root() {
     let assets = DirAssets::new(at("linked_root"));
     assert_eq!(assets.read("near.lua", 9).unwrap(), b"in");
     for path in ["far.lua", "up/root.lua", "../root.lua"] {
-        assert_eq!(
-            assets.read(path, 9).unwrap_err().kind(),
-            ErrorKind::PermissionDenied
-        );
+        assert_eq!(assets.read(path, 9).unwrap_err().kind(), ErrorKind::PermissionDenied);
     }
-    assert_eq!(
-        assets.list("up").unwrap_err().kind(),
-        ErrorKind::PermissionDenied
-    );
+    assert_eq!(assets.list("up").unwrap_err().kind(), ErrorKind::PermissionDenied);
 }
 
 #[cfg(unix)]
 #[test]
 fn a_pipe_is_refused_without_waiting_for_a_writer() {
     let dir = tempfile::tempdir().unwrap();
-    let made = std::process::Command::new("mkfifo")
-        .arg(dir.path().join("a.lua"))
-        .status();
+    let made = std::process::Command::new("mkfifo").arg(dir.path().join("a.lua")).status();
     assert!(made.unwrap().success());
     let assets = DirAssets::new(dir.path());
     let (sender, receiver) = std::sync::mpsc::channel();
     std::thread::spawn(move || sender.send(assets.read("a.lua", 9)));
-    let result = receiver
-        .recv_timeout(std::time::Duration::from_secs(30))
-        .unwrap();
-    assert!(
-        result
-            .unwrap_err()
-            .to_string()
-            .contains("not a regular file")
-    );
+    let result = receiver.recv_timeout(std::time::Duration::from_secs(30)).unwrap();
+    assert!(result.unwrap_err().to_string().contains("not a regular file"));
 }

@@ -36,10 +36,7 @@ fn however_it_was_saved_a_frame_reads_the_same() {
     ];
     for bytes in saved {
         let frame = Frame::parse("f.json", bytes).unwrap();
-        assert_eq!(
-            (frame.path(), frame.name(), frame.len()),
-            ("f.json", Some("Récif 🦀"), 1)
-        );
+        assert_eq!((frame.path(), frame.name(), frame.len()), ("f.json", Some("Récif 🦀"), 1));
         assert_eq!(**frame.extra(), json!({ "width": 5, "scroll": 5.0 }));
     }
 }
@@ -71,10 +68,7 @@ fn a_slip_in_the_syntax_names_its_line_and_cause() {
         (b"} {", "more after the end"),
     ] {
         let error = refusal([b"{\r\n", line, b"\r\n\"z\": 0}"].concat());
-        assert!(
-            error.line == Some(2) && error.message.contains(cause),
-            "{cause}: {error}"
-        );
+        assert!(error.line == Some(2) && error.message.contains(cause), "{cause}: {error}");
     }
     assert!(refusal(" // nothing\n").message.contains("empty"));
     assert_eq!(
@@ -86,17 +80,9 @@ fn a_slip_in_the_syntax_names_its_line_and_cause() {
 #[test]
 fn a_wrong_value_in_an_entry_names_its_line_key_and_cause() {
     for (field, key, cause) in [
-        (
-            r#""position": {"x": "7", "y": 1}"#,
-            "position.x",
-            "no quotes",
-        ),
+        (r#""position": {"x": "7", "y": 1}"#, "position.x", "no quotes"),
         (r#""position": {"x": 7}"#, "position", "\"y\" is missing"),
-        (
-            r#""position": {"x": 7, "y": 1, "z": 0}"#,
-            "position.z",
-            "are x, y",
-        ),
+        (r#""position": {"x": 7, "y": 1, "z": 0}"#, "position.z", "are x, y"),
         (r#""position": [1, 2, 3]"#, "position", "a list of 3"),
         (r#""position": [1, 1e39]"#, "position[1]", "between"),
         (r#""postion": [1, 2]"#, "postion", "\"position\"?"),
@@ -104,63 +90,23 @@ fn a_wrong_value_in_an_entry_names_its_line_key_and_cause() {
         (r#""health ": 1"#, "", "\"health\"?"),
         (r#""script_path": "a.lua""#, "script_path", "\"script\"?"),
         (r#""tag": "b""#, "tag", "same as \"type\""),
-        (
-            r#""spawn_time": 1, "spawn_delay": 1"#,
-            "spawn_delay",
-            "same as",
-        ),
+        (r#""spawn_time": 1, "spawn_delay": 1"#, "spawn_delay", "same as"),
         (r#""spawn_time": -1"#, "spawn_time", "0 or more"),
         (r#""health": 0"#, "health", "above 0"),
         (r#""group": "a ""#, "group", "no space"),
         (r#""script": "../a.lua""#, "script", "outside"),
         (r#""script": "scripts\boss.lua""#, "script", "write `/`"),
-        (
-            r#""script": "a.lua", "pattern": "Wave""#,
-            "pattern",
-            "together",
-        ),
-        (
-            r#""script": "a.lua", "pattern_params": {"speed": 1}"#,
-            "pattern_params",
-            "no effect",
-        ),
-        (
-            r#""pattern": """#,
-            "pattern",
-            "are Straight, SineHorizontal",
-        ),
+        (r#""script": "a.lua", "pattern": "Wave""#, "pattern", "together"),
+        (r#""script": "a.lua", "pattern_params": {"speed": 1}"#, "pattern_params", "no effect"),
+        (r#""pattern": """#, "pattern", "are Straight, SineHorizontal"),
         (r#""script_params": [1]"#, "script_params", "an object"),
-        (
-            r#""pattern": "SineHorizontl""#,
-            "pattern",
-            "\"SineHorizontal\"?",
-        ),
-        (
-            r#""pattern_params": {"sped": 1}"#,
-            "pattern_params.sped",
-            "\"speed\"?",
-        ),
+        (r#""pattern": "SineHorizontl""#, "pattern", "\"SineHorizontal\"?"),
+        (r#""pattern_params": {"sped": 1}"#, "pattern_params.sped", "\"speed\"?"),
         (r#""fire": {"every": 0}"#, "fire.every", "at least"),
-        (
-            r#""fire": {"every": 1, "count": 1.5}"#,
-            "fire.count",
-            "whole",
-        ),
-        (
-            r#""formation": {"type": "cirle", "count": 2}"#,
-            "formation.type",
-            "\"circle\"?",
-        ),
-        (
-            r#""formation": {"type": "line", "count": 1e9}"#,
-            "formation.count",
-            "1 to 1000",
-        ),
-        (
-            r#""sprite": 1, "data": {"sprite": 2}"#,
-            "data.sprite",
-            "also given",
-        ),
+        (r#""fire": {"every": 1, "count": 1.5}"#, "fire.count", "whole"),
+        (r#""formation": {"type": "cirle", "count": 2}"#, "formation.type", "\"circle\"?"),
+        (r#""formation": {"type": "line", "count": 1e9}"#, "formation.count", "1 to 1000"),
+        (r#""sprite": 1, "data": {"sprite": 2}"#, "data.sprite", "also given"),
         (r#""sprite": 1, "data": 2"#, "data", "an object"),
     ] {
         let error = refusal(format!(
@@ -170,18 +116,10 @@ fn a_wrong_value_in_an_entry_names_its_line_key_and_cause() {
             "" => "enemies[1][\"health \"]".to_string(),
             key => format!("enemies[1].{key}"),
         };
-        assert_eq!(
-            (error.line, error.key.as_ref()),
-            (Some(3), Some(&key)),
-            "{error}"
-        );
+        assert_eq!((error.line, error.key.as_ref()), (Some(3), Some(&key)), "{error}");
         assert!(error.message.contains(cause), "{error}");
     }
-    assert!(
-        refusal(r#"{"enemies": [{"health": 1}]}"#)
-            .message
-            .contains("needs a \"type\"")
-    );
+    assert!(refusal(r#"{"enemies": [{"health": 1}]}"#).message.contains("needs a \"type\""));
 }
 
 #[test]
@@ -195,10 +133,7 @@ fn the_games_keys_are_kept_and_near_misses_of_ours_are_not() {
     assert!(frame.is_empty());
     for key in ["enemys", "Enemies", "enemy", "ennemies", "ENEMIES "] {
         let error = refusal(json!({ key: [] }).to_string());
-        assert!(
-            error.message.contains("did you mean \"enemies\"?"),
-            "{error}"
-        );
+        assert!(error.message.contains("did you mean \"enemies\"?"), "{error}");
     }
 }
 
@@ -206,8 +141,5 @@ fn the_games_keys_are_kept_and_near_misses_of_ours_are_not() {
 fn a_mistake_at_the_end_of_a_long_file_is_found_on_its_line() {
     let entries = "{\"type\": \"a\", \"position\": [1, 2]},\n".repeat(50_000);
     let error = refusal(format!("{{\"enemies\": [{entries}7]}}"));
-    assert_eq!(
-        error.to_string(),
-        "f.json:50001: enemies[50000]: must be an object, got 7"
-    );
+    assert_eq!(error.to_string(), "f.json:50001: enemies[50000]: must be an object, got 7");
 }

@@ -3,3 +3,4 @@
 mod assets;
 mod level_files;
 mod pattern;
+mod support;

@@ -16,11 +16,7 @@ struct Enemy {
 
 impl Enemy {
     fn new(pattern: PatternMovement, position: impl Into<Vec2>) -> Self {
-        Self {
-            pattern,
-            position: position.into(),
-            velocity: Vec2::ZERO,
-        }
+        Self { pattern, position: position.into(), velocity: Vec2::ZERO }
     }
 
     fn steer(&mut self, dt: f32, players: &[Player]) {
@@ -109,27 +105,12 @@ fn constructors_put_the_sway_across_the_travel() {
     let sway = 50.0 * 1.0_f64.sin();
     let (dir, new) = ([1.0, -1.0], |pattern| Enemy::new(pattern, Vec2::ZERO));
     for (pattern, expected) in [
-        (
-            PatternMovement::sine_horizontal(dir, 9.0, 50.0, 2.0),
-            [9.0, sway],
-        ),
-        (
-            PatternMovement::sine_vertical(dir, 9.0, 50.0, 2.0),
-            [sway, -9.0],
-        ),
-        (
-            PatternMovement::zigzag_horizontal(dir, 9.0, 50.0, 2.0),
-            [9.0, 50.0],
-        ),
-        (
-            PatternMovement::zigzag_vertical(dir, 9.0, 50.0, 2.0),
-            [50.0, -9.0],
-        ),
+        (PatternMovement::sine_horizontal(dir, 9.0, 50.0, 2.0), [9.0, sway]),
+        (PatternMovement::sine_vertical(dir, 9.0, 50.0, 2.0), [sway, -9.0]),
+        (PatternMovement::zigzag_horizontal(dir, 9.0, 50.0, 2.0), [9.0, 50.0]),
+        (PatternMovement::zigzag_vertical(dir, 9.0, 50.0, 2.0), [50.0, -9.0]),
         // A sine of exactly 0 is not above 0.
-        (
-            PatternMovement::zigzag_vertical(dir, 9.0, 50.0, 0.0),
-            [-50.0, -9.0],
-        ),
+        (PatternMovement::zigzag_vertical(dir, 9.0, 50.0, 0.0), [-50.0, -9.0]),
     ] {
         assert_near(new(pattern).step(0.5, &[]), expected, 1e-4);
     }

@@ -40,8 +40,7 @@ impl Axis {
         if self.shape.sways() {
             self.amplitude.push(pattern.amplitude[axis]);
             self.frequency.push(pattern.frequency[axis]);
-            self.phase
-                .push(mem::take(&mut pattern.progress.phase[axis]));
+            self.phase.push(mem::take(&mut pattern.progress.phase[axis]));
         }
     }
 

@@ -8,9 +8,7 @@ pub(super) const BLOCK: usize = 256;
 /// Splits `0..len` into blocks.
 #[inline(always)]
 pub(super) fn blocks(len: usize) -> impl Iterator<Item = Range<usize>> {
-    (0..len)
-        .step_by(BLOCK)
-        .map(move |start| start..len.min(start + BLOCK))
+    (0..len).step_by(BLOCK).map(move |start| start..len.min(start + BLOCK))
 }
 
 /// One byte for each row of a block.

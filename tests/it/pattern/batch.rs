@@ -101,11 +101,7 @@ impl Twins {
         for (key, enemy) in &self.singles {
             let in_batch = [self.batch.position(*key), self.batch.velocity(*key)];
             let alone = [enemy.position, enemy.velocity];
-            assert_eq!(
-                in_batch.map(Option::unwrap).map(bits),
-                alone.map(bits),
-                "{enemy:?}"
-            );
+            assert_eq!(in_batch.map(Option::unwrap).map(bits), alone.map(bits), "{enemy:?}");
         }
     }
 
@@ -129,24 +125,13 @@ fn point() -> impl Strategy<Value = Vec2> {
 fn enemy() -> impl Strategy<Value = Enemy> {
     let scalars = (number(400.0), number(50.0), number(15.0));
     let vectors = [point(), point(), point(), point()];
-    (
-        select(PatternKind::ALL),
-        scalars,
-        vectors,
-        vec(point(), 0..5),
+    (select(PatternKind::ALL), scalars, vectors, vec(point(), 0..5)).prop_map(
+        |(kind, (speed, radius, threshold), [dir, amplitude, frequency, position], waypoints)| {
+            let mut pattern = PatternMovement::wave(dir, speed.abs(), amplitude, frequency);
+            (pattern.kind, pattern.waypoints) = (kind, waypoints);
+            Enemy::new(pattern.radius(radius).threshold(threshold), position)
+        },
     )
-        .prop_map(
-            |(
-                kind,
-                (speed, radius, threshold),
-                [dir, amplitude, frequency, position],
-                waypoints,
-            )| {
-                let mut pattern = PatternMovement::wave(dir, speed.abs(), amplitude, frequency);
-                (pattern.kind, pattern.waypoints) = (kind, waypoints);
-                Enemy::new(pattern.radius(radius).threshold(threshold), position)
-            },
-        )
 }
 
 fn change() -> impl Strategy<Value = Change> {

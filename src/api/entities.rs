@@ -1,0 +1,107 @@
+//! Spawning, finding and talking to other entities.
+
+use glam::Vec2;
+
+use crate::bridge::{Payload, Target, declare, handle};
+use crate::level::Definition;
+use crate::runtime::Resolved;
+use crate::vm::{Cx, Raise, Returned, Value, fail};
+use crate::world::{Life, Message, Request, Seedling};
+use crate::{Error, FaultKind, Name, Spawn};
+
+/// What a spawn costs the script's budget, as it is far more work than an instruction.
+const SPAWN_COST: u64 = 50;
+
+declare! {
+    pub(super) static FUNCTIONS;
+
+    /// Spawns an enemy of a kind at the end of the tick. Gives a handle that is valid at once, or
+    /// nil if the kind has no definition and so is left to the game.
+    fn spawn_enemy(cx, r#type: Name, x: f32, y: f32, params: Payload) -> "EntityHandle?" {
+        if !(params.json.is_null() || params.json.is_object()) {
+            fail!("`params` must be a table of named values, got {}", params.json);
+        }
+        cx.spend_quota(1, params.weight)?;
+        let Spawn(definition) = Spawn::kind(r#type).at(Vec2::new(x, y)).params(params.json);
+        match cx.rt.resolve(definition)? {
+            Resolved::Ours(definition) => {
+                let seedling = cx.reserve_child(definition, params.weight)?;
+                let handle = handle::entity(cx, seedling.id);
+                cx.rt.world.requests.push_back(Request::Spawn(Box::new(seedling)));
+                cx.give(handle)
+            }
+            Resolved::Games(definition) => {
+                cx.rt.world.outbox.payload += params.weight;
+                cx.rt.world.act(definition.into_action());
+                cx.give(Value::Nil)
+            }
+        }
+    }
+
+    /// A read-only handle to any entity, or nil if it is gone.
+    fn get_entity(cx, id: Target) -> "EntityHandle?" {
+        cx.give(cx.rt.world.entities.slot(id.0).map(|_| handle::entity(cx, id.0)))
+    }
+
+    /// Sets an entity's health, up to its maximum. At 0 it dies at the end of the tick. In
+    /// `on_hit`, this can undo a lethal hit.
+    fn set_health(cx, entity: Target, value: f32) {
+        let slot = entity.slot(cx)?;
+        let was_alive = cx.rt.world.entities[slot].vitals()[0] > 0.0;
+        if cx.rt.world.entities.set_health(slot, value) == 0.0 && was_alive {
+            cx.spend_quota(1, 0)?;
+            cx.rt.world.requests.push_back(Request::Die(entity.0));
+        }
+        cx.sync_vitals(entity.0);
+        Ok(Returned::NOTHING)
+    }
+
+    /// Removes an entity at the end of the tick, without a death. Gives false if it is gone already.
+    fn despawn(cx, entity: Target) -> "boolean" {
+        let Some(slot) = cx.rt.world.entities.slot(entity.0) else {
+            return cx.give(false);
+        };
+        cx.spend_quota(1, 0)?;
+        let world = &mut cx.rt.world;
+        if world.entities[slot].life() == Life::Alive {
+            world.entities.set_life(slot, Life::Leaving);
+        }
+        world.requests.push_back(Request::Despawn(entity.0));
+        cx.give(true)
+    }
+
+    /// Sends plain data to an entity's `on_message`, next tick. Gives false if it is gone.
+    fn send(cx, target: Target, name: Name, data: Payload) -> "boolean" {
+        if cx.rt.world.entities.slot(target.0).is_none() {
+            return cx.give(false);
+        }
+        cx.spend_quota(1, data.weight)?;
+        let world = &mut cx.rt.world;
+        world.payload_held += data.weight;
+        let from = world.accounts.current.entity();
+        world.mail.push_back(Message { from, to: target.0, name, data: data.json, weight: data.weight });
+        cx.give(true)
+    }
+}
+
+impl Cx<'_> {
+    /// Reserves an entity for the running script. Meeting a host-wide limit ends the call.
+    pub fn reserve_child(
+        &mut self,
+        definition: Definition,
+        weight: usize,
+    ) -> Result<Seedling, Raise> {
+        self.charge(SPAWN_COST)?;
+        let seedling = self.rt.reserve(definition).map_err(|error| match error {
+            Error::Limit(refusal) => self.kill(FaultKind::Quota, refusal),
+            other => other.into(),
+        })?;
+        let world = &mut self.rt.world;
+        if let (Some(slot), Ok(weight)) = (world.entities.slot(seedling.id), u32::try_from(weight))
+        {
+            world.entities[slot].weight = weight;
+            world.payload_held += weight as usize;
+        }
+        Ok(seedling)
+    }
+}

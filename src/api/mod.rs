@@ -1,0 +1,20 @@
+//! The queries and actions that enemy scripts call.
+
+mod actions;
+mod bullets;
+mod entities;
+mod extension;
+mod queries;
+
+pub(crate) use extension::{Extension, Role, answer_with};
+pub use extension::{ParamType, Queries, Query, Signature};
+
+use crate::bridge::Declaration;
+
+/// The declared functions, by topic.
+pub(crate) static TOPICS: &[(&str, &[Declaration])] = &[
+    ("Queries", queries::FUNCTIONS),
+    ("Bullets", bullets::FUNCTIONS),
+    ("Other entities", entities::FUNCTIONS),
+    ("Sight, sound and score", actions::FUNCTIONS),
+];

@@ -1,0 +1,303 @@
+//! Entities that have Lua, and the marshalling that keeps their tables in step with the host.
+//!
+//! An entity with an `update` is *mirrored*: its motion fields are plain entries of its table,
+//! copied in and out around each call. Any other reads and writes the host's state through its
+//! metatable, and so needs no attention while it is idle.
+
+use slab::Slab;
+
+use super::entity_table::{self, VITAL_FIELDS};
+use crate::EntityId;
+use crate::runtime::Runtime;
+use crate::vm::{Cx, Handle, MOTION_FIELDS, Raise, Table, Value};
+
+pub(crate) const ALL_FIELDS: u8 = 0b11111;
+
+pub(crate) struct Actor {
+    pub id: EntityId,
+    /// Its slot in the entity store.
+    pub record: usize,
+    pub realm: usize,
+    pub table: Handle,
+    pub params: Handle,
+    pub script: Option<ScriptRef>,
+    /// A fault has stopped its script.
+    pub suspended: bool,
+    /// What its table last agreed with the host about.
+    mirror: Option<Mirror>,
+    on_roster: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct ScriptRef {
+    /// The file's index in its realm.
+    pub file: usize,
+    pub env: Handle,
+}
+
+#[derive(Clone, Copy)]
+struct Mirror {
+    motion: [f32; 5],
+    vitals: [f32; 2],
+}
+
+#[derive(Default)]
+pub(crate) struct Actors {
+    actors: Slab<Actor>,
+    /// By slot: the time from which the actor needs a turn. Apart, so that a sleeper is skipped
+    /// without being touched.
+    wake: Vec<f64>,
+    /// Those that have ever needed a turn, in spawn order once tidied.
+    roster: Vec<(EntityId, u32)>,
+    departed: usize,
+    out_of_order: bool,
+}
+
+impl Actor {
+    pub fn is_mirrored(&self) -> bool {
+        self.mirror.is_some()
+    }
+}
+
+impl Actors {
+    pub fn get(&self, slot: usize) -> Option<&Actor> {
+        self.actors.get(slot)
+    }
+
+    /// Whether `slot` still holds the actor `id`, which any Lua call may have removed.
+    #[inline]
+    pub fn holds(&self, slot: usize, id: EntityId) -> bool {
+        self.get(slot).is_some_and(|actor| actor.id == id)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (usize, &Actor)> {
+        self.actors.iter()
+    }
+
+    /// Sets the time from which the actor gets a turn in every tick.
+    #[inline]
+    pub fn wake_at(&mut self, slot: usize, time: f64) {
+        self.wake[slot] = time;
+        let actor = &mut self.actors[slot];
+        if time < f64::INFINITY && !std::mem::replace(&mut actor.on_roster, true) {
+            self.out_of_order |= self.roster.last().is_some_and(|&(last, _)| last > actor.id);
+            self.roster.push((actor.id, slot as u32));
+        }
+    }
+
+    /// Readies the roster for a tick, and gives its length.
+    pub fn tidy_roster(&mut self) -> usize {
+        if self.departed * 2 > self.roster.len() {
+            let mut roster = std::mem::take(&mut self.roster);
+            roster.retain(|&(id, slot)| self.holds(slot as usize, id));
+            (self.roster, self.departed) = (roster, 0);
+        }
+        if std::mem::take(&mut self.out_of_order) {
+            self.roster.sort_unstable();
+        }
+        self.roster.len()
+    }
+
+    /// Moves the start of `places` to the next place on the roster whose actor is due by `horizon`.
+    #[inline]
+    pub fn next_due(&self, places: &mut std::ops::Range<usize>, horizon: f64) -> Option<usize> {
+        let is_due = |&(id, slot): &(EntityId, u32)| {
+            self.wake[slot as usize] <= horizon && self.holds(slot as usize, id)
+        };
+        places.start += self.roster[places.clone()].iter().position(is_due)?;
+        Some(self.roster[places.start].1 as usize)
+    }
+}
+
+impl std::ops::Index<usize> for Actors {
+    type Output = Actor;
+
+    #[inline]
+    fn index(&self, slot: usize) -> &Actor {
+        &self.actors[slot]
+    }
+}
+
+impl std::ops::IndexMut<usize> for Actors {
+    #[inline]
+    fn index_mut(&mut self, slot: usize) -> &mut Actor {
+        &mut self.actors[slot]
+    }
+}
+
+impl Runtime {
+    pub fn actor_slot(&self, id: EntityId) -> Option<usize> {
+        self.world.entities.get(id)?.actor.map(|slot| slot as usize)
+    }
+
+    pub fn actor(&self, id: EntityId) -> Option<&Actor> {
+        self.actor_slot(id).map(|slot| &self.actors[slot])
+    }
+
+    /// The slot of an actor that lives in the VM which is running.
+    pub fn local_actor(&self, id: EntityId) -> Option<usize> {
+        self.actor_slot(id).filter(|&slot| self.actors[slot].realm == self.realms.current)
+    }
+}
+
+/// The bits of the fields in which `a` and `b` differ.
+#[inline(always)]
+fn differences(a: [f32; 5], b: [f32; 5]) -> u8 {
+    (0..5).fold(0, |bits, field| bits | u8::from(a[field].to_bits() != b[field].to_bits()) << field)
+}
+
+impl Cx<'_> {
+    /// Makes the entity in `record` an actor of this VM.
+    pub fn add_actor(
+        &mut self,
+        record: usize,
+        table: Table,
+        params: Value,
+        script: Option<ScriptRef>,
+    ) -> usize {
+        let actor = Actor {
+            id: self.rt.world.entities[record].id,
+            record,
+            realm: self.rt.realms.current,
+            table: self.hold(table),
+            params: self.hold(params),
+            script,
+            suspended: false,
+            mirror: None,
+            on_roster: false,
+        };
+        let actors = &mut self.rt.actors;
+        let slot = actors.actors.insert(actor);
+        actors.wake.resize(actors.wake.len().max(slot + 1), f64::INFINITY);
+        self.rt.world.entities[record].actor = Some(slot as u32);
+        self.rt.realms.current_mut().members += 1;
+        slot
+    }
+
+    /// Lets go of an actor. Scripts that still have its table see its final state there.
+    pub fn remove_actor(&mut self, slot: usize) {
+        self.set_mirrored(slot, false);
+        self.set_mirrored(slot, true);
+        let actors = &mut self.rt.actors;
+        let actor = actors.actors.remove(slot);
+        actors.wake[slot] = f64::INFINITY;
+        actors.departed += usize::from(actor.on_roster);
+        self.rt.world.entities[actor.record].actor = None;
+        self.rt.realms.current_mut().members -= 1;
+        self.release(actor.table);
+        self.release(actor.params);
+    }
+
+    /// Moves the host's fields into the table, or drops them from it unread.
+    pub fn set_mirrored(&mut self, slot: usize, mirrored: bool) {
+        let actor = &self.rt.actors[slot];
+        if actor.is_mirrored() == mirrored {
+            return;
+        }
+        let entities = &self.rt.world.entities;
+        let mirror = mirrored.then(|| Mirror {
+            motion: entities.motion(actor.record),
+            vitals: entities[actor.record].vitals(),
+        });
+        self.scope(|cx| {
+            let table = cx.load_table(cx.rt.actors[slot].table);
+            for (index, name) in MOTION_FIELDS.into_iter().enumerate() {
+                cx.set(table, name, mirror.map(|mirror| mirror.motion[index]));
+            }
+            cx.write_vitals(table, mirror.map(|mirror| mirror.vitals));
+        });
+        self.rt.actors[slot].mirror = mirror;
+    }
+
+    #[cold]
+    fn write_vitals(&self, table: Table, vitals: Option<[f32; 2]>) {
+        if let Some(backing) = entity_table::backing(self, table) {
+            for (index, name) in VITAL_FIELDS.into_iter().enumerate() {
+                self.set(backing, name, vitals.map(|vitals| vitals[index]));
+            }
+        }
+    }
+
+    /// Fields in: writes what the host has changed. In a shared VM, another member may have
+    /// written one of those fields since, and that write wins.
+    #[inline]
+    pub fn fields_in(&mut self, slot: usize, table: Table, is_shared: bool) -> Result<(), Raise> {
+        let actor = &self.rt.actors[slot];
+        let (record, Some(mirror)) = (actor.record, actor.mirror) else {
+            return Ok(());
+        };
+        let mut motion = self.rt.world.entities.motion(record);
+        let mut changed = differences(motion, mirror.motion);
+        if is_shared && changed != 0 {
+            let taken = self.fields_out(slot, table, changed)?;
+            if taken != 0 {
+                motion = self.rt.world.entities.motion(record);
+                changed &= !taken;
+            }
+        }
+        self.write_motion(table, motion, changed);
+        let vitals = self.rt.world.entities[record].vitals();
+        if vitals != mirror.vitals {
+            self.write_vitals(table, Some(vitals));
+        }
+        self.rt.actors[slot].mirror = Some(Mirror { motion, vitals });
+        Ok(())
+    }
+
+    /// Fields out: takes what scripts have changed among `which`, and gives those fields' bits.
+    #[inline]
+    pub fn fields_out(&mut self, slot: usize, table: Table, which: u8) -> Result<u8, Raise> {
+        let actor = &mut self.rt.actors[slot];
+        let (record, Some(mirror)) = (actor.record, &mut actor.mirror) else {
+            return Ok(0);
+        };
+        let found = self.stack.read_motion(table, which).map(|field| field as f32);
+        let changed = differences(found, mirror.motion) & which;
+        if changed == 0 {
+            return Ok(0);
+        }
+        let mut motion = self.rt.world.entities.motion(record);
+        let mut bad = 0u8;
+        for field in (0..5).filter(|field| changed & (1 << field) != 0) {
+            if found[field].is_finite() {
+                (motion[field], mirror.motion[field]) = (found[field], found[field]);
+            } else {
+                bad |= 1 << field;
+            }
+        }
+        self.rt.world.entities.set_motion(record, motion);
+        if bad == 0 {
+            return Ok(changed);
+        }
+        let (field, last_good) = (bad.trailing_zeros() as usize, mirror.motion);
+        let raise = entity_table::bad_motion(self, field, self.get(table, MOTION_FIELDS[field]));
+        self.write_motion(table, last_good, bad);
+        Err(raise)
+    }
+
+    /// Shows a change of health in the entity's table at once, if the table is in this VM.
+    pub fn sync_vitals(&mut self, id: EntityId) {
+        let Some(slot) = self.rt.local_actor(id) else {
+            return;
+        };
+        let actor = &mut self.rt.actors[slot];
+        if let Some(mirror) = &mut actor.mirror {
+            mirror.vitals = self.rt.world.entities[actor.record].vitals();
+            let (table, vitals) = (actor.table, mirror.vitals);
+            self.scope(|cx| cx.write_vitals(cx.load_table(table), Some(vitals)));
+        }
+    }
+
+    /// Brings an entity's table and the host into agreement, if the table is in this VM.
+    pub fn sync(&mut self, id: EntityId) -> Result<(), Raise> {
+        let mirrored = self.rt.local_actor(id).filter(|&slot| self.rt.actors[slot].is_mirrored());
+        let Some(slot) = mirrored else {
+            return Ok(());
+        };
+        self.scope(|cx| {
+            let table = cx.load_table(cx.rt.actors[slot].table);
+            cx.fields_out(slot, table, ALL_FIELDS)?;
+            cx.fields_in(slot, table, false)
+        })
+    }
+}

@@ -1,0 +1,198 @@
+//! Plain data between Lua and JSON.
+
+use serde_json::{Map, Number, Value as JsonValue, json};
+
+use super::{Param, entity_of, point};
+use crate::limits::exceeded;
+use crate::vm::{Cx, Raise, Stack, Table, Value, fail};
+use crate::{FaultKind, Json};
+
+/// What each value counts for, beside the bytes of its text.
+const VALUE_WEIGHT: usize = 16;
+/// The stack that one level of nesting takes.
+const SLOTS_PER_LEVEL: usize = 16;
+
+/// Data from a script, and its size as quotas count it.
+#[derive(Clone, Default)]
+pub(crate) struct Payload {
+    pub json: Json,
+    pub weight: usize,
+}
+
+impl Param<'_> for Payload {
+    const LUA_TYPE: &'static str = "any";
+    const OPTIONAL: bool = true;
+
+    #[inline]
+    fn read(cx: &mut Cx<'_>, position: usize) -> Result<Self, Raise> {
+        match cx.arg(position) {
+            Value::Nil => Ok(Self::default()),
+            value => from_lua(cx, value),
+        }
+    }
+}
+
+/// Makes the Lua form of `json`. Null is nil, `5` is an integer and `5.0` a float.
+pub(crate) fn to_lua(stack: &mut Stack<'_>, json: &JsonValue) -> Result<Value, Raise> {
+    stack.reserve(SLOTS_PER_LEVEL)?;
+    Ok(match json {
+        JsonValue::Null => Value::Nil,
+        JsonValue::Bool(flag) => Value::Bool(*flag),
+        JsonValue::Number(number) => (number.as_i64().map(Value::Int))
+            .or_else(|| number.as_f64().map(Value::Float))
+            .unwrap_or(Value::Nil),
+        JsonValue::String(text) => stack.load(text.as_str()),
+        JsonValue::Array(items) => {
+            let table = stack.new_table_for(items.len(), 0);
+            fill(stack, table, (1usize..).zip(items))?
+        }
+        JsonValue::Object(fields) => {
+            let table = stack.new_table_for(0, fields.len());
+            fill(stack, table, fields.iter().map(|(key, field)| (key.as_str(), field)))?
+        }
+    })
+}
+
+fn fill<'j>(
+    stack: &mut Stack<'_>,
+    table: Table,
+    entries: impl Iterator<Item = (impl crate::vm::Push, &'j JsonValue)>,
+) -> Result<Value, Raise> {
+    let mark = stack.mark();
+    for (key, json) in entries {
+        let value = to_lua(stack, json)?;
+        stack.set(table, key, value);
+        stack.cut(mark);
+        stack.charge(1)?;
+    }
+    Ok(table.into())
+}
+
+/// Reads plain data. An entity becomes its id and a point `{x, y}`. An error continues a sentence
+/// that names the value.
+pub(crate) fn from_lua(cx: &mut Cx<'_>, value: Value) -> Result<Payload, Raise> {
+    let limits = &cx.rt.config.limits;
+    let mut reader = Reader {
+        max_weight: limits.payload,
+        max_depth: limits.nesting,
+        weight: 0,
+        open: Vec::new(),
+        path: Vec::new(),
+    };
+    let mark = cx.mark();
+    let json = reader.read(&mut cx.stack, value);
+    cx.cut(mark);
+    match json {
+        Ok(json) => Ok(Payload { json: json.into(), weight: reader.weight }),
+        Err(Raise::Message(problem)) if reader.path.is_empty() => {
+            fail!("must be plain data, but it {problem}")
+        }
+        Err(Raise::Message(problem)) => {
+            let path: String = reader.path.iter().rev().take(8).map(String::as_str).collect();
+            fail!("must be plain data, but `{}` {problem}", path.trim_start_matches('.'))
+        }
+        Err(other) => Err(other),
+    }
+}
+
+struct Reader {
+    max_weight: usize,
+    max_depth: usize,
+    weight: usize,
+    /// The tables that are being read, outermost first.
+    open: Vec<usize>,
+    /// The way to a bad value, innermost first, gathered as the error comes out.
+    path: Vec<String>,
+}
+
+impl Reader {
+    fn weigh(&mut self, stack: &Stack<'_>, bytes: usize) -> Result<(), Raise> {
+        self.weight += bytes;
+        if self.weight > self.max_weight {
+            let refusal = exceeded(self.max_weight, "bytes of payload in one tick", "max_payload");
+            return Err(stack.kill(FaultKind::Quota, refusal));
+        }
+        stack.charge(1 + bytes as u64 / 256)
+    }
+
+    fn read(&mut self, stack: &mut Stack<'_>, value: Value) -> Result<JsonValue, Raise> {
+        stack.reserve(SLOTS_PER_LEVEL)?;
+        self.weigh(stack, VALUE_WEIGHT)?;
+        if let Some(id) = entity_of(stack, value) {
+            return Ok(id.to_bits().into());
+        }
+        let number = |number| {
+            Number::from_f64(number).ok_or_else(|| format!("is {number}, not a finite number"))
+        };
+        Ok(match value {
+            Value::Nil => JsonValue::Null,
+            Value::Bool(flag) => flag.into(),
+            Value::Int(integer) => integer.into(),
+            Value::Float(float) => number(float)?.into(),
+            Value::Str(_) => self.read_text(stack, value)?.into(),
+            Value::Table(table) => {
+                if self.open.contains(&stack.address(table)) {
+                    fail!("is a table that contains itself");
+                }
+                if self.open.len() >= self.max_depth {
+                    fail!("{}", exceeded(self.max_depth, "levels of nesting", "max_nesting"));
+                }
+                self.open.push(stack.address(table));
+                let json = self.read_table(stack, table)?;
+                self.open.pop();
+                json
+            }
+            _ => match point::get(stack, value) {
+                Some(point) => json!({ "x": number(point.x)?, "y": number(point.y)? }),
+                None => fail!("is {}", stack.describe(value)),
+            },
+        })
+    }
+
+    fn read_text(&mut self, stack: &Stack<'_>, value: Value) -> Result<String, Raise> {
+        self.weigh(stack, stack.bytes(value).map_or(0, <[u8]>::len))?;
+        Ok(stack.text(value).ok_or("is a string that is not UTF-8")?.to_owned())
+    }
+
+    /// A table whose keys are exactly 1 to n is an array. Any other, the empty one too, is an object.
+    fn read_table(&mut self, stack: &mut Stack<'_>, table: Table) -> Result<JsonValue, Raise> {
+        let mut keys = Vec::new();
+        let mut entries = stack.entries(table);
+        while let Some((key, _)) = entries.next(stack) {
+            self.weigh(stack, 1)?;
+            keys.push(match key {
+                Value::Int(index) => Ok(index),
+                Value::Str(_) => Err(self.read_text(stack, key)?),
+                _ => fail!("has a key that is neither a string nor a whole number"),
+            });
+        }
+        // In a fixed order, so that the first bad value is the same in every run.
+        keys.sort_unstable();
+        let is_array = !keys.is_empty() && keys.iter().zip(1..).all(|(key, n)| *key == Ok(n));
+
+        let (mut items, mut fields) = (Vec::new(), Map::new());
+        let mark = stack.mark();
+        for key in keys {
+            let value = match &key {
+                Ok(index) => stack.get(table, *index),
+                Err(name) => stack.get(table, name.as_str()),
+            };
+            let json = self.read(stack, value).inspect_err(|_| {
+                self.path.push(
+                    key.as_ref().map_or_else(|name| format!(".{name}"), |n| format!("[{n}]")),
+                );
+            })?;
+            stack.cut(mark);
+            if is_array {
+                items.push(json);
+                continue;
+            }
+            let name = key.map_or_else(|name| name, |index| index.to_string());
+            if fields.contains_key(&name) {
+                fail!("has the key {name} both as a number and as a string");
+            }
+            fields.insert(name, json);
+        }
+        Ok(if is_array { items.into() } else { fields.into() })
+    }
+}

@@ -1,0 +1,163 @@
+//! Configures a [`ScriptHost`].
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use glam::Vec2;
+
+use super::{ScriptHost, globals};
+use crate::api::{Extension, Role};
+use crate::assets::Files;
+use crate::limits::Limits;
+use crate::runtime::{Config, Runtime, VmHook};
+use crate::{Assets, DirAssets, Error, Name, Result, Signature, Spawn};
+
+/// Configures a [`ScriptHost`]. No setter fails; [`build`](Self::build) checks everything.
+#[derive(Clone)]
+#[must_use]
+pub struct HostBuilder {
+    assets: Arc<dyn Assets>,
+    seed: u64,
+    integrate: bool,
+    bounds: Option<[Vec2; 2]>,
+    kinds: Vec<(Name, Spawn)>,
+    extensions: Vec<Extension>,
+    vm_hooks: Vec<VmHook>,
+    pub(super) limits: Limits,
+}
+
+impl Default for HostBuilder {
+    fn default() -> Self {
+        Self {
+            assets: Arc::new(DirAssets::new(".")),
+            seed: 0,
+            integrate: true,
+            bounds: None,
+            kinds: Vec::new(),
+            extensions: Vec::new(),
+            vm_hooks: Vec::new(),
+            limits: Limits::default(),
+        }
+    }
+}
+
+impl HostBuilder {
+    /// Reads files from a directory. The default is the working directory.
+    pub fn asset_dir(self, root: impl Into<PathBuf>) -> Self {
+        self.assets(DirAssets::new(root.into()))
+    }
+
+    /// Reads files from memory, an archive, or wherever `assets` keeps them.
+    pub fn assets(mut self, assets: impl Assets) -> Self {
+        self.assets = Arc::new(assets);
+        self
+    }
+
+    /// Seeds every script's `math.random`. The default is 0.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.seed = seed;
+        self
+    }
+
+    /// Whether a tick adds velocity to position, as it does by default. A game with its own
+    /// physics turns this off and calls [`ScriptHost::set_position`].
+    pub fn integrate(mut self, integrate: bool) -> Self {
+        self.integrate = integrate;
+        self
+    }
+
+    /// Despawns a pattern enemy that is outside this rectangle and moving away. There are no
+    /// bounds by default.
+    pub fn bounds(mut self, min: impl Into<Vec2>, max: impl Into<Vec2>) -> Self {
+        self.bounds = Some([min.into(), max.into()]);
+        self
+    }
+
+    /// Defines an enemy kind, in place of any `scripts/enemies/<name>.json`.
+    pub fn kind(mut self, name: impl Into<Name>, defaults: Spawn) -> Self {
+        self.kinds.push((name.into(), defaults));
+        self
+    }
+
+    /// Gives scripts a function whose calls arrive as [`Action::Custom`](crate::Action::Custom).
+    pub fn action(mut self, signature: Signature) -> Self {
+        self.extensions.push(Extension { signature, role: Role::Action });
+        self
+    }
+
+    /// Gives scripts a function that the game answers inside [`ScriptHost::with_queries`].
+    pub fn query(mut self, signature: Signature) -> Self {
+        self.extensions.push(Extension { signature, role: Role::Query });
+        self
+    }
+
+    /// Runs `hook` on each new VM before any script does, to add whatever mlua can.
+    ///
+    /// What it adds is outside the sandbox's promise, and is not saved. A panic in one of its
+    /// functions becomes a fault that no script can catch. It must leave mlua's hooks and memory
+    /// limit alone.
+    pub fn on_new_vm(
+        mut self,
+        hook: impl Fn(&mlua::Lua) -> mlua::Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        self.vm_hooks.push(Arc::new(hook));
+        self
+    }
+
+    /// Makes the host.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] if the asset directory does not exist, or if the bounds, a kind or a
+    /// signature is not valid.
+    pub fn build(self) -> Result<ScriptHost> {
+        let bounds = self.bounds;
+        let mut host = ScriptHost { rt: Runtime::new(Arc::new(self.into_config()?)) };
+        if let Some([min, max]) = bounds {
+            host.set_bounds(min, max)?;
+        }
+        Ok(host)
+    }
+
+    fn into_config(self) -> Result<Config> {
+        if let Some(root) = self.assets.root().filter(|root| !root.is_dir()) {
+            return Err(Error::invalid(
+                "asset root",
+                format!("{} is not a directory", root.display()),
+            ));
+        }
+        for (name, Spawn(definition)) in &self.kinds {
+            definition
+                .validate(&self.limits)
+                .map_err(|error| Error::invalid(format!("kind {name:?}"), error))?;
+        }
+        for (index, Extension { signature, .. }) in self.extensions.iter().enumerate() {
+            signature.validate()?;
+            if self.extensions[..index].iter().any(|other| other.signature.name == signature.name) {
+                return Err(Error::invalid(
+                    format!("function `{}`", signature.name),
+                    "it is declared twice",
+                ));
+            }
+        }
+        Ok(Config {
+            files: Files::new(self.assets, &self.limits),
+            limits: self.limits,
+            seed: self.seed,
+            integrate: self.integrate,
+            kinds: self.kinds.into_iter().map(|(name, spawn)| (name, Arc::new(spawn.0))).collect(),
+            globals: globals::table(&self.extensions),
+            extensions: self.extensions,
+            vm_hooks: self.vm_hooks,
+        })
+    }
+}
+
+impl fmt::Debug for HostBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (f.debug_struct("HostBuilder").field("seed", &self.seed))
+            .field("limits", &self.limits)
+            .finish_non_exhaustive()
+    }
+}

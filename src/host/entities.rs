@@ -1,0 +1,178 @@
+//! Spawning, reading, changing and removing entities.
+
+use glam::Vec2;
+
+use super::ScriptHost;
+use crate::lifecycle::End;
+use crate::runtime::{Resolved, kind_path};
+use crate::{EntityId, Error, HitOutcome, Info, Result, Spawn, State, suggest};
+
+impl ScriptHost {
+    /// Spawns one enemy now, and runs its `on_spawn`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Script`] if its script fails to load or fails in `on_spawn`, [`Error::File`] for a
+    /// bad path or kind file, [`Error::Invalid`] for an unknown kind or a bad value, and
+    /// [`Error::Limit`] if the host is full. A failed spawn leaves nothing behind.
+    pub fn spawn(&mut self, spawn: Spawn) -> Result<EntityId> {
+        spawn.0.validate(&self.rt.config.limits)?;
+        match self.rt.resolve(spawn.0)? {
+            Resolved::Ours(definition) => self.rt.spawn(definition, None),
+            Resolved::Games(definition) => {
+                Err(self.unknown_kind(&definition.kind.unwrap_or("".into())))
+            }
+        }
+    }
+
+    fn unknown_kind(&self, kind: &str) -> Error {
+        let config = &self.rt.config;
+        let files = config.files.list("scripts/enemies");
+        let on_disk = files.iter().filter_map(|file| file.strip_suffix(".json"));
+        let hint = suggest::hint(kind, on_disk.chain(config.kinds.keys().map(|name| &**name)));
+        let reason = format!("it is not registered, and there is no {}{hint}", kind_path(kind));
+        Error::invalid(format!("kind {kind:?}"), reason)
+    }
+
+    /// Damages an entity: scales `damage` by the script's `entity.damage_scale`, subtracts it and
+    /// calls `on_hit`. If no health is left after that, the entity dies.
+    ///
+    /// `source` is the game's own number for the attacker. It comes back in the death and in any
+    /// score that the hit earns.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`], or [`Error::Invalid`] if `damage` is negative or not finite.
+    pub fn hit(&mut self, id: EntityId, damage: f32, source: u64) -> Result<HitOutcome> {
+        let slot = self.slot(id)?;
+        if !(damage.is_finite() && damage >= 0.0) {
+            let reason = format!("must be a finite number, 0 or more, got {damage}");
+            return Err(Error::invalid(format!("damage to entity {id}"), reason));
+        }
+        Ok(self.rt.hit(slot, damage, source))
+    }
+
+    /// Kills an entity whatever its health, phase or shield: `on_death` runs and `Died` follows.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`].
+    pub fn kill(&mut self, id: EntityId) -> Result<()> {
+        self.slot(id).map(|_| self.rt.end(id, End::Death(None)))
+    }
+
+    /// Removes an entity without a death: `on_despawn` runs and `Despawned` follows.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`].
+    pub fn despawn(&mut self, id: EntityId) -> Result<()> {
+        self.slot(id).map(|_| self.rt.end(id, End::Despawn))
+    }
+
+    /// Whether the entity exists.
+    pub fn contains(&self, id: EntityId) -> bool {
+        self.rt.world.entities.announced(id).is_some()
+    }
+
+    /// How many entities there are.
+    pub fn len(&self) -> usize {
+        self.rt.world.entities.announced_len()
+    }
+
+    /// Whether there are no entities.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// An entity's position, velocity, rotation and health.
+    #[inline]
+    pub fn state(&self, id: EntityId) -> Option<State> {
+        let entities = &self.rt.world.entities;
+        entities.announced(id).map(|slot| entities.state(slot))
+    }
+
+    /// The state of every entity, in spawn order.
+    pub fn states(&self) -> impl Iterator<Item = (EntityId, State)> {
+        self.rt.world.entities.states()
+    }
+
+    /// What an entity is, and how it looks now.
+    pub fn info(&self, id: EntityId) -> Option<&Info> {
+        let entities = &self.rt.world.entities;
+        entities.announced(id).map(|slot| entities[slot].info())
+    }
+
+    /// Moves an entity.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`], or [`Error::Invalid`] if the position is not finite.
+    pub fn set_position(&mut self, id: EntityId, position: impl Into<Vec2>) -> Result<()> {
+        self.set_motion(id, "position", 0, &position.into().to_array())
+    }
+
+    /// Sets an entity's velocity, until its script or pattern sets another.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`], or [`Error::Invalid`] if the velocity is not finite.
+    pub fn set_velocity(&mut self, id: EntityId, velocity: impl Into<Vec2>) -> Result<()> {
+        self.set_motion(id, "velocity", 2, &velocity.into().to_array())
+    }
+
+    /// Sets an entity's rotation, in degrees.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`], or [`Error::Invalid`] if the rotation is not finite.
+    pub fn set_rotation(&mut self, id: EntityId, degrees: f32) -> Result<()> {
+        self.set_motion(id, "rotation", 4, &[degrees])
+    }
+
+    /// Sets an entity's health, up to its maximum, without calling `on_hit`. At 0 it dies.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`], or [`Error::Invalid`] if the health is not finite.
+    pub fn set_health(&mut self, id: EntityId, health: f32) -> Result<()> {
+        let slot = self.slot(id)?;
+        check_finite(id, "health", &[health])?;
+        if self.rt.world.entities.set_health(slot, health) == 0.0 {
+            self.rt.end(id, End::Death(None));
+        }
+        Ok(())
+    }
+
+    /// Sets the game's own number for an entity, which [`Info::tag`] gives back.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`].
+    pub fn set_tag(&mut self, id: EntityId, tag: u64) -> Result<()> {
+        let slot = self.slot(id)?;
+        self.rt.world.entities.info_mut(slot).tag = tag;
+        Ok(())
+    }
+
+    fn set_motion(&mut self, id: EntityId, what: &str, first: usize, values: &[f32]) -> Result<()> {
+        let slot = self.slot(id)?;
+        check_finite(id, what, values)?;
+        self.rt.world.entities.set_fields(slot, first, values);
+        Ok(())
+    }
+
+    pub(super) fn slot(&self, id: EntityId) -> Result<usize> {
+        self.rt.world.entities.announced(id).ok_or(Error::NoSuchEntity(id))
+    }
+}
+
+fn check_finite(id: EntityId, what: &str, values: &[f32]) -> Result<()> {
+    match values.iter().find(|value| !value.is_finite()) {
+        Some(bad) => Err(Error::invalid(
+            format!("{what} of entity {id}"),
+            format!("must be finite, got {bad}"),
+        )),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,31 @@
+//! Gathers every room's declarations into the globals that scripts see.
+
+use rustc_hash::FxHashMap;
+
+use crate::Name;
+use crate::api::{self, Extension};
+use crate::bridge::{Declaration, declare, point};
+use crate::runtime::Global;
+use crate::script::require;
+
+/// The global functions, by topic.
+pub(crate) fn topics() -> impl Iterator<Item = (&'static str, &'static [Declaration])> {
+    api::TOPICS.iter().copied().chain([("Files", require::FUNCTIONS)])
+}
+
+/// The game's own functions come last and win, so that a later addition of ours breaks no game.
+pub(super) fn table(extensions: &[Extension]) -> FxHashMap<Name, Global> {
+    let functions = topics().flat_map(|(_, functions)| functions);
+    let others = [
+        ("game", Global::Other(|cx| Ok(cx.new_object(&declare::GAME, [0; 2])))),
+        ("Vec2", Global::Other(|cx| Ok(cx.new_object(&point::CONSTRUCTOR, [0; 2])))),
+    ];
+    let games = extensions.iter().enumerate().map(|(index, extension)| {
+        (&*extension.signature.name, Global::Extension(Extension::NATIVE, index))
+    });
+    (functions.map(|declared| (declared.name, Global::Function(declared))))
+        .chain(others)
+        .chain(games)
+        .map(|(name, global)| (name.into(), global))
+        .collect()
+}

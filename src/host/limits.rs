@@ -1,0 +1,60 @@
+//! The builder's setters for the sandbox's limits.
+
+use std::time::Duration;
+
+use super::HostBuilder;
+use crate::limits::NESTING_CEILING;
+
+macro_rules! setters {
+    ($($(#[$doc:meta])+ $setter:ident($value:ident: $type:ty) => $field:ident;)*) => {$(
+        $(#[$doc])+
+        pub fn $setter(mut self, $value: $type) -> Self {
+            self.limits.$field = $value;
+            self
+        }
+    )*};
+}
+
+/// # Limits
+impl HostBuilder {
+    setters! {
+        /// Lua instructions for one entity in one callback or tick, its tasks included. The default
+        /// is 1,000,000.
+        ///
+        /// 0 turns counting off, and with it the per-tick and wall-time limits. That is faster,
+        /// but a script can then hang the game, so keep it for scripts that you wrote.
+        max_instructions(count: u64) => instructions;
+        /// Lua instructions for the whole host, from the start of one tick to the start of the
+        /// next. The default is 100,000,000.
+        max_tick_instructions(count: u64) => tick_instructions;
+        /// Wall time for one callback: a backstop for instructions that are slow. The default is 1 s.
+        max_callback_time(time: Duration) => callback_time;
+        /// Memory for an enemy's own VM. The default is 8 MiB.
+        max_memory(bytes: usize) => memory;
+        /// Memory for a group's VM. The default is 256 MiB.
+        max_group_memory(bytes: usize) => group_memory;
+        /// Memory for all VMs together. The default is 1 GiB. The payloads that the host holds for
+        /// scripts may take a sixteenth as much again.
+        max_total_memory(bytes: usize) => total_memory;
+        /// Actions, logs, spawns and messages from one entity in one tick. The default is 10,000.
+        max_outputs(count: usize) => outputs;
+        /// The data that those may carry between them. The default is 1 MiB.
+        max_payload(bytes: usize) => payload;
+        /// Live entities. The default is 2,000,000.
+        max_entities(count: usize) => entities;
+        /// Live VMs. The default is 10,000.
+        max_vms(count: usize) => vms;
+        /// Events that the game has not drained yet. The default is 1,000,000.
+        max_events(count: usize) => events;
+        /// The size of a Lua file. The default is 1 MiB.
+        max_lua_file_size(bytes: usize) => lua_file_size;
+        /// The size of a JSON file. The default is 16 MiB.
+        max_json_file_size(bytes: usize) => json_file_size;
+    }
+
+    /// How deeply any data may nest. The default is 128, and anything above 256 counts as 256.
+    pub fn max_nesting(mut self, levels: usize) -> Self {
+        self.limits.nesting = levels.min(NESTING_CEILING);
+        self
+    }
+}

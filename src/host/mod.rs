@@ -1,0 +1,135 @@
+//! [`ScriptHost`], the one object that a game talks to.
+
+mod builder;
+mod entities;
+mod globals;
+mod limits;
+mod scripts;
+
+use std::fmt;
+
+use glam::Vec2;
+
+pub use builder::HostBuilder;
+
+use crate::runtime::Runtime;
+use crate::{Error, Events, Fault, Frame, FrameId, Player, Result};
+
+/// No game steps an hour at once, and patterns stay finite up to it.
+const MAX_DT: f32 = 3600.0;
+
+/// Runs a game's enemies. The game passes plain data in, calls [`tick`](Self::tick), and drains
+/// plain data out.
+///
+/// With the default `send` feature it is `Send + Sync`. See the [crate's front page](crate) for
+/// an example.
+pub struct ScriptHost {
+    rt: Runtime,
+}
+
+impl ScriptHost {
+    /// Starts to configure a host.
+    pub fn builder() -> HostBuilder {
+        HostBuilder::default()
+    }
+
+    /// Replaces the players that enemies see. One whose position or velocity is not finite is
+    /// left out, with an [`Event::Fault`](crate::Event::Fault).
+    pub fn set_players(&mut self, players: impl IntoIterator<Item = Player>) {
+        let world = &mut self.rt.world;
+        world.players.clear();
+        for player in players {
+            if player.position.is_finite() && player.velocity.is_finite() {
+                world.players.push(player);
+            } else {
+                let reason =
+                    format!("player {} is not at a finite position and velocity", player.id);
+                world.outbox.fault(Fault::from(Error::invalid("set_players", reason)));
+            }
+        }
+    }
+
+    /// The players that were last set.
+    pub fn players(&self) -> &[Player] {
+        &self.rt.world.players
+    }
+
+    /// Advances everything by `dt` seconds.
+    ///
+    /// Zero runs nothing. A `dt` that is negative, not finite or over an hour changes nothing
+    /// either, and is reported as an [`Event::Fault`](crate::Event::Fault).
+    pub fn tick(&mut self, dt: f32) {
+        if dt > 0.0 && dt <= MAX_DT {
+            self.rt.tick(dt);
+        } else if dt != 0.0 {
+            let reason = format!("`dt` must be between 0 and {MAX_DT} seconds, got {dt}");
+            self.rt.world.outbox.fault(Fault::from(Error::invalid("tick", reason)));
+        }
+    }
+
+    /// How many ticks have run.
+    pub fn ticks(&self) -> u64 {
+        self.rt.world.clock.ticks
+    }
+
+    /// The simulated seconds that have passed.
+    pub fn time(&self) -> f64 {
+        self.rt.world.clock.now
+    }
+
+    /// Takes every event since the last drain, oldest first.
+    #[inline]
+    pub fn drain_events(&mut self) -> Events {
+        self.rt.world.outbox.drain()
+    }
+
+    /// Reads a level frame from the assets.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::File`] if it is missing or malformed.
+    pub fn load_frame(&self, path: &str) -> Result<Frame> {
+        Ok(Frame::read(&self.rt.config.files.json(path)?)?)
+    }
+
+    /// Starts to play a frame, with `offset` added to its positions and waypoints. Frames may
+    /// overlap. An enemy that cannot be spawned gives a fault, and the others go on.
+    pub fn start_frame(&mut self, frame: &Frame, offset: impl Into<Vec2>) -> FrameId {
+        self.rt.start_frame(frame, offset.into())
+    }
+
+    /// Cancels a frame's remaining spawns and events, and tells whether it had any left. The
+    /// enemies that it has spawned stay.
+    pub fn stop_frame(&mut self, frame: FrameId) -> bool {
+        self.rt.world.schedule.stop(frame)
+    }
+
+    /// Moves the rectangle outside which a pattern enemy that is moving away is despawned.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] if a corner is NaN or `min` is beyond `max`.
+    pub fn set_bounds(&mut self, min: impl Into<Vec2>, max: impl Into<Vec2>) -> Result<()> {
+        let (min, max) = (min.into(), max.into());
+        if !min.cmple(max).all() {
+            return Err(Error::invalid("bounds", format!("{min} to {max} is not a rectangle")));
+        }
+        self.rt.world.bounds = Some([min, max]);
+        Ok(())
+    }
+
+    /// Restarts a level: despawns every entity, stops every frame, and resets the clock, the
+    /// random streams and the groups' VMs. Players, bounds and undrained events stay, and ids go on
+    /// counting.
+    pub fn clear(&mut self) {
+        self.rt.clear();
+    }
+}
+
+impl fmt::Debug for ScriptHost {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (f.debug_struct("ScriptHost").field("ticks", &self.ticks()))
+            .field("entities", &self.len())
+            .finish_non_exhaustive()
+    }
+}

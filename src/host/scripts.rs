@@ -1,0 +1,149 @@
+//! Talking to scripts.
+
+use serde_json::Value as JsonValue;
+
+use super::ScriptHost;
+use crate::api::answer_with;
+use crate::bridge::{entity_table, json};
+use crate::json::nests_deeper;
+use crate::limits::exceeded;
+use crate::vm::{Cx, Raise, Value};
+use crate::world::{Message, Owner};
+use crate::{EntityId, Error, Json, Name, Queries, Result};
+
+impl ScriptHost {
+    /// Runs `body`, during which `answers` answers the queries declared with
+    /// [`HostBuilder::query`](crate::HostBuilder::query). It covers every call that runs Lua on
+    /// this thread, and `answers` may borrow the game's own data.
+    ///
+    /// ```
+    /// use script_host::{MemoryAssets, Query, ScriptHost, Signature, Spawn};
+    ///
+    /// let script = "function on_spawn(entity) entity.rocks = count_rocks() end";
+    /// let mut host = ScriptHost::builder()
+    ///     .assets(MemoryAssets::new().with("miner.lua", script))
+    ///     .query(Signature::new("count_rocks"))
+    ///     .build()?;
+    ///
+    /// let rocks = vec![[0.0, 0.0], [5.0, 5.0]];
+    /// let mut answers = |_: &Query| Ok(rocks.len().into());
+    /// let miner = host.with_queries(&mut answers, |host| host.spawn(Spawn::script("miner.lua")))?;
+    /// assert_eq!(*host.field(miner, "rocks")?, 2);
+    /// # Ok::<(), script_host::Error>(())
+    /// ```
+    pub fn with_queries<R>(
+        &mut self,
+        answers: &mut dyn Queries,
+        body: impl FnOnce(&mut Self) -> R,
+    ) -> R {
+        answer_with(answers, || body(self))
+    }
+
+    /// Sends plain data to an entity's `on_message`, in the next tick. Its `sender` is nil.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`], or [`Error::Limit`] if the data nests too deeply.
+    pub fn send(
+        &mut self,
+        to: EntityId,
+        name: impl Into<Name>,
+        data: impl Into<Json>,
+    ) -> Result<()> {
+        let data = data.into();
+        self.slot(to)?;
+        self.check_nesting(&data)?;
+        self.rt.world.mail.push_back(Message {
+            from: None,
+            to,
+            name: name.into(),
+            data,
+            weight: 0,
+        });
+        Ok(())
+    }
+
+    /// Calls the script's global function `name(entity, args...)`, and gives its first result.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`]; [`Error::Invalid`] if the entity has no such function or is
+    /// suspended; [`Error::Script`] if the function fails, which does not suspend the script.
+    pub fn call(&mut self, id: EntityId, name: &str, args: &[JsonValue]) -> Result<Json> {
+        args.iter().try_for_each(|arg| self.check_nesting(arg))?;
+        let realm = self.realm_of(id)?;
+        self.rt.enter(realm, |cx| {
+            let Some(callback) = cx.callback(id, name) else {
+                let reason = match cx.rt.actor(id).is_some_and(|actor| actor.suspended) {
+                    true => "a fault has suspended its script".to_owned(),
+                    false => format!("its script has no function `{name}`"),
+                };
+                return Err(Error::invalid(format!("entity {id}"), reason));
+            };
+            Ok(cx.run_as(Owner::Entity(id), name, |cx| {
+                let args =
+                    args.iter().map(|arg| json::to_lua(cx, arg)).collect::<Result<Vec<_>, _>>()?;
+                let result = cx.eval(callback.function, (callback.entity, &args[..]))?;
+                plain_data(cx, result, "the result")
+            })?)
+        })
+    }
+
+    /// Reads a field of an entity's table, such as `phase`. One that is not there is null.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`]; [`Error::Invalid`] if the entity has no Lua; [`Error::Script`] if
+    /// the field is not plain data.
+    pub fn field(&mut self, id: EntityId, name: &str) -> Result<Json> {
+        let realm = self.realm_of(id)?;
+        Ok(self.rt.enter(realm, |cx| {
+            let table = cx.rt.actor(id).map(|actor| cx.load_table(actor.table));
+            cx.run_as(Owner::Entity(id), "field", |cx| {
+                let value = table.map_or(Value::Nil, |table| entity_table::field(cx, table, name));
+                plain_data(cx, value, &format!("`entity.{name}`"))
+            })
+        })?)
+    }
+
+    /// Whether a fault has suspended the entity's script.
+    pub fn is_suspended(&self, id: EntityId) -> bool {
+        self.rt.actor(id).is_some_and(|actor| actor.suspended)
+    }
+
+    /// Lets a suspended script run again. Any other entity is left as it is.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`].
+    pub fn resume(&mut self, id: EntityId) -> Result<()> {
+        self.slot(id)?;
+        if let Some(slot) = self.rt.actor_slot(id).filter(|_| self.is_suspended(id)) {
+            self.rt.actors[slot].suspended = false;
+            self.rt.enter(self.rt.actors[slot].realm, |cx| cx.review(slot));
+        }
+        Ok(())
+    }
+
+    pub(super) fn realm_of(&self, id: EntityId) -> Result<usize> {
+        self.slot(id)?;
+        let no_lua = || Error::invalid(format!("entity {id}"), "it has no script or components");
+        self.rt.actor(id).map(|actor| actor.realm).ok_or_else(no_lua)
+    }
+
+    pub(super) fn check_nesting(&self, data: &JsonValue) -> Result<()> {
+        let nesting = self.rt.config.limits.nesting;
+        match nests_deeper(data, nesting) {
+            true => Err(Error::Limit(exceeded(nesting, "levels of nesting", "max_nesting"))),
+            false => Ok(()),
+        }
+    }
+}
+
+/// A value on its way to the game. `what` names it in an error.
+pub(super) fn plain_data(cx: &mut Cx<'_>, value: Value, what: &str) -> Result<Json, Raise> {
+    json::from_lua(cx, value).map(|payload| payload.json).map_err(|raise| match raise {
+        Raise::Message(problem) => format!("{what} {problem}").into(),
+        other => other,
+    })
+}

@@ -1,0 +1,9 @@
+//! An entity's life, from spawn to removal, and the order of a tick.
+
+mod end;
+mod frames;
+mod hit;
+mod spawn;
+mod tick;
+
+pub(crate) use end::End;

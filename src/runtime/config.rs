@@ -1,0 +1,54 @@
+//! What the builder settled, which never changes afterwards.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::Name;
+use crate::api::Extension;
+use crate::assets::Files;
+use crate::bridge::Declaration;
+use crate::level::Definition;
+use crate::limits::Limits;
+use crate::vm::{Cx, Native, Raise, Value};
+
+pub(crate) type VmHook = Arc<dyn Fn(&mlua::Lua) -> mlua::Result<()> + Send + Sync>;
+
+pub(crate) struct Config {
+    pub files: Files,
+    pub limits: Limits,
+    pub seed: u64,
+    pub integrate: bool,
+    pub kinds: FxHashMap<Name, Arc<Definition>>,
+    pub globals: FxHashMap<Name, Global>,
+    pub extensions: Vec<Extension>,
+    pub vm_hooks: Vec<VmHook>,
+}
+
+/// One of our globals. A VM makes each when a script first asks for it, and so stays small.
+#[derive(Clone, Copy)]
+pub(crate) enum Global {
+    Function(&'static Declaration),
+    /// The game's own function: a native that carries its index among the extensions.
+    Extension(Native, usize),
+    Other(fn(&mut Cx<'_>) -> Result<Value, Raise>),
+}
+
+impl Global {
+    pub fn make(self, cx: &mut Cx<'_>) -> Result<Value, Raise> {
+        match self {
+            Self::Function(declared) => Ok(cx.load(declared.native)),
+            Self::Extension(native, index) => cx.new_closure(native, index).map(Value::from),
+            Self::Other(make) => make(cx),
+        }
+    }
+
+    /// The function as a method of `game`.
+    pub fn as_method(self, cx: &mut Cx<'_>, name: &str) -> Result<Value, Raise> {
+        match self {
+            Self::Function(declared) => Ok(cx.load(declared.on_game)),
+            Self::Extension(..) => cx.index(cx.globals(), name),
+            Self::Other(_) => Ok(Value::Nil),
+        }
+    }
+}

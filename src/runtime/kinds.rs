@@ -1,0 +1,68 @@
+//! Finds the definitions of enemy kinds.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::Runtime;
+use crate::level::Definition;
+use crate::{Name, Result};
+
+/// Scripts can ask for kinds that do not exist without end.
+const MAX_MISSES: usize = 1024;
+
+/// The kinds that have been looked for on disk, and what was found.
+#[derive(Default)]
+pub(crate) struct Kinds {
+    found: FxHashMap<Name, Option<Arc<Definition>>>,
+    misses: usize,
+}
+
+/// A definition with its kind's defaults filled in.
+pub(crate) enum Resolved {
+    Ours(Definition),
+    /// Nothing says how it behaves, so the game spawns it.
+    Games(Definition),
+}
+
+impl Runtime {
+    pub fn resolve(&mut self, definition: Definition) -> Result<Resolved> {
+        Ok(match self.kind_of(&definition)? {
+            Some(kind) => Resolved::Ours(definition.over(&kind)),
+            None if definition.has_behaviour() => Resolved::Ours(definition),
+            None => Resolved::Games(definition),
+        })
+    }
+
+    /// Whether the host spawns an enemy that has been resolved already.
+    pub fn is_ours(&mut self, definition: &Definition) -> Result<bool> {
+        Ok(definition.has_behaviour() || self.kind_of(definition)?.is_some())
+    }
+
+    fn kind_of(&mut self, definition: &Definition) -> Result<Option<Arc<Definition>>> {
+        definition.kind.as_ref().map_or(Ok(None), |name| self.kind(name))
+    }
+
+    fn kind(&mut self, name: &Name) -> Result<Option<Arc<Definition>>> {
+        if let Some(kind) = self.config.kinds.get(name) {
+            return Ok(Some(Arc::clone(kind)));
+        }
+        if let Some(known) = self.kinds.found.get(name) {
+            return Ok(known.clone());
+        }
+        let (files, path) = (&self.config.files, kind_path(name));
+        let kind = match files.exists(&path) {
+            true => Some(Arc::new(Definition::from_kind_file(&files.json(&path)?)?)),
+            false => None,
+        };
+        self.kinds.misses += usize::from(kind.is_none());
+        if kind.is_some() || self.kinds.misses <= MAX_MISSES {
+            self.kinds.found.insert(name.clone(), kind.clone());
+        }
+        Ok(kind)
+    }
+}
+
+pub(crate) fn kind_path(name: &str) -> String {
+    format!("scripts/enemies/{name}.json")
+}

@@ -1,0 +1,153 @@
+//! The host's VMs, and what it keeps beside each.
+
+use rustc_hash::FxHashMap;
+use slab::Slab;
+
+use super::Runtime;
+use crate::Name;
+use crate::vm::{Allowance, Cx, Handle, Vm};
+use crate::world::Owner;
+
+/// A VM with its files. It is one entity's own, or a group's.
+pub(crate) struct Realm {
+    /// Taken out while it runs.
+    vm: Option<Vm>,
+    pub group: Option<Name>,
+    pub seed: u64,
+    pub members: usize,
+    /// In the order in which they began to load.
+    pub files: Vec<LoadedFile>,
+    /// A script has defined `update` since its entities were last looked at.
+    pub gained_update: bool,
+    pub memory: usize,
+}
+
+pub(crate) struct LoadedFile {
+    pub path: Name,
+    pub owner: Owner,
+    /// Its own globals.
+    pub env: Handle,
+    /// What it returned; none while it is still running.
+    pub value: Option<Handle>,
+    /// Whether another file has required it, which makes its globals visible to the VM.
+    pub required: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Realms {
+    realms: Slab<Realm>,
+    groups: FxHashMap<Name, usize>,
+    /// The realm that is running, or that ran last.
+    pub current: usize,
+    /// Own VMs that pending spawns will need.
+    pub promised: usize,
+    /// The Lua memory of all of them.
+    pub memory: usize,
+    /// Instructions run since the tick began.
+    pub instructions: u64,
+    pub any_gained_update: bool,
+}
+
+impl Realm {
+    pub fn file_index(&self, path: &str) -> Option<usize> {
+        self.files.iter().position(|file| file.path == path)
+    }
+}
+
+impl Realms {
+    pub fn len(&self) -> usize {
+        self.realms.len()
+    }
+
+    pub fn group(&self, name: &str) -> Option<usize> {
+        self.groups.get(name).copied()
+    }
+
+    pub fn current(&self) -> &Realm {
+        &self.realms[self.current]
+    }
+
+    pub fn current_mut(&mut self) -> &mut Realm {
+        &mut self.realms[self.current]
+    }
+
+    pub fn get(&self, realm: usize) -> Option<&Realm> {
+        self.realms.get(realm)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (usize, &Realm)> {
+        self.realms.iter()
+    }
+
+    pub fn insert(&mut self, vm: Vm, group: Option<Name>, seed: u64) -> usize {
+        if let Some(name) = &group {
+            self.groups.insert(name.clone(), self.realms.vacant_key());
+        }
+        self.realms.insert(Realm {
+            vm: Some(vm),
+            group,
+            seed,
+            members: 0,
+            files: Vec::new(),
+            gained_update: false,
+            memory: 0,
+        })
+    }
+
+    /// Notes that a script in the current realm has defined `update` while running.
+    pub fn note_gained_update(&mut self) {
+        self.current_mut().gained_update = true;
+        self.any_gained_update = true;
+    }
+
+    pub fn forget_gained_updates(&mut self) {
+        self.any_gained_update = false;
+        self.realms.iter_mut().for_each(|(_, realm)| realm.gained_update = false);
+    }
+
+    /// The mlua state of a realm that is not running, if the game may see it.
+    pub fn for_game(&mut self, realm: usize) -> Option<&mlua::Lua> {
+        self.realms[realm].vm.as_mut()?.for_game()
+    }
+}
+
+impl Runtime {
+    /// Runs `body` inside a realm's VM. Code inside a VM never enters another.
+    #[inline]
+    pub fn enter<R>(&mut self, realm: usize, body: impl FnOnce(&mut Cx<'_>) -> R) -> R {
+        let realms = &mut self.realms;
+        let allowance = Allowance {
+            tick: self.world.clock.ticks,
+            instructions_spent: realms.instructions,
+            memory_free: self.config.limits.total_memory.saturating_sub(realms.memory),
+        };
+        realms.current = realm;
+        let mut vm = realms.realms[realm].vm.take().expect("a VM is entered once at a time");
+        let (result, usage) = vm.enter(self, allowance, body);
+
+        let realms = &mut self.realms;
+        let entered = &mut realms.realms[realm];
+        entered.vm = Some(vm);
+        realms.memory = realms.memory - entered.memory + usage.memory;
+        entered.memory = usage.memory;
+        realms.instructions = usage.instructions_spent;
+        // An entity's own VM ends with it.
+        if entered.members == 0 && entered.group.is_none() && !entered.files.is_empty() {
+            self.drop_realm(realm);
+        }
+        result
+    }
+
+    pub fn drop_realm(&mut self, realm: usize) {
+        let Some(realm) = self.realms.realms.try_remove(realm) else {
+            return;
+        };
+        self.realms.memory -= realm.memory;
+        if let Some(name) = &realm.group {
+            self.realms.groups.remove(name);
+        }
+        for file in &realm.files {
+            self.world.accounts.close(file.owner);
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! Globals.
+//!
+//! Each file has a table of its own. A name that is not there is looked for among the VM's
+//! globals, then in the files that have been required, and then in our API.
+
+use crate::vm::{Cx, Key, Outcome, Raise, Returned, Stack, Table, Value, native};
+
+static ENV_METATABLE: Key = Key("env metatable");
+/// Maps each global of a required file to that file's table.
+static PROVIDERS: Key = Key("providers");
+
+pub(super) fn offer_our_globals(stack: &Stack<'_>) {
+    let metatable = stack.new_table();
+    stack.set(metatable, "__index", native!(find_global));
+    stack.set_metatable(stack.globals(), Some(metatable));
+}
+
+pub(super) fn new(stack: &Stack<'_>) -> Table {
+    let env = stack.new_table();
+    stack.set(env, "_G", env);
+    let metatable = stack.private_table(&ENV_METATABLE, |metatable| {
+        stack.set(metatable, "__index", stack.globals());
+        stack.set(metatable, "__newindex", native!(define_global));
+    });
+    stack.set_metatable(env, Some(metatable));
+    env
+}
+
+/// Lets every file of the VM read the globals of `env`, as they could after a stock `require`.
+pub(super) fn export(cx: &mut Cx<'_>, env: Table) -> Result<(), Raise> {
+    let (providers, globals) = (cx.private_table(&PROVIDERS, drop), cx.globals());
+    let mut entries = cx.entries(env);
+    while let Some((name, _)) = entries.next(cx) {
+        cx.charge(1)?;
+        cx.set(providers, name, env);
+        if cx.text(name).is_some_and(|name| cx.rt.config.globals.contains_key(name)) {
+            cx.set(globals, name, Value::Nil);
+        }
+    }
+    Ok(())
+}
+
+fn find_global(cx: &mut Cx<'_>) -> Outcome {
+    let name = cx.arg(1);
+    let providers = cx.get(cx.registry(), &PROVIDERS).table();
+    if let Some(env) = providers.and_then(|providers| cx.get(providers, name).table()) {
+        return cx.give(cx.get(env, name));
+    }
+    let Some(&global) = cx.text(name).and_then(|name| cx.rt.config.globals.get(name)) else {
+        return cx.give(Value::Nil);
+    };
+    let value = global.make(cx)?;
+    cx.set(cx.globals(), name, value);
+    cx.give(value)
+}
+
+fn define_global(cx: &mut Cx<'_>) -> Outcome {
+    let is_loading = matches!(cx.rt.world.accounts.current, crate::world::Owner::File(_));
+    if cx.arg_bytes(1) == Some(b"update") && !is_loading {
+        cx.rt.realms.note_gained_update();
+    }
+    if let Some(env) = cx.arg(0).table() {
+        cx.set(env, cx.arg(1), cx.arg(2));
+    }
+    Ok(Returned::NOTHING)
+}

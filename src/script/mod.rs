@@ -1,0 +1,7 @@
+//! Running scripts: their VMs, their files and their callbacks.
+
+mod callback;
+mod env;
+mod file;
+mod realm;
+pub(crate) mod require;

@@ -1,0 +1,63 @@
+//! `require`.
+
+use super::env;
+use crate::Name;
+use crate::assets::clean_path;
+use crate::bridge::declare;
+use crate::vm::{Cx, Raise, Value, fail};
+
+/// What a look at the assets costs the script's budget.
+const LOOKUP_COST: u64 = 200;
+
+declare! {
+    pub(crate) static FUNCTIONS;
+
+    /// Runs a file once per VM and gives what it returned. `"lib.aim"` means `lib/aim.lua`, beside
+    /// the calling file or else under `scripts/`.
+    fn require(cx, name: &str) -> "any" {
+        let path = locate(cx, name)?;
+        let value = cx.require_file(&path)?;
+        cx.give(if value.is_nil() { Value::Bool(true) } else { value })
+    }
+}
+
+impl Cx<'_> {
+    /// Loads a file as a module, and gives what it returned.
+    pub fn require_file(&mut self, path: &Name) -> Result<Value, Raise> {
+        let index = self.load_file(path)?;
+        let file = &mut self.rt.realms.current_mut().files[index];
+        let (env, value) = (file.env, file.value);
+        if !std::mem::replace(&mut file.required, true) {
+            self.scope(|cx| env::export(cx, cx.load_table(env)))?;
+        }
+        Ok(self.load(value))
+    }
+}
+
+fn locate(cx: &mut Cx<'_>, name: &str) -> Result<Name, Raise> {
+    let name = name.strip_suffix(".lua").unwrap_or(name);
+    let is_path = name.contains(['/', '\\']);
+    if name.starts_with(['/', '\\']) || name.contains(':') {
+        fail!("{name:?} is an absolute path; files must be inside the asset root");
+    }
+    if !is_path && name.split('.').any(str::is_empty) {
+        fail!("{name:?} is not the name of a module, such as \"lib.aim\"");
+    }
+    let relative = if is_path { name.to_owned() } else { name.replace('.', "/") };
+
+    let caller = cx.calling_file().unwrap_or_default();
+    let beside = caller.rsplit_once('/').map_or(".", |(folder, _)| folder);
+    let mut tried: Vec<Name> = Vec::new();
+    for folder in [beside, "scripts"] {
+        let path = clean_path(&format!("{folder}/{relative}.lua"))?;
+        cx.charge(LOOKUP_COST)?;
+        if cx.rt.chunks.contains_key(&path) || cx.rt.config.files.exists(&path) {
+            return Ok(path);
+        }
+        if !tried.contains(&path) {
+            tried.push(path);
+        }
+    }
+    let tried: Vec<&str> = tried.iter().map(Name::as_str).collect();
+    fail!("no module {name:?}; tried {}", tried.join(", "))
+}

@@ -1,0 +1,269 @@
+//! The accounts of one VM: instructions, time and memory, and the verdict when one runs out.
+
+use std::cell::Cell;
+use std::time::{Duration, Instant};
+
+use crate::limits::{Limits, exceeded};
+use crate::{Fault, FaultKind};
+
+/// Instructions between two firings of the count hook.
+pub(super) const PERIOD: u64 = 100;
+/// Copying this many bytes into a new string costs one instruction.
+const BYTES_PER_INSTRUCTION: usize = 1024;
+/// A call and all that it sets off for other owners get this many budgets between them.
+const BUDGETS_PER_CHAIN: u64 = 10;
+/// What a call still gets once the tick's budget is spent, so that modest scripts outlive a hog.
+const RATION: u64 = 2_000;
+/// The memory that a VM may use however full the host is, for the same reason.
+const MEMORY_RATION: usize = 128 << 10;
+/// Full collections that one call may force before it counts as out of memory.
+const COLLECTIONS_PER_CALL: u32 = 4;
+
+/// What the host as a whole has left when a VM is entered.
+#[derive(Clone, Copy)]
+pub(crate) struct Allowance {
+    pub tick: u64,
+    /// Instructions run in this tick so far, in every VM.
+    pub instructions_spent: u64,
+    pub memory_free: usize,
+}
+
+/// The kind and text of the fault that ends a call.
+pub(super) type Verdict = (FaultKind, String);
+
+pub(super) struct Meter {
+    budget: u64,
+    tick_budget: u64,
+    total_memory: usize,
+    own_memory: usize,
+    memory_setter: &'static str,
+    callback_time: Duration,
+
+    /// Instructions run in this tick so far, in every VM.
+    pub spent: Cell<u64>,
+    /// The value of `spent` past which the current owner is killed.
+    deadline: Cell<u64>,
+    /// The same for the outermost owner and everyone that it has called.
+    chain_deadline: Cell<u64>,
+    rationed: Cell<bool>,
+    /// When the outermost call first fired the hook. Short calls never read the clock.
+    started: Cell<Option<Instant>>,
+    timed_out: Cell<bool>,
+
+    pub used: Cell<usize>,
+    limit: Cell<usize>,
+    overdrawn: Cell<bool>,
+    collections: Cell<u32>,
+    tick: Cell<u64>,
+    /// Collections in this tick that left the VM over its limit.
+    futile_collections: Cell<u32>,
+
+    /// Something must be looked at before Lua goes on.
+    pub alert: Cell<bool>,
+    pub killed: Cell<bool>,
+    pub cause_of_death: Cell<Option<Box<Fault>>>,
+}
+
+/// What to do about an allocation.
+pub(super) enum Growth {
+    Granted,
+    /// Granted, but the accounts must be settled before the next instruction.
+    Overdrawn,
+    Refused,
+}
+
+/// The caller's budget, set aside while another owner's code runs.
+pub(super) struct SetAside(u64);
+
+impl Meter {
+    pub fn new(limits: &Limits, is_group: bool, used: usize) -> Self {
+        let (own_memory, memory_setter) = match is_group {
+            true => (limits.group_memory, "max_group_memory"),
+            false => (limits.memory, "max_memory"),
+        };
+        Self {
+            budget: limits.instructions,
+            tick_budget: limits.tick_instructions,
+            total_memory: limits.total_memory,
+            own_memory,
+            memory_setter,
+            callback_time: limits.callback_time,
+            spent: Cell::new(0),
+            deadline: Cell::new(u64::MAX),
+            chain_deadline: Cell::new(u64::MAX),
+            rationed: Cell::new(false),
+            started: Cell::new(None),
+            timed_out: Cell::new(false),
+            used: Cell::new(used),
+            limit: Cell::new(own_memory),
+            overdrawn: Cell::new(false),
+            collections: Cell::new(0),
+            tick: Cell::new(0),
+            futile_collections: Cell::new(0),
+            alert: Cell::new(false),
+            killed: Cell::new(false),
+            cause_of_death: Cell::new(None),
+        }
+    }
+
+    #[inline]
+    pub fn is_counting(&self) -> bool {
+        self.budget != 0
+    }
+
+    #[inline]
+    pub fn admit(&self, allowance: Allowance) {
+        self.spent.set(allowance.instructions_spent);
+        let available = self.used.get().saturating_add(allowance.memory_free);
+        self.limit.set(self.own_memory.min(available.max(MEMORY_RATION)));
+        if self.tick.replace(allowance.tick) != allowance.tick {
+            self.futile_collections.set(0);
+        }
+    }
+
+    /// Opens the accounts of an outermost call.
+    #[inline]
+    pub fn begin(&self) {
+        self.collections.set(0);
+        if !self.is_counting() {
+            return;
+        }
+        let spent = self.spent.get();
+        let rationed = spent >= self.tick_budget;
+        let (own, chain) = match rationed {
+            false => (self.budget, self.budget.saturating_mul(BUDGETS_PER_CHAIN)),
+            true if spent / 2 < self.tick_budget => (self.budget.min(RATION), RATION),
+            true => (0, 0),
+        };
+        self.rationed.set(rationed);
+        self.deadline.set(spent.saturating_add(own));
+        self.chain_deadline.set(spent.saturating_add(chain));
+        self.started.set(None);
+    }
+
+    /// Closes them, so that the host's own work between calls is never over budget.
+    #[inline]
+    pub fn end(&self) {
+        self.deadline.set(u64::MAX);
+    }
+
+    pub fn lend(&self) -> SetAside {
+        let left = SetAside(self.deadline.get().saturating_sub(self.spent.get()));
+        self.allow(self.budget);
+        left
+    }
+
+    pub fn take_back(&self, left: SetAside) {
+        self.allow(left.0);
+    }
+
+    fn allow(&self, instructions: u64) {
+        if self.is_counting() {
+            let deadline = self.spent.get().saturating_add(instructions);
+            self.deadline.set(deadline.min(self.chain_deadline.get()));
+        }
+    }
+
+    /// Whether the outermost call must end too, and not only the owner that is running.
+    pub fn chain_is_spent(&self) -> bool {
+        self.timed_out.get() || self.spent.get() > self.chain_deadline.get()
+    }
+
+    /// Adds to the bill, and tells whether the budget still covers it.
+    #[inline]
+    pub fn spend(&self, instructions: u64) -> bool {
+        let spent = self.spent.get().saturating_add(instructions);
+        self.spent.set(spent);
+        spent <= self.deadline.get()
+    }
+
+    /// Takes back the part of a refused charge that was never worked for.
+    pub fn forgive_excess(&self) {
+        self.spent.set(self.spent.get().min(self.deadline.get().saturating_add(1)));
+    }
+
+    pub fn budget_verdict(&self) -> Verdict {
+        let message = if self.rationed.get() {
+            let what = "instructions in one tick for the whole host";
+            exceeded(self.tick_budget, what, "max_tick_instructions")
+        } else if self.spent.get() > self.chain_deadline.get() {
+            let what = "instructions for one call and all that it sets off";
+            exceeded(self.budget.saturating_mul(BUDGETS_PER_CHAIN), what, "max_instructions")
+        } else {
+            exceeded(self.budget, "instructions in one call", "max_instructions")
+        };
+        (FaultKind::Budget, message)
+    }
+
+    pub fn check_time(&self) -> Option<Verdict> {
+        let now = Instant::now();
+        let started = self.started.get().unwrap_or(now);
+        self.started.set(Some(started));
+        (now - started > self.callback_time).then(|| {
+            self.timed_out.set(true);
+            let limit = format!("{:?}", self.callback_time);
+            (FaultKind::Budget, exceeded(limit, "in one call", "max_callback_time"))
+        })
+    }
+
+    /// Judges a request for more memory.
+    ///
+    /// A request that passes the limit is granted, up to the limit again, because only the hook
+    /// can safely collect garbage and see which line asked. The host's own requests are always
+    /// granted, since a refusal would unwind through Rust frames.
+    #[inline]
+    pub fn grow(&self, bytes: usize, is_string: bool, by_script: bool) -> Growth {
+        let wanted = self.used.get().saturating_add(bytes);
+        let limit = self.limit.get();
+        let affordable = !is_string || self.spend((bytes / BYTES_PER_INSTRUCTION) as u64);
+        if wanted <= limit && affordable {
+            return Growth::Granted;
+        }
+        if by_script && wanted / 2 > limit {
+            return Growth::Refused;
+        }
+        self.overdrawn.set(self.overdrawn.get() || wanted > limit);
+        self.alert.set(true);
+        Growth::Overdrawn
+    }
+
+    /// Whether a block this large could ever fit.
+    pub fn could_hold(&self, bytes: usize) -> bool {
+        bytes <= self.limit.get()
+    }
+
+    /// Settles an overdraft, with `collect` if that can help.
+    pub fn check_memory(&self, collect: impl FnOnce()) -> Option<Verdict> {
+        let is_over = || self.used.get() > self.limit.get();
+        if !self.overdrawn.replace(false) || !is_over() {
+            return None;
+        }
+        // The first futile collection may have been held up by the culprit's own locals.
+        if self.collections.get() < COLLECTIONS_PER_CALL && self.futile_collections.get() < 2 {
+            self.collections.update(|count| count + 1);
+            collect();
+            self.overdrawn.set(false);
+            self.futile_collections.update(|count| if is_over() { count + 1 } else { 0 });
+        }
+        is_over().then(|| self.memory_verdict())
+    }
+
+    pub fn memory_verdict(&self) -> Verdict {
+        let message = if self.limit.get() < self.own_memory {
+            let what = "bytes of Lua memory for the whole host";
+            exceeded(self.total_memory, what, "max_total_memory")
+        } else {
+            exceeded(self.own_memory, "bytes of memory in one VM", self.memory_setter)
+        };
+        (FaultKind::Memory, message)
+    }
+
+    /// Lifts a kill, once the call that it was meant for has ended.
+    pub fn revive(&self) {
+        self.killed.set(false);
+        self.timed_out.set(false);
+        self.cause_of_death.set(None);
+        self.overdrawn.set(false);
+        self.alert.set(false);
+    }
+}

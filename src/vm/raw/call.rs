@@ -1,0 +1,233 @@
+//! Calls from Rust into Lua.
+
+use std::ffi::c_int;
+use std::ops::{Deref, DerefMut};
+use std::ptr;
+
+use mlua::ffi::{self, lua_State};
+
+use super::stack::Mark;
+use super::{Native, Shared, Stack, trace};
+use crate::vm::{Context, Key, Push, Raise, Run, Value, Values, fail};
+use crate::{Fault, FaultKind};
+
+/// How much native stack nested calls may take, so that a 1 MiB thread survives them.
+const NATIVE_STACK: usize = 384 << 10;
+/// How many hooks, listeners and tasks may be running inside each other.
+const MAX_DEPTH: u32 = 32;
+
+/// Where the value of a [`Raise::Thrown`] waits.
+pub(super) static THROWN: Key = Key("thrown");
+
+/// A stack frame together with the host's state. Calling Lua takes `&mut Cx`, so no borrow of that
+/// state can be alive while a script runs.
+pub(crate) struct Cx<'a> {
+    pub stack: Stack<'a>,
+    pub rt: &'a mut Context,
+}
+
+impl<'a> Deref for Cx<'a> {
+    type Target = Stack<'a>;
+
+    fn deref(&self) -> &Stack<'a> {
+        &self.stack
+    }
+}
+
+impl DerefMut for Cx<'_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.stack
+    }
+}
+
+#[inline(always)]
+pub(super) fn stack_address() -> usize {
+    let marker = 0u8;
+    ptr::from_ref(&marker).addr()
+}
+
+impl Shared {
+    #[inline(always)]
+    pub(super) fn native_stack_is_spent(&self) -> bool {
+        self.stack_base.get().abs_diff(stack_address()) > NATIVE_STACK
+    }
+}
+
+impl Cx<'_> {
+    /// Runs `body`, then drops the values that it made.
+    #[inline]
+    pub fn scope<R>(&mut self, body: impl FnOnce(&mut Self) -> R) -> R {
+        let mark = self.mark();
+        let result = body(self);
+        self.cut(mark);
+        result
+    }
+
+    /// Checks that Lua may run now.
+    #[inline(always)]
+    pub(super) fn admit_call(&self) -> Result<(), Raise> {
+        self.shared.settle()?;
+        if self.shared.native_stack_is_spent() {
+            fail!("C stack overflow");
+        }
+        Ok(())
+    }
+
+    /// Gives Lua the turn while `run` runs. `run` must catch whatever Lua raises.
+    #[inline(always)]
+    pub(super) fn give_turn(&mut self, run: impl FnOnce() -> c_int) -> c_int {
+        let shared = self.stack.shared;
+        shared.context.set(self.rt);
+        let status = run();
+        shared.context.set(ptr::null_mut());
+        status
+    }
+
+    /// A protected call, whose results stay on the stack.
+    #[inline]
+    pub fn call(&mut self, function: impl Push, args: impl Values) -> Result<Run, Raise> {
+        self.admit_call()?;
+        let (state, handler) = (self.state, self.top() + 1);
+        let pushed = self.push_all(&(Native(trace::record_error), function, args))?;
+        // SAFETY: the handler, the function and its arguments were just pushed.
+        let status = self
+            .give_turn(|| unsafe { ffi::lua_pcall(state, pushed - 2, ffi::LUA_MULTRET, handler) });
+        if status != ffi::LUA_OK {
+            return Err(self.caught(status, Mark(handler - 1)));
+        }
+        self.shared.settle()?;
+        Ok(Run { first: handler + 1, len: self.top() - handler })
+    }
+
+    /// A protected call that gives its first result.
+    pub fn eval(&mut self, function: impl Push, args: impl Values) -> Result<Value, Raise> {
+        let results = self.call(function, args)?;
+        Ok(self.nth(results, 0))
+    }
+
+    /// Takes the error value on top of the stack.
+    #[cold]
+    fn caught(&mut self, status: c_int, before: Mark) -> Raise {
+        self.shared.reraised.set(false);
+        let recorded = self.shared.error.take().filter(|_| status == ffi::LUA_ERRRUN);
+        // SAFETY: it is Rust's turn on the running thread, and the error value is on top.
+        let fault = recorded.unwrap_or_else(|| unsafe {
+            let error = self.mark();
+            let text = trace::error_text(self.state);
+            self.cut(error);
+            trace::fault_here(self.state, (FaultKind::Runtime, text))
+        });
+        let raise = self.rethrow(self.peek(), fault);
+        self.cut(before);
+        raise
+    }
+
+    pub(super) fn rethrow(&self, error: Value, fault: Box<Fault>) -> Raise {
+        if self.is_killed() {
+            return Raise::Killed;
+        }
+        self.set(self.registry(), &THROWN, error);
+        Raise::Thrown(fault)
+    }
+
+    /// Runs `body` on one owner's account, and turns any failure into a fault.
+    ///
+    /// With `own_budget`, `body` gets a budget of its own, and a kill goes no further than `body`,
+    /// unless the whole chain of calls has run out. The outermost call always has its own.
+    #[inline]
+    pub fn contain<R>(
+        &mut self,
+        own_budget: bool,
+        body: impl FnOnce(&mut Self) -> Result<R, Raise>,
+    ) -> Result<R, Box<Fault>> {
+        let shared = self.stack.shared;
+        let meter = &shared.meter;
+        let depth = shared.depth.get();
+        let mut set_aside = None;
+        if depth == 0 {
+            meter.begin();
+            if meter.is_counting() {
+                shared.arm();
+            }
+        } else if let Err(raise) = self.admit_nested(depth) {
+            return Err(self.fault_from(raise));
+        } else if own_budget {
+            set_aside = Some(meter.lend());
+        }
+
+        shared.depth.set(depth + 1);
+        let result = body(self).and_then(|value| shared.settle().map(|()| value));
+        shared.depth.set(depth);
+
+        let result = result.map_err(|raise| self.fault_from(raise));
+        if meter.killed.get() && (depth == 0 || (own_budget && !meter.chain_is_spent())) {
+            meter.revive();
+            shared.arm();
+        }
+        match set_aside {
+            Some(budget) => meter.take_back(budget),
+            None if depth == 0 => meter.end(),
+            None => {}
+        }
+        result
+    }
+
+    fn admit_nested(&self, depth: u32) -> Result<(), Raise> {
+        if depth >= MAX_DEPTH {
+            fail!(
+                "hooks, listeners and tasks are nested {MAX_DEPTH} deep; does one set itself off?"
+            );
+        }
+        // The caller pays for the dispatch, so that a loop of tiny calls ends too.
+        self.charge(10)
+    }
+
+    /// The fault that reports `raise`.
+    #[cold]
+    pub fn fault_from(&self, raise: Raise) -> Box<Fault> {
+        let meter = &self.shared.meter;
+        if let Some(cause) = meter.cause_of_death.take() {
+            meter.cause_of_death.set(Some(cause.clone()));
+            return cause;
+        }
+        let message = match raise {
+            Raise::Fault(fault) | Raise::Thrown(fault) => return fault,
+            Raise::Message(message) => trace::excerpt(message.as_bytes()),
+            Raise::Killed => "the call was ended".into(),
+        };
+        // SAFETY: this is the running thread.
+        unsafe { trace::fault_here(self.state, (FaultKind::Runtime, message)) }
+    }
+
+    /// `value[key]`, with metamethods.
+    pub fn index(&mut self, value: impl Into<Value>, key: impl Push) -> Result<Value, Raise> {
+        unsafe extern "C-unwind" fn index(state: *mut lua_State) -> c_int {
+            // SAFETY: it is called with two arguments, and this frame owns nothing.
+            unsafe { ffi::lua_gettable(state, 1) };
+            1
+        }
+        let (value, key) = (value.into(), self.load(key));
+        if let Some(table) = value.table() {
+            let found = self.get(table, key);
+            if !found.is_nil() || self.metatable(table).is_none() {
+                return Ok(found);
+            }
+        }
+        self.eval(Native(index), (value, key))
+    }
+
+    /// `value[key] = new`, with metamethods.
+    pub fn assign(
+        &mut self,
+        value: impl Into<Value>,
+        key: impl Push,
+        new: impl Push,
+    ) -> Result<(), Raise> {
+        unsafe extern "C-unwind" fn assign(state: *mut lua_State) -> c_int {
+            // SAFETY: it is called with three arguments, and this frame owns nothing.
+            unsafe { ffi::lua_settable(state, 1) };
+            0
+        }
+        self.call(Native(assign), (value.into(), key, new)).map(drop)
+    }
+}

@@ -1,0 +1,196 @@
+//! The allocator and the count hook, through which a [`Meter`] watches a running script.
+
+use std::cell::Cell;
+use std::ffi::{c_int, c_void};
+use std::ptr;
+
+use mlua::ffi::{self, lua_State};
+
+use super::trace;
+use crate::Fault;
+use crate::vm::meter::{Growth, Meter, PERIOD, Verdict};
+use crate::vm::{Context, Raise};
+
+/// What every thread of one VM can reach through its extra space. It outlives the Lua state.
+pub(super) struct Shared {
+    pub meter: Meter,
+    pub context: Cell<*mut Context>,
+    /// The thread that is running, and the one that is running as a task, if any.
+    pub running: Cell<*mut lua_State>,
+    pub task: Cell<*mut lua_State>,
+    /// How many owners' calls are in progress.
+    pub depth: Cell<u32>,
+    /// An address on the native stack where the VM was entered.
+    pub stack_base: Cell<usize>,
+    /// The account of the error that is unwinding now.
+    pub error: Cell<Option<Box<Fault>>>,
+    /// That error is an old one raised again, whose first account is the better one.
+    pub reraised: Cell<bool>,
+    /// Present when the game has seen this VM, and so may have added functions to it.
+    pub extended: Option<mlua::WeakLua>,
+    pub inner_allocator: (ffi::lua_Alloc, *mut c_void),
+}
+
+// SAFETY: it is touched only by the thread that is inside the VM (rule 5).
+unsafe impl Send for Shared {}
+// SAFETY: as above.
+unsafe impl Sync for Shared {}
+
+impl Shared {
+    /// # Safety
+    ///
+    /// `state` is a live thread of a `Vm`, and the reference is not kept past that VM's end.
+    #[inline(always)]
+    pub unsafe fn of<'a>(state: *mut lua_State) -> &'a Self {
+        // SAFETY: `Vm::new` wrote the pointer, and Lua copies it into each new thread.
+        unsafe { &**ffi::lua_getextraspace(state).cast::<*const Self>() }
+    }
+
+    /// Restarts the instruction counter of the running thread, which would carry over otherwise.
+    #[inline]
+    pub fn arm(&self) {
+        let mask = if self.meter.is_counting() { ffi::LUA_MASKCOUNT } else { 0 };
+        // SAFETY: `running` is always a live thread.
+        unsafe { ffi::lua_sethook(self.running.get(), Some(hook), mask, PERIOD as c_int) }
+    }
+
+    /// Makes the hook fire before every instruction of the running thread.
+    pub fn interrupt(&self) {
+        // SAFETY: `running` is a live thread, and Lua lets the hook be set at any moment.
+        unsafe { ffi::lua_sethook(self.running.get(), Some(hook), ffi::LUA_MASKCOUNT, 1) }
+    }
+
+    /// Ends the current call. The first verdict stands.
+    #[cold]
+    pub fn kill(&self, verdict: Verdict) -> Raise {
+        // SAFETY: `running` is a live thread, and no caller is in the middle of moving its stack.
+        self.kill_with(|| unsafe { trace::fault_here(self.running.get(), verdict) })
+    }
+
+    fn kill_with(&self, cause: impl FnOnce() -> Box<Fault>) -> Raise {
+        if !self.meter.killed.replace(true) {
+            self.meter.cause_of_death.set(Some(cause()));
+        }
+        self.meter.alert.set(true);
+        self.interrupt();
+        Raise::Killed
+    }
+
+    #[inline]
+    pub fn charge(&self, instructions: u64) -> Result<(), Raise> {
+        if self.meter.spend(instructions) {
+            return Ok(());
+        }
+        self.meter.forgive_excess();
+        Err(self.kill(self.meter.budget_verdict()))
+    }
+
+    /// Deals with whatever raised the alert. Call it on Rust's turn.
+    #[inline(always)]
+    pub fn settle(&self) -> Result<(), Raise> {
+        if self.meter.alert.get() { self.settle_alert() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn settle_alert(&self) -> Result<(), Raise> {
+        if self.meter.killed.get() {
+            self.interrupt();
+            return Err(Raise::Killed);
+        }
+        // SAFETY: a collection never raises; errors in finalisers become warnings.
+        let collect = || unsafe {
+            ffi::lua_gc(self.running.get(), ffi::LUA_GCCOLLECT);
+        };
+        if let Some(verdict) = self.meter.check_memory(collect) {
+            return Err(self.kill(verdict));
+        }
+        self.meter.alert.set(false);
+        self.charge(0)
+    }
+
+    fn on_hook(&self, instructions: u64) -> Result<(), Raise> {
+        self.settle()?;
+        if self.meter.is_counting() {
+            self.charge(instructions)?;
+            if let Some(verdict) = self.meter.check_time() {
+                return Err(self.kill(verdict));
+            }
+        }
+        if instructions != PERIOD {
+            self.arm();
+        }
+        Ok(())
+    }
+}
+
+/// Pushes the one error value that no message handler sees: Lua treats this exact text as a
+/// memory error. A handler would run with the hook off, and so could loop for ever.
+///
+/// # Safety
+///
+/// It is Rust's turn, and `state` has room for one value.
+pub(super) unsafe fn push_kill(state: *mut lua_State) {
+    // SAFETY: the caller's promise.
+    unsafe { ffi::lua_pushstring(state, c"not enough memory".as_ptr()) };
+}
+
+unsafe extern "C-unwind" fn hook(state: *mut lua_State, _: *mut ffi::lua_Debug) {
+    // SAFETY: the hook is set only on a `Vm`'s threads, and Lua gives it free stack slots. Nothing
+    // that needs `Drop` is alive when it raises.
+    unsafe {
+        let shared = Shared::of(state);
+        let context = shared.context.replace(ptr::null_mut());
+        if context.is_null() {
+            // The game is running its own code in this VM, outside any call of ours.
+            return;
+        }
+        let running = shared.running.replace(state);
+        let must_die = shared.on_hook(ffi::lua_gethookcount(state) as u64).is_err();
+        if must_die {
+            push_kill(state);
+        }
+        shared.running.set(running);
+        shared.context.set(context);
+        if must_die {
+            ffi::lua_error(state);
+        }
+    }
+}
+
+/// Counts and bounds the VM's memory, and leaves the allocating to mlua's own allocator.
+pub(super) unsafe extern "C" fn allocate(
+    shared: *mut c_void,
+    block: *mut c_void,
+    old_size: usize,
+    new_size: usize,
+) -> *mut c_void {
+    // SAFETY: `Vm::new` registered this function with a pointer to its `Shared`.
+    let shared = unsafe { &*shared.cast::<Shared>() };
+    let meter = &shared.meter;
+    // For a new block, Lua passes the type of the object in place of the old size.
+    let is_new = block.is_null();
+    let held = if is_new { 0 } else { old_size };
+    if new_size > held {
+        let is_string = is_new && old_size == ffi::LUA_TSTRING as usize;
+        match meter.grow(new_size - held, is_string, !shared.context.get().is_null()) {
+            Growth::Granted => {}
+            Growth::Overdrawn => shared.interrupt(),
+            Growth::Refused => {
+                let (kind, message) = meter.memory_verdict();
+                // A block that is being resized may be the stack, which cannot be read meanwhile.
+                match is_new {
+                    true => shared.kill((kind, message)),
+                    false => shared.kill_with(|| Fault::new(kind, message)),
+                };
+                return ptr::null_mut();
+            }
+        }
+    }
+    let (inner, inner_state) = shared.inner_allocator;
+    // SAFETY: these are Lua's own arguments, passed on to the allocator that made every block.
+    let new_block = unsafe { inner(inner_state, block, old_size, new_size) };
+    if !new_block.is_null() || new_size == 0 {
+        meter.used.set(meter.used.get() - held + new_size);
+    }
+    new_block
+}

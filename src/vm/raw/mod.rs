@@ -1,0 +1,41 @@
+//! The raw Lua stack: all of the crate's `unsafe` code.
+//!
+//! Lua reports errors with `longjmp`, which must never skip a Rust frame that owns something.
+//! These rules make that so, and every `SAFETY` note in this module leans on them.
+//!
+//! 1. **Turns.** [`Shared::context`] is non-null exactly while Lua has the turn. Rust takes the
+//!    pointer when Lua calls it and lends it back to call Lua, so there is only ever one live
+//!    `&mut Context`.
+//! 2. **Rust's turn never raises.** The allocator refuses nothing on Rust's turn, so raw
+//!    operations cannot fail for memory; room and types are checked first; and whatever can run a
+//!    metamethod goes through a protected call and comes back as a `Result`.
+//! 3. **Errors leave from bare frames.** A native function returns a `Raise`. Only the trampoline
+//!    raises it, after every value that needs `Drop` is gone. Panics stop there too.
+//! 4. **Slots are checked, not trusted.** A stale slot gives nil or another value: a wrong answer
+//!    at worst, never a bad memory access.
+//! 5. **One thread at a time.** A VM is entered through `&mut Vm`. If the game has seen its
+//!    `mlua::Lua` and may hold a clone, mlua's lock is held as well.
+
+#![allow(unsafe_code)]
+
+mod call;
+mod chunk;
+mod fields;
+mod guard;
+mod native;
+mod object;
+mod stack;
+mod state;
+mod thread;
+mod trace;
+
+pub(crate) use call::Cx;
+pub(crate) use chunk::Chunk;
+pub(crate) use fields::MOTION_FIELDS;
+use guard::Shared;
+pub(crate) use native::{Native, NativeFn, Returned};
+pub(crate) use object::Class;
+pub(crate) use stack::Stack;
+pub(crate) use state::Vm;
+pub(crate) use thread::{Resumed, ThreadStatus};
+pub(crate) use trace::panic_message;

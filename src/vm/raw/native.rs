@@ -1,0 +1,158 @@
+//! Calls from Lua into Rust.
+
+use std::ffi::c_int;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr;
+
+use mlua::ffi::{self, lua_State};
+
+use super::call::THROWN;
+use super::guard::push_kill;
+use super::{Cx, Stack, trace};
+use crate::vm::value::Slot;
+use crate::vm::{Function, Outcome, Push, Raise, Value, Values};
+
+/// The body of a native function. The `native!` macro implements it.
+pub(crate) trait NativeFn {
+    fn run(cx: &mut Cx<'_>) -> Outcome;
+}
+
+/// A Rust function that Lua can call.
+#[derive(Clone, Copy)]
+pub(crate) struct Native(pub(super) ffi::lua_CFunction);
+
+impl Native {
+    pub const fn of<F: NativeFn>() -> Self {
+        Self(trampoline::<F>)
+    }
+}
+
+/// Proof that a native function's results are on top of its stack.
+#[derive(Clone, Copy)]
+pub(crate) struct Returned {
+    count: c_int,
+    yields: bool,
+}
+
+impl Returned {
+    pub const NOTHING: Self = Self { count: 0, yields: false };
+}
+
+impl Stack<'_> {
+    /// Ends a native function with these results.
+    #[inline(always)]
+    pub fn give(&self, results: impl Values) -> Outcome {
+        Ok(Returned { count: self.push_all(&results)?, yields: false })
+    }
+
+    /// Ends a native function by suspending its thread. Whoever resumes it gives its results.
+    pub fn suspend(&self, values: impl Values) -> Outcome {
+        Ok(Returned { count: self.push_all(&values)?, yields: true })
+    }
+
+    /// A native function that carries values.
+    pub fn new_closure(&self, native: Native, captures: impl Values) -> Result<Function, Raise> {
+        let count = self.push_all(&captures)?;
+        assert!(count <= u8::MAX.into());
+        // SAFETY: the captures were just pushed.
+        unsafe { ffi::lua_pushcclosure(self.state, native.0, count) };
+        Ok(Function(Slot(self.top())))
+    }
+
+    /// A value that the running closure carries, counted from 0.
+    pub fn capture(&self, position: u8) -> Value {
+        self.value_at(ffi::lua_upvalueindex(c_int::from(position) + 1))
+    }
+
+    /// Replaces a captured value. Bytes borrowed from the old one must be gone, hence `&mut`.
+    pub fn set_capture(&mut self, position: u8, value: impl Push) {
+        let index = ffi::lua_upvalueindex(c_int::from(position) + 1);
+        if self.type_at(index) != ffi::LUA_TNONE {
+            self.make_room();
+            // SAFETY: the capture exists, and room was just made.
+            unsafe {
+                self.push_operand(value.operand());
+                ffi::lua_replace(self.state, index);
+            }
+        }
+    }
+}
+
+unsafe extern "C-unwind" fn trampoline<F: NativeFn>(state: *mut lua_State) -> c_int {
+    // SAFETY: natives are registered only in a `Vm`. Every value here is `Copy` (rule 3).
+    unsafe {
+        match take_turn::<F>(state) {
+            Some(Returned { count, yields: false }) => count,
+            Some(Returned { count, yields: true }) => ffi::lua_yield(state, count),
+            None => ffi::lua_error(state),
+        }
+    }
+}
+
+/// Runs `F` on Rust's turn. On `None`, an error value is on top of the stack.
+///
+/// # Safety
+///
+/// `state` is a thread of a `Vm`, in the frame of a C function that Lua has just called.
+#[inline(always)]
+unsafe fn take_turn<F: NativeFn>(state: *mut lua_State) -> Option<Returned> {
+    // SAFETY: the caller's promise; the turn is taken on the next line.
+    let stack = unsafe { Stack::new(state) };
+    let shared = stack.shared;
+    let context = shared.context.replace(ptr::null_mut());
+    // SAFETY: by rule 1 the pointer is null or the only way to the context.
+    let Some(rt) = (unsafe { context.as_mut() }) else {
+        stack.load("script-host's functions work only while the host is running a script");
+        return None;
+    };
+    let mut cx = Cx { stack, rt };
+    let outcome = catch_unwind(AssertUnwindSafe(|| F::run(&mut cx)))
+        .unwrap_or_else(|payload| Err(shared.kill(trace::panic_verdict(&*payload))))
+        .and_then(|returned| shared.settle().map(|()| returned));
+    let returned = match outcome {
+        Ok(returned) => Some(Returned { count: returned.count.min(cx.top()), ..returned }),
+        Err(raise) => {
+            push_error(cx.stack, raise);
+            None
+        }
+    };
+    shared.context.set(context);
+    returned
+}
+
+#[cold]
+fn push_error(stack: Stack<'_>, raise: Raise) {
+    let (state, shared) = (stack.state, stack.shared);
+    // SAFETY: the frame is finished with, and emptying it leaves the slots that Lua guarantees.
+    unsafe { ffi::lua_settop(state, 0) };
+    let account = match raise {
+        Raise::Message(message) if !stack.is_killed() => {
+            // SAFETY: there is room, and joining two strings runs no metamethod.
+            unsafe {
+                ffi::luaL_where(state, 1);
+                stack.push_operand(message.operand());
+                ffi::lua_concat(state, 2);
+            }
+            None
+        }
+        Raise::Fault(fault) if !stack.is_killed() => {
+            stack.load(fault.to_string());
+            Some(fault)
+        }
+        Raise::Thrown(fault) if !stack.is_killed() => {
+            let error = stack.get(stack.registry(), &THROWN);
+            // SAFETY: there is room.
+            unsafe { stack.push_operand(error.operand()) };
+            stack.set(stack.registry(), &THROWN, false);
+            Some(fault)
+        }
+        _ => {
+            shared.interrupt();
+            // SAFETY: it is Rust's turn, and there is room.
+            unsafe { push_kill(state) };
+            None
+        }
+    };
+    shared.reraised.set(account.is_some());
+    shared.error.set(account);
+}

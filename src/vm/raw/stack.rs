@@ -1,0 +1,492 @@
+//! Operations on one stack frame that run no Lua code, and so cannot fail.
+
+use std::ffi::c_int;
+use std::{ptr, slice};
+
+use mlua::ffi::{self, lua_State};
+
+use super::Shared;
+use crate::FaultKind;
+use crate::vm::value::{Operand, Slot};
+use crate::vm::{Function, Handle, Key, Push, Raise, Run, Table, Thread, Value, Values, fail};
+
+/// The stack frame of a native function, or of the host at the bottom of a VM.
+///
+/// Methods that take `&self` only add to the stack, so bytes borrowed from it stay valid.
+pub(crate) struct Stack<'a> {
+    pub(super) state: *mut lua_State,
+    pub(super) shared: &'a Shared,
+    /// The slots up to here, a native function's arguments, are never cut off.
+    pub(super) base: c_int,
+    /// Whether the names of the motion fields lie in the first slots.
+    pub(super) has_keys: bool,
+}
+
+/// A height of the stack, to cut it back to.
+#[derive(Clone, Copy)]
+pub(crate) struct Mark(pub(super) c_int);
+
+/// A walk over a table's entries, in no particular order. Each step cuts the stack back to where
+/// the walk began, and removing the current entry ends the walk.
+pub(crate) struct Entries {
+    table: Table,
+    key: c_int,
+}
+
+impl<'a> Stack<'a> {
+    /// # Safety
+    ///
+    /// `state` is the running thread of a `Vm`, and it is Rust's turn for as long as this is used.
+    #[inline(always)]
+    pub(super) unsafe fn new(state: *mut lua_State) -> Self {
+        // SAFETY: the caller's promise.
+        let (shared, base) = unsafe { (Shared::of(state), ffi::lua_gettop(state)) };
+        Self { state, shared, base, has_keys: false }
+    }
+
+    #[inline(always)]
+    pub(super) fn top(&self) -> c_int {
+        // SAFETY: the state is live.
+        unsafe { ffi::lua_gettop(self.state) }
+    }
+
+    /// Makes room for `slots` more values. Code whose use of the stack a script controls calls
+    /// this first.
+    #[inline]
+    pub fn reserve(&self, slots: usize) -> Result<(), Raise> {
+        // SAFETY: `lua_checkstack` reports failure and never raises.
+        match c_int::try_from(slots).map(|slots| unsafe { ffi::lua_checkstack(self.state, slots) })
+        {
+            Ok(1) => Ok(()),
+            _ => Err("stack overflow".into()),
+        }
+    }
+
+    /// Makes room for the temporaries of one operation.
+    #[inline(always)]
+    pub(super) fn make_room(&self) {
+        // Only a script within a few slots of Lua's million gets here; the trampoline catches it.
+        assert!(self.reserve(4).is_ok(), "stack overflow");
+    }
+
+    /// # Safety
+    ///
+    /// There is room for one value.
+    #[inline(always)]
+    pub(super) unsafe fn push_operand(&self, operand: Operand<'_>) {
+        let state = self.state;
+        // SAFETY: the caller's promise and rules 2 and 4.
+        unsafe {
+            match operand {
+                Operand::Nil => ffi::lua_pushnil(state),
+                Operand::Bool(flag) => ffi::lua_pushboolean(state, flag.into()),
+                Operand::Int(number) => ffi::lua_pushinteger(state, number),
+                Operand::Float(number) => ffi::lua_pushnumber(state, number),
+                Operand::Bytes(bytes) => {
+                    ffi::lua_pushlstring(state, bytes.as_ptr().cast(), bytes.len());
+                }
+                Operand::Slot(slot) => ffi::lua_pushvalue(state, slot.0),
+                Operand::Handle(handle) => {
+                    ffi::lua_rawgeti(state, ffi::LUA_REGISTRYINDEX, handle.0.into());
+                }
+                Operand::Key(key) => {
+                    ffi::lua_pushlightuserdata(state, ptr::from_ref(key).cast_mut().cast());
+                }
+                Operand::Native(native) => ffi::lua_pushcclosure(state, native.0, 0),
+            }
+        }
+    }
+
+    /// Pushes `values`, with room for two more after them.
+    #[inline(always)]
+    pub(super) fn push_all(&self, values: &impl Values) -> Result<c_int, Raise> {
+        self.reserve(values.count() + 2)?;
+        // SAFETY: room was just made.
+        values.each(&mut |operand| unsafe { self.push_operand(operand) });
+        Ok(values.count() as c_int)
+    }
+
+    #[inline(always)]
+    pub(super) fn type_at(&self, index: c_int) -> c_int {
+        // SAFETY: rule 4.
+        unsafe { ffi::lua_type(self.state, index) }
+    }
+
+    #[inline(always)]
+    pub(super) fn value_at(&self, index: c_int) -> Value {
+        let (state, slot) = (self.state, Slot(index));
+        // SAFETY: each conversion follows a check of the type.
+        unsafe {
+            match self.type_at(index) {
+                ffi::LUA_TNUMBER if ffi::lua_isinteger(state, index) != 0 => {
+                    Value::Int(ffi::lua_tointeger(state, index))
+                }
+                ffi::LUA_TNUMBER => Value::Float(ffi::lua_tonumber(state, index)),
+                ffi::LUA_TBOOLEAN => Value::Bool(ffi::lua_toboolean(state, index) != 0),
+                ffi::LUA_TSTRING => Value::Str(slot),
+                ffi::LUA_TTABLE => Value::Table(Table(slot)),
+                ffi::LUA_TFUNCTION => Value::Function(Function(slot)),
+                ffi::LUA_TUSERDATA | ffi::LUA_TLIGHTUSERDATA => Value::Userdata(slot),
+                ffi::LUA_TTHREAD => Value::Thread(Thread(slot)),
+                _ => Value::Nil,
+            }
+        }
+    }
+
+    pub(super) fn peek(&self) -> Value {
+        self.value_at(self.top())
+    }
+
+    /// Reads the value that was just pushed. A scalar needs no slot, so it is popped.
+    #[inline]
+    pub(super) fn claim(&self) -> Value {
+        let value = self.peek();
+        if !matches!(value.operand(), Operand::Slot(_)) {
+            // SAFETY: the caller pushed this value, and nothing borrows from a scalar.
+            unsafe { ffi::lua_pop(self.state, 1) };
+        }
+        value
+    }
+
+    /// Puts a value on the stack.
+    #[inline]
+    pub fn load(&self, value: impl Push) -> Value {
+        self.make_room();
+        // SAFETY: room was just made.
+        unsafe { self.push_operand(value.operand()) };
+        self.claim()
+    }
+
+    /// Puts the table that `handle` holds on the stack.
+    #[inline]
+    pub fn load_table(&self, handle: Handle) -> Table {
+        self.make_room();
+        // SAFETY: room was just made. If it is not a table, rule 4 applies.
+        unsafe { self.push_operand(Operand::Handle(handle)) };
+        Table(Slot(self.top()))
+    }
+
+    /// The arguments of the running native function.
+    #[inline]
+    pub fn args(&self) -> Run {
+        Run { first: 1, len: self.base }
+    }
+
+    /// The value at `position` in `run`, counted from 0; nil past its end.
+    #[inline]
+    pub fn nth(&self, run: Run, position: usize) -> Value {
+        match position < run.len() {
+            true => self.value_at(run.first + position as c_int),
+            false => Value::Nil,
+        }
+    }
+
+    /// The argument at `position`, counted from 0.
+    #[inline]
+    pub fn arg(&self, position: usize) -> Value {
+        self.nth(self.args(), position)
+    }
+
+    /// The argument at `position`, if it is a number.
+    #[inline(always)]
+    pub fn arg_number(&self, position: usize) -> Option<f64> {
+        let index = position as c_int + 1;
+        // SAFETY: the type is checked first.
+        (index <= self.base && self.type_at(index) == ffi::LUA_TNUMBER)
+            .then(|| unsafe { ffi::lua_tonumber(self.state, index) })
+    }
+
+    #[inline]
+    pub fn mark(&self) -> Mark {
+        Mark(self.top())
+    }
+
+    /// Drops every value made since `mark`.
+    #[inline]
+    pub fn cut(&mut self, mark: Mark) {
+        // SAFETY: it only lowers the top, and Rust frames have no to-be-closed slots.
+        unsafe { ffi::lua_settop(self.state, mark.0.max(self.base).min(self.top())) }
+    }
+
+    /// The bytes of a string.
+    #[inline]
+    pub fn bytes(&self, value: Value) -> Option<&[u8]> {
+        // SAFETY: cutting the stack takes `&mut self`, so the slot outlasts the borrow.
+        matches!(value, Value::Str(_)).then(|| unsafe { self.bytes_of(value) })?
+    }
+
+    /// The bytes of a string argument, which last for the whole call.
+    #[inline]
+    pub fn arg_bytes(&self, position: usize) -> Option<&'a [u8]> {
+        // SAFETY: argument slots are never cut off or overwritten.
+        unsafe { self.bytes_of(self.arg(position)) }
+    }
+
+    /// # Safety
+    ///
+    /// The slot keeps its value for `'b`.
+    #[inline]
+    unsafe fn bytes_of<'b>(&self, value: Value) -> Option<&'b [u8]> {
+        let Value::Str(Slot(index)) = value else {
+            return None;
+        };
+        let mut len = 0;
+        // SAFETY: it is a string, so nothing is converted, and Lua's strings never move.
+        (self.type_at(index) == ffi::LUA_TSTRING).then(|| unsafe {
+            let start = ffi::lua_tolstring(self.state, index, &mut len);
+            slice::from_raw_parts(start.cast(), len)
+        })
+    }
+
+    /// A string, if it is UTF-8.
+    #[inline]
+    pub fn text(&self, value: Value) -> Option<&str> {
+        str::from_utf8(self.bytes(value)?).ok()
+    }
+
+    pub fn new_table(&self) -> Table {
+        self.new_table_for(0, 0)
+    }
+
+    /// A table with room for so many items and fields.
+    pub fn new_table_for(&self, items: usize, fields: usize) -> Table {
+        // Far below the sizes at which Lua raises; a larger table grows as it fills.
+        let size = |count: usize| count.min(1 << 20) as c_int;
+        self.make_room();
+        // SAFETY: room was just made.
+        unsafe { ffi::lua_createtable(self.state, size(items), size(fields)) };
+        Table(Slot(self.top()))
+    }
+
+    /// The globals that every file of the VM can see.
+    pub fn globals(&self) -> Table {
+        self.load_table(Handle(ffi::LUA_RIDX_GLOBALS as c_int))
+    }
+
+    /// A table for the host's own use, which no script can reach.
+    pub fn registry(&self) -> Table {
+        Table(Slot(ffi::LUA_REGISTRYINDEX))
+    }
+
+    /// The registry's table under `key`, which `fill` sets up on first use.
+    pub fn private_table(&self, key: &'static Key, fill: impl FnOnce(Table)) -> Table {
+        self.get(self.registry(), key).table().unwrap_or_else(|| {
+            let table = self.new_table();
+            self.set(self.registry(), key, table);
+            fill(table);
+            table
+        })
+    }
+
+    /// A private table that does not keep its keys (`"k"`) or values (`"v"`) alive.
+    pub fn weak_table(&self, key: &'static Key, mode: &str) -> Table {
+        self.private_table(key, |table| {
+            let metatable = self.new_table();
+            self.set(metatable, "__mode", mode);
+            self.set_metatable(table, Some(metatable));
+        })
+    }
+
+    #[inline(always)]
+    pub(super) fn is_table(&self, table: Table) -> bool {
+        self.type_at(table.0.0) == ffi::LUA_TTABLE
+    }
+
+    /// `rawget`.
+    #[inline]
+    pub fn get(&self, table: Table, key: impl Push) -> Value {
+        if !self.is_table(table) {
+            return Value::Nil;
+        }
+        self.make_room();
+        // SAFETY: the type and the room were just checked.
+        unsafe {
+            self.push_operand(key.operand());
+            ffi::lua_rawget(self.state, table.0.0);
+        }
+        self.claim()
+    }
+
+    /// `rawset`. A nil or NaN key sets nothing.
+    #[inline]
+    pub fn set(&self, table: Table, key: impl Push, value: impl Push) {
+        if !self.is_table(table) {
+            return;
+        }
+        self.make_room();
+        // SAFETY: the type and the room were just checked, and so is the key before it is used.
+        unsafe {
+            self.push_operand(key.operand());
+            if self.type_at(-1) == ffi::LUA_TNIL || ffi::lua_rawequal(self.state, -1, -1) == 0 {
+                return ffi::lua_pop(self.state, 1);
+            }
+            self.push_operand(value.operand());
+            ffi::lua_rawset(self.state, table.0.0);
+        }
+    }
+
+    /// `rawlen`.
+    pub fn len(&self, table: Table) -> usize {
+        // SAFETY: it accepts any value.
+        unsafe { ffi::lua_rawlen(self.state, table.0.0) }
+    }
+
+    pub fn append(&self, list: Table, value: impl Push) {
+        self.set(list, self.len(list) + 1, value);
+    }
+
+    pub fn entries(&self, table: Table) -> Entries {
+        self.make_room();
+        // SAFETY: room was just made.
+        unsafe { ffi::lua_pushnil(self.state) };
+        Entries { table, key: self.top() }
+    }
+
+    /// Copies every entry of `from` into `to`, at the script's expense.
+    pub fn copy_into(&mut self, from: Table, to: Table) -> Result<(), Raise> {
+        let mut entries = self.entries(from);
+        while let Some((key, value)) = entries.next(self) {
+            self.set(to, key, value);
+            self.charge(1)?;
+        }
+        Ok(())
+    }
+
+    pub fn metatable(&self, value: impl Into<Value>) -> Option<Table> {
+        let value = value.into();
+        let Operand::Slot(slot) = value.operand() else {
+            return None;
+        };
+        self.make_room();
+        // SAFETY: room was just made.
+        let found = unsafe { ffi::lua_getmetatable(self.state, slot.0) != 0 };
+        found.then(|| Table(Slot(self.top())))
+    }
+
+    /// Refuses the metatables with which a script could escape its budget or observe the collector.
+    pub fn check_metatable(&self, metatable: Table) -> Result<(), Raise> {
+        if !self.get(metatable, "__gc").is_nil() {
+            fail!("`__gc` is not allowed: a finaliser would run outside any budget");
+        }
+        if !self.get(metatable, "__mode").is_nil() {
+            fail!("`__mode` is not allowed: weak tables would make runs differ");
+        }
+        if !matches!(self.get(metatable, "__call"), Value::Nil | Value::Function(_)) {
+            fail!("`__call` must be a function");
+        }
+        Ok(())
+    }
+
+    /// Sets a metatable that the host made, or that has passed [`Self::check_metatable`].
+    pub fn set_metatable(&self, table: Table, metatable: Option<Table>) {
+        if self.is_table(table) && metatable.is_none_or(|metatable| self.is_table(metatable)) {
+            self.make_room();
+            // SAFETY: the types and the room were just checked.
+            unsafe {
+                self.push_operand(metatable.operand());
+                ffi::lua_setmetatable(self.state, table.0.0);
+            }
+        }
+    }
+
+    /// `rawequal`.
+    pub fn raw_equal(&self, a: impl Push, b: impl Push) -> bool {
+        self.make_room();
+        // SAFETY: room was just made, and both values are popped again.
+        unsafe {
+            self.push_operand(a.operand());
+            self.push_operand(b.operand());
+            let equal = ffi::lua_rawequal(self.state, -1, -2) != 0;
+            ffi::lua_pop(self.state, 2);
+            equal
+        }
+    }
+
+    /// What tells a table, function, userdata or thread from any other while it lives.
+    pub fn address(&self, value: impl Into<Value>) -> usize {
+        match value.into().operand() {
+            // SAFETY: it accepts any value.
+            Operand::Slot(slot) => unsafe { ffi::lua_topointer(self.state, slot.0).addr() },
+            _ => 0,
+        }
+    }
+
+    /// Keeps `value` alive until [`Self::release`].
+    pub fn hold(&self, value: impl Push) -> Handle {
+        self.make_room();
+        // SAFETY: room was just made.
+        Handle(unsafe {
+            self.push_operand(value.operand());
+            ffi::luaL_ref(self.state, ffi::LUA_REGISTRYINDEX)
+        })
+    }
+
+    pub fn release(&self, handle: Handle) {
+        self.make_room();
+        // SAFETY: room was just made, and the handle came from `hold`.
+        unsafe { ffi::luaL_unref(self.state, ffi::LUA_REGISTRYINDEX, handle.0) }
+    }
+
+    /// Bills the running script for work done on its behalf.
+    #[inline]
+    pub fn charge(&self, instructions: u64) -> Result<(), Raise> {
+        self.shared.charge(instructions)?;
+        self.shared.settle()
+    }
+
+    /// Kills the call if a block of this size could never fit in the VM. Code that builds a large
+    /// value for a script asks first, since Rust's turn is never refused memory.
+    pub fn afford(&self, bytes: usize) -> Result<(), Raise> {
+        match self.shared.meter.could_hold(bytes) {
+            true => Ok(()),
+            false => Err(self.shared.kill(self.shared.meter.memory_verdict())),
+        }
+    }
+
+    /// Ends the current call in a way that the script cannot catch.
+    pub fn kill(&self, kind: FaultKind, message: String) -> Raise {
+        self.shared.kill((kind, message))
+    }
+
+    /// Whether a kill is still unwinding, so that any call would fail at once.
+    pub fn is_killed(&self) -> bool {
+        self.shared.meter.killed.get()
+    }
+
+    /// A value as an error message shows it.
+    pub fn describe(&self, value: Value) -> String {
+        match value {
+            Value::Nil => "nil".into(),
+            Value::Bool(flag) => flag.to_string(),
+            Value::Int(number) => number.to_string(),
+            Value::Float(number) => format!("{number:?}"),
+            Value::Str(_) => match self.bytes(value).unwrap_or_default() {
+                short if short.len() <= 40 => format!("{:?}", String::from_utf8_lossy(short)),
+                long => format!("a string of {} bytes", long.len()),
+            },
+            _ => match self.object(value) {
+                Some((class, _)) => format!("a value of type {}", class.name),
+                None => format!("a {}", value.type_name()),
+            },
+        }
+    }
+}
+
+impl Entries {
+    pub fn next(&mut self, stack: &mut Stack<'_>) -> Option<(Value, Value)> {
+        stack.cut(Mark(self.key));
+        if stack.top() != self.key || self.key <= stack.base || !stack.is_table(self.table) {
+            return None;
+        }
+        // `lua_next` raises for a key that the table no longer has.
+        let key = stack.peek();
+        if !key.is_nil() && stack.get(self.table, key).is_nil() {
+            return None;
+        }
+        stack.cut(Mark(self.key));
+        stack.make_room();
+        // SAFETY: the table, the key and the room were just checked.
+        let found = unsafe { ffi::lua_next(stack.state, self.table.0.0) != 0 };
+        found.then(|| (stack.value_at(self.key), stack.peek()))
+    }
+}

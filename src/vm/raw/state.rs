@@ -1,0 +1,114 @@
+//! The life of one Lua state.
+
+use std::cell::Cell;
+use std::ptr;
+use std::sync::Arc;
+
+use mlua::ffi::{self, lua_State};
+use mlua::{Lua, LuaOptions, StdLib};
+
+use super::call::stack_address;
+use super::fields::KEYS;
+use super::{Cx, Shared, Stack, guard};
+use crate::limits::Limits;
+use crate::vm::meter::Meter;
+use crate::vm::{Allowance, Context};
+
+/// One Lua state with its guards.
+pub(crate) struct Vm {
+    lua: Lua,
+    state: *mut lua_State,
+    shared: Arc<Shared>,
+}
+
+// SAFETY: with `send`, mlua's state may move between threads, and every method takes `&mut self`.
+#[cfg(feature = "send")]
+unsafe impl Send for Vm {}
+// SAFETY: a shared reference gives access to nothing.
+#[cfg(feature = "send")]
+unsafe impl Sync for Vm {}
+
+/// Where the accounts stand after a visit to a VM.
+#[derive(Clone, Copy)]
+pub(crate) struct Usage {
+    pub instructions_spent: u64,
+    pub memory: usize,
+}
+
+impl Vm {
+    /// A state with the stock libraries that scripts may have, as yet unguarded. Only an
+    /// `extended` one may be shown to the game.
+    pub fn new(limits: &Limits, is_group: bool, extended: bool) -> mlua::Result<Self> {
+        let libraries =
+            StdLib::COROUTINE | StdLib::MATH | StdLib::STRING | StdLib::TABLE | StdLib::UTF8;
+        let lua = Lua::new_with(libraries, LuaOptions::default())?;
+        // Any limit makes mlua expect refusals, which ours may hand to the game's functions.
+        lua.set_memory_limit(isize::MAX as usize)?;
+        let state = lua.exec_raw_lua(|raw| raw.state());
+        let mut inner_state = ptr::null_mut();
+        // SAFETY: the state is live, and no one else has it yet.
+        let inner = unsafe { ffi::lua_getallocf(state, &mut inner_state) };
+        let shared = Arc::new(Shared {
+            meter: Meter::new(limits, is_group, lua.used_memory()),
+            context: Cell::new(ptr::null_mut()),
+            running: Cell::new(state),
+            task: Cell::new(ptr::null_mut()),
+            depth: Cell::new(0),
+            stack_base: Cell::new(0),
+            error: Cell::new(None),
+            reraised: Cell::new(false),
+            extended: extended.then(|| lua.weak()),
+            inner_allocator: (inner, inner_state),
+        });
+        // The game may keep the state alive after us, and its threads still point here.
+        lua.set_app_data(Arc::clone(&shared));
+        // SAFETY: as above. The extra space holds one pointer, and a new state has free slots.
+        unsafe {
+            let address = Arc::as_ptr(&shared);
+            ffi::lua_getextraspace(state).cast::<*const Shared>().write(address);
+            ffi::lua_setallocf(state, guard::allocate, address.cast_mut().cast());
+            for key in KEYS {
+                ffi::lua_pushlstring(state, key.as_ptr().cast(), key.len());
+            }
+        }
+        Ok(Self { lua, state, shared })
+    }
+
+    /// The state as the game may see it, if it was made `extended`.
+    pub fn for_game(&mut self) -> Option<&Lua> {
+        self.shared.extended.is_some().then_some(&self.lua)
+    }
+
+    /// Runs `body` at the bottom of the VM's stack.
+    #[inline]
+    pub fn enter<R>(
+        &mut self,
+        rt: &mut Context,
+        allowance: Allowance,
+        body: impl FnOnce(&mut Cx<'_>) -> R,
+    ) -> (R, Usage) {
+        let (state, shared) = (self.state, &*self.shared);
+        let is_private = shared.extended.is_none();
+        let visit = || {
+            shared.meter.admit(allowance);
+            shared.stack_base.set(stack_address());
+            // SAFETY: no script is running, so the main thread has the turn (rules 1 and 5).
+            let stack = unsafe { Stack::new(state) };
+            // The game could be calling the host from inside a frame of its own.
+            let stack = Stack { has_keys: is_private, ..stack };
+            let result = Cx { stack, rt }.scope(body);
+            let (spent, used) = (shared.meter.spent.get(), shared.meter.used.get());
+            (result, Usage { instructions_spent: spent, memory: used })
+        };
+        if is_private { visit() } else { self.lua.exec_raw_lua(|_| visit()) }
+    }
+}
+
+impl Drop for Vm {
+    fn drop(&mut self) {
+        let (inner, inner_state) = self.shared.inner_allocator;
+        // SAFETY: the lock is held, and every block came from this allocator. mlua frees the
+        // allocator's own state only if it finds it in place.
+        self.lua.exec_raw_lua(|_| unsafe { ffi::lua_setallocf(self.state, inner, inner_state) });
+    }
+}

@@ -1,0 +1,136 @@
+//! Owners of running code, each with its random stream and its quota.
+
+use std::collections::BTreeMap;
+
+use rand_core::SeedableRng;
+use rand_pcg::Pcg32;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::EntityId;
+
+/// Who a piece of running code belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) enum Owner {
+    /// The game and its levels.
+    Host,
+    Entity(EntityId),
+    /// A file, named by its seed.
+    File(u64),
+    /// A service, named by its seed.
+    Service(u64),
+}
+
+impl Owner {
+    #[inline]
+    pub fn entity(self) -> Option<EntityId> {
+        match self {
+            Self::Entity(id) => Some(id),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Account {
+    seed: u64,
+    pub random: Pcg32,
+    /// How many children of each sort it has had.
+    births: BTreeMap<u64, u64>,
+    #[serde(skip)]
+    usage: Usage,
+}
+
+/// What an owner has sent out in one tick.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Usage {
+    tick: u64,
+    pub outputs: usize,
+    pub payload: usize,
+}
+
+pub(crate) struct Accounts {
+    pub current: Owner,
+    host: Account,
+    others: FxHashMap<Owner, Account>,
+    /// Stands in for an owner whose code is still running after it has gone.
+    departed: Account,
+}
+
+/// A seed for the thing called `label` within `seed`. Saves rely on this never changing.
+pub(crate) fn derive_seed(seed: u64, label: &[u8]) -> u64 {
+    // SplitMix64's finaliser.
+    let mix = |mut bits: u64| {
+        bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        (bits ^ (bits >> 31)).wrapping_add(0x9e37_79b9_7f4a_7c15)
+    };
+    label.iter().fold(mix(seed), |bits, &byte| mix(bits ^ u64::from(byte)))
+}
+
+impl Account {
+    fn new(seed: u64) -> Self {
+        Self {
+            seed,
+            random: Pcg32::seed_from_u64(seed),
+            births: BTreeMap::new(),
+            usage: Usage::default(),
+        }
+    }
+
+    /// The seed of the next child of this sort. Children of other sorts do not affect it.
+    pub fn next_child(&mut self, sort: u64) -> u64 {
+        let ordinal = self.births.entry(sort).or_default();
+        *ordinal += 1;
+        derive_seed(self.seed ^ sort, &ordinal.to_le_bytes())
+    }
+
+    /// Takes back the latest child of this sort, whose spawn failed.
+    pub fn forget_child(&mut self, sort: u64) {
+        match self.births.get_mut(&sort) {
+            Some(ordinal) if *ordinal > 1 => *ordinal -= 1,
+            _ => drop(self.births.remove(&sort)),
+        }
+    }
+
+    #[inline]
+    pub fn usage(&mut self, tick: u64) -> &mut Usage {
+        if self.usage.tick != tick {
+            self.usage = Usage { tick, ..Usage::default() };
+        }
+        &mut self.usage
+    }
+}
+
+impl Accounts {
+    pub fn new(seed: u64) -> Self {
+        Self {
+            current: Owner::Host,
+            host: Account::new(seed),
+            others: FxHashMap::default(),
+            departed: Account::new(seed),
+        }
+    }
+
+    pub fn host_seed(&self) -> u64 {
+        self.host.seed
+    }
+
+    pub fn open(&mut self, owner: Owner, seed: u64) {
+        self.others.insert(owner, Account::new(seed));
+    }
+
+    pub fn close(&mut self, owner: Owner) {
+        if let Some(account) = self.others.remove(&owner) {
+            self.departed = account;
+        }
+    }
+
+    #[inline]
+    pub fn current_mut(&mut self) -> &mut Account {
+        match self.current {
+            Owner::Host => &mut self.host,
+            owner => self.others.get_mut(&owner).unwrap_or(&mut self.departed),
+        }
+    }
+}

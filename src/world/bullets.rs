@@ -1,0 +1,138 @@
+//! Fans of bullets, and the guns that fire them without Lua.
+
+use std::cmp::{Ordering, Reverse};
+use std::collections::BinaryHeap;
+
+use glam::{DVec2, Vec2};
+use serde::{Deserialize, Serialize};
+
+use super::World;
+use super::clock::Moment;
+use crate::{Action, EntityId, Event, Fire, Json, Player, player};
+
+/// Bullets that leave one point at evenly spaced angles, in degrees.
+pub(crate) struct Fan {
+    pub count: usize,
+    first: f64,
+    step: f64,
+}
+
+impl Fan {
+    const DEFAULT_STEP: f64 = 15.0;
+
+    /// Centred on `angle`, and `arc` wide from the first bullet to the last.
+    pub fn spread(count: usize, angle: f64, arc: Option<f64>) -> Self {
+        let gaps = count.saturating_sub(1) as f64;
+        let step = arc.map_or(Self::DEFAULT_STEP, |arc| arc / gaps.max(1.0));
+        Self { count, first: angle - step * gaps / 2.0, step }
+    }
+
+    pub fn circle(count: usize, first: f64) -> Self {
+        Self { count, first, step: 360.0 / count.max(1) as f64 }
+    }
+
+    /// The angle from `origin` to the nearest player; toward −x when there is none to aim at.
+    pub fn aim(players: &[Player], origin: Vec2) -> f64 {
+        (player::nearest(players, origin))
+            .map(|player| player.position.as_dvec2() - origin.as_dvec2())
+            .filter(|offset| *offset != DVec2::ZERO)
+            .map_or(180.0, |offset| libm::atan2(offset.y, offset.x).to_degrees())
+    }
+}
+
+/// The unit vector at `degrees`, exact on the axes.
+fn direction(degrees: f64) -> DVec2 {
+    let degrees = degrees % 360.0;
+    let quarters = (degrees / 90.0).round();
+    let (sin, cos) = libm::sincos((degrees - quarters * 90.0).to_radians());
+    match (quarters as i32).rem_euclid(4) {
+        0 => DVec2::new(cos, sin),
+        1 => DVec2::new(-sin, cos),
+        2 => DVec2::new(-cos, -sin),
+        _ => DVec2::new(sin, -cos),
+    }
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Guns {
+    /// The guns of entities that have gone are dropped when due, or when they pile up.
+    queue: BinaryHeap<Reverse<Gun>>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Gun {
+    due: Moment,
+    entity: EntityId,
+    fire: Fire,
+}
+
+impl World {
+    pub fn shoot(
+        &mut self,
+        entity: Option<EntityId>,
+        position: Vec2,
+        fan: Fan,
+        speed: f32,
+        data: &Json,
+    ) {
+        for index in 0..fan.count {
+            let velocity = direction(fan.first + fan.step * index as f64) * f64::from(speed);
+            // Adding zero turns −0 into 0.
+            let velocity = velocity.as_vec2() + Vec2::ZERO;
+            let action = Action::SpawnBullet { position, velocity, data: data.clone() };
+            self.outbox.push(Event::Action { entity, action });
+        }
+    }
+
+    pub fn add_gun(&mut self, entity: EntityId, fire: Fire) {
+        let queue = &mut self.guns.queue;
+        if queue.len() > 2 * self.entities.len() + 32 {
+            queue.retain(|gun| self.entities.slot(gun.0.entity).is_some());
+        }
+        let due = Moment::at(self.clock.now + f64::from(fire.every));
+        queue.push(Reverse(Gun { due, entity, fire }));
+    }
+
+    /// Fires each gun that is due, once. Gives false if a full event queue cost any shot.
+    pub fn fire_guns(&mut self, max_events: usize) -> bool {
+        let horizon = self.clock.horizon();
+        let mut all_fired = true;
+        while self.guns.queue.peek().is_some_and(|gun| gun.0.due.seconds() <= horizon)
+            && let Some(Reverse(gun)) = self.guns.queue.pop()
+        {
+            let Some(slot) = self.entities.slot(gun.entity) else {
+                continue;
+            };
+            let (position, count) = (self.entities.state(slot).position, gun.fire.count as usize);
+            if self.outbox.len() + count > max_events {
+                all_fired = false;
+            } else if self.entities[slot].is_active() {
+                let fan = Fan::spread(count, Fan::aim(&self.players, position), None);
+                self.shoot(Some(gun.entity), position, fan, gun.fire.speed, &Json::NULL);
+            }
+            let due = (gun.due.seconds() + f64::from(gun.fire.every)).max(horizon.next_up());
+            self.guns.queue.push(Reverse(Gun { due: Moment::at(due), ..gun }));
+        }
+        all_fired
+    }
+}
+
+impl Ord for Gun {
+    fn cmp(&self, other: &Self) -> Ordering {
+        (self.due, self.entity).cmp(&(other.due, other.entity))
+    }
+}
+
+impl PartialOrd for Gun {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Gun {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Gun {}

@@ -1,0 +1,307 @@
+//! The entity store.
+
+use glam::Vec2;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use slab::Slab;
+
+use crate::{EntityId, FrameId, Info, PatternBatch, PatternKey, PatternMovement, Player, State};
+
+/// Entities by id and in spawn order. A slot is an entity's place here, for as long as it exists.
+#[derive(Default)]
+pub(crate) struct Entities {
+    records: Slab<Record>,
+    slots: FxHashMap<EntityId, u32>,
+    /// Removal leaves gaps, which are closed when they outnumber the entities.
+    order: Vec<(EntityId, u32)>,
+    pub last_id: u64,
+    announced: usize,
+    movers: Vec<Mover>,
+    patterns: PatternBatch,
+}
+
+pub(crate) struct Record {
+    pub id: EntityId,
+    life: Life,
+    body: Body,
+    rotation: f32,
+    health: f32,
+    max_health: f32,
+    info: Box<Info>,
+    /// Its slot among the actors, if it has any Lua.
+    pub actor: Option<u32>,
+    /// The level frame that spawned it.
+    pub frame: Option<FrameId>,
+    /// The size of the params that a script gave it.
+    pub weight: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Life {
+    /// Scripts can refer to it, but the game has not heard of it yet.
+    Pending,
+    Alive,
+    /// A script has asked to despawn it.
+    Leaving,
+    /// Its last callbacks are running.
+    Ending,
+}
+
+/// Where an entity's position and velocity live. What has never moved costs a tick nothing.
+#[derive(Clone, Copy)]
+enum Body {
+    Still(Vec2),
+    Moving(u32),
+    Pattern(PatternKey),
+}
+
+struct Mover {
+    position: Vec2,
+    velocity: Vec2,
+    slot: u32,
+}
+
+impl Record {
+    pub fn life(&self) -> Life {
+        self.life
+    }
+
+    pub fn info(&self) -> &Info {
+        &self.info
+    }
+
+    /// Health and maximum health.
+    #[inline]
+    pub fn vitals(&self) -> [f32; 2] {
+        [self.health, self.max_health]
+    }
+
+    /// Whether its ordinary callbacks may still run.
+    #[inline]
+    pub fn is_active(&self) -> bool {
+        self.life == Life::Alive && self.health > 0.0
+    }
+}
+
+impl Entities {
+    pub fn next_id(&mut self) -> EntityId {
+        self.last_id += 1;
+        EntityId::from_bits(self.last_id)
+    }
+
+    /// Adds a pending entity, whose id is above every other's. It does not move until announced.
+    pub fn insert(&mut self, id: EntityId, state: State, info: Box<Info>) -> usize {
+        let slot = self.records.insert(Record {
+            id,
+            life: Life::Pending,
+            body: Body::Still(state.position),
+            rotation: state.rotation,
+            health: state.health,
+            max_health: state.max_health,
+            info,
+            actor: None,
+            frame: None,
+            weight: 0,
+        });
+        self.slots.insert(id, slot as u32);
+        self.order.push((id, slot as u32));
+        slot
+    }
+
+    /// Removes an entity, and gives its final state.
+    pub fn remove(&mut self, slot: usize) -> (State, Box<Info>) {
+        let state = self.state(slot);
+        self.set_life(slot, Life::Pending);
+        self.set_body(slot, Body::Still(state.position));
+        let record = self.records.remove(slot);
+        self.slots.remove(&record.id);
+        if self.order.len() > 2 * self.records.len() + 32 {
+            let records = &self.records;
+            self.order.retain(|&(id, slot)| records.get(slot as usize).is_some_and(|r| r.id == id));
+        }
+        (state, record.info)
+    }
+
+    /// How many entities there are, pending ones included.
+    pub fn len(&self) -> usize {
+        self.records.len()
+    }
+
+    /// How many entities the game has heard of.
+    pub fn announced_len(&self) -> usize {
+        self.announced
+    }
+
+    #[inline]
+    pub fn slot(&self, id: EntityId) -> Option<usize> {
+        self.slots.get(&id).map(|&slot| slot as usize)
+    }
+
+    /// The slot of an entity that the game has heard of.
+    #[inline]
+    pub fn announced(&self, id: EntityId) -> Option<usize> {
+        self.slot(id).filter(|&slot| self[slot].life != Life::Pending)
+    }
+
+    #[inline]
+    pub fn get(&self, id: EntityId) -> Option<&Record> {
+        self.slot(id).map(|slot| &self[slot])
+    }
+
+    /// Every entity with its slot, in spawn order.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (usize, &Record)> {
+        self.order.iter().filter_map(|&(id, slot)| {
+            let record = self.records.get(slot as usize)?;
+            (record.id == id).then_some((slot as usize, record))
+        })
+    }
+
+    /// The ids above `last_id`, newest first.
+    pub fn ids_after(&self, last_id: u64) -> Vec<EntityId> {
+        let newest = self.order.iter().rev().map(|&(id, _)| id);
+        newest.take_while(|id| id.to_bits() > last_id).collect()
+    }
+
+    /// The states of the entities that the game has heard of, in spawn order.
+    pub fn states(&self) -> impl Iterator<Item = (EntityId, State)> {
+        (self.iter().filter(|(_, record)| record.life != Life::Pending))
+            .map(|(slot, record)| (record.id, self.state(slot)))
+    }
+
+    #[inline]
+    pub fn state(&self, slot: usize) -> State {
+        let record = &self[slot];
+        let (position, velocity) = match record.body {
+            Body::Still(position) => (position, Vec2::ZERO),
+            Body::Moving(row) => {
+                let mover = &self.movers[row as usize];
+                (mover.position, mover.velocity)
+            }
+            Body::Pattern(key) => (
+                self.patterns.position(key).unwrap_or_default(),
+                self.patterns.velocity(key).unwrap_or_default(),
+            ),
+        };
+        State {
+            position,
+            velocity,
+            rotation: record.rotation,
+            health: record.health,
+            max_health: record.max_health,
+        }
+    }
+
+    /// `x`, `y`, `vx`, `vy` and `rotation`.
+    #[inline]
+    pub fn motion(&self, slot: usize) -> [f32; 5] {
+        let State { position, velocity, rotation, .. } = self.state(slot);
+        [position.x, position.y, velocity.x, velocity.y, rotation]
+    }
+
+    #[inline]
+    pub fn set_motion(&mut self, slot: usize, [x, y, vx, vy, rotation]: [f32; 5]) {
+        let (position, velocity) = (Vec2::new(x, y), Vec2::new(vx, vy));
+        let record = &mut self.records[slot];
+        record.rotation = rotation;
+        match record.body {
+            // Negative zero counts as moving, so that it reads back as it was written.
+            Body::Still(_) if vx.to_bits() | vy.to_bits() == 0 => {
+                record.body = Body::Still(position)
+            }
+            Body::Still(_) => {
+                record.body = Body::Moving(self.movers.len() as u32);
+                self.movers.push(Mover { position, velocity, slot: slot as u32 });
+            }
+            Body::Moving(row) => {
+                let mover = &mut self.movers[row as usize];
+                (mover.position, mover.velocity) = (position, velocity);
+            }
+            Body::Pattern(key) => {
+                self.patterns.set_position(key, position);
+                self.patterns.set_velocity(key, velocity);
+            }
+        }
+    }
+
+    /// Overwrites the motion fields from `first` on with `values`.
+    pub fn set_fields(&mut self, slot: usize, first: usize, values: &[f32]) {
+        let mut motion = self.motion(slot);
+        motion[first..first + values.len()].copy_from_slice(values);
+        self.set_motion(slot, motion);
+    }
+
+    /// Sets the health, kept between zero and the maximum, and gives the result.
+    pub fn set_health(&mut self, slot: usize, health: f32) -> f32 {
+        let record = &mut self.records[slot];
+        record.health = if health > 0.0 { health.min(record.max_health) } else { 0.0 };
+        record.health
+    }
+
+    pub fn set_life(&mut self, slot: usize, life: Life) {
+        let previous = std::mem::replace(&mut self.records[slot].life, life);
+        self.announced += usize::from(life != Life::Pending);
+        self.announced -= usize::from(previous != Life::Pending);
+    }
+
+    pub fn info_mut(&mut self, slot: usize) -> &mut Info {
+        &mut self.records[slot].info
+    }
+
+    /// Hands the entity's movement to a pattern, or takes it back. Its velocity stays as it is.
+    pub fn set_pattern(&mut self, slot: usize, pattern: Option<PatternMovement>) {
+        let State { position, velocity, .. } = self.state(slot);
+        let body = match pattern {
+            Some(pattern) => {
+                Body::Pattern(self.patterns.insert_for(pattern, position, velocity, slot as u32))
+            }
+            None => Body::Still(position),
+        };
+        self.set_body(slot, body);
+        self.set_fields(slot, 2, &velocity.to_array());
+    }
+
+    fn set_body(&mut self, slot: usize, body: Body) {
+        match std::mem::replace(&mut self.records[slot].body, body) {
+            Body::Still(_) => {}
+            Body::Moving(row) => {
+                self.movers.swap_remove(row as usize);
+                if let Some(moved) = self.movers.get(row as usize) {
+                    self.records[moved.slot as usize].body = Body::Moving(row);
+                }
+            }
+            Body::Pattern(key) => drop(self.patterns.remove(key)),
+        }
+    }
+
+    /// Runs the patterns and, if asked, adds velocity to position.
+    pub fn step(&mut self, dt: f32, players: &[Player], integrate: bool) {
+        if !integrate {
+            return self.patterns.steer(dt, players);
+        }
+        self.patterns.step(dt, players);
+        for mover in &mut self.movers {
+            // A script may set any finite velocity, and the game must never see an infinity.
+            mover.position = (mover.position + mover.velocity * dt).clamp(Vec2::MIN, Vec2::MAX);
+        }
+    }
+
+    /// Appends the slots of the patterns that are outside `bounds` and moving away.
+    pub fn leaving(&self, [min, max]: [Vec2; 2], slots: &mut Vec<u32>) {
+        self.patterns.leaving(min, max, slots);
+    }
+}
+
+impl std::ops::Index<usize> for Entities {
+    type Output = Record;
+
+    #[inline]
+    fn index(&self, slot: usize) -> &Record {
+        &self.records[slot]
+    }
+}
+
+impl std::ops::IndexMut<usize> for Entities {
+    fn index_mut(&mut self, slot: usize) -> &mut Record {
+        &mut self.records[slot]
+    }
+}

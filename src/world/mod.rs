@@ -1,0 +1,114 @@
+//! Everything that the host knows, apart from Lua.
+
+mod accounts;
+mod bullets;
+mod clock;
+mod entities;
+mod outbox;
+mod schedule;
+
+use std::collections::VecDeque;
+
+use glam::Vec2;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use accounts::{Accounts, Owner, derive_seed};
+pub(crate) use bullets::{Fan, Guns};
+pub(crate) use clock::Clock;
+pub(crate) use entities::{Entities, Life};
+pub use outbox::Events;
+pub(crate) use outbox::Outbox;
+pub(crate) use schedule::Schedule;
+
+use crate::level::Definition;
+use crate::name::Interner;
+use crate::{Action, EntityId, Event, Json, Name, Player};
+
+pub(crate) struct World {
+    pub clock: Clock,
+    pub entities: Entities,
+    pub players: Vec<Player>,
+    pub bounds: Option<[Vec2; 2]>,
+    pub outbox: Outbox,
+    pub accounts: Accounts,
+    pub schedule: Schedule,
+    pub guns: Guns,
+    pub requests: VecDeque<Request>,
+    pub mail: VecDeque<Message>,
+    pub names: Interner,
+    pub boss_bar: Option<EntityId>,
+    /// The source of the hit that is being handled.
+    pub hit_source: Option<u64>,
+    /// Bytes of scripts' payloads that messages and live entities' params hold on to.
+    pub payload_held: usize,
+}
+
+/// A change that a script asked for, which waits for the end of the tick.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) enum Request {
+    Spawn(Box<Seedling>),
+    Despawn(EntityId),
+    /// Dropped if the entity has health again by then.
+    Die(EntityId),
+}
+
+/// An entity that has its id and its state, but has not been announced and has run no code.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Seedling {
+    pub id: EntityId,
+    pub definition: Definition,
+    pub seed: u64,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Message {
+    pub from: Option<EntityId>,
+    pub to: EntityId,
+    pub name: Name,
+    pub data: Json,
+    pub weight: usize,
+}
+
+impl World {
+    pub fn new(seed: u64) -> Self {
+        Self {
+            clock: Clock::default(),
+            entities: Entities::default(),
+            players: Vec::new(),
+            bounds: None,
+            outbox: Outbox::default(),
+            accounts: Accounts::new(seed),
+            schedule: Schedule::default(),
+            guns: Guns::default(),
+            requests: VecDeque::new(),
+            mail: VecDeque::new(),
+            names: Interner::default(),
+            boss_bar: None,
+            hit_source: None,
+            payload_held: 0,
+        }
+    }
+
+    /// The entity whose code is running, unless its last event has gone out already.
+    #[inline]
+    pub fn emitter(&self) -> Option<EntityId> {
+        self.accounts.current.entity().filter(|&id| self.entities.slot(id).is_some())
+    }
+
+    /// Sends out an action from the current owner.
+    #[inline]
+    pub fn act(&mut self, action: Action) {
+        let entity = self.emitter();
+        self.outbox.push(Event::Action { entity, action });
+    }
+
+    /// Gives the boss bar to one entity, or to none.
+    pub fn show_boss_bar(&mut self, target: Option<EntityId>) {
+        let previous = std::mem::replace(&mut self.boss_bar, target);
+        for (id, shown) in [(previous, false), (target, true)] {
+            if let Some(slot) = id.and_then(|id| self.entities.slot(id)) {
+                self.entities.info_mut(slot).boss_bar = shown;
+            }
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! The one queue that carries events to the game.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::{fmt, mem};
+
+use crate::{Event, Fault};
+
+type Spare = Arc<Mutex<VecDeque<Event>>>;
+
+#[derive(Default)]
+pub(crate) struct Outbox {
+    queue: VecDeque<Event>,
+    /// The buffer of the last drain, once the game has finished with it.
+    spare: Spare,
+    /// Bytes of scripts' payloads in the queue.
+    pub payload: usize,
+}
+
+impl Outbox {
+    #[inline]
+    pub fn push(&mut self, event: Event) {
+        self.queue.push_back(event);
+    }
+
+    /// Queues a log line or a fault, and hands it to the `log` crate too.
+    pub fn report(&mut self, event: Event) {
+        log_event(&event);
+        self.push(event);
+    }
+
+    pub fn fault(&mut self, fault: impl Into<Box<Fault>>) {
+        self.report(Event::Fault(fault.into()));
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.queue.len()
+    }
+
+    /// Filters the events that came after the queue had `len` of them.
+    pub fn retain_since(&mut self, len: usize, keep: impl FnMut(&mut Event) -> bool) {
+        let mut recent = self.queue.split_off(len.min(self.len()));
+        recent.retain_mut(keep);
+        self.queue.append(&mut recent);
+    }
+
+    #[inline]
+    pub fn drain(&mut self) -> Events {
+        if self.queue.is_empty() {
+            return Events { queue: VecDeque::new(), home: None };
+        }
+        self.payload = 0;
+        let spare = mem::take(&mut *self.spare.lock().unwrap_or_else(PoisonError::into_inner));
+        Events { queue: mem::replace(&mut self.queue, spare), home: Some(Arc::clone(&self.spare)) }
+    }
+}
+
+pub(crate) fn log_event(event: &Event) {
+    match event {
+        Event::Fault(fault) => log::error!(target: "script_host", "{fault}"),
+        Event::Log { level, message, .. } => {
+            log::log!(target: "script_host::script", (*level).into(), "{message}");
+        }
+        _ => {}
+    }
+}
+
+/// The events since the last drain, oldest first.
+///
+/// It does not borrow the host, so the game can call the host while it loops. Dropping it discards
+/// the events that are left and gives its buffer back for reuse.
+pub struct Events {
+    queue: VecDeque<Event>,
+    home: Option<Spare>,
+}
+
+impl Iterator for Events {
+    type Item = Event;
+
+    #[inline]
+    fn next(&mut self) -> Option<Event> {
+        self.queue.pop_front()
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.queue.len(), Some(self.queue.len()))
+    }
+}
+
+impl ExactSizeIterator for Events {}
+
+impl std::iter::FusedIterator for Events {}
+
+impl Drop for Events {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some(home) = &self.home {
+            self.queue.clear();
+            *home.lock().unwrap_or_else(PoisonError::into_inner) = mem::take(&mut self.queue);
+        }
+    }
+}
+
+impl fmt::Debug for Events {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(&self.queue).finish()
+    }
+}

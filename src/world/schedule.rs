@@ -1,0 +1,88 @@
+//! The level frames that are running, and the spawns that they have yet to make.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::Outbox;
+use super::clock::Moment;
+use crate::level::Definition;
+use crate::{Event, FrameId};
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Schedule {
+    /// By time, then in the order added.
+    spawns: BTreeMap<(Moment, u64), (FrameId, Definition)>,
+    spawns_added: u64,
+    frames: BTreeMap<FrameId, Progress>,
+    frames_started: u64,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Progress {
+    waiting: usize,
+    alive: usize,
+    finished: bool,
+}
+
+impl Schedule {
+    pub fn start(&mut self) -> FrameId {
+        self.frames_started += 1;
+        let frame = FrameId(self.frames_started);
+        self.frames.insert(frame, Progress::default());
+        frame
+    }
+
+    pub fn add(&mut self, frame: FrameId, time: f64, definition: Definition) {
+        self.spawns_added += 1;
+        self.spawns.insert((Moment::at(time), self.spawns_added), (frame, definition));
+        self.update(frame, |progress| progress.waiting += 1);
+    }
+
+    /// Drops a frame's remaining spawns, and tells whether it was running.
+    pub fn stop(&mut self, frame: FrameId) -> bool {
+        self.spawns.retain(|_, (owner, _)| *owner != frame);
+        self.frames.remove(&frame).is_some()
+    }
+
+    pub fn stop_all(&mut self) {
+        self.spawns.clear();
+        self.frames.clear();
+    }
+
+    pub fn pop_due(&mut self, horizon: f64) -> Option<(FrameId, Definition)> {
+        let next = self.spawns.first_entry().filter(|next| next.key().0.seconds() <= horizon)?;
+        let (frame, definition) = next.remove();
+        self.update(frame, |progress| progress.waiting = progress.waiting.saturating_sub(1));
+        Some((frame, definition))
+    }
+
+    pub fn note_arrival(&mut self, frame: FrameId) {
+        self.update(frame, |progress| progress.alive += 1);
+    }
+
+    pub fn note_departure(&mut self, frame: FrameId) {
+        self.update(frame, |progress| progress.alive = progress.alive.saturating_sub(1));
+    }
+
+    fn update(&mut self, frame: FrameId, change: impl FnOnce(&mut Progress)) {
+        self.frames.get_mut(&frame).map(change);
+    }
+
+    /// Announces the frames that have finished or been cleared.
+    pub fn review(&mut self, outbox: &mut Outbox) {
+        if self.frames.is_empty() {
+            return;
+        }
+        self.frames.retain(|&frame, progress| {
+            if progress.waiting == 0 && !std::mem::replace(&mut progress.finished, true) {
+                outbox.push(Event::FrameFinished { frame });
+            }
+            let cleared = progress.finished && progress.alive == 0;
+            if cleared {
+                outbox.push(Event::FrameCleared { frame });
+            }
+            !cleared
+        });
+    }
+}

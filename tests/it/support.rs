@@ -1,0 +1,56 @@
+//! What the tests share.
+
+use script_host::serde_json::Value;
+use script_host::sim::Sim;
+use script_host::{EntityId, Event, Fault, HostBuilder, MemoryAssets, ScriptHost, Spawn};
+
+/// A builder whose assets are these paths and texts.
+pub fn builder(files: &[(&str, &str)]) -> HostBuilder {
+    ScriptHost::builder().assets(files.iter().copied().collect::<MemoryAssets>())
+}
+
+pub fn sim(files: &[(&str, &str)]) -> Sim {
+    Sim::new(builder(files).build().unwrap())
+}
+
+/// A game with one enemy at 700, 300 that runs `source` as `enemy.lua`.
+pub fn enemy(source: &str) -> (Sim, EntityId) {
+    let mut sim = sim(&[("enemy.lua", source)]);
+    let id = sim.spawn(Spawn::script("enemy.lua").at([700.0, 300.0])).unwrap();
+    (sim, id)
+}
+
+pub fn steps(sim: &mut Sim, ticks: u32) {
+    (0..ticks).for_each(|_| sim.step());
+}
+
+/// What scripts have printed.
+pub fn logs(sim: &Sim) -> Vec<&str> {
+    let lines = sim.events().iter().filter_map(|timed| match &timed.event {
+        Event::Log { message, .. } => Some(message.as_str()),
+        _ => None,
+    });
+    lines.collect()
+}
+
+pub fn field(sim: &mut Sim, id: EntityId, name: &str) -> Value {
+    (*sim.with_host(|host| host.field(id, name)).unwrap()).clone()
+}
+
+#[track_caller]
+pub fn only_fault(sim: &Sim) -> Fault {
+    let faults: Vec<_> = sim.faults().collect();
+    assert_eq!(faults.len(), 1, "{faults:#?}");
+    faults[0].clone()
+}
+
+#[track_caller]
+pub fn assert_no_faults(sim: &Sim) {
+    assert_eq!(sim.faults().map(ToString::to_string).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[track_caller]
+pub fn assert_contains(text: impl ToString, part: &str) {
+    let text = text.to_string();
+    assert!(text.contains(part), "{text:?} does not contain {part:?}");
+}
