@@ -1,6 +1,12 @@
 //! Every integration test, linked as one binary.
 
+mod allocation;
+mod api;
 mod assets;
+mod entity_table;
+mod extending;
+mod frames;
 mod level_files;
+mod lifecycle;
 mod pattern;
 mod support;
