@@ -2,10 +2,10 @@
 
 use glam::Vec2;
 
-use crate::bridge::{Rest, Target, declare, mismatch};
+use crate::bridge::{Rest, Target, declare};
 use crate::vm::{Cx, Outcome, Raise, Returned};
 use crate::world::Life;
-use crate::{Action, Event, LogLevel, Name};
+use crate::{Action, Event, LogLevel, Name, sandbox};
 
 declare! {
     pub(super) static FUNCTIONS;
@@ -74,8 +74,8 @@ declare! {
         let mut line = String::new();
         for position in 0..values.0.len() {
             cx.scope(|cx| {
-                let text = cx.eval(cx.get(cx.globals(), "tostring"), cx.nth(values.0, position))?;
-                let len = cx.bytes(text).ok_or_else(|| mismatch(cx, "a string", text))?.len();
+                let text = sandbox::to_string(cx, cx.nth(values.0, position))?;
+                let len = cx.bytes(text).map_or(0, <[u8]>::len);
                 cx.spend_on_events(0, len + 1)?;
                 line += if position > 0 { "\t" } else { "" };
                 line += &String::from_utf8_lossy(cx.bytes(text).unwrap_or_default());

@@ -4,6 +4,7 @@
 //! fields, and only then to Rust. So reading `health` costs no call, and assigning it, as it is
 //! not in the table, reaches our `__newindex`. The script's own metatable comes last.
 
+use super::chain::{self, CLASS};
 use super::declare::find;
 use super::{handle, mismatch};
 use crate::EntityId;
@@ -12,9 +13,8 @@ use crate::vm::{
 };
 use crate::world::Entities;
 
-/// In the metatable: the entity's id, and the metatable that the script thinks it has set.
+/// In the metatable: the entity's id.
 static ID: Key = Key("id");
-static CLASS: Key = Key("class");
 /// In the backing: the entity table.
 static FRONT: Key = Key("front");
 /// In the registry: the metatable of every backing, and methods that other rooms add.
@@ -86,11 +86,6 @@ pub(super) fn backing(stack: &Stack<'_>, entity: Table) -> Option<Table> {
     stack.get(stack.metatable(entity)?, "__index").table()
 }
 
-/// The metatable that the script has set on its entity.
-pub(crate) fn class(stack: &Stack<'_>, entity: Table) -> Option<Table> {
-    stack.get(stack.metatable(entity)?, &CLASS).table()
-}
-
 /// Chains a script's metatable behind ours.
 pub(crate) fn set_class(stack: &mut Stack<'_>, entity: Table, class: Option<Table>) {
     const FORWARDED: [&str; 26] = [
@@ -153,10 +148,6 @@ fn live_field(cx: &Cx<'_>, entity: Table, name: &[u8]) -> Option<Value> {
     Some(Value::Float(field.read(entities, entities.slot(id(cx, entity)?)?).into()))
 }
 
-fn class_metamethod(stack: &Stack<'_>, entity: Table, name: &str) -> Value {
-    class(stack, entity).map_or(Value::Nil, |class| stack.get(class, name))
-}
-
 /// The backing's `__index`.
 fn read_missing(cx: &mut Cx<'_>) -> Outcome {
     let (key, name) = (cx.arg(1), cx.arg_bytes(1).unwrap_or_default());
@@ -166,11 +157,7 @@ fn read_missing(cx: &mut Cx<'_>) -> Outcome {
     if let Some(value) = live_field(cx, entity, name) {
         return cx.give(value);
     }
-    let inherited = match class_metamethod(cx, entity, "__index") {
-        Value::Nil => Value::Nil,
-        Value::Function(index) => cx.eval(index, (entity, key))?,
-        parent => cx.index(parent, key)?,
-    };
+    let inherited = chain::index(cx, entity.into(), key)?;
     if !inherited.is_nil() {
         return cx.give(inherited);
     }
@@ -197,13 +184,7 @@ fn write_missing(cx: &mut Cx<'_>) -> Outcome {
         None if name == b"id" => {
             fail!("`entity.id` is read-only, like `health`, which only `set_health` changes")
         }
-        None => match class_metamethod(cx, entity, "__newindex") {
-            Value::Nil if key.is_nil() => fail!("table index is nil"),
-            Value::Nil if key.number().is_some_and(f64::is_nan) => fail!("table index is NaN"),
-            Value::Nil => cx.set(entity, key, value),
-            Value::Function(assign) => drop(cx.call(assign, (entity, key, value))?),
-            parent => cx.assign(parent, key, value)?,
-        },
+        None => chain::assign(cx, entity, key, value)?,
     }
     Ok(Returned::NOTHING)
 }

@@ -1,6 +1,7 @@
 //! How the host's things look from Lua: entity tables, handles, points, JSON and declarations.
 
 mod actor;
+pub(crate) mod chain;
 pub(crate) mod declare;
 pub(crate) mod entity_table;
 pub(crate) mod handle;

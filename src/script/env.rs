@@ -3,7 +3,9 @@
 //! Each file has a table of its own. A name that is not there is looked for among the VM's
 //! globals, then in the files that have been required, and then in our API.
 
-use crate::vm::{Cx, Key, Outcome, Raise, Returned, Stack, Table, Value, native};
+use crate::bridge::chain::{self, CLASS};
+use crate::sandbox::ADOPT;
+use crate::vm::{Cx, Key, Outcome, Push, Raise, Returned, Stack, Table, Value, native};
 
 static ENV_METATABLE: Key = Key("env metatable");
 /// Maps each global of a required file to that file's table.
@@ -19,11 +21,36 @@ pub(super) fn new(stack: &Stack<'_>) -> Table {
     let env = stack.new_table();
     stack.set(env, "_G", env);
     let metatable = stack.private_table(&ENV_METATABLE, |metatable| {
-        stack.set(metatable, "__index", stack.globals());
-        stack.set(metatable, "__newindex", native!(define_global));
+        fill_metatable(stack, metatable, stack.globals());
     });
     stack.set_metatable(env, Some(metatable));
     env
+}
+
+fn fill_metatable(stack: &Stack<'_>, metatable: Table, index: impl Push) {
+    stack.set(metatable, "__index", index);
+    stack.set(metatable, "__newindex", native!(define_global));
+    stack.set(metatable, &ADOPT, native!(adopt_metatable));
+}
+
+/// `setmetatable(_G, ...)`, as a strict mode does. It sees only the names that nobody defines.
+fn adopt_metatable(cx: &mut Cx<'_>) -> Outcome {
+    let metatable = cx.new_table();
+    fill_metatable(cx, metatable, native!(find_global_or_ask_script));
+    cx.set(metatable, &CLASS, cx.arg(1));
+    if let Some(env) = cx.arg(0).table() {
+        cx.set_metatable(env, Some(metatable));
+    }
+    Ok(Returned::NOTHING)
+}
+
+fn find_global_or_ask_script(cx: &mut Cx<'_>) -> Outcome {
+    let (env, name) = (cx.arg(0), cx.arg(1));
+    let value = match cx.index(cx.globals(), name)? {
+        Value::Nil => chain::index(cx, env, name)?,
+        found => found,
+    };
+    cx.give(value)
 }
 
 /// Lets every file of the VM read the globals of `env`, as they could after a stock `require`.
@@ -60,7 +87,7 @@ fn define_global(cx: &mut Cx<'_>) -> Outcome {
         cx.rt.realms.note_gained_update();
     }
     if let Some(env) = cx.arg(0).table() {
-        cx.set(env, cx.arg(1), cx.arg(2));
+        chain::assign(cx, env, cx.arg(1), cx.arg(2))?;
     }
     Ok(Returned::NOTHING)
 }

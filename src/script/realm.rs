@@ -24,7 +24,9 @@ impl Runtime {
         let config = Arc::clone(&self.config);
         let vm = Vm::new(&config.limits, group.is_some(), !config.vm_hooks.is_empty());
         let realm = self.realms.insert(vm.map_err(setup_error)?, group, seed);
-        self.enter(realm, |cx| sandbox::install(cx));
+        let guarded =
+            self.enter(realm, |cx| sandbox::install(cx).map_err(|raise| cx.fault_from(raise)));
+        guarded.inspect_err(|_| self.drop_realm(realm))?;
         if let Some(lua) = self.realms.for_game(realm) {
             let extend = || config.vm_hooks.iter().try_for_each(|hook| hook(lua));
             let extended = catch_unwind(AssertUnwindSafe(extend))

@@ -4,7 +4,7 @@ use std::ffi::c_int;
 use std::ops::{Deref, DerefMut};
 use std::ptr;
 
-use mlua::ffi::{self, lua_State};
+use mlua::ffi;
 
 use super::stack::Mark;
 use super::{Native, Shared, Stack, trace};
@@ -197,37 +197,5 @@ impl Cx<'_> {
         };
         // SAFETY: this is the running thread.
         unsafe { trace::fault_here(self.state, (FaultKind::Runtime, message)) }
-    }
-
-    /// `value[key]`, with metamethods.
-    pub fn index(&mut self, value: impl Into<Value>, key: impl Push) -> Result<Value, Raise> {
-        unsafe extern "C-unwind" fn index(state: *mut lua_State) -> c_int {
-            // SAFETY: it is called with two arguments, and this frame owns nothing.
-            unsafe { ffi::lua_gettable(state, 1) };
-            1
-        }
-        let (value, key) = (value.into(), self.load(key));
-        if let Some(table) = value.table() {
-            let found = self.get(table, key);
-            if !found.is_nil() || self.metatable(table).is_none() {
-                return Ok(found);
-            }
-        }
-        self.eval(Native(index), (value, key))
-    }
-
-    /// `value[key] = new`, with metamethods.
-    pub fn assign(
-        &mut self,
-        value: impl Into<Value>,
-        key: impl Push,
-        new: impl Push,
-    ) -> Result<(), Raise> {
-        unsafe extern "C-unwind" fn assign(state: *mut lua_State) -> c_int {
-            // SAFETY: it is called with three arguments, and this frame owns nothing.
-            unsafe { ffi::lua_settable(state, 1) };
-            0
-        }
-        self.call(Native(assign), (value.into(), key, new)).map(drop)
     }
 }

@@ -198,6 +198,22 @@ impl Cx<'_> {
         }
     }
 
+    /// Puts the caller's place in front of a thrown string, as `coroutine.wrap` does.
+    pub fn with_caller_place(&self, raise: Raise) -> Raise {
+        let error = self.get(self.registry(), &super::call::THROWN);
+        if matches!((&raise, error), (Raise::Thrown(_), Value::Str(_))) {
+            self.make_room();
+            // SAFETY: room was just made, and joining two strings runs no metamethod.
+            unsafe {
+                ffi::luaL_where(self.state, 1);
+                self.push_operand(error.operand());
+                ffi::lua_concat(self.state, 2);
+            }
+            self.set(self.registry(), &super::call::THROWN, self.peek());
+        }
+        raise
+    }
+
     /// The value that a script would catch for `raise`. A kill cannot be caught.
     pub fn error_value(&self, raise: Raise) -> Result<Value, Raise> {
         match raise {

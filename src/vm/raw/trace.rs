@@ -28,7 +28,7 @@ struct Frame {
 /// # Safety
 ///
 /// `text` is null or a C string.
-unsafe fn lossy(text: *const c_char) -> Option<String> {
+pub(super) unsafe fn lossy(text: *const c_char) -> Option<String> {
     // SAFETY: the caller's promise.
     (!text.is_null()).then(|| excerpt(unsafe { CStr::from_ptr(text) }.to_bytes()))
 }

@@ -1,0 +1,103 @@
+//! The base functions.
+
+use super::{Replacements, args, order};
+use crate::bridge::{chain, entity_table};
+use crate::vm::{Cx, Key, Native, Outcome, Raise, Stack, Table, Value, fail, native};
+
+/// In a metatable of ours that must stay in place: a `function(table, metatable)` that chains a
+/// script's metatable behind it.
+pub(crate) static ADOPT: Key = Key("adopt");
+
+pub(super) const REPLACEMENTS: Replacements = &[
+    ("getmetatable", native!(get_metatable)),
+    ("next", order::NEXT),
+    ("pairs", native!(pairs)),
+    ("pcall", Native::PCALL),
+    ("setmetatable", native!(set_metatable)),
+    ("tostring", native!(|cx| to_string(cx, args::any(cx, 0)?).and_then(|text| cx.give(text)))),
+    ("xpcall", Native::XPCALL),
+];
+
+fn pairs(cx: &mut Cx<'_>) -> Outcome {
+    let value = args::any(cx, 0)?;
+    match args::metafield(cx, value, "__pairs") {
+        Value::Nil => cx.give((order::NEXT, value, Value::Nil)),
+        metamethod => {
+            let results = cx.call(metamethod, value)?;
+            cx.give((cx.nth(results, 0), cx.nth(results, 1), cx.nth(results, 2)))
+        }
+    }
+}
+
+/// The metatable as the script knows it, which for an entity or its globals is not the real one.
+pub(crate) fn visible_metatable(stack: &Stack<'_>, value: Value) -> Option<Table> {
+    let metatable = stack.metatable(value)?;
+    let is_entity = value.table().is_some_and(|table| entity_table::id(stack, table).is_some());
+    match is_entity || !stack.get(metatable, &ADOPT).is_nil() {
+        true => chain::class(stack, value),
+        false => Some(metatable),
+    }
+}
+
+fn get_metatable(cx: &mut Cx<'_>) -> Outcome {
+    let Some(metatable) = visible_metatable(cx, args::any(cx, 0)?) else {
+        return cx.give(Value::Nil);
+    };
+    match cx.get(metatable, "__metatable") {
+        Value::Nil => cx.give(metatable),
+        stand_in => cx.give(stand_in),
+    }
+}
+
+fn set_metatable(cx: &mut Cx<'_>) -> Outcome {
+    let table = args::table(cx, 0)?;
+    let metatable = cx.arg(1).table();
+    if metatable.is_none() && !(cx.arg(1).is_nil() && cx.args().len() > 1) {
+        return Err(args::expected(cx, 1, "nil or table"));
+    }
+    if visible_metatable(cx, table.into()).is_some_and(|old| !cx.get(old, "__metatable").is_nil()) {
+        fail!("cannot change a protected metatable");
+    }
+    cx.adopt_metatable(table, metatable).map_err(|raise| raise.within("setmetatable"))?;
+    cx.give(table)
+}
+
+impl Cx<'_> {
+    /// Gives a table a metatable that a script made, if the sandbox allows it.
+    pub fn adopt_metatable(&mut self, table: Table, metatable: Option<Table>) -> Result<(), Raise> {
+        metatable.map_or(Ok(()), |metatable| self.check_metatable(metatable))?;
+        match self.metatable(table).map(|old| self.get(old, &ADOPT)) {
+            Some(Value::Function(adopt)) => drop(self.call(adopt, (table, metatable))?),
+            Some(_) if entity_table::id(self, table).is_some() => {
+                entity_table::set_class(self, table, metatable);
+            }
+            _ => self.set_metatable(table, metatable),
+        }
+        Ok(())
+    }
+}
+
+/// `tostring`, with no addresses.
+pub(crate) fn to_string(cx: &mut Cx<'_>, value: Value) -> Result<Value, Raise> {
+    let metamethod = args::metafield(cx, value, "__tostring");
+    if !metamethod.is_nil() {
+        let text = cx.eval(metamethod, value)?;
+        return match cx.number_to_string(text) {
+            text @ Value::Str(_) => Ok(text),
+            _ => fail!("'__tostring' must return a string"),
+        };
+    }
+    Ok(match value {
+        Value::Str(_) | Value::Int(_) | Value::Float(_) => cx.number_to_string(value),
+        Value::Nil | Value::Bool(_) => cx.load(cx.describe(value)),
+        _ => {
+            let name = cx.bytes(args::metafield(cx, value, "__name"));
+            match (name, value.table().and_then(|table| entity_table::id(cx, table))) {
+                (None, Some(id)) => cx.load(format!("entity {id}")),
+                _ => cx.load(
+                    &[name.unwrap_or(value.type_name().as_bytes()), b": hidden"].concat()[..],
+                ),
+            }
+        }
+    })
+}

@@ -1,0 +1,180 @@
+//! `next` in a fixed order: numbers, strings by bytes, booleans, entities by id, and then the rest.
+//!
+//! A walk sorts the table's keys once and keeps them for as long as it lasts, or until the next tick.
+
+use std::cmp::Ordering;
+
+use super::args;
+use crate::bridge::{entity_of, point};
+use crate::vm::{Cx, Key, Native, Outcome, Raise, Stack, Table, Value, native};
+
+pub(super) const NEXT: Native = native!(next);
+
+/// Maps each table that is being walked to its sorted keys.
+static WALKS: Key = Key("walks");
+/// Holds the least key so far, which a scan would drop from the stack.
+static LEAST: Key = Key("least key");
+/// In a list of sorted keys: the place of the key given last, and the tick of the sorting.
+const PLACE: i64 = 0;
+const TICK: i64 = -1;
+
+/// A key's place in the order.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Number(Number),
+    Text(Box<[u8]>),
+    Flag(bool),
+    /// Its id, and whether it is a handle.
+    Entity(u64, bool),
+    Object(&'static str, [u64; 2], usize),
+    /// Nothing tells these apart but their addresses, so their order varies.
+    Other(usize),
+}
+
+/// Orders integers and floats together, exactly: by nearest float, then by what rounding lost.
+struct Number(f64, i64);
+
+impl Ord for Number {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.0.total_cmp(&other.0).then(self.1.cmp(&other.1))
+    }
+}
+
+impl PartialOrd for Number {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Number {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Number {}
+
+fn rank(stack: &Stack<'_>, key: Value) -> Result<Rank, Raise> {
+    let bytes = stack.bytes(key);
+    stack.charge(1 + bytes.map_or(0, |bytes| bytes.len() as u64 / 256))?;
+    Ok(match (key.integer().map_or(key, Value::Int), bytes) {
+        (_, Some(bytes)) => Rank::Text(bytes.into()),
+        (Value::Int(n), _) => {
+            Rank::Number(Number(n as f64, (i128::from(n) - n as f64 as i128) as i64))
+        }
+        (Value::Float(x), _) => Rank::Number(Number(x, 0)),
+        (Value::Bool(flag), _) => Rank::Flag(flag),
+        _ => match (entity_of(stack, key), stack.object(key)) {
+            (Some(id), object) => Rank::Entity(id.to_bits(), object.is_some()),
+            (_, Some((class, payload))) if !class.is(&point::POINT) => {
+                Rank::Object(class.name, payload, stack.address(key))
+            }
+            _ => Rank::Other(stack.address(key)),
+        },
+    })
+}
+
+/// A list of the table's keys in the fixed order. Its cost does not depend on the table's layout.
+pub(crate) fn sorted_keys(stack: &mut Stack<'_>, table: Table) -> Result<Table, Raise> {
+    let mut ranks = Vec::new();
+    let sorted = stack.new_table();
+    let mark = stack.mark();
+    let unsorted = stack.new_table();
+    let mut entries = stack.entries(table);
+    while let Some((key, _)) = entries.next(stack) {
+        let place = ranks.len() + 1;
+        ranks.push((rank(stack, key)?, place));
+        stack.set(unsorted, place, key);
+    }
+    stack.charge(ranks.len() as u64 * u64::from(ranks.len().max(1).ilog2()) / 4)?;
+    ranks.sort_unstable();
+    let inner = stack.mark();
+    for (place, (_, source)) in (1usize..).zip(ranks) {
+        stack.set(sorted, place, stack.get(unsorted, source));
+        stack.cut(inner);
+    }
+    stack.cut(mark);
+    Ok(sorted)
+}
+
+fn next(cx: &mut Cx<'_>) -> Outcome {
+    let (table, key) = (args::table(cx, 0)?, cx.arg(1));
+    let walks = cx.weak_table(&WALKS, "k");
+    if key.is_nil() {
+        cx.set(walks, table, Value::Nil);
+        return first(cx, table);
+    }
+
+    let tick = cx.rt.world.clock.ticks;
+    let known = cx.get(walks, table).table().filter(|&keys| cx.raw_equal(cx.get(keys, TICK), tick));
+    let keys = match known {
+        Some(keys) => keys,
+        None => sorted_keys(cx, table)?,
+    };
+    let last_place = cx.get(keys, PLACE).integer().unwrap_or(1) as usize;
+    let mut place = match cx.raw_equal(cx.get(keys, last_place), key) {
+        true => last_place,
+        false => {
+            if cx.get(table, key).is_nil() {
+                cx.check_next_key(table, key)?;
+            }
+            count_up_to(cx, keys, key)?
+        }
+    };
+
+    let mark = cx.mark();
+    loop {
+        place += 1;
+        let key = cx.get(keys, place);
+        if key.is_nil() {
+            cx.set(walks, table, Value::Nil);
+            return cx.give(Value::Nil);
+        }
+        let value = cx.get(table, key);
+        if !value.is_nil() {
+            cx.set(keys, PLACE, place);
+            if known.is_none() {
+                cx.set(keys, TICK, tick);
+                cx.set(walks, table, keys);
+            }
+            return cx.give((key, value));
+        }
+        // It was cleared during the walk.
+        cx.cut(mark);
+        cx.charge(1)?;
+    }
+}
+
+/// The least key needs no sorting, which keeps `next(t) == nil` linear.
+fn first(stack: &mut Stack<'_>, table: Table) -> Outcome {
+    let (holder, mut least) = (stack.private_table(&LEAST, drop), None);
+    let mut entries = stack.entries(table);
+    while let Some((key, _)) = entries.next(stack) {
+        let rank = rank(stack, key)?;
+        if least.as_ref().is_none_or(|least| rank < *least) {
+            stack.set(holder, 1i64, key);
+            least = Some(rank);
+        }
+    }
+    if least.is_none() {
+        return stack.give(Value::Nil);
+    }
+    let key = stack.get(holder, 1i64);
+    stack.set(holder, 1i64, false);
+    stack.give((key, stack.get(table, key)))
+}
+
+/// How many of the sorted `keys` come no later than `key`.
+fn count_up_to(stack: &mut Stack<'_>, keys: Table, key: Value) -> Result<usize, Raise> {
+    let (wanted, mark) = (rank(stack, key)?, stack.mark());
+    let (mut low, mut high) = (0, stack.len(keys));
+    while low < high {
+        let middle = (low + high).div_ceil(2);
+        match rank(stack, stack.get(keys, middle))? <= wanted {
+            true => low = middle,
+            false => high = middle - 1,
+        }
+        stack.cut(mark);
+    }
+    Ok(low)
+}

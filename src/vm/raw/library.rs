@@ -1,0 +1,184 @@
+//! What the guarded standard library needs beyond the typed layer: Lua's own conversions, the
+//! protected calls that a coroutine may yield across, and a way to bill for a stock function.
+
+use std::ffi::{CStr, c_int};
+use std::{mem, ptr};
+
+use mlua::ffi::{self, lua_State};
+
+use super::guard::push_kill;
+use super::{Native, Shared, Stack, trace};
+use crate::vm::value::Slot;
+use crate::vm::{Function, Push, Raise, Value};
+
+impl<'a> Stack<'a> {
+    /// A number as Lua writes it. Any other value is returned as it is.
+    pub fn number_to_string(&self, value: Value) -> Value {
+        if value.number().is_none() {
+            return value;
+        }
+        self.make_room();
+        // SAFETY: room was just made, and the number is converted in its new slot.
+        unsafe {
+            self.push_operand(value.operand());
+            ffi::lua_tolstring(self.state, -1, ptr::null_mut());
+        }
+        self.peek()
+    }
+
+    /// The number that a string spells, by Lua's rules. A number is returned as it is.
+    pub fn to_number(&self, value: Value) -> Option<Value> {
+        let Some(text) = self.bytes(value) else {
+            return value.number().map(|_| value);
+        };
+        self.make_room();
+        // SAFETY: Lua's strings end in a NUL, and room was just made.
+        let read = unsafe { ffi::lua_stringtonumber(self.state, text.as_ptr().cast()) };
+        (read != 0).then(|| self.claim()).filter(|_| read == text.len() + 1)
+    }
+
+    /// The bytes of an argument that is a string or, converted in place, a number.
+    pub fn arg_coerced_bytes(&self, position: usize) -> Option<&'a [u8]> {
+        if self.arg_number(position).is_some() {
+            // SAFETY: the slot holds a number, so no bytes are borrowed from it.
+            unsafe { ffi::lua_tolstring(self.state, position as c_int + 1, ptr::null_mut()) };
+        }
+        self.arg_bytes(position)
+    }
+
+    /// The name by which the running function was called, and whether it was called as a method.
+    pub fn called_as(&self) -> (Option<String>, bool) {
+        // SAFETY: `lua_Debug` is plain data, and `lua_getinfo` fills the strings that are read.
+        unsafe {
+            let mut info: ffi::lua_Debug = mem::zeroed();
+            if ffi::lua_getstack(self.state, 0, &mut info) == 0 {
+                return (None, false);
+            }
+            ffi::lua_getinfo(self.state, c"n".as_ptr(), &mut info);
+            (trace::lossy(info.name), CStr::from_ptr(info.namewhat) == c"method")
+        }
+    }
+
+    /// Wraps one of Lua's own C functions so that `bill` can charge for a call, or refuse it.
+    ///
+    /// `bill` gets the arguments, and returns nothing or else the arguments to go on with. The stock function then runs in
+    /// the same frame, so its errors read as they always have. Each result costs one instruction.
+    pub fn billed(&self, stock: Function, bill: Native) -> Result<Function, Raise> {
+        // SAFETY: it gives `None` for anything but a C function. One that has captures would find ours.
+        let is_plain = unsafe {
+            ffi::lua_tocfunction(self.state, stock.0.0).is_some()
+                && ffi::lua_upvalueid(self.state, stock.0.0, 1).is_null()
+        };
+        match is_plain {
+            true => self.new_closure(Native(call_billed), (stock, bill)),
+            false => Err("only Lua's own functions can be billed".into()),
+        }
+    }
+}
+
+unsafe extern "C-unwind" fn call_billed(state: *mut lua_State) -> c_int {
+    // SAFETY: `billed` gave this closure two C functions that use no captures. This frame owns
+    // nothing, and a C function may be called in place of another with the same arguments.
+    unsafe {
+        let capture = |index| ffi::lua_tocfunction(state, ffi::lua_upvalueindex(index));
+        let (Some(stock), Some(bill)) = (capture(1), capture(2)) else {
+            return 0;
+        };
+        let kept = bill(state);
+        if kept > 0 {
+            ffi::lua_rotate(state, 1, kept);
+            ffi::lua_settop(state, kept);
+        }
+        let results = stock(state);
+        // An overdraft is noticed at the next charge, or the next firing of the hook.
+        Shared::of(state).meter.spend(results as u64);
+        results
+    }
+}
+
+impl Native {
+    /// `pcall`, which cannot catch a kill or a panic.
+    pub const PCALL: Self = Self(pcall);
+    /// `xpcall`, likewise.
+    pub const XPCALL: Self = Self(xpcall);
+}
+
+unsafe extern "C-unwind" fn pcall(state: *mut lua_State) -> c_int {
+    // SAFETY: Lua gives a C function free slots, and this frame owns nothing.
+    unsafe {
+        ffi::luaL_checkany(state, 1);
+        ffi::lua_pushcfunction(state, screen_error);
+        call_protected(state)
+    }
+}
+
+unsafe extern "C-unwind" fn xpcall(state: *mut lua_State) -> c_int {
+    // SAFETY: as in `pcall`.
+    unsafe {
+        ffi::luaL_checktype(state, 2, ffi::LUA_TFUNCTION);
+        ffi::lua_pushvalue(state, 2);
+        ffi::lua_remove(state, 2);
+        ffi::lua_pushcclosure(state, screen_error, 1);
+        call_protected(state)
+    }
+}
+
+/// # Safety
+///
+/// The stack holds a function, its arguments and a message handler; the caller owns nothing.
+unsafe fn call_protected(state: *mut lua_State) -> c_int {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if Shared::of(state).native_stack_is_spent() {
+            ffi::luaL_error(state, c"C stack overflow".as_ptr());
+        }
+        ffi::lua_pushboolean(state, 1);
+        ffi::lua_rotate(state, 1, 2);
+        let args = ffi::lua_gettop(state) - 3;
+        let status = ffi::lua_pcallk(state, args, ffi::LUA_MULTRET, 1, 0, Some(finish_protected));
+        finish_protected(state, status, 0)
+    }
+}
+
+unsafe extern "C-unwind" fn finish_protected(
+    state: *mut lua_State,
+    status: c_int,
+    _: ffi::lua_KContext,
+) -> c_int {
+    // SAFETY: the stack holds the handler, `true`, and then the results or the error.
+    unsafe {
+        let shared = Shared::of(state);
+        if shared.meter.killed.get() {
+            ffi::lua_settop(state, 0);
+            shared.interrupt();
+            push_kill(state);
+            ffi::lua_error(state);
+        }
+        if status == ffi::LUA_OK || status == ffi::LUA_YIELD {
+            return ffi::lua_gettop(state) - 1;
+        }
+        ffi::lua_pushboolean(state, 0);
+        ffi::lua_insert(state, -2);
+        2
+    }
+}
+
+/// Sees every error before a script can: before its handler, and before any `__close`.
+unsafe extern "C-unwind" fn screen_error(state: *mut lua_State) -> c_int {
+    // SAFETY: Lua calls a handler with the error value and free slots. The turn is taken while Rust
+    // looks, and nothing that needs `Drop` is alive when the script's handler runs.
+    unsafe {
+        let shared = Shared::of(state);
+        let context = shared.context.replace(ptr::null_mut());
+        shared.reraised.set(false);
+        drop(trace::screen(state));
+        shared.context.set(context);
+        let handler = Slot(ffi::lua_upvalueindex(1));
+        if !shared.meter.killed.get() && ffi::lua_type(state, handler.0) == ffi::LUA_TFUNCTION {
+            ffi::lua_pushvalue(state, handler.0);
+            ffi::lua_insert(state, 1);
+            ffi::lua_call(state, 1, 1);
+        }
+    }
+    1
+}
