@@ -6,6 +6,8 @@ mod assets;
 mod entity_table;
 mod extending;
 mod frames;
+#[cfg(feature = "cli")]
+mod cli;
 mod level_files;
 mod lifecycle;
 mod pattern;

@@ -1,0 +1,173 @@
+//! The options that describe a scenario, for every subcommand that plays one.
+
+use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
+use clap::value_parser;
+use script_host::glam::Vec2;
+use script_host::serde_json::Value;
+use script_host::{HostBuilder, Player, Spawn};
+
+use crate::exit::Failure;
+use crate::values::{self, Hit};
+
+/// Half a year at 60 ticks a second: more is a slip of the keyboard.
+const MAX_TICKS: u64 = 1_000_000_000;
+const MAX_COUNT: u64 = 1_000_000;
+
+/// What to play, for how long, and against whom.
+#[derive(clap::Args)]
+pub struct ScenarioOptions {
+    /// A .lua script, a level frame, or an enemy kind by its name or file
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
+    pub target: String,
+    #[command(flatten)]
+    pub time: TimeOptions,
+    #[command(flatten)]
+    pub enemy: EnemyOptions,
+    #[command(flatten)]
+    pub players: PlayerOptions,
+    #[command(flatten)]
+    pub host: HostOptions,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Time")]
+pub struct TimeOptions {
+    /// How long to play, in simulated seconds
+    #[arg(long, value_name = "S", default_value = "30", allow_hyphen_values = true)]
+    #[arg(value_parser = values::not_negative, conflicts_with = "ticks")]
+    seconds: f32,
+    /// How long to play, in ticks
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    #[arg(value_parser = value_parser!(u64).range(..=MAX_TICKS))]
+    ticks: Option<u64>,
+    /// The length of a tick in seconds, as a number or a fraction
+    #[arg(long, value_name = "S", default_value = "1/60", allow_hyphen_values = true)]
+    #[arg(value_parser = values::tick_length)]
+    pub dt: f32,
+}
+
+impl TimeOptions {
+    /// How many ticks to play.
+    pub fn ticks(&self) -> Result<u64, Failure> {
+        let Self { seconds, ticks, dt } = *self;
+        let ticks = ticks.unwrap_or((f64::from(seconds) / f64::from(dt)).round() as u64);
+        if ticks > MAX_TICKS {
+            return Err(Failure::Usage(format!(
+                "--seconds {seconds:?} at --dt {dt:?} is more than {MAX_TICKS} ticks"
+            )));
+        }
+        Ok(ticks)
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Enemy (not for a level)")]
+pub struct EnemyOptions {
+    /// Where it starts [default: 700,300]
+    #[arg(long, value_name = "X,Y", allow_hyphen_values = true, value_parser = values::point)]
+    at: Option<Vec2>,
+    /// Its health [default: its kind's, or 100]
+    #[arg(long, value_name = "H", allow_hyphen_values = true, value_parser = values::positive)]
+    health: Option<f32>,
+    /// One of its params; a bare word is a string (repeats)
+    #[arg(long = "param", value_name = "KEY=JSON", value_parser = values::param)]
+    params: Vec<(String, Value)>,
+    /// Spawn N of it, with params.formation_offset = 0, 1, ...
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    #[arg(value_parser = value_parser!(u64).range(1..=MAX_COUNT))]
+    count: Option<u64>,
+    /// Run them all in one Lua state of this name
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    group: Option<String>,
+}
+
+impl EnemyOptions {
+    /// The enemies to spawn, each made from `base`.
+    pub fn spawns(&self, base: Spawn) -> impl Iterator<Item = Spawn> {
+        let mut base = base.at(self.at.unwrap_or(Vec2::new(700.0, 300.0)));
+        if let Some(health) = self.health {
+            base = base.health(health);
+        }
+        if let Some(group) = &self.group {
+            base = base.group(group);
+        }
+        (0..self.count.unwrap_or(1)).map(move |index| {
+            let spawn = match self.count {
+                Some(_) => base.clone().param("formation_offset", index),
+                None => base.clone(),
+            };
+            self.params.iter().fold(spawn, |spawn, (key, value)| spawn.param(key, value.clone()))
+        })
+    }
+
+    /// Fails if any of these options was given, as a level describes its own enemies.
+    pub fn refuse_for_level(&self, path: &str) -> Result<(), Failure> {
+        let given = [
+            ("--at", self.at.is_some()),
+            ("--health", self.health.is_some()),
+            ("--param", !self.params.is_empty()),
+            ("--count", self.count.is_some()),
+            ("--group", self.group.is_some()),
+        ];
+        match given.iter().find(|(_, is_given)| *is_given) {
+            Some((option, _)) => Err(Failure::Usage(format!(
+                "{option} does not apply to the level {path}, which describes its own enemies"
+            ))),
+            None => Ok(()),
+        }
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Players")]
+pub struct PlayerOptions {
+    /// A player who stands still (repeats)
+    #[arg(long = "player", value_name = "X,Y", default_value = "100,300")]
+    #[arg(allow_hyphen_values = true, value_parser = values::point)]
+    positions: Vec<Vec2>,
+    /// Play with no player
+    #[arg(long, conflicts_with = "positions")]
+    no_player: bool,
+    /// Hit the first enemy spawned, after that tick; 0 is before the first (repeats)
+    #[arg(long = "hit", value_name = "TICK:DAMAGE")]
+    #[arg(allow_hyphen_values = true, value_parser = values::hit)]
+    pub hits: Vec<Hit>,
+    /// Steady damage per second, to the oldest enemy that it can hurt
+    #[arg(long, value_name = "D", default_value = "0")]
+    #[arg(allow_hyphen_values = true, value_parser = values::not_negative)]
+    pub dps: f32,
+}
+
+impl PlayerOptions {
+    pub fn players(&self) -> impl Iterator<Item = Player> {
+        let positions = if self.no_player { &[][..] } else { &self.positions };
+        (0..).zip(positions).map(|(id, position)| Player::new(id, *position))
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Host")]
+pub struct HostOptions {
+    /// Seeds math.random
+    #[arg(long, value_name = "N", default_value = "0", allow_negative_numbers = true)]
+    seed: u64,
+    /// Lua instructions for one enemy in one tick; 0 turns the budget off
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    max_instructions: Option<u64>,
+    /// Memory for each Lua state, an enemy's own or a group's
+    #[arg(long, value_name = "BYTES", allow_negative_numbers = true)]
+    #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
+    max_memory: Option<usize>,
+}
+
+impl HostOptions {
+    pub fn apply(&self, mut builder: HostBuilder) -> HostBuilder {
+        if let Some(count) = self.max_instructions {
+            builder = builder.max_instructions(count);
+        }
+        if let Some(bytes) = self.max_memory {
+            builder = builder.max_memory(bytes).max_group_memory(bytes);
+        }
+        builder.seed(self.seed)
+    }
+}

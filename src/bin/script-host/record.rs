@@ -1,0 +1,171 @@
+//! Events under the names that script writers know, for both the trace and the timeline.
+
+use std::borrow::Cow;
+use std::num::NonZeroU64;
+
+use script_host::glam::Vec2;
+use script_host::serde_json::{self, Value};
+use script_host::{Action, EntityId, Event, ScriptHost, State};
+use serde::Serialize;
+
+/// One thing that happened, with its fields in the order that they print.
+pub struct Record<'a> {
+    pub event: Cow<'a, str>,
+    pub id: Option<EntityId>,
+    pub fields: Vec<(Cow<'a, str>, Field<'a>)>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Field<'a> {
+    /// Kept apart from JSON's numbers, which would widen 0.1 to 0.10000000149011612.
+    Float(f32),
+    Text(&'a str),
+    Entity(EntityId),
+    Json(Cow<'a, Value>),
+}
+
+impl<'a> Record<'a> {
+    pub fn new(event: impl Into<Cow<'a, str>>, id: Option<EntityId>) -> Self {
+        Self { event: event.into(), id, fields: Vec::with_capacity(6) }
+    }
+
+    pub fn of(event: &'a Event) -> Self {
+        let id = event.entity();
+        let named = |name| Self::new(name, id);
+        match event {
+            Event::Spawned { state, info, .. } => {
+                named("spawned").text("kind", &info.kind).at(state.position)
+            }
+            Event::Action { action, .. } => Self::of_action(action, id),
+            Event::Died { .. } => named("died"),
+            Event::Despawned { .. } => named("despawned"),
+            Event::FrameFinished { .. } => named("frame_finished"),
+            Event::FrameCleared { .. } => named("frame_cleared"),
+            Event::Log { level, message, .. } => {
+                named("log").value("level", level.to_string()).text("message", message)
+            }
+            Event::Fault(fault) => named("fault")
+                .value("kind", fault.kind.to_string())
+                .value("file", fault.file.as_deref())
+                .value("line", fault.line)
+                .text("message", &fault.message),
+            other => Self::of_variant(other, id),
+        }
+    }
+
+    /// Every entity's state, if the host is at a tick that `--states` asks for.
+    pub fn states(host: &ScriptHost, every: Option<NonZeroU64>) -> impl Iterator<Item = Self> {
+        let is_due = every.is_some_and(|every| host.ticks() % every == 0);
+        let states = is_due.then(|| host.states()).into_iter().flatten();
+        states.map(|(id, State { position, velocity, rotation, health, .. })| {
+            (Self::new("state", Some(id)).at(position).moving(velocity))
+                .float("rotation", rotation)
+                .float("health", health)
+        })
+    }
+
+    fn of_action(action: &'a Action, id: Option<EntityId>) -> Self {
+        let named = |name| Self::new(name, id);
+        let aimed = |name, target: &EntityId| named(name).with("target", Field::Entity(*target));
+        match action {
+            Action::SpawnBullet { position, velocity, data, .. } => {
+                named("spawn_bullet").at(*position).moving(*velocity).payload("data", data)
+            }
+            Action::SpawnEnemy { kind, position, params, data, health, .. } => {
+                let record = (named("spawn_enemy").text("type", kind).at(*position))
+                    .payload("params", params)
+                    .payload("data", data);
+                match health {
+                    Some(health) => record.float("health", *health),
+                    None => record,
+                }
+            }
+            Action::SpawnPowerup { position, kind, .. } => {
+                named("spawn_powerup").at(*position).text("type", kind)
+            }
+            Action::SpawnExplosion { position, size, .. } => {
+                named("spawn_explosion").at(*position).text("size", size)
+            }
+            Action::PlaySound { sound, .. } => named("play_sound").text("sound", sound),
+            Action::ShakeScreen { intensity, duration, .. } => {
+                named("shake_screen").float("intensity", *intensity).float("duration", *duration)
+            }
+            Action::SetSprite { target, name, .. } => {
+                aimed("set_sprite", target).text("name", name)
+            }
+            Action::SetAnimation { target, name, .. } => {
+                aimed("set_animation", target).text("name", name)
+            }
+            Action::FlashSprite { target, duration, .. } => {
+                aimed("flash_sprite", target).float("duration", *duration)
+            }
+            Action::AddScore { points, .. } => named("add_score").value("points", *points),
+            Action::SetBossHealthBar { target, .. } => aimed("set_boss_health_bar", target),
+            Action::HideBossHealthBar { .. } => named("hide_boss_health_bar"),
+            Action::Custom { name, args, .. } => named(name.as_str()).with_all(args),
+            other => Self::of_variant(other, id),
+        }
+    }
+
+    /// The library's enums are open. A variant that is not listed above prints under its own
+    /// names, so that no event is ever lost.
+    fn of_variant(variant: &impl Serialize, id: Option<EntityId>) -> Self {
+        // By way of text, which keeps each `f32` short.
+        let json = serde_json::to_string(variant).and_then(|text| serde_json::from_str(&text));
+        let (name, fields) = match json {
+            Ok(Value::Object(tagged)) => tagged.into_iter().next().unwrap_or_default(),
+            Ok(Value::String(name)) => (name, Value::Null),
+            _ => ("unknown".into(), Value::Null),
+        };
+        let mut record = Self::new(snake_case(&name), id).with_all(&fields);
+        record.fields.retain(|(key, _)| key != "entity");
+        record
+    }
+
+    pub fn float(self, key: &'a str, number: f32) -> Self {
+        self.with(key, Field::Float(number))
+    }
+
+    fn at(self, position: Vec2) -> Self {
+        self.float("x", position.x).float("y", position.y)
+    }
+
+    fn moving(self, velocity: Vec2) -> Self {
+        self.float("vx", velocity.x).float("vy", velocity.y)
+    }
+
+    fn text(self, key: &'a str, text: &'a str) -> Self {
+        self.with(key, Field::Text(text))
+    }
+
+    fn value(self, key: impl Into<Cow<'a, str>>, value: impl Into<Value>) -> Self {
+        self.with(key, Field::Json(Cow::Owned(value.into())))
+    }
+
+    /// An optional argument, which is left out when the script left it out.
+    fn payload(self, key: &'a str, json: &'a Value) -> Self {
+        if json.is_null() { self } else { self.with(key, Field::Json(Cow::Borrowed(json))) }
+    }
+
+    fn with_all(self, object: &Value) -> Self {
+        let fields = object.as_object().into_iter().flatten();
+        fields.fold(self, |record, (key, value)| record.value(key.clone(), value.clone()))
+    }
+
+    fn with(mut self, key: impl Into<Cow<'a, str>>, field: Field<'a>) -> Self {
+        self.fields.push((key.into(), field));
+        self
+    }
+}
+
+fn snake_case(name: &str) -> String {
+    let mut snake = String::new();
+    for letter in name.chars() {
+        if letter.is_ascii_uppercase() && !snake.is_empty() {
+            snake.push('_');
+        }
+        snake.push(letter.to_ascii_lowercase());
+    }
+    snake
+}

@@ -1,0 +1,46 @@
+//! Tells from its name what a target is.
+
+/// The folder of the kind files.
+const KINDS: &str = "scripts/enemies/";
+
+/// Something to play.
+pub enum Target {
+    /// The path of a Lua file.
+    Script(String),
+    /// The path of a level frame.
+    Level(String),
+    /// The name of an enemy kind.
+    Kind(String),
+}
+
+impl Target {
+    /// Reads no file: the host reports one that is missing or malformed.
+    pub fn named(name: &str) -> Self {
+        let lower = name.to_ascii_lowercase();
+        if lower.ends_with(".lua") {
+            Self::Script(name.into())
+        } else if lower.ends_with(".wgf.json") {
+            Self::Level(name.into())
+        } else if lower.ends_with(".json") {
+            kind_in(name).map_or_else(|| Self::Level(name.into()), Self::Kind)
+        } else {
+            Self::Kind(name.into())
+        }
+    }
+}
+
+/// The kind that the file at `path` defines, however the path is spelt.
+fn kind_in(path: &str) -> Option<String> {
+    if path.starts_with(['/', '\\']) {
+        return None;
+    }
+    let mut parts = Vec::new();
+    for part in path.split(['/', '\\']) {
+        match part {
+            "" | "." => {}
+            ".." => drop(parts.pop()?),
+            _ => parts.push(part),
+        }
+    }
+    Some(parts.join("/").strip_prefix(KINDS)?.strip_suffix(".json")?.to_owned())
+}

@@ -1,0 +1,204 @@
+//! The readable timeline and its summary.
+
+mod rows;
+
+use std::io::{self, Write};
+use std::num::NonZeroU64;
+
+use rustc_hash::FxHashMap;
+use script_host::sim::Sim;
+use script_host::{Action, EntityId, Event, HitOutcome, LogLevel, Name};
+
+use crate::record::{Field, Record};
+use crate::scenario::{Moment, Observer};
+use rows::{Content, Rows, Sameness, Topic};
+
+/// How many of the enemies that are left the summary lists.
+const MAX_LISTED: usize = 5;
+
+pub struct Timeline<W> {
+    rows: Rows<W>,
+    states_every: Option<NonZeroU64>,
+    /// The kind of each living entity.
+    kinds: FxHashMap<EntityId, Name>,
+    /// The bullets that have just come from one entity, with nothing between them.
+    volley: Option<Volley>,
+    spawned: u64,
+    died: u64,
+    despawned: u64,
+    faults: u64,
+}
+
+struct Volley {
+    at: Moment,
+    id: Option<EntityId>,
+    size: u64,
+}
+
+impl<W: Write> Timeline<W> {
+    pub fn new(out: W, states_every: Option<NonZeroU64>) -> Self {
+        Self {
+            rows: Rows::new(out),
+            states_every,
+            kinds: FxHashMap::default(),
+            volley: None,
+            spawned: 0,
+            died: 0,
+            despawned: 0,
+            faults: 0,
+        }
+    }
+
+    fn add_bullet(&mut self, at: Moment, id: Option<EntityId>) {
+        match &mut self.volley {
+            Some(volley) if volley.id == id && volley.at.tick == at.tick => volley.size += 1,
+            _ => {
+                self.end_volley();
+                self.volley = Some(Volley { at, id, size: 1 });
+            }
+        }
+    }
+
+    fn end_volley(&mut self) {
+        if let Some(Volley { at, id, size }) = self.volley.take() {
+            self.add(at, id, Sameness::Volley(size.ilog2()), Content::Volley(size));
+        }
+    }
+
+    /// Adds a row that only the very same text repeats.
+    fn add_text(&mut self, at: Moment, id: Option<EntityId>, text: String) {
+        self.add(at, id, Sameness::Text(text.clone()), Content::Text(text));
+    }
+
+    /// Adds a row that any record with the same names repeats, whatever its numbers.
+    fn add_record(&mut self, at: Moment, record: &Record<'_>) {
+        let mut names = record.event.to_string();
+        for (_, field) in &record.fields {
+            let name = match field {
+                Field::Text(text) => Some(*text),
+                Field::Json(json) => json.as_str(),
+                Field::Float(_) | Field::Entity(_) => None,
+            };
+            names.extend(["\0", name.unwrap_or("")]);
+        }
+        self.add(at, record.id, Sameness::Text(names), Content::Text(describe(record)));
+    }
+
+    fn add(&mut self, at: Moment, id: Option<EntityId>, sameness: Sameness, content: Content) {
+        self.end_volley();
+        let kind = id.and_then(|id| self.kinds.get(&id)).cloned();
+        self.rows.add(at, id, Topic { kind, sameness }, content);
+    }
+
+    fn summarise(&mut self, sim: &Sim) -> io::Result<()> {
+        let Self { spawned, died, despawned, faults, .. } = *self;
+        let (host, out) = (sim.host(), &mut self.rows.out);
+        let left = host.len();
+        writeln!(out, "\nplayed   {:.2} s in {}", host.time(), counted(host.ticks(), "tick"))?;
+        writeln!(
+            out,
+            "enemies  {spawned} spawned, {died} died, {despawned} despawned, {left} left"
+        )?;
+        for (id, state) in host.states().take(MAX_LISTED) {
+            let kind = self.kinds.get(&id).map_or("", Name::as_str);
+            let [x, y] = state.position.to_array().map(rounded);
+            let [health, max] = [state.health, state.max_health].map(rounded);
+            let note = if host.is_suspended(id) { ", suspended by a fault" } else { "" };
+            writeln!(out, "         {kind}{id} at {x},{y} with {health} of {max} health{note}")?;
+        }
+        if left > MAX_LISTED {
+            writeln!(out, "         and {} more", left - MAX_LISTED)?;
+        }
+        writeln!(
+            out,
+            "bullets  {} fired, {} hit a player",
+            sim.bullets_fired(),
+            sim.player_hits()
+        )?;
+        writeln!(out, "score    {}", sim.score())?;
+        writeln!(out, "faults   {faults}")
+    }
+}
+
+impl<W: Write> Observer for Timeline<W> {
+    fn event(&mut self, at: Moment, event: &Event) -> io::Result<()> {
+        let id = event.entity();
+        match event {
+            Event::Action { action: Action::SpawnBullet { .. }, .. } => self.add_bullet(at, id),
+            Event::Spawned { entity, info, .. } => {
+                self.spawned += 1;
+                self.kinds.insert(*entity, info.kind.clone());
+                let mut record = Record::of(event);
+                record.fields.retain(|(key, _)| key != "kind");
+                self.add_record(at, &record);
+            }
+            Event::Died { entity, .. } | Event::Despawned { entity, .. } => {
+                match event {
+                    Event::Died { .. } => self.died += 1,
+                    _ => self.despawned += 1,
+                }
+                self.add_record(at, &Record::of(event));
+                self.kinds.remove(entity);
+            }
+            Event::Log { level: LogLevel::Info, message, .. } => {
+                self.add_text(at, id, format!("log: {message}"));
+            }
+            Event::Log { level, message, .. } => {
+                self.add_text(at, id, format!("{level}: {message}"))
+            }
+            Event::Fault(fault) => {
+                self.faults += 1;
+                // The text names the entity, which would keep a crowd's faults apart.
+                let cause = format!("{:?}{:?}{}", fault.file, fault.line, fault.message);
+                let text = format!("{} FAULT: {fault}\n{}", fault.kind, fault.traceback);
+                self.add(at, id, Sameness::Text(cause), Content::Text(text));
+            }
+            _ => self.add_record(at, &Record::of(event)),
+        }
+        Ok(())
+    }
+
+    fn hit(&mut self, at: Moment, id: EntityId, outcome: HitOutcome) -> io::Result<()> {
+        self.add_record(at, &Record::new("hit", Some(id)).float("dealt", outcome.dealt));
+        Ok(())
+    }
+
+    fn ticked(&mut self, sim: &Sim) -> io::Result<()> {
+        let now = Moment::now(sim);
+        self.end_volley();
+        for state in Record::states(sim.host(), self.states_every) {
+            self.add(now, state.id, Sameness::Unique, Content::Text(describe(&state)));
+        }
+        self.rows.print_closed(now)
+    }
+
+    fn finish(&mut self, sim: &Sim) -> io::Result<()> {
+        self.end_volley();
+        self.rows.print_all()?;
+        self.summarise(sim)
+    }
+}
+
+/// The event and its fields, without a `target` that is the entity itself.
+fn describe(record: &Record<'_>) -> String {
+    let mut text = record.event.to_string();
+    for (key, field) in &record.fields {
+        text += &match field {
+            Field::Entity(target) if Some(*target) == record.id => continue,
+            Field::Entity(target) => format!(" {key}={target}"),
+            Field::Float(number) => format!(" {key}={}", rounded(*number)),
+            Field::Text(name) => format!(" {key}={name:?}"),
+            Field::Json(json) => format!(" {key}={json}"),
+        };
+    }
+    text
+}
+
+/// To two decimals. Adding zero turns -0 into 0.
+fn rounded(number: f32) -> f32 {
+    ((f64::from(number) * 100.0).round() / 100.0) as f32 + 0.0
+}
+
+fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,60 @@
+//! The JSON trace: one object per line.
+
+use std::io::{self, Write};
+use std::num::NonZeroU64;
+
+use script_host::sim::Sim;
+use script_host::{Event, serde_json};
+use serde::ser::{Serialize, SerializeMap, Serializer};
+
+use crate::record::Record;
+use crate::scenario::{Moment, Observer};
+
+pub struct Trace<W> {
+    out: W,
+    states_every: Option<NonZeroU64>,
+}
+
+impl<W: Write> Trace<W> {
+    pub fn new(out: W, states_every: Option<NonZeroU64>) -> Self {
+        Self { out, states_every }
+    }
+
+    fn write(&mut self, tick: u64, record: Record<'_>) -> io::Result<()> {
+        serde_json::to_writer(&mut self.out, &Line { tick, record })?;
+        self.out.write_all(b"\n")
+    }
+}
+
+impl<W: Write> Observer for Trace<W> {
+    fn event(&mut self, at: Moment, event: &Event) -> io::Result<()> {
+        self.write(at.tick, Record::of(event))
+    }
+
+    fn ticked(&mut self, sim: &Sim) -> io::Result<()> {
+        let host = sim.host();
+        Record::states(host, self.states_every)
+            .try_for_each(|state| self.write(host.ticks(), state))
+    }
+}
+
+/// Serialised entry by entry, as `serde_json::Map` would sort the keys.
+struct Line<'a> {
+    tick: u64,
+    record: Record<'a>,
+}
+
+impl Serialize for Line<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("tick", &self.tick)?;
+        map.serialize_entry("event", &self.record.event)?;
+        if let Some(id) = &self.record.id {
+            map.serialize_entry("id", id)?;
+        }
+        for (key, field) in &self.record.fields {
+            map.serialize_entry(key, field)?;
+        }
+        map.end()
+    }
+}
