@@ -8,6 +8,7 @@ mod extending;
 mod frames;
 #[cfg(feature = "cli")]
 mod cli;
+mod fight;
 mod level_files;
 mod lifecycle;
 mod pattern;
