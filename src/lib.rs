@@ -1,4 +1,44 @@
-//! Enemy behaviour for Rust games.
+//! Enemy behaviour for Rust games: bosses run Lua, crowds run native patterns, and one
+//! [`ScriptHost`] ticks both.
+//!
+//! The host has no ECS, renderer or network code. The game owns the loop: it passes in its
+//! [`Player`]s and hits, calls [`tick`](ScriptHost::tick), and drains [`Event`]s.
+//!
+//! ```
+//! use script_host::{Action, Event, PatternMovement, Player, ScriptHost, Spawn};
+//!
+//! let mut host = ScriptHost::builder().asset_dir(".").build()?;
+//! host.set_players([Player::new(0, [100.0, 300.0])]);
+//!
+//! let boss = host.spawn(Spawn::script("scripts/enemies/boss_crab.lua").at([700.0, 300.0]))?;
+//! let drift = PatternMovement::straight([-1.0, 0.0], 120.0);
+//! let fish = host.spawn(Spawn::pattern(drift).at([800.0, 200.0]))?;
+//!
+//! host.tick(1.0 / 60.0);
+//! host.hit(boss, 100.0, 0)?;
+//!
+//! let mut score = 0;
+//! for event in host.drain_events() {
+//!     match event {
+//!         Event::Action { action: Action::AddScore { points, .. }, .. } => score += points,
+//!         Event::Fault(fault) => eprintln!("{fault}"),
+//!         _ => {}
+//!     }
+//! }
+//! assert_eq!(score, 5000);
+//! assert_eq!(host.state(fish).map(|state| state.position.x), Some(798.0));
+//! # Ok::<(), script_host::Error>(())
+//! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | Set up files, limits and your own Lua functions | [`HostBuilder`], [`Assets`], [`Signature`] |
+//! | Spawn one enemy, or a level of them | [`Spawn`], [`Frame`] |
+//! | Learn what happened | [`Event`], [`Action`], [`Fault`] |
+//! | Move enemies without a host | [`PatternMovement`], [`PatternBatch`] |
+//! | Test enemies without a game | [`sim`] |
+//!
+//! Units are pixels, seconds and degrees. The manual is in the repository's `docs/` folder.
 
 #![deny(clippy::unwrap_used, clippy::panic, clippy::todo)]
 
@@ -8,6 +48,8 @@ compile_error!("script-host needs a Lua back end: turn on its `lua54` feature");
 mod api;
 mod assets;
 mod bridge;
+#[cfg(doctest)]
+mod doctests;
 mod entity;
 mod error;
 mod event;

@@ -1,0 +1,28 @@
+//! Runs the Rust samples in the README and the manual.
+//!
+//! Every page must be listed here:
+//!
+//! ```
+//! let listed = std::fs::read_to_string("src/doctests.rs")?;
+//! for page in std::fs::read_dir("docs")? {
+//!     let name = page?.file_name().to_string_lossy().into_owned();
+//!     let is_listed = listed.contains(&format!("\"docs/{name}\""));
+//!     assert!(is_listed || !name.ends_with(".md"), "add docs/{name} to src/doctests.rs");
+//! }
+//! # Ok::<(), std::io::Error>(())
+//! ```
+
+macro_rules! pages {
+    ($($name:ident: $path:literal,)*) => {$(
+        #[doc = include_str!(concat!("../", $path))]
+        mod $name {}
+    )*};
+}
+
+pages! {
+    readme: "README.md",
+    embedding: "docs/embedding.md",
+    levels: "docs/levels.md",
+    patterns: "docs/patterns.md",
+    scripting: "docs/scripting.md",
+}
