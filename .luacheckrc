@@ -1,0 +1,25 @@
+-- What the host adds to Lua 5.4. A script that uses a game's own functions names them in a comment:
+-- "luacheck: read globals dig".
+stds.script_host = {
+    read_globals = {
+        "game", "Vec2",
+        "get_frame_time", "get_nearest_player", "get_player_count", "get_player_pos", "get_players",
+        "is_player_alive", "normalize",
+        "spawn_bullet", "spawn_bullet_circle", "spawn_bullet_spread",
+        "despawn", "get_entity", "send", "set_health", "spawn_enemy",
+        "add_score", "flash_sprite", "hide_boss_health_bar", "play_sound", "set_animation",
+        "set_boss_health_bar", "set_sprite", "shake_screen", "spawn_explosion", "spawn_powerup",
+    },
+}
+std = "lua54+script_host"
+
+-- A script defines its callbacks as globals, and only the host calls them.
+allow_defined_top = true
+ignore = { "131" }
+unused_args = false
+max_line_length = 120
+
+-- Tests may look for what the sandbox leaves out, but the scripts that we ship must not.
+local sandboxed = { not_globals = { "debug", "dofile", "io", "loadfile", "os", "package" } }
+files["scripts"] = sandboxed
+files["examples"] = sandboxed
