@@ -23,3 +23,6 @@ max_line_length = 120
 local sandboxed = { not_globals = { "debug", "dofile", "io", "loadfile", "os", "package" } }
 files["scripts"] = sandboxed
 files["examples"] = sandboxed
+
+-- These cases loop and recurse for ever on purpose, and are parts of a function's body.
+files["tests/scripts/hostile"] = { ignore = { "511", "542", "241" } }

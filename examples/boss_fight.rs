@@ -16,12 +16,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         .bounds([-100.0, -100.0], [900.0, 700.0])
         .build()?;
     let mut sim = Sim::new(host).dps(DAMAGE_PER_SECOND);
-    sim.start_frame("scripts/levels/reef.wgf.json")?;
+    let frame = sim.start_frame("scripts/levels/reef.wgf.json")?;
 
     // The boss comes last, so its death clears the level.
-    let cleared = sim.run_until(TIME_LIMIT, |sim| {
-        sim.events().last().is_some_and(|last| matches!(last.event, Event::FrameCleared { .. }))
-    });
+    let cleared = sim.run_until(TIME_LIMIT, |sim| sim.is_cleared(frame));
 
     print_timeline(sim.events());
     println!(

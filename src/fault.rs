@@ -91,8 +91,7 @@ impl fmt::Display for Fault {
         match (&self.callback, &self.entity_kind) {
             (Some(callback), Some(kind)) => write!(f, " (in {callback} of {kind}{id})"),
             (Some(callback), None) => write!(f, " (in {callback})"),
-            (None, Some(kind)) => write!(f, " (in {kind}{id})"),
-            (None, None) => Ok(()),
+            (None, _) => Ok(()),
         }
     }
 }

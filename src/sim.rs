@@ -16,7 +16,8 @@
 use glam::Vec2;
 
 use crate::{
-    Action, EntityId, Event, Fault, HitOutcome, Json, Player, Queries, Result, ScriptHost, Spawn,
+    Action, EntityId, Event, Fault, FrameId, HitOutcome, Json, Player, Queries, Result, ScriptHost,
+    Spawn,
 };
 
 /// Seconds after which a bullet that has hit nothing is dropped.
@@ -33,6 +34,7 @@ pub struct Sim {
     dps: f32,
     bullets: Vec<Bullet>,
     events: Vec<Timed>,
+    cleared: Vec<FrameId>,
     bullets_fired: u64,
     player_hits: u64,
     score: i64,
@@ -78,6 +80,7 @@ impl Sim {
             dps: 0.0,
             bullets: Vec::new(),
             events: Vec::new(),
+            cleared: Vec::new(),
             bullets_fired: 0,
             player_hits: 0,
             score: 0,
@@ -141,7 +144,7 @@ impl Sim {
     /// # Errors
     ///
     /// As [`ScriptHost::load_frame`].
-    pub fn start_frame(&mut self, path: &str) -> Result<crate::FrameId> {
+    pub fn start_frame(&mut self, path: &str) -> Result<FrameId> {
         let frame = self.host.load_frame(path)?;
         Ok(self.with_host(|host| host.start_frame(&frame, Vec2::ZERO)))
     }
@@ -206,6 +209,12 @@ impl Sim {
             Event::Fault(fault) => Some(&**fault),
             _ => None,
         })
+    }
+
+    /// Whether a frame that [`start_frame`](Self::start_frame) started has spawned every enemy,
+    /// and all of them are gone.
+    pub fn is_cleared(&self, frame: FrameId) -> bool {
+        self.cleared.contains(&frame)
     }
 
     /// The bullets in flight. Each lasts ten seconds, or until it hits a player.
@@ -287,6 +296,7 @@ impl Sim {
                 Event::Action { action: Action::AddScore { points, .. }, .. } => {
                     self.score = self.score.saturating_add(*points);
                 }
+                Event::FrameCleared { frame } => self.cleared.push(*frame),
                 _ => {}
             }
             self.events.push(Timed { tick, time, event });

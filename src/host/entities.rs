@@ -5,15 +5,15 @@ use glam::Vec2;
 use super::ScriptHost;
 use crate::lifecycle::End;
 use crate::runtime::{Resolved, kind_path};
-use crate::{EntityId, Error, HitOutcome, Info, Result, Spawn, State, suggest};
+use crate::{EntityId, Error, FileError, HitOutcome, Info, Result, Spawn, State, suggest};
 
 impl ScriptHost {
-    /// Spawns one enemy now, and runs its `on_spawn`.
+    /// Spawns one enemy now, and runs its `on_spawn`. A kind's `formation` is for levels only.
     ///
     /// # Errors
     ///
     /// [`Error::Script`] if its script fails to load or fails in `on_spawn`, [`Error::File`] for a
-    /// bad path or kind file, [`Error::Invalid`] for an unknown kind or a bad value, and
+    /// bad path or a kind that is unknown or malformed, [`Error::Invalid`] for a bad value, and
     /// [`Error::Limit`] if the host is full. A failed spawn leaves nothing behind.
     pub fn spawn(&mut self, spawn: Spawn) -> Result<EntityId> {
         spawn.0.validate(&self.rt.config.limits)?;
@@ -30,8 +30,8 @@ impl ScriptHost {
         let files = config.files.list("scripts/enemies");
         let on_disk = files.iter().filter_map(|file| file.strip_suffix(".json"));
         let hint = suggest::hint(kind, on_disk.chain(config.kinds.keys().map(|name| &**name)));
-        let reason = format!("it is not registered, and there is no {}{hint}", kind_path(kind));
-        Error::invalid(format!("kind {kind:?}"), reason)
+        let reason = format!("no such file, and no kind {kind:?} is registered{hint}");
+        FileError::new(kind_path(kind), reason).into()
     }
 
     /// Damages an entity: scales `damage` by the script's `entity.damage_scale`, subtracts it and

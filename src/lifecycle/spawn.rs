@@ -86,10 +86,6 @@ impl Cx<'_> {
             boss_bar: world.boss_bar,
         };
         self.scope(|cx| cx.start(seedling)).map_err(|mut fault| {
-            let kind = self.rt.world.entities.get(id).map(|record| record.info().kind.clone());
-            if fault.callback.is_none() {
-                fault.entity_kind = kind;
-            }
             fault.entity = None;
             self.roll_back(id, checkpoint);
             fault

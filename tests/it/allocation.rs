@@ -39,3 +39,28 @@ fn a_steady_tick_with_bullets_and_sounds_allocates_nothing() {
     assert!(events > 200 * 24, "{events}");
     assert_eq!(allocations.count_total, 0);
 }
+
+#[test]
+fn memory_is_flat_over_many_cycles_of_spawn_tick_fault_and_despawn() {
+    // The full run, of 100,000, is for release builds.
+    let cycles = if cfg!(debug_assertions) { 2_000 } else { 100_000 };
+    let script = "function on_spawn(e) e.note = { get_entity(e.id) }; send(e, 'hello', { 1 }) end
+                  function update(e) play_sound('a'); error('broken') end";
+    for spawn in [Spawn::script("a.lua"), Spawn::script("a.lua").group("g")] {
+        let mut host = builder(&[("a.lua", script)]).build().unwrap();
+        let mut play = |cycles| {
+            for _ in 0..cycles {
+                let id = host.spawn(spawn.clone()).unwrap();
+                host.tick(0.1);
+                assert!(host.is_suspended(id));
+                host.despawn(id).unwrap();
+                host.drain_events();
+            }
+        };
+        play(100);
+        // Lua's allocations go through Rust's allocator, so they are counted too. The allowance is
+        // for garbage that is not collected yet.
+        let growth = allocation_counter::measure(|| play(cycles)).bytes_current;
+        assert!(growth < 16_000, "{growth}");
+    }
+}

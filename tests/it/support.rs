@@ -54,3 +54,16 @@ pub fn assert_contains(text: impl ToString, part: &str) {
     let text = text.to_string();
     assert!(text.contains(part), "{text:?} does not contain {part:?}");
 }
+
+/// The names and texts of the files in a folder of `tests/scripts`, in order.
+pub fn lua_files(folder: &str) -> Vec<(String, String)> {
+    let folder =
+        std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/scripts").join(folder);
+    let read = |entry: std::io::Result<std::fs::DirEntry>| {
+        let entry = entry.unwrap();
+        (entry.file_name().into_string().unwrap(), std::fs::read_to_string(entry.path()).unwrap())
+    };
+    let mut files: Vec<_> = std::fs::read_dir(folder).unwrap().map(read).collect();
+    files.sort();
+    files
+}

@@ -145,8 +145,13 @@ impl Cx<'_> {
         let depth = shared.depth.get();
         let mut set_aside = None;
         if depth == 0 {
+            // The host's own work between calls may have met the memory limit.
+            let was_killed = meter.killed.get();
+            if was_killed {
+                meter.revive();
+            }
             meter.begin();
-            if meter.is_counting() {
+            if meter.is_counting() || was_killed {
                 shared.arm();
             }
         } else if let Err(raise) = self.admit_nested(depth) {

@@ -450,7 +450,7 @@ impl<'a> Stack<'a> {
 
     /// Whether a kill is still unwinding, so that any call would fail at once.
     pub fn is_killed(&self) -> bool {
-        self.shared.meter.killed.get()
+        self.shared.meter.killed.get() && self.shared.depth.get() > 0
     }
 
     /// A value as an error message shows it.
