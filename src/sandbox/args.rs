@@ -4,15 +4,16 @@
 
 use std::fmt::Display;
 
+use super::{billing, running_name};
 use crate::vm::{Function, Raise, Stack, Table, Value};
 
 /// `bad argument #n to 'name' (problem)`.
 #[cold]
 pub(super) fn bad(stack: &Stack<'_>, position: usize, problem: impl Display) -> Raise {
     let (name, is_method) = stack.called_as();
-    let name = name.as_deref().unwrap_or("?");
+    let name = name.or_else(|| running_name(stack)).unwrap_or_else(|| "?".into());
     match position + 1 - usize::from(is_method) {
-        0 => format!("calling '{name}' on bad self").into(),
+        0 => format!("calling '{name}' on bad self ({problem})").into(),
         number => format!("bad argument #{number} to '{name}' ({problem})").into(),
     }
 }
@@ -50,19 +51,35 @@ pub(super) fn function(stack: &Stack<'_>, position: usize) -> Result<Function, R
 /// A number, or a string that spells one.
 #[inline]
 pub(super) fn number(stack: &Stack<'_>, position: usize) -> Result<f64, Raise> {
-    (stack.arg_number(position).or_else(|| stack.to_number(stack.arg(position))?.number()))
-        .ok_or_else(|| expected(stack, position, "number"))
+    match stack.arg_number(position) {
+        Some(number) => Ok(number),
+        None => Ok(numeral(stack, position)?.number().unwrap_or(f64::NAN)),
+    }
+}
+
+fn numeral(stack: &Stack<'_>, position: usize) -> Result<Value, Raise> {
+    let value = stack.arg(position);
+    if let Some(text) = stack.bytes(value) {
+        billing::scan(stack, text.len())?;
+    }
+    stack.to_number(value).ok_or_else(|| expected(stack, position, "number"))
 }
 
 pub(super) fn integer(stack: &Stack<'_>, position: usize) -> Result<i64, Raise> {
-    let number =
-        stack.to_number(stack.arg(position)).ok_or_else(|| expected(stack, position, "number"))?;
+    let number = numeral(stack, position)?;
     number.integer().ok_or_else(|| bad(stack, position, "number has no integer representation"))
 }
 
 /// A string, or a number as one.
 pub(super) fn string<'a>(stack: &Stack<'a>, position: usize) -> Result<&'a [u8], Raise> {
     stack.arg_coerced_bytes(position).ok_or_else(|| expected(stack, position, "string"))
+}
+
+/// The offset of a position in a string, which counts from 1, or from the end if it is negative.
+/// One before the start is the start; one past the end is left there.
+pub(super) fn offset(position: i64, len: usize) -> usize {
+    let distance = usize::try_from(position.unsigned_abs()).unwrap_or(usize::MAX);
+    if position < 0 { len.saturating_sub(distance) } else { distance.saturating_sub(1) }
 }
 
 /// `None` for nil or nothing, or else what `read` makes of the argument.

@@ -1,8 +1,8 @@
 //! The base functions.
 
-use super::{Replacements, args, order};
+use super::{Replacements, args, billing, order};
 use crate::bridge::{chain, entity_table};
-use crate::vm::{Cx, Key, Native, Outcome, Raise, Stack, Table, Value, fail, native};
+use crate::vm::{Cx, Key, Native, NativeFn, Outcome, Raise, Stack, Table, Value, fail, native};
 
 /// In a metatable of ours that must stay in place: a `function(table, metatable)` that chains a
 /// script's metatable behind it.
@@ -11,21 +11,24 @@ pub(crate) static ADOPT: Key = Key("adopt");
 pub(super) const REPLACEMENTS: Replacements = &[
     ("getmetatable", native!(get_metatable)),
     ("next", order::NEXT),
-    ("pairs", native!(pairs)),
+    ("pairs", Native::pairs_or::<Pairs>()),
     ("pcall", Native::PCALL),
     ("setmetatable", native!(set_metatable)),
     ("tostring", native!(|cx| to_string(cx, args::any(cx, 0)?).and_then(|text| cx.give(text)))),
     ("xpcall", Native::XPCALL),
 ];
 
-fn pairs(cx: &mut Cx<'_>) -> Outcome {
-    let value = args::any(cx, 0)?;
-    match args::metafield(cx, value, "__pairs") {
-        Value::Nil => cx.give((order::NEXT, value, Value::Nil)),
-        metamethod => {
-            let results = cx.call(metamethod, value)?;
-            cx.give((cx.nth(results, 0), cx.nth(results, 1), cx.nth(results, 2)))
-        }
+pub(super) const BILLS: Replacements = &[("tonumber", billing::FIRST_ARGUMENT)];
+
+/// What scripts see in place of an address.
+pub(super) const HIDDEN: &str = "hidden";
+
+/// `pairs`, for a value that has no `__pairs`.
+struct Pairs;
+
+impl NativeFn for Pairs {
+    fn run(cx: &mut Cx<'_>) -> Outcome {
+        cx.give((order::NEXT, args::any(cx, 0)?, Value::Nil))
     }
 }
 
@@ -77,26 +80,36 @@ impl Cx<'_> {
     }
 }
 
+/// A number as Lua writes it, except that NaN has no sign, which would depend on the processor.
+/// Any other value is returned as it is.
+pub(super) fn number_to_string(stack: &Stack<'_>, value: Value) -> Value {
+    match value {
+        Value::Float(number) if number.is_nan() => stack.load("nan"),
+        _ => stack.number_to_string(value),
+    }
+}
+
 /// `tostring`, with no addresses.
 pub(crate) fn to_string(cx: &mut Cx<'_>, value: Value) -> Result<Value, Raise> {
     let metamethod = args::metafield(cx, value, "__tostring");
     if !metamethod.is_nil() {
         let text = cx.eval(metamethod, value)?;
-        return match cx.number_to_string(text) {
+        return match number_to_string(cx, text) {
             text @ Value::Str(_) => Ok(text),
             _ => fail!("'__tostring' must return a string"),
         };
     }
     Ok(match value {
-        Value::Str(_) | Value::Int(_) | Value::Float(_) => cx.number_to_string(value),
+        Value::Str(_) | Value::Int(_) | Value::Float(_) => number_to_string(cx, value),
         Value::Nil | Value::Bool(_) => cx.load(cx.describe(value)),
         _ => {
             let name = cx.bytes(args::metafield(cx, value, "__name"));
             match (name, value.table().and_then(|table| entity_table::id(cx, table))) {
                 (None, Some(id)) => cx.load(format!("entity {id}")),
-                _ => cx.load(
-                    &[name.unwrap_or(value.type_name().as_bytes()), b": hidden"].concat()[..],
-                ),
+                _ => {
+                    let name = name.unwrap_or(value.type_name().as_bytes());
+                    cx.load(&[name, b": ", HIDDEN.as_bytes()].concat()[..])
+                }
             }
         }
     })

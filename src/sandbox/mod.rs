@@ -4,16 +4,43 @@
 
 mod args;
 mod base;
+mod billing;
 mod coroutine;
+mod math;
 mod order;
+mod output;
+mod string;
+mod table;
 
 pub(crate) use base::{ADOPT, to_string};
 pub(crate) use order::sorted_keys;
 
 use crate::vm::{Native, Raise, Stack, Table, Value};
 
-/// Functions that take the place of stock ones.
+/// Functions of ours, by the names of the stock ones that they guard.
 type Replacements = &'static [(&'static str, Native)];
+
+/// How one stock library is guarded.
+struct Library {
+    /// `None` for the base functions.
+    name: Option<&'static str>,
+    /// These take the place of stock functions, and cost a VM no memory.
+    replacements: Replacements,
+    /// These run before stock functions, and cost a VM one closure each.
+    bills: Replacements,
+}
+
+const STRING: Library =
+    Library { name: Some("string"), replacements: string::REPLACEMENTS, bills: string::BILLS };
+
+const LIBRARIES: [Library; 6] = [
+    Library { name: None, replacements: base::REPLACEMENTS, bills: base::BILLS },
+    Library { name: Some("coroutine"), replacements: coroutine::REPLACEMENTS, bills: &[] },
+    Library { name: Some("math"), replacements: math::REPLACEMENTS, bills: &[] },
+    STRING,
+    Library { name: Some("table"), replacements: table::REPLACEMENTS, bills: table::BILLS },
+    Library { name: Some("utf8"), replacements: &[], bills: billing::UTF8 },
+];
 
 /// What would reach outside the VM, or show the collector at work. `print` is declared with the API.
 const REMOVED: [&str; 5] = ["collectgarbage", "dofile", "load", "loadfile", "print"];
@@ -24,17 +51,52 @@ pub(crate) fn install(stack: &mut Stack<'_>) -> Result<(), Raise> {
     for name in REMOVED {
         stack.set(globals, name, Value::Nil);
     }
-    replace(stack, globals, base::REPLACEMENTS);
-    replace(stack, library(stack, "coroutine")?, coroutine::REPLACEMENTS);
+    for library in &LIBRARIES {
+        library.guard(stack)?;
+    }
+    string::seal(stack, STRING.table(stack)?);
     Ok(())
 }
 
-fn library(stack: &Stack<'_>, name: &str) -> Result<Table, Raise> {
-    stack.get(stack.globals(), name).table().ok_or_else(|| format!("Lua has no `{name}`").into())
+/// The full name of the running function, for an error in a call that gave it none.
+fn running_name(stack: &Stack<'_>) -> Option<String> {
+    // Each look-up leaves its value on the stack.
+    let names = LIBRARIES.iter().map(|library| library.replacements.len() + library.bills.len());
+    stack.reserve(names.sum::<usize>() + 2 * LIBRARIES.len() + 5).ok()?;
+    let running = stack.running_function();
+    LIBRARIES.iter().find_map(|library| {
+        let table = library.table(stack).ok()?;
+        let mut names = library.replacements.iter().chain(library.bills).map(|&(name, _)| name);
+        let name = names.find(|&name| stack.raw_equal(stack.get(table, name), running))?;
+        Some(library.name.map_or_else(|| name.into(), |library| format!("{library}.{name}")))
+    })
 }
 
-fn replace(stack: &Stack<'_>, library: Table, replacements: Replacements) {
-    for &(name, native) in replacements {
-        stack.set(library, name, native);
+impl Library {
+    fn table(&self, stack: &Stack<'_>) -> Result<Table, Raise> {
+        let globals = stack.globals();
+        let Some(name) = self.name else {
+            return Ok(globals);
+        };
+        stack.get(globals, name).table().ok_or_else(|| format!("Lua has no `{name}`").into())
+    }
+
+    /// A function that this build of Lua lacks stays missing.
+    fn guard(&self, stack: &mut Stack<'_>) -> Result<(), Raise> {
+        let (outer, table, inner) = (stack.mark(), self.table(stack)?, stack.mark());
+        for &(name, replacement) in self.replacements {
+            if !stack.get(table, name).is_nil() {
+                stack.set(table, name, replacement);
+            }
+            stack.cut(inner);
+        }
+        for &(name, bill) in self.bills {
+            if let Some(stock) = stack.get(table, name).function() {
+                stack.set(table, name, stack.billed(stock, bill)?);
+            }
+            stack.cut(inner);
+        }
+        stack.cut(outer);
+        Ok(())
     }
 }

@@ -4,7 +4,7 @@
 
 use std::cmp::Ordering;
 
-use super::args;
+use super::{args, billing};
 use crate::bridge::{entity_of, point};
 use crate::vm::{Cx, Key, Native, Outcome, Raise, Stack, Table, Value, native};
 
@@ -17,6 +17,9 @@ static LEAST: Key = Key("least key");
 /// In a list of sorted keys: the place of the key given last, and the tick of the sorting.
 const PLACE: i64 = 0;
 const TICK: i64 = -1;
+
+/// Comparing this many bytes of two strings costs one instruction.
+const BYTES_PER_INSTRUCTION: usize = 256;
 
 /// A key's place in the order.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -33,6 +36,12 @@ enum Rank {
 
 /// Orders integers and floats together, exactly: by nearest float, then by what rounding lost.
 struct Number(f64, i64);
+
+impl Number {
+    fn of(integer: i64) -> Self {
+        Self(integer as f64, (i128::from(integer) - integer as f64 as i128) as i64)
+    }
+}
 
 impl Ord for Number {
     fn cmp(&self, other: &Self) -> Ordering {
@@ -54,14 +63,36 @@ impl PartialEq for Number {
 
 impl Eq for Number {}
 
+/// `a < b`, at the script's expense. Strings go by their bytes, whatever the locale.
+#[inline]
+pub(super) fn is_less(cx: &mut Cx<'_>, a: Value, b: Value) -> Result<bool, Raise> {
+    cx.charge(1)?;
+    match (a, b) {
+        (Value::Int(a), Value::Int(b)) => Ok(a < b),
+        (Value::Float(a), Value::Float(b)) => Ok(a < b),
+        (Value::Int(a), Value::Float(b)) => {
+            let Number(rounded, lost) = Number::of(a);
+            Ok((rounded, lost) < (b, 0))
+        }
+        (Value::Float(a), Value::Int(b)) => {
+            let Number(rounded, lost) = Number::of(b);
+            Ok((a, 0) < (rounded, lost))
+        }
+        _ => match (cx.bytes(a), cx.bytes(b)) {
+            (Some(a), Some(b)) => {
+                cx.charge((a.len().min(b.len()) / BYTES_PER_INSTRUCTION) as u64).map(|()| a < b)
+            }
+            _ => billing::callback(cx).and_then(|()| cx.less_than(a, b)),
+        },
+    }
+}
+
 fn rank(stack: &Stack<'_>, key: Value) -> Result<Rank, Raise> {
     let bytes = stack.bytes(key);
-    stack.charge(1 + bytes.map_or(0, |bytes| bytes.len() as u64 / 256))?;
+    stack.charge(1 + bytes.map_or(0, |bytes| (bytes.len() / BYTES_PER_INSTRUCTION) as u64))?;
     Ok(match (key.integer().map_or(key, Value::Int), bytes) {
         (_, Some(bytes)) => Rank::Text(bytes.into()),
-        (Value::Int(n), _) => {
-            Rank::Number(Number(n as f64, (i128::from(n) - n as f64 as i128) as i64))
-        }
+        (Value::Int(n), _) => Rank::Number(Number::of(n)),
         (Value::Float(x), _) => Rank::Number(Number(x, 0)),
         (Value::Bool(flag), _) => Rank::Flag(flag),
         _ => match (entity_of(stack, key), stack.object(key)) {

@@ -7,7 +7,7 @@ use std::{mem, ptr};
 use mlua::ffi::{self, lua_State};
 
 use super::guard::push_kill;
-use super::{Native, Shared, Stack, trace};
+use super::{Native, NativeFn, Shared, Stack, trace};
 use crate::vm::value::Slot;
 use crate::vm::{Function, Push, Raise, Value};
 
@@ -59,6 +59,29 @@ impl<'a> Stack<'a> {
         }
     }
 
+    /// The native function that is running.
+    pub fn running_function(&self) -> Value {
+        self.make_room();
+        // SAFETY: `lua_Debug` is plain data, and there is room for the function.
+        unsafe {
+            let mut info: ffi::lua_Debug = mem::zeroed();
+            if ffi::lua_getstack(self.state, 0, &mut info) == 0 {
+                return Value::Nil;
+            }
+            ffi::lua_getinfo(self.state, c"f".as_ptr(), &mut info);
+        }
+        self.peek()
+    }
+
+    /// Applies the limit on wall time, for a loop in which the hook may never fire.
+    pub fn check_time(&self) -> Result<(), Raise> {
+        let meter = &self.shared.meter;
+        match meter.is_counting().then(|| meter.check_time()).flatten() {
+            Some(verdict) => Err(self.shared.kill(verdict)),
+            None => Ok(()),
+        }
+    }
+
     /// Wraps one of Lua's own C functions so that `bill` can charge for a call, or refuse it.
     ///
     /// `bill` gets the arguments, and returns nothing or else the arguments to go on with. The stock function then runs in
@@ -101,6 +124,82 @@ impl Native {
     pub const PCALL: Self = Self(pcall);
     /// `xpcall`, likewise.
     pub const XPCALL: Self = Self(xpcall);
+
+    /// `table.insert`, which leaves to `F` all but adding to the end of a table with no metatable.
+    pub const fn push_or<F: NativeFn>() -> Self {
+        Self(push_or::<F>)
+    }
+
+    /// `table.remove`, likewise.
+    pub const fn pop_or<F: NativeFn>() -> Self {
+        Self(pop_or::<F>)
+    }
+
+    /// `pairs`, which calls a `__pairs` so that it may yield, and leaves every other case to `F`.
+    pub const fn pairs_or<F: NativeFn>() -> Self {
+        Self(pairs_or::<F>)
+    }
+}
+
+/// The length of the first argument, if there are `args` and it is a table with no metatable.
+///
+/// # Safety
+///
+/// `state` is in the frame of a C function that Lua has just called.
+#[inline(always)]
+unsafe fn plain_len(state: *mut lua_State, args: c_int) -> Option<i64> {
+    // SAFETY: such a frame has free slots, and the type is checked first.
+    unsafe {
+        if ffi::lua_gettop(state) != args || ffi::lua_type(state, 1) != ffi::LUA_TTABLE {
+            return None;
+        }
+        if ffi::lua_getmetatable(state, 1) != 0 {
+            ffi::lua_pop(state, 1);
+            return None;
+        }
+        Some(ffi::lua_rawlen(state, 1) as i64)
+    }
+}
+
+unsafe extern "C-unwind" fn push_or<F: NativeFn>(state: *mut lua_State) -> c_int {
+    // SAFETY: this frame owns nothing, and `F` finds the arguments as Lua passed them.
+    unsafe {
+        let Some(len) = plain_len(state, 2) else {
+            return Native::of::<F>().0(state);
+        };
+        ffi::lua_rawseti(state, 1, len.wrapping_add(1));
+        0
+    }
+}
+
+unsafe extern "C-unwind" fn pop_or<F: NativeFn>(state: *mut lua_State) -> c_int {
+    // SAFETY: as in `push_or`, and Lua gives a C function free slots.
+    unsafe {
+        let Some(len) = plain_len(state, 1) else {
+            return Native::of::<F>().0(state);
+        };
+        ffi::lua_rawgeti(state, 1, len);
+        ffi::lua_pushnil(state);
+        ffi::lua_rawseti(state, 1, len);
+        1
+    }
+}
+
+unsafe extern "C-unwind" fn pairs_or<F: NativeFn>(state: *mut lua_State) -> c_int {
+    unsafe extern "C-unwind" fn finish(_: *mut lua_State, _: c_int, _: ffi::lua_KContext) -> c_int {
+        3
+    }
+    // SAFETY: as in `pop_or`. A missing metafield pushes nothing.
+    unsafe {
+        if ffi::lua_gettop(state) == 0
+            || ffi::luaL_getmetafield(state, 1, c"__pairs".as_ptr()) == ffi::LUA_TNIL
+        {
+            return Native::of::<F>().0(state);
+        }
+        ffi::lua_pushvalue(state, 1);
+        ffi::lua_callk(state, 1, 3, 0, Some(finish));
+        3
+    }
 }
 
 unsafe extern "C-unwind" fn pcall(state: *mut lua_State) -> c_int {
