@@ -12,4 +12,5 @@ mod fight;
 mod level_files;
 mod lifecycle;
 mod pattern;
+mod stdlib;
 mod support;
