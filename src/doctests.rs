@@ -21,8 +21,10 @@ macro_rules! pages {
 
 pages! {
     readme: "README.md",
+    cli: "docs/cli.md",
     embedding: "docs/embedding.md",
     levels: "docs/levels.md",
     patterns: "docs/patterns.md",
+    sandbox: "docs/sandbox.md",
     scripting: "docs/scripting.md",
 }

@@ -3,14 +3,17 @@
 mod allocation;
 mod api;
 mod assets;
-mod entity_table;
-mod extending;
-mod frames;
 #[cfg(feature = "cli")]
 mod cli;
+mod determinism;
+mod entity_table;
+mod extending;
 mod fight;
+mod frames;
+mod hostile;
 mod level_files;
 mod lifecycle;
+mod limits;
 mod pattern;
 mod stdlib;
 mod support;

@@ -1,0 +1,2 @@
+-- fault: budget
+return ("a"):rep(300):gsub(".-.-.-.-.-b", "")

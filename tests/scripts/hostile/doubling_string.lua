@@ -1,0 +1,3 @@
+-- fault: memory
+local text = "a"
+while true do text = text .. text end

@@ -1,0 +1,2 @@
+-- fault: budget
+::again:: goto again

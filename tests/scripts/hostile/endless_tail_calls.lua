@@ -1,0 +1,2 @@
+-- fault: budget
+local function spin() return spin() end spin()

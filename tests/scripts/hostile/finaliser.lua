@@ -1,0 +1,2 @@
+-- fault: runtime
+setmetatable({}, { __gc = function() while true do end end })

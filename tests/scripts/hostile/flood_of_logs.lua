@@ -1,0 +1,2 @@
+-- fault: quota
+while true do print(("a"):rep(1000)) end

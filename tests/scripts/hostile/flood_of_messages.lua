@@ -1,0 +1,2 @@
+-- fault: quota
+while true do send(1, "hello") end

@@ -1,0 +1,2 @@
+-- fault: quota
+while true do spawn_enemy("grunt", 0, 0) end

@@ -1,0 +1,2 @@
+-- fault: runtime
+error(("a"):rep(1 << 20))

@@ -1,0 +1,2 @@
+-- fault: budget
+table.move({}, 1, 1 << 60, 2)

@@ -1,0 +1,2 @@
+-- fault: memory
+return string.pack("c2000000000", "")

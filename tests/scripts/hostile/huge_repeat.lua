@@ -1,0 +1,2 @@
+-- fault: memory
+return ("a"):rep(1 << 40)

@@ -1,0 +1,2 @@
+-- fault: budget
+return (""):rep(1 << 60)

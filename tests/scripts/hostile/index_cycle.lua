@@ -1,0 +1,3 @@
+-- fault: runtime
+local loop = {}
+return setmetatable(loop, { __index = loop }).missing

@@ -1,0 +1,4 @@
+-- fault: budget
+local function spin() while true do end end
+local _ <close> = setmetatable({}, { __close = spin })
+spin()

@@ -1,0 +1,3 @@
+-- fault: budget
+local function spin() while true do end end
+xpcall(spin, spin)

@@ -1,0 +1,2 @@
+-- fault: budget
+xpcall(error, function() while true do end end)

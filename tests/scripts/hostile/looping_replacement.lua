@@ -1,0 +1,2 @@
+-- fault: budget
+string.gsub("a", "a", function() while true do end end)

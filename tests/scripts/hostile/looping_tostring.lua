@@ -1,0 +1,2 @@
+-- fault: budget
+print(setmetatable({}, { __tostring = function() while true do end end }))

@@ -1,0 +1,2 @@
+-- fault: budget
+return pcall(function() while true do end end)

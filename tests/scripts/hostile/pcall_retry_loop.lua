@@ -1,0 +1,2 @@
+-- fault: budget
+while true do pcall(function() while true do end end) end

@@ -1,0 +1,3 @@
+-- fault: runtime
+local function again() coroutine.wrap(again)() end
+again()

@@ -1,0 +1,3 @@
+-- fault: runtime
+local function again() string.gsub("a", "a", again) end
+again()

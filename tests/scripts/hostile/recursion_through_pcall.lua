@@ -1,0 +1,3 @@
+-- fault: runtime
+local function again() error(select(2, pcall(again)), 0) end
+again()

@@ -1,0 +1,2 @@
+-- fault: runtime
+print(setmetatable({}, { __tostring = function(self) print(self) end }))

@@ -1,0 +1,3 @@
+-- fault: runtime
+local function again() table.sort({ 1, 2 }, again) end
+again()

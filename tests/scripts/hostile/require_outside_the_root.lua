@@ -1,0 +1,2 @@
+-- fault: runtime
+require("../../../etc/passwd")

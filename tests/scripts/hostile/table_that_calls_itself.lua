@@ -1,0 +1,3 @@
+-- fault: runtime
+local loop = {}
+setmetatable(loop, { __call = loop })()

@@ -1,0 +1,2 @@
+-- fault: runtime
+setmetatable({}, { __mode = "v" })
