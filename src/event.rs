@@ -54,6 +54,36 @@ pub enum Event {
         /// What it was.
         info: Box<Info>,
     },
+    /// A boss has entered a phase.
+    #[non_exhaustive]
+    PhaseStarted {
+        /// The boss.
+        entity: EntityId,
+        /// The phase's name.
+        name: Name,
+        /// Its place among the script's phases, counted from 0.
+        index: usize,
+        /// The seconds after which it ends, if it has a timeout.
+        timeout: Option<f32>,
+        /// The seconds of that which have passed already.
+        elapsed: f32,
+        /// True when a load, a reload or `resume` starts the current phase again.
+        restarted: bool,
+    },
+    /// A boss has left a phase, other than by dying or despawning.
+    #[non_exhaustive]
+    PhaseEnded {
+        /// The boss.
+        entity: EntityId,
+        /// The phase's name.
+        name: Name,
+    },
+    /// A file has been reloaded.
+    #[non_exhaustive]
+    Reloaded {
+        /// Its path from the asset root.
+        path: Name,
+    },
     /// A level frame has spawned its last enemy.
     #[non_exhaustive]
     FrameFinished {
@@ -85,11 +115,13 @@ impl Event {
     pub fn entity(&self) -> Option<EntityId> {
         match self {
             Self::Spawned { entity, .. }
+            | Self::PhaseStarted { entity, .. }
+            | Self::PhaseEnded { entity, .. }
             | Self::Died { entity, .. }
             | Self::Despawned { entity, .. } => Some(*entity),
             Self::Action { entity, .. } | Self::Log { entity, .. } => *entity,
             Self::Fault(fault) => fault.entity,
-            Self::FrameFinished { .. } | Self::FrameCleared { .. } => None,
+            Self::Reloaded { .. } | Self::FrameFinished { .. } | Self::FrameCleared { .. } => None,
         }
     }
 }

@@ -52,7 +52,8 @@ declare! {
             cx.spend_quota(1, 0)?;
             cx.rt.world.requests.push_back(Request::Die(entity.0));
         }
-        cx.sync_vitals(entity.0);
+        cx.sync(entity.0)?;
+        cx.rt.note_health_change(entity.0);
         Ok(Returned::NOTHING)
     }
 

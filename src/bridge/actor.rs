@@ -21,8 +21,10 @@ pub(crate) struct Actor {
     pub table: Handle,
     pub params: Handle,
     pub script: Option<ScriptRef>,
-    /// A fault has stopped its script.
-    pub suspended: bool,
+    /// When a fault stopped its script, if one has.
+    pub suspended_at: Option<f64>,
+    /// When its tasks or its phase next need a turn.
+    pub tasks_due: f64,
     /// What its table last agreed with the host about.
     mirror: Option<Mirror>,
     on_roster: bool,
@@ -54,6 +56,10 @@ pub(crate) struct Actors {
 }
 
 impl Actor {
+    pub fn is_suspended(&self) -> bool {
+        self.suspended_at.is_some()
+    }
+
     pub fn is_mirrored(&self) -> bool {
         self.mirror.is_some()
     }
@@ -74,11 +80,15 @@ impl Actors {
         self.actors.iter()
     }
 
-    /// Sets the time from which the actor gets a turn in every tick.
-    #[inline]
-    pub fn wake_at(&mut self, slot: usize, time: f64) {
-        self.wake[slot] = time;
+    /// Works out from when the actor needs a turn.
+    pub fn update_wake(&mut self, slot: usize) {
         let actor = &mut self.actors[slot];
+        let time = match actor.suspended_at {
+            Some(_) => f64::INFINITY,
+            None if actor.is_mirrored() => f64::NEG_INFINITY,
+            None => actor.tasks_due,
+        };
+        self.wake[slot] = time;
         if time < f64::INFINITY && !std::mem::replace(&mut actor.on_roster, true) {
             self.out_of_order |= self.roster.last().is_some_and(|&(last, _)| last > actor.id);
             self.roster.push((actor.id, slot as u32));
@@ -162,7 +172,8 @@ impl Cx<'_> {
             table: self.hold(table),
             params: self.hold(params),
             script,
-            suspended: false,
+            suspended_at: None,
+            tasks_due: f64::INFINITY,
             mirror: None,
             on_roster: false,
         };
@@ -275,16 +286,14 @@ impl Cx<'_> {
         Err(raise)
     }
 
-    /// Shows a change of health in the entity's table at once, if the table is in this VM.
-    pub fn sync_vitals(&mut self, id: EntityId) {
-        let Some(slot) = self.rt.local_actor(id) else {
-            return;
-        };
-        let actor = &mut self.rt.actors[slot];
-        if let Some(mirror) = &mut actor.mirror {
-            mirror.vitals = self.rt.world.entities[actor.record].vitals();
-            let (table, vitals) = (actor.table, mirror.vitals);
-            self.scope(|cx| cx.write_vitals(cx.load_table(table), Some(vitals)));
+    /// Shows what the host has changed in the entity's table at once, if the table is in this VM.
+    pub fn refresh_fields(&mut self, id: EntityId) {
+        if let Some(slot) =
+            self.rt.local_actor(id).filter(|&slot| self.rt.actors[slot].is_mirrored())
+        {
+            // It reads nothing from the table, so it finds no bad field there.
+            let _ =
+                self.scope(|cx| cx.fields_in(slot, cx.load_table(cx.rt.actors[slot].table), false));
         }
     }
 

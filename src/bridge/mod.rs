@@ -13,7 +13,7 @@ mod quota;
 pub(crate) use actor::{ALL_FIELDS, Actors, ScriptRef};
 pub(crate) use declare::{Declaration, declare};
 pub(crate) use json::Payload;
-pub(crate) use param::{Param, Rest, Target, mismatch};
+pub(crate) use param::{Param, Rest, Target, mismatch, typed_param};
 
 use crate::EntityId;
 use crate::vm::{Stack, Value};

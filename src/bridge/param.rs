@@ -42,6 +42,25 @@ macro_rules! params {
     )*};
 }
 
+/// Defines a [`Param`] that reads as another does, under a more telling name for editors.
+macro_rules! typed_param {
+    ($name:ident($inner:ty): $lua_type:literal) => {
+        struct $name($inner);
+
+        impl $crate::bridge::Param<'_> for $name {
+            const LUA_TYPE: &'static str = $lua_type;
+
+            fn read(
+                cx: &mut $crate::vm::Cx<'_>,
+                position: usize,
+            ) -> Result<Self, $crate::vm::Raise> {
+                <$inner as $crate::bridge::Param>::read(cx, position).map(Self)
+            }
+        }
+    };
+}
+pub(crate) use typed_param;
+
 params! {
     i64: "integer", "a whole number", |_, value| value.integer();
     Table: "table", "a table", |_, value| value.table();

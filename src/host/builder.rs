@@ -20,6 +20,8 @@ pub struct HostBuilder {
     assets: Arc<dyn Assets>,
     seed: u64,
     integrate: bool,
+    #[cfg(feature = "hot-reload")]
+    hot_reload: bool,
     bounds: Option<[Vec2; 2]>,
     kinds: Vec<(Name, Spawn)>,
     extensions: Vec<Extension>,
@@ -33,6 +35,8 @@ impl Default for HostBuilder {
             assets: Arc::new(DirAssets::new(".")),
             seed: 0,
             integrate: true,
+            #[cfg(feature = "hot-reload")]
+            hot_reload: false,
             bounds: None,
             kinds: Vec::new(),
             extensions: Vec::new(),
@@ -64,6 +68,14 @@ impl HostBuilder {
     /// physics turns this off and calls [`ScriptHost::set_position`].
     pub fn integrate(mut self, integrate: bool) -> Self {
         self.integrate = integrate;
+        self
+    }
+
+    /// Whether to watch the files in use, and [reload](ScriptHost::reload) one at the start of a
+    /// tick when it has changed on disk. It is off by default, and needs assets with a folder.
+    #[cfg(feature = "hot-reload")]
+    pub fn hot_reload(mut self, watch: bool) -> Self {
+        self.hot_reload = watch;
         self
     }
 
@@ -113,14 +125,23 @@ impl HostBuilder {
     /// signature is not valid.
     pub fn build(self) -> Result<ScriptHost> {
         let bounds = self.bounds;
-        let mut host = ScriptHost { rt: Runtime::new(Arc::new(self.into_config()?)) };
+        #[cfg(not(feature = "hot-reload"))]
+        let mut host = ScriptHost { rt: self.into_runtime()? };
+        #[cfg(feature = "hot-reload")]
+        let mut host = {
+            let watcher =
+                self.hot_reload.then(|| crate::reload::Watcher::new(Arc::clone(&self.assets)));
+            let watcher = watcher.transpose()?.map(Arc::new);
+            let assets = watcher.clone().map_or(self.assets, |watcher| watcher as _);
+            ScriptHost { rt: Self { assets, ..self }.into_runtime()?, watcher }
+        };
         if let Some([min, max]) = bounds {
             host.set_bounds(min, max)?;
         }
         Ok(host)
     }
 
-    fn into_config(self) -> Result<Config> {
+    fn into_runtime(self) -> Result<Runtime> {
         if let Some(root) = self.assets.root().filter(|root| !root.is_dir()) {
             return Err(Error::invalid(
                 "asset root",
@@ -141,7 +162,7 @@ impl HostBuilder {
                 ));
             }
         }
-        Ok(Config {
+        Ok(Runtime::new(Arc::new(Config {
             files: Files::new(self.assets, &self.limits),
             limits: self.limits,
             seed: self.seed,
@@ -150,7 +171,7 @@ impl HostBuilder {
             globals: globals::table(&self.extensions),
             extensions: self.extensions,
             vm_hooks: self.vm_hooks,
-        })
+        })))
     }
 }
 

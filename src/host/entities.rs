@@ -141,6 +141,7 @@ impl ScriptHost {
         if self.rt.world.entities.set_health(slot, health) == 0.0 {
             self.rt.end(id, End::Death(None));
         }
+        self.rt.note_health_change(id);
         Ok(())
     }
 

@@ -2,15 +2,15 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::Name;
 use crate::api::{self, Extension};
 use crate::bridge::{Declaration, declare, point};
 use crate::runtime::Global;
 use crate::script::require;
+use crate::{Name, task};
 
 /// The global functions, by topic.
 pub(crate) fn topics() -> impl Iterator<Item = (&'static str, &'static [Declaration])> {
-    api::TOPICS.iter().copied().chain([("Files", require::FUNCTIONS)])
+    api::TOPICS.iter().chain(task::TOPICS).copied().chain([("Files", require::FUNCTIONS)])
 }
 
 /// The game's own functions come last and win, so that a later addition of ours breaks no game.

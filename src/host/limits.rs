@@ -40,6 +40,8 @@ impl HostBuilder {
         max_outputs(count: usize) => outputs;
         /// The data that those may carry between them. The default is 1 MiB.
         max_payload(bytes: usize) => payload;
+        /// Live tasks, timers and listeners of one entity. The default is 10,000.
+        max_tasks(count: usize) => tasks;
         /// Live entities. The default is 2,000,000.
         max_entities(count: usize) => entities;
         /// Live VMs. The default is 10,000.

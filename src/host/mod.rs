@@ -4,6 +4,7 @@ mod builder;
 mod entities;
 mod globals;
 mod limits;
+mod reload;
 mod scripts;
 
 use std::fmt;
@@ -25,6 +26,8 @@ const MAX_DT: f32 = 3600.0;
 /// an example.
 pub struct ScriptHost {
     rt: Runtime,
+    #[cfg(feature = "hot-reload")]
+    watcher: Option<std::sync::Arc<crate::reload::Watcher>>,
 }
 
 impl ScriptHost {
@@ -60,6 +63,8 @@ impl ScriptHost {
     /// either, and is reported as an [`Event::Fault`](crate::Event::Fault).
     pub fn tick(&mut self, dt: f32) {
         if dt > 0.0 && dt <= MAX_DT {
+            #[cfg(feature = "hot-reload")]
+            self.reload_changed();
             self.rt.tick(dt);
         } else if dt != 0.0 {
             let reason = format!("`dt` must be between 0 and {MAX_DT} seconds, got {dt}");

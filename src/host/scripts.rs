@@ -74,7 +74,7 @@ impl ScriptHost {
         let realm = self.realm_of(id)?;
         self.rt.enter(realm, |cx| {
             let Some(callback) = cx.callback(id, name) else {
-                let reason = match cx.rt.actor(id).is_some_and(|actor| actor.suspended) {
+                let reason = match cx.rt.actor(id).is_some_and(|actor| actor.is_suspended()) {
                     true => "a fault has suspended its script".to_owned(),
                     false => format!("its script has no function `{name}`"),
                 };
@@ -108,7 +108,7 @@ impl ScriptHost {
 
     /// Whether a fault has suspended the entity's script.
     pub fn is_suspended(&self, id: EntityId) -> bool {
-        self.rt.actor(id).is_some_and(|actor| actor.suspended)
+        self.rt.actor(id).is_some_and(|actor| actor.is_suspended())
     }
 
     /// Lets a suspended script run again. Any other entity is left as it is.
@@ -118,9 +118,8 @@ impl ScriptHost {
     /// [`Error::NoSuchEntity`].
     pub fn resume(&mut self, id: EntityId) -> Result<()> {
         self.slot(id)?;
-        if let Some(slot) = self.rt.actor_slot(id).filter(|_| self.is_suspended(id)) {
-            self.rt.actors[slot].suspended = false;
-            self.rt.enter(self.rt.actors[slot].realm, |cx| cx.review(slot));
+        if let Some(actor) = self.rt.actor(id) {
+            self.rt.enter(actor.realm, |cx| cx.revive(id));
         }
         Ok(())
     }

@@ -97,6 +97,7 @@ impl Cx<'_> {
 
     fn release_lua(&mut self, id: EntityId) {
         if let Some(slot) = self.rt.local_actor(id) {
+            self.disband(Owner::Entity(id));
             self.remove_actor(slot);
         }
     }

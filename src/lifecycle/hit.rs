@@ -42,15 +42,21 @@ impl Runtime {
 impl Cx<'_> {
     fn hit_here(&mut self, id: EntityId, damage: f32, source: u64) -> f32 {
         let damage = (f64::from(damage) * self.damage_scale(id)).min(f32::MAX.into()) as f32;
-        let dealt = self.rt.take_health(id, damage, 0.0);
+        let is_running = self.rt.actor(id).is_some_and(|actor| !actor.is_suspended());
+        let floor = self.rt.health_floor(id).filter(|_| is_running);
+        let dealt = self.rt.take_health(id, damage, floor.unwrap_or(0.0));
         self.notify(id, "on_hit", |_, _| Ok((damage, source)));
+        self.rt.note_health_change(id);
+        if let Err(fault) = self.settle_phases(id) {
+            self.suspend_script(id, fault);
+        }
         dealt
     }
 
     /// A suspended script cannot lower its shield, so it has none.
     fn damage_scale(&mut self, id: EntityId) -> f64 {
         let Some(table) =
-            self.rt.actor(id).filter(|actor| !actor.suspended).map(|actor| actor.table)
+            self.rt.actor(id).filter(|actor| !actor.is_suspended()).map(|actor| actor.table)
         else {
             return 1.0;
         };

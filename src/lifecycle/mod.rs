@@ -5,5 +5,6 @@ mod frames;
 mod hit;
 mod spawn;
 mod tick;
+mod turn;
 
 pub(crate) use end::End;

@@ -62,7 +62,8 @@ impl Runtime {
         };
         world.entities.set_life(slot, Life::Alive);
         world.entities.set_fields(slot, 2, &definition.velocity.unwrap_or_default().to_array());
-        if definition.pattern.is_some() {
+        // A script may have given it a pattern while it was pending.
+        if definition.pattern.is_some() && !world.entities.has_pattern(slot) {
             world.entities.set_pattern(slot, definition.pattern);
         }
         if let Some(fire) = definition.fire {
@@ -114,7 +115,9 @@ impl Cx<'_> {
                 Some(on_spawn) => cx.call(on_spawn.function, (on_spawn.entity, params)).map(drop),
                 None => Ok(()),
             }
-        })
+        })?;
+        self.rt.start_phases(id);
+        self.settle_phases(id)
     }
 
     fn roll_back(&mut self, failed: EntityId, before: Checkpoint) {

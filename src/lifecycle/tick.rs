@@ -12,9 +12,12 @@ impl Runtime {
     pub fn tick(&mut self, dt: f32) {
         self.world.clock.advance(dt);
         self.realms.instructions = 0;
+        self.tasks.before_movement = true;
         self.spawn_due();
         self.deliver_mail();
         self.take_turns();
+        self.run_service_tasks();
+        self.tasks.before_movement = false;
         self.world.entities.step(dt, &self.world.players, self.config.integrate);
         self.fire_guns();
         self.apply_requests();
@@ -35,49 +38,15 @@ impl Runtime {
             let is_active = record.is_some_and(|record| record.is_active());
             self.world.payload_held = self.world.payload_held.saturating_sub(message.weight);
             if let Some(actor) = self.actor(message.to).filter(|_| is_active) {
-                let Message { from, to, name, data, .. } = message;
+                let Message { from, to, name, data, .. } = &message;
                 self.enter(actor.realm, |cx| {
-                    cx.notify(to, "on_message", |cx, _| {
-                        Ok((&name, json::to_lua(cx, &data)?, from.map(|id| handle::entity(cx, id))))
+                    cx.notify(*to, "on_message", |cx, _| {
+                        Ok((name, json::to_lua(cx, data)?, from.map(|id| handle::entity(cx, id))))
                     });
+                    cx.wake_for_message(&message);
                 });
             }
         }
-    }
-
-    fn take_turns(&mut self) {
-        if self.realms.any_gained_update {
-            self.wake_new_updaters();
-        }
-        let horizon = self.world.clock.horizon();
-        let mut places = 0..self.actors.tidy_roster();
-        while let Some(first) = self.actors.next_due(&mut places, horizon) {
-            // Neighbours in one VM share a visit.
-            let realm = self.actors[first].realm;
-            self.enter(realm, |cx| {
-                let is_shared = cx.rt.realms.current().group.is_some();
-                let mut next = Some(first);
-                while let Some(slot) = next {
-                    cx.take_turn(slot, is_shared);
-                    places.start += 1;
-                    let actors = &cx.rt.actors;
-                    let due = if is_shared { actors.next_due(&mut places, horizon) } else { None };
-                    next = due.filter(|&slot| actors[slot].realm == realm);
-                }
-            });
-        }
-    }
-
-    /// A script has defined `update` while running, so its idle entities need turns now.
-    #[cold]
-    fn wake_new_updaters(&mut self) {
-        let gained = |realm| self.realms.get(realm).is_some_and(|realm| realm.gained_update);
-        let idle =
-            self.actors.iter().filter(|(_, actor)| !actor.is_mirrored() && gained(actor.realm));
-        for (slot, realm) in idle.map(|(slot, actor)| (slot, actor.realm)).collect::<Vec<_>>() {
-            self.enter(realm, |cx| cx.review(slot));
-        }
-        self.realms.forget_gained_updates();
     }
 
     fn fire_guns(&mut self) {

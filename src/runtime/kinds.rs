@@ -34,6 +34,16 @@ impl Runtime {
         })
     }
 
+    /// Forgets every definition, once the JSON file at `path` has proved to be readable.
+    pub fn reload_definitions(&mut self, path: &Name) -> Result<()> {
+        let document = self.config.files.json(path)?;
+        if self.kinds.found.keys().any(|name| *path == *kind_path(name)) {
+            Definition::from_kind_file(&document)?;
+        }
+        self.kinds = Kinds::default();
+        Ok(())
+    }
+
     /// Whether the host spawns an enemy that has been resolved already.
     pub fn is_ours(&mut self, definition: &Definition) -> Result<bool> {
         Ok(definition.has_behaviour() || self.kind_of(definition)?.is_some())

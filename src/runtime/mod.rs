@@ -11,10 +11,11 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use config::{Config, Global, VmHook};
 pub(crate) use kinds::{Resolved, kind_path};
-pub(crate) use realms::{LoadedFile, Realms};
+pub(crate) use realms::{LoadedFile, Realm, Realms};
 
 use crate::Name;
 use crate::bridge::Actors;
+use crate::task::Tasks;
 use crate::vm::Chunk;
 use crate::world::World;
 
@@ -23,6 +24,7 @@ pub(crate) struct Runtime {
     pub world: World,
     pub realms: Realms,
     pub actors: Actors,
+    pub tasks: Tasks,
     pub kinds: kinds::Kinds,
     /// Each file is compiled once, and its bytecode is loaded into every VM that needs it.
     pub chunks: FxHashMap<Name, Chunk>,
@@ -34,6 +36,7 @@ impl Runtime {
             world: World::new(config.seed),
             realms: Realms::default(),
             actors: Actors::default(),
+            tasks: Tasks::default(),
             kinds: kinds::Kinds::default(),
             chunks: FxHashMap::default(),
             config,

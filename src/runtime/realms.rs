@@ -5,6 +5,7 @@ use slab::Slab;
 
 use super::Runtime;
 use crate::Name;
+use crate::task::PhaseSpec;
 use crate::vm::{Allowance, Cx, Handle, Vm};
 use crate::world::Owner;
 
@@ -27,8 +28,15 @@ pub(crate) struct LoadedFile {
     pub owner: Owner,
     /// Its own globals.
     pub env: Handle,
-    /// What it returned; none while it is still running.
-    pub value: Option<Handle>,
+    /// The table of its [`Root`](crate::script::Root)s.
+    pub roots: Handle,
+    /// What its objects held when it had run; none until then.
+    pub origin: Option<Handle>,
+    /// Its place among the files in the order in which they finished loading.
+    pub finished: usize,
+    pub phases: Vec<PhaseSpec>,
+    /// The files that it has required, or tried to.
+    pub requires: Vec<Name>,
     /// Whether another file has required it, which makes its globals visible to the VM.
     pub required: bool,
 }
@@ -48,7 +56,45 @@ pub(crate) struct Realms {
     pub any_gained_update: bool,
 }
 
+impl LoadedFile {
+    pub fn new(path: Name, owner: Owner, env: Handle, roots: Handle) -> Self {
+        let (phases, requires) = (Vec::new(), Vec::new());
+        Self {
+            path,
+            owner,
+            env,
+            roots,
+            origin: None,
+            finished: 0,
+            phases,
+            requires,
+            required: false,
+        }
+    }
+
+    pub fn is_forgotten(&self) -> bool {
+        self.path.is_empty()
+    }
+
+    pub fn is_loading(&self) -> bool {
+        self.origin.is_none() && !self.is_forgotten()
+    }
+}
+
 impl Realm {
+    pub fn finish_loading(&mut self, index: usize, origin: Handle) {
+        self.files[index].finished =
+            self.files.iter().map(|file| file.finished + 1).max().unwrap_or(0);
+        self.files[index].origin = Some(origin);
+    }
+
+    pub fn note_dependency(&mut self, requirer: &str, required: &Name) {
+        let requirer = self.file_index(requirer).map(|index| &mut self.files[index].requires);
+        if let Some(requires) = requirer.filter(|requires| !requires.contains(required)) {
+            requires.push(required.clone());
+        }
+    }
+
     pub fn file_index(&self, path: &str) -> Option<usize> {
         self.files.iter().position(|file| file.path == path)
     }

@@ -12,7 +12,7 @@ mod output;
 mod string;
 mod table;
 
-pub(crate) use base::{ADOPT, to_string};
+pub(crate) use base::{ADOPT, to_string, visible_metatable};
 pub(crate) use order::sorted_keys;
 
 use crate::vm::{Native, Raise, Stack, Table, Value};

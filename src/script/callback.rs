@@ -1,6 +1,5 @@
 //! Runs code on an owner's behalf, and deals with its failure.
 
-use crate::bridge::ALL_FIELDS;
 use crate::vm::{Cx, Function, Handle, Raise, Values};
 use crate::world::Owner;
 use crate::{EntityId, Fault};
@@ -24,13 +23,15 @@ impl Cx<'_> {
     ) -> Result<R, Box<Fault>> {
         let caller = std::mem::replace(&mut self.rt.world.accounts.current, owner);
         let entity = owner.entity().filter(|_| caller != owner);
+        // What it forks is its owner's, even if a task set it off.
+        let task = self.rt.tasks.running.take();
         let result = self.contain(caller != owner, |cx| {
             entity.map_or(Ok(()), |id| cx.sync(id))?;
             let value = body(cx)?;
             entity.map_or(Ok(()), |id| cx.sync(id))?;
             Ok(value)
         });
-        self.rt.world.accounts.current = caller;
+        (self.rt.world.accounts.current, self.rt.tasks.running) = (caller, task);
         result.map_err(|fault| self.attribute(fault, owner, label))
     }
 
@@ -38,8 +39,9 @@ impl Cx<'_> {
     #[cold]
     pub fn attribute(&mut self, mut fault: Box<Fault>, owner: Owner, label: &str) -> Box<Fault> {
         let record = owner.entity().and_then(|id| self.rt.world.entities.get(id));
+        let task = self.rt.tasks.failed_in.take();
         if fault.callback.is_none() {
-            fault.callback = Some(label.into());
+            fault.callback = Some(task.unwrap_or_else(|| label.into()));
             fault.entity_kind = record.map(|record| record.info().kind.clone());
         }
         fault.entity = record.map(|record| record.id);
@@ -56,7 +58,7 @@ impl Cx<'_> {
 
     /// The callback `name` of the entity's script, unless the script is suspended.
     pub fn callback(&self, id: EntityId, name: &str) -> Option<Callback> {
-        let actor = self.rt.actor(id).filter(|actor| !actor.suspended)?;
+        let actor = self.rt.actor(id).filter(|actor| !actor.is_suspended())?;
         let function = self.get(self.load_table(actor.script?.env), name).function()?;
         Some(Callback { function, entity: actor.table, params: actor.params })
     }
@@ -101,7 +103,7 @@ impl Cx<'_> {
     #[cold]
     pub fn suspend_script(&mut self, id: EntityId, fault: Box<Fault>) {
         if let Some(slot) = self.rt.local_actor(id).filter(|_| !self.is_killed()) {
-            self.rt.actors[slot].suspended = true;
+            self.rt.actors[slot].suspended_at.get_or_insert(self.rt.world.clock.now);
             self.review(slot);
         }
         self.report(fault);
@@ -110,46 +112,9 @@ impl Cx<'_> {
     /// Decides afresh whether an actor is mirrored, and when it next needs a turn.
     pub fn review(&mut self, slot: usize) {
         let actor = &self.rt.actors[slot];
-        let env = actor.script.filter(|_| !actor.suspended).map(|script| script.env);
+        let env = actor.script.filter(|_| !actor.is_suspended()).map(|script| script.env);
         let updates = env.is_some_and(|env| self.scope(|cx| cx.update_function(env).is_some()));
         self.set_mirrored(slot, updates);
-        self.rt.actors.wake_at(slot, if updates { f64::NEG_INFINITY } else { f64::INFINITY });
-    }
-
-    /// One entity's share of a tick: fields in, `update`, fields out.
-    #[inline]
-    pub fn take_turn(&mut self, slot: usize, is_shared: bool) {
-        let actor = &self.rt.actors[slot];
-        if !self.rt.world.entities[actor.record].is_active() {
-            return;
-        }
-        let (id, table, params, script) = (actor.id, actor.table, actor.params, actor.script);
-        let mark = self.mark();
-        let table = self.load_table(table);
-        let update = script.and_then(|script| self.update_function(script.env));
-        let dt = self.rt.world.clock.dt;
-
-        self.rt.world.accounts.current = Owner::Entity(id);
-        let result = self.contain(true, |cx| {
-            cx.fields_in(slot, table, is_shared)?;
-            if let Some(update) = update {
-                cx.call(update, (table, dt, params))?;
-            }
-            if cx.rt.actors.holds(slot, id) {
-                cx.fields_out(slot, table, ALL_FIELDS)?;
-            }
-            Ok(())
-        });
-        self.rt.world.accounts.current = Owner::Host;
-        self.cut(mark);
-
-        match result {
-            Ok(()) if update.is_none() => self.review(slot),
-            Ok(()) => {}
-            Err(fault) => {
-                let fault = self.attribute(fault, Owner::Entity(id), "update");
-                self.suspend_script(id, fault);
-            }
-        }
+        self.rt.actors.update_wake(slot);
     }
 }

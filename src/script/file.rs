@@ -1,100 +1,137 @@
 //! Loads Lua files into a VM, once each.
 
 use super::env;
-use crate::runtime::LoadedFile;
+use crate::runtime::{LoadedFile, Runtime};
 use crate::vm::{Chunk, Cx, Raise, Table, Value};
 use crate::world::{Owner, derive_seed};
-use crate::{Error, Fault, FaultKind, Name};
+use crate::{Error, Fault, FaultKind, Name, graph};
+
+/// The ways into a file's objects, from which saves and reloads name them.
+#[derive(Clone, Copy)]
+pub(crate) enum Root {
+    Globals,
+    Returned,
+    /// Each phase's functions, by its name.
+    Phases,
+}
+
+impl Root {
+    /// Saves hold these words.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Globals => "globals",
+            Self::Returned => "returned",
+            Self::Phases => "phases",
+        }
+    }
+}
+
+impl Runtime {
+    /// The file whose top level is running.
+    pub fn loading_file(&self) -> Option<usize> {
+        let is_loading =
+            |file: &LoadedFile| file.owner == self.world.accounts.current && file.is_loading();
+        self.realms.current().files.iter().rposition(is_loading)
+    }
+}
 
 impl Cx<'_> {
     /// Runs the file at a cleaned path, unless this VM has already, and gives its index.
     pub fn load_file(&mut self, path: &Name) -> Result<usize, Box<Fault>> {
         let realm = self.rt.realms.current();
-        if let Some(index) = realm.file_index(path) {
-            return match realm.files[index].value {
-                Some(_) => Ok(index),
-                None => Err(self.cycle_fault(index)),
-            };
+        match realm.file_index(path) {
+            Some(index) if realm.files[index].is_loading() => Err(self.cycle_fault(index)),
+            Some(index) => Ok(index),
+            None => self.run_new_file(path),
         }
-        let seed = derive_seed(realm.seed, path.as_bytes());
-        let chunk = self.chunk(path)?;
+    }
+
+    /// Runs a file with globals of its own, and records what it made.
+    pub fn run_new_file(&mut self, path: &Name) -> Result<usize, Box<Fault>> {
+        let seed = derive_seed(self.rt.realms.current().seed, path.as_bytes());
+        let owner = Owner::File(seed);
         self.scope(|cx| {
-            let (env, owner) = (env::new(cx), Owner::File(seed));
-            let file = LoadedFile {
-                path: path.clone(),
-                owner,
-                env: cx.hold(env),
-                value: None,
-                required: false,
-            };
+            let (env, roots) = (env::new(cx), cx.new_table());
+            cx.set(roots, Root::Globals.key(), env);
+            let file = LoadedFile::new(path.clone(), owner, cx.hold(env), cx.hold(roots));
             let index = cx.rt.realms.current().files.len();
             cx.rt.realms.current_mut().files.push(file);
             cx.rt.world.accounts.open(owner, seed);
-            match cx.run_file(index, &chunk, env) {
-                Ok(value) => {
-                    cx.rt.realms.current_mut().files[index].value = Some(cx.hold(value));
-                    Ok(index)
+
+            // It has its own random stream, but runs on the budget of whoever needs it.
+            let caller = std::mem::replace(&mut cx.rt.world.accounts.current, owner);
+            let origin = cx.contain(false, |cx| {
+                let chunk = cx.chunk(path)?;
+                let value = cx.eval(cx.instantiate(&chunk, env)?, ())?;
+                cx.set(roots, Root::Returned.key(), value);
+                graph::record(cx, roots)
+            });
+            cx.rt.world.accounts.current = caller;
+
+            let origin = origin.map_err(|mut fault| {
+                cx.forget_file(index);
+                if fault.kind == FaultKind::Runtime {
+                    fault.kind = FaultKind::Load;
                 }
-                Err(fault) => {
-                    cx.forget_file(index);
-                    Err(fault)
-                }
-            }
+                fault.file.get_or_insert_with(|| path.clone());
+                fault
+            })?;
+            let origin = cx.hold(origin);
+            cx.rt.realms.current_mut().finish_loading(index, origin);
+            Ok(index)
         })
     }
 
-    fn chunk(&mut self, path: &Name) -> Result<Chunk, Box<Fault>> {
+    fn chunk(&mut self, path: &Name) -> Result<Chunk, Raise> {
         if let Some(chunk) = self.rt.chunks.get(path) {
             return Ok(chunk.clone());
         }
-        let source =
-            self.rt.config.files.lua(path).map_err(|error| Fault::from(Error::from(error)))?;
-        // Otherwise a script could have a broken file compiled again and again for nothing.
-        self.charge(source.len() as u64 / 16).map_err(|raise| self.fault_from(raise))?;
-        let chunk = self.compile(path, &source)?;
+        let source = (self.rt.config.files.lua(path))
+            .map_err(|error| Box::new(Fault::from(Error::from(error))))?;
+        let compiled = self.compile(path, &source);
+        // Only a failure is billed, as it alone can be asked for again and again.
+        let chunk = compiled
+            .or_else(|fault| self.charge(source.len() as u64 / 16).and(Err(fault.into())))?;
         self.rt.chunks.insert(path.clone(), chunk.clone());
         Ok(chunk)
     }
 
-    /// Runs a file's top level, on its own random stream and on the budget of whoever needs it.
-    fn run_file(&mut self, index: usize, chunk: &Chunk, env: Table) -> Result<Value, Box<Fault>> {
-        let file = &self.rt.realms.current().files[index];
-        let (path, owner) = (file.path.clone(), file.owner);
-        let caller = std::mem::replace(&mut self.rt.world.accounts.current, owner);
-        let result = self.contain(false, |cx| cx.eval(cx.instantiate(chunk, env)?, ()));
-        self.rt.world.accounts.current = caller;
-        result.map_err(|mut fault| {
-            if fault.kind == FaultKind::Runtime {
-                fault.kind = FaultKind::Load;
+    pub fn file_root(&self, file: usize, root: Root) -> Value {
+        let file = self.rt.realms.current().files.get(file);
+        file.map_or(Value::Nil, |file| self.get(self.load_table(file.roots), root.key()))
+    }
+
+    /// A root that is a table, made if this is its first use.
+    pub fn file_table(&self, file: usize, root: Root) -> Table {
+        self.file_root(file, root).table().unwrap_or_else(|| {
+            let table = self.new_table();
+            if let Some(file) = self.rt.realms.current().files.get(file) {
+                self.set(self.load_table(file.roots), root.key(), table);
             }
-            fault.file.get_or_insert(path);
-            fault
+            table
         })
     }
 
-    /// Frees the place of a file that failed, keeping the indices of the files that it loaded.
-    fn forget_file(&mut self, index: usize) {
+    /// Frees the place of a file that failed or was a draft. Other files keep their indices.
+    pub fn forget_file(&mut self, index: usize) {
         let files = &mut self.rt.realms.current_mut().files;
-        let (env, owner) = (files[index].env, files[index].owner);
-        files[index].path = Name::from("");
+        let file = &mut files[index];
+        let (handles, owner) = ([Some(file.env), Some(file.roots), file.origin.take()], file.owner);
+        file.path = Name::from("");
         while files.last().is_some_and(LoadedFile::is_forgotten) {
             files.pop();
         }
-        self.release(env);
-        self.rt.world.accounts.close(owner);
+        if !files.iter().any(|file| file.owner == owner && !file.is_forgotten()) {
+            self.rt.world.accounts.close(owner);
+        }
+        handles.into_iter().flatten().for_each(|handle| self.release(handle));
     }
 
     fn cycle_fault(&self, index: usize) -> Box<Fault> {
         let files = &self.rt.realms.current().files[index..];
-        let loading = files.iter().filter(|file| file.value.is_none() && !file.is_forgotten());
+        let loading = files.iter().filter(|file| file.is_loading());
         let chain: Vec<&str> = loading.chain(&files[..1]).map(|file| &*file.path).collect();
         let message = format!("files require each other in a cycle: {}", chain.join(" -> "));
         self.fault_from(Raise::Message(message))
-    }
-}
-
-impl LoadedFile {
-    pub fn is_forgotten(&self) -> bool {
-        self.path.is_empty()
     }
 }

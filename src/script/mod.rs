@@ -5,3 +5,5 @@ mod env;
 mod file;
 mod realm;
 pub(crate) mod require;
+
+pub(crate) use file::Root;

@@ -1,6 +1,6 @@
 //! `require`.
 
-use super::env;
+use super::{Root, env};
 use crate::Name;
 use crate::assets::clean_path;
 use crate::bridge::declare;
@@ -15,7 +15,9 @@ declare! {
     /// Runs a file once per VM and gives what it returned. `"lib.aim"` means `lib/aim.lua`, beside
     /// the calling file or else under `scripts/`.
     fn require(cx, name: &str) -> "any" {
-        let path = locate(cx, name)?;
+        let caller = cx.calling_file().unwrap_or_default();
+        let path = locate(cx, name, &caller)?;
+        cx.rt.realms.current_mut().note_dependency(&caller, &path);
         let value = cx.require_file(&path)?;
         cx.give(if value.is_nil() { Value::Bool(true) } else { value })
     }
@@ -25,16 +27,26 @@ impl Cx<'_> {
     /// Loads a file as a module, and gives what it returned.
     pub fn require_file(&mut self, path: &Name) -> Result<Value, Raise> {
         let index = self.load_file(path)?;
-        let file = &mut self.rt.realms.current_mut().files[index];
-        let (env, value) = (file.env, file.value);
-        if !std::mem::replace(&mut file.required, true) {
-            self.scope(|cx| env::export(cx, cx.load_table(env)))?;
+        if !std::mem::replace(&mut self.rt.realms.current_mut().files[index].required, true) {
+            self.export_globals(index)?;
         }
-        Ok(self.load(value))
+        // A script has the phases of the files that it requires, so each attack can have its own.
+        if let Some(requirer) = self.rt.loading_file() {
+            let phases = self.rt.realms.current().files[index].phases.clone();
+            phases.into_iter().try_for_each(|phase| self.rt.add_phase(requirer, phase))?;
+        }
+        Ok(self.file_root(index, Root::Returned))
+    }
+
+    /// Lets the whole VM see the globals of a file, if it is a required one.
+    pub fn export_globals(&mut self, file: usize) -> Result<(), Raise> {
+        let file = &self.rt.realms.current().files[file];
+        let env = file.required.then_some(file.env);
+        env.map_or(Ok(()), |env| self.scope(|cx| env::export(cx, cx.load_table(env))))
     }
 }
 
-fn locate(cx: &mut Cx<'_>, name: &str) -> Result<Name, Raise> {
+fn locate(cx: &mut Cx<'_>, name: &str, caller: &str) -> Result<Name, Raise> {
     let name = name.strip_suffix(".lua").unwrap_or(name);
     let is_path = name.contains(['/', '\\']);
     if name.starts_with(['/', '\\']) || name.contains(':') {
@@ -45,7 +57,6 @@ fn locate(cx: &mut Cx<'_>, name: &str) -> Result<Name, Raise> {
     }
     let relative = if is_path { name.to_owned() } else { name.replace('.', "/") };
 
-    let caller = cx.calling_file().unwrap_or_default();
     let beside = caller.rsplit_once('/').map_or(".", |(folder, _)| folder);
     let mut tried: Vec<Name> = Vec::new();
     for folder in [beside, "scripts"] {

@@ -147,6 +147,21 @@ impl Meter {
         self.deadline.set(u64::MAX);
     }
 
+    /// Lifts the limits for the host's own work, and gives what [`Self::lower`] restores. That work
+    /// still has a bound, in proportion to the VM's size, since a script chooses its shape.
+    pub fn lift(&self) -> (u64, usize) {
+        let bound = self.tick_budget.saturating_add(self.used.get() as u64);
+        self.deadline.set(self.spent.get().saturating_add(bound));
+        self.chain_deadline.set(u64::MAX);
+        self.rationed.set(true);
+        (self.spent.get(), self.limit.replace(usize::MAX))
+    }
+
+    pub fn lower(&self, (spent, limit): (u64, usize)) {
+        self.spent.set(spent);
+        self.limit.set(limit);
+    }
+
     pub fn lend(&self) -> SetAside {
         let left = SetAside(self.deadline.get().saturating_sub(self.spent.get()));
         self.allow(self.budget);

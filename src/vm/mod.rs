@@ -10,8 +10,8 @@ mod value;
 pub(crate) use meter::Allowance;
 pub(crate) use raise::{Outcome, Raise, fail};
 pub(crate) use raw::{
-    Chunk, Class, Cx, MOTION_FIELDS, Native, NativeFn, Resumed, Returned, Stack, ThreadStatus, Vm,
-    panic_message,
+    Chunk, Class, Cx, MOTION_FIELDS, Native, NativeFn, Resumed, Returned, Stack, ThreadStatus,
+    Variable, Vm, panic_message,
 };
 pub(crate) use value::{Function, Handle, Key, Push, Run, Table, Thread, Value, Values};
 

@@ -110,7 +110,7 @@ impl World {
                 let fan = Fan::spread(count, Fan::aim(&self.players, position), None);
                 self.shoot(Some(gun.entity), position, fan, gun.fire.speed, &Json::NULL);
             }
-            let due = (gun.due.seconds() + f64::from(gun.fire.every)).max(horizon.next_up());
+            let due = (gun.due.seconds() + f64::from(gun.fire.every)).max(self.clock.next_tick());
             self.guns.queue.push(Reverse(Gun { due: Moment::at(due), ..gun }));
         }
         all_fired

@@ -25,6 +25,11 @@ impl Clock {
     pub fn horizon(&self) -> f64 {
         self.now + f64::from(self.dt) * 1e-3
     }
+
+    /// A time that this tick does not reach, and the next does.
+    pub fn next_tick(&self) -> f64 {
+        self.horizon().next_up()
+    }
 }
 
 /// A time as a key that sorts.

@@ -247,6 +247,10 @@ impl Entities {
         &mut self.records[slot].info
     }
 
+    pub fn has_pattern(&self, slot: usize) -> bool {
+        matches!(self[slot].body, Body::Pattern(_))
+    }
+
     /// Hands the entity's movement to a pattern, or takes it back. Its velocity stays as it is.
     pub fn set_pattern(&mut self, slot: usize, pattern: Option<PatternMovement>) {
         let State { position, velocity, .. } = self.state(slot);

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use accounts::{Accounts, Owner, derive_seed};
 pub(crate) use bullets::{Fan, Guns};
-pub(crate) use clock::Clock;
+pub(crate) use clock::{Clock, Moment};
 pub(crate) use entities::{Entities, Life};
 pub use outbox::Events;
 pub(crate) use outbox::Outbox;

@@ -40,6 +40,14 @@ impl<'a> Record<'a> {
             Event::Action { action, .. } => Self::of_action(action, id),
             Event::Died { .. } => named("died"),
             Event::Despawned { .. } => named("despawned"),
+            Event::PhaseStarted { name, restarted: false, .. } => {
+                named("phase_started").text("name", name)
+            }
+            Event::PhaseStarted { name, .. } => {
+                named("phase_started").text("name", name).value("restarted", true)
+            }
+            Event::PhaseEnded { name, .. } => named("phase_ended").text("name", name),
+            Event::Reloaded { path, .. } => named("reloaded").text("file", path),
             Event::FrameFinished { .. } => named("frame_finished"),
             Event::FrameCleared { .. } => named("frame_cleared"),
             Event::Log { level, message, .. } => {

@@ -177,6 +177,22 @@ impl Cx<'_> {
         result
     }
 
+    /// Runs the host's own work on a VM's data, between calls. No script pays for it, and no memory
+    /// limit applies. `body` must not call a script.
+    pub fn housekeeping<R>(
+        &mut self,
+        body: impl FnOnce(&mut Self) -> Result<R, Raise>,
+    ) -> Result<R, Box<Fault>> {
+        let meter = &self.stack.shared.meter;
+        let mut before = None;
+        let result = self.contain(true, |cx| {
+            before = Some(meter.lift());
+            body(cx)
+        });
+        before.into_iter().for_each(|before| meter.lower(before));
+        result
+    }
+
     fn admit_nested(&self, depth: u32) -> Result<(), Raise> {
         if depth >= MAX_DEPTH {
             fail!(

@@ -1,4 +1,4 @@
-//! Compiled files, and the variables that their functions capture.
+//! Compiled files.
 
 use std::ffi::{CString, c_int, c_void};
 use std::slice;

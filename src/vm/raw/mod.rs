@@ -30,6 +30,7 @@ mod stack;
 mod state;
 mod thread;
 mod trace;
+mod variable;
 
 pub(crate) use call::Cx;
 pub(crate) use chunk::Chunk;
@@ -41,3 +42,4 @@ pub(crate) use stack::Stack;
 pub(crate) use state::Vm;
 pub(crate) use thread::{Resumed, ThreadStatus};
 pub(crate) use trace::panic_message;
+pub(crate) use variable::Variable;

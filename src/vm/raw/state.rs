@@ -9,10 +9,11 @@ use mlua::{Lua, LuaOptions, StdLib};
 
 use super::call::stack_address;
 use super::fields::KEYS;
-use super::{Cx, Shared, Stack, guard};
+use super::{Chunk, Cx, Shared, Stack, guard};
 use crate::limits::Limits;
 use crate::vm::meter::Meter;
 use crate::vm::{Allowance, Context};
+use crate::{Fault, FaultKind, Name};
 
 /// One Lua state with its guards.
 pub(crate) struct Vm {
@@ -72,6 +73,14 @@ impl Vm {
             }
         }
         Ok(Self { lua, state, shared })
+    }
+
+    /// Compiles a file in a VM of its own.
+    pub fn compile_alone(path: &Name, source: &[u8]) -> Result<Chunk, Box<Fault>> {
+        let vm = Self::new(&Limits::default(), true, false)
+            .map_err(|error| Fault::new(FaultKind::Load, error.to_string()))?;
+        // SAFETY: the VM is ours alone, and runs nothing.
+        unsafe { Stack::new(vm.state) }.compile(path, source)
     }
 
     /// The state as the game may see it, if it was made `extended`.

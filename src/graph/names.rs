@@ -1,0 +1,230 @@
+//! Names a file's objects and variables by their paths.
+
+use std::fmt::{self, Write};
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::Queue;
+use crate::sandbox::sorted_keys;
+use crate::vm::{Cx, Raise, Stack, Table, Value, Variable};
+
+/// A longer key names nothing.
+const MAX_KEY: usize = 256;
+
+/// One step of a path.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum Step {
+    Int(i64),
+    /// The bits of a float.
+    Float(u64),
+    Bool(bool),
+    Text(Box<[u8]>),
+    Metatable,
+    /// A captured local.
+    Variable(Box<str>),
+}
+
+/// A step from the object with this number. The file's roots are number 0.
+pub(crate) type Place = (usize, Step);
+
+/// A file's objects and variables, each with every place that held it when the file had just run.
+///
+/// The first place is its name. A local whose name is unique in its file is named by that alone, so
+/// that the name survives edits to the functions that use it.
+pub(crate) struct Names {
+    objects: Queue,
+    origin: Table,
+    object_places: Vec<Vec<Place>>,
+    object_at: FxHashMap<Place, usize>,
+    cells: Vec<Cell>,
+    cell_at: FxHashMap<Place, usize>,
+}
+
+/// A file-level local, which any number of functions may capture.
+struct Cell {
+    places: Vec<Place>,
+    /// The first function that captures it, and as which of its variables.
+    function: usize,
+    index: usize,
+}
+
+impl Step {
+    /// The step for a key that can be part of a name.
+    pub fn of_key(stack: &Stack<'_>, key: Value) -> Option<Self> {
+        Some(match key {
+            Value::Int(index) => Self::Int(index),
+            Value::Float(number) => Self::Float(number.to_bits()),
+            Value::Bool(flag) => Self::Bool(flag),
+            _ => Self::Text(stack.bytes(key).filter(|text| text.len() <= MAX_KEY)?.into()),
+        })
+    }
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Int(index) => write!(f, "[{index}]"),
+            Self::Float(bits) => write!(f, "[{:?}]", f64::from_bits(*bits)),
+            Self::Bool(flag) => write!(f, "[{flag}]"),
+            Self::Text(text) => write!(f, ".{}", String::from_utf8_lossy(text)),
+            Self::Metatable => f.write_str(".(metatable)"),
+            Self::Variable(name) => write!(f, ".(local {name})"),
+        }
+    }
+}
+
+impl Names {
+    /// Names the file with this index. They last until the stack is cut back below this point.
+    pub fn of_file(cx: &mut Cx<'_>, file: usize) -> Result<Self, Raise> {
+        let file = &cx.rt.realms.current().files[file];
+        let (roots, origin) = (file.roots, file.origin.ok_or("the file is still loading")?);
+        cx.reserve(32)?;
+        let mut names = Self {
+            objects: Queue::new(cx),
+            origin: cx.load_table(origin),
+            object_places: vec![Vec::new()],
+            object_at: FxHashMap::default(),
+            cells: Vec::new(),
+            cell_at: FxHashMap::default(),
+        };
+        let mut cell_numbers = FxHashMap::default();
+        cx.scope(|cx| names.objects.add(cx, cx.load(roots)));
+        while let Some(number) = names.objects.next() {
+            cx.scope(|cx| match (names.object(cx, number), names.copy(cx, number)) {
+                (Value::Table(_), Value::Table(copy)) => names.visit_table(cx, number, copy),
+                (Value::Function(function), Value::Table(copy)) => {
+                    for variable in cx.variables(function) {
+                        let place = (number, Step::Variable(cx.variable_name(variable).into()));
+                        let cell =
+                            *cell_numbers.entry(cx.variable_id(variable)).or_insert_with(|| {
+                                names.cells.push(Cell {
+                                    places: Vec::new(),
+                                    function: number,
+                                    index: variable.index(),
+                                });
+                                names.cells.len() - 1
+                            });
+                        names.cells[cell].places.push(place.clone());
+                        names.cell_at.insert(place.clone(), cell);
+                        cx.scope(|cx| names.note(cx, place, cx.get(copy, variable.index())));
+                    }
+                    Ok(())
+                }
+                _ => Ok(()),
+            })?;
+        }
+        names.shorten_names_of_locals();
+        Ok(names)
+    }
+
+    fn visit_table(&mut self, cx: &mut Cx<'_>, number: usize, copy: Table) -> Result<(), Raise> {
+        let keys = sorted_keys(cx, copy)?;
+        for place in 1..=cx.len(keys) {
+            cx.scope(|cx| {
+                let key = cx.get(keys, place);
+                if let Some(step) = Step::of_key(cx, key) {
+                    self.note(cx, (number, step), cx.get(copy, key));
+                }
+            });
+        }
+        self.note(cx, (number, Step::Metatable), cx.get(self.origin, copy));
+        Ok(())
+    }
+
+    /// Notes that `place` held `value`, if that is one of this file's own objects.
+    fn note(&mut self, stack: &Stack<'_>, place: Place, value: Value) {
+        if super::is_object(stack, value) && !stack.get(self.origin, value).is_nil() {
+            let number = self.objects.add(stack, value);
+            self.object_places.resize(self.objects.len(), Vec::new());
+            self.object_places[number].push(place.clone());
+            self.object_at.insert(place, number);
+        }
+    }
+
+    fn shorten_names_of_locals(&mut self) {
+        let mut namesakes = FxHashMap::<Step, usize>::default();
+        for cell in &self.cells {
+            *namesakes.entry(cell.places[0].1.clone()).or_default() += 1;
+        }
+        for (number, cell) in self.cells.iter_mut().enumerate() {
+            let (long, short) = (cell.places[0].clone(), (0, cell.places[0].1.clone()));
+            if self.cell_at.contains_key(&short) {
+                continue;
+            }
+            let is_unique = namesakes[&short.1] == 1;
+            self.cell_at.insert(short.clone(), number);
+            cell.places.insert(if is_unique { 0 } else { cell.places.len() }, short.clone());
+            if let Some(&object) = self.object_at.get(&long) {
+                let places = &mut self.object_places[object];
+                let is_its_name = is_unique && places.first() == Some(&long);
+                places.insert(if is_its_name { 0 } else { places.len() }, short.clone());
+                self.object_at.insert(short, object);
+            }
+        }
+    }
+
+    /// How many objects there are. Each comes after the object that its name starts from.
+    pub fn len(&self) -> usize {
+        self.objects.len()
+    }
+
+    pub fn object(&self, stack: &Stack<'_>, number: usize) -> Value {
+        self.objects.get(stack, number)
+    }
+
+    pub fn number(&self, stack: &Stack<'_>, value: Value) -> Option<usize> {
+        self.objects.number(stack, value)
+    }
+
+    /// What the object held at first.
+    pub fn copy(&self, stack: &Stack<'_>, number: usize) -> Value {
+        stack.get(self.origin, self.object(stack, number))
+    }
+
+    /// The metatable that a table had at first.
+    pub fn first_metatable(&self, stack: &Stack<'_>, number: usize) -> Value {
+        stack.get(self.origin, self.copy(stack, number))
+    }
+
+    pub fn places(&self, number: usize) -> &[Place] {
+        &self.object_places[number]
+    }
+
+    pub fn object_at(&self, place: &Place) -> Option<usize> {
+        self.object_at.get(place).copied()
+    }
+
+    pub fn cell_count(&self) -> usize {
+        self.cells.len()
+    }
+
+    pub fn cell_places(&self, cell: usize) -> &[Place] {
+        &self.cells[cell].places
+    }
+
+    pub fn cell_at(&self, place: &Place) -> Option<usize> {
+        self.cell_at.get(place).copied()
+    }
+
+    pub fn cell(&self, stack: &Stack<'_>, cell: usize) -> Option<Variable> {
+        let Cell { function, index, .. } = self.cells[cell];
+        stack.variables(self.object(stack, function).function()?).nth(index - 1)
+    }
+
+    /// The number of the function whose copy has the local's first value, and its index there.
+    pub fn cell_origin(&self, cell: usize) -> (usize, usize) {
+        (self.cells[cell].function, self.cells[cell].index)
+    }
+
+    /// A place as people read it, such as `.(local config).speed`.
+    pub fn path(&self, place: &Place) -> String {
+        let parent =
+            |(number, _): &&Place| self.object_places[*number].first().filter(|_| *number != 0);
+        let steps: Vec<_> = std::iter::successors(Some(place), parent).take(16).collect();
+        steps.iter().rev().fold(String::new(), |mut path, (_, step)| {
+            let _ = write!(path, "{step}");
+            path
+        })
+    }
+}

@@ -1,0 +1,33 @@
+//! Hot reload.
+
+use super::ScriptHost;
+use crate::assets::clean_path;
+use crate::{Fault, Result};
+
+impl ScriptHost {
+    /// Reads a Lua file again and gives its new code to every VM that uses it, directly or by
+    /// `require`. Running state stays; `on_reload` is called, a suspended script is revived, and the
+    /// current phase starts again. For a JSON file, later spawns get the new definition.
+    ///
+    /// # Errors
+    ///
+    /// If the new file cannot be read or does not load. The old code then goes on running, and the
+    /// failure is also queued as an [`Event::Fault`](crate::Event::Fault).
+    pub fn reload(&mut self, path: &str) -> Result<()> {
+        let result = clean_path(path).map_err(Into::into).and_then(|path| self.rt.reload(&path));
+        result.inspect_err(|error| self.rt.world.outbox.fault(Fault::from(error.clone())))
+    }
+
+    /// Reloads the files that the watcher has seen change. Every tick starts with this, so only a
+    /// paused game needs to call it.
+    #[cfg(feature = "hot-reload")]
+    #[inline]
+    pub fn reload_changed(&mut self) {
+        if let Some(watcher) = &self.watcher {
+            for path in watcher.changed_files() {
+                // A failure is in the event queue.
+                let _ = self.reload(&path);
+            }
+        }
+    }
+}

@@ -1,0 +1,21 @@
+//! Tasks that wait, and the phases of a boss.
+//!
+//! Rust schedules every task. Each keeps its own time, which runs behind the clock by whatever its
+//! last wait overshot, so that cadence depends on no frame rate.
+
+mod crew;
+mod easing;
+mod motion;
+mod phase;
+mod run;
+mod waits;
+
+pub(crate) use crew::Tasks;
+pub(crate) use phase::{PhaseSpec, SavedPhase};
+pub(crate) use waits::{METHODS as TASK_METHODS, TASK};
+
+use crate::bridge::Declaration;
+
+/// The declared functions, by topic.
+pub(crate) static TOPICS: &[(&str, &[Declaration])] =
+    &[("Tasks", waits::FUNCTIONS), ("Phases", phase::FUNCTIONS), ("Movement", motion::FUNCTIONS)];

@@ -1,0 +1,94 @@
+//! The locals that a Lua function has captured.
+
+use std::ffi::c_int;
+
+use mlua::ffi;
+
+use super::{Stack, trace};
+use crate::vm::{Function, Push, Value};
+
+/// One captured local of one function.
+#[derive(Clone, Copy)]
+pub(crate) struct Variable {
+    function: c_int,
+    index: c_int,
+}
+
+impl Variable {
+    /// Its place among the function's, counted from 1.
+    pub fn index(self) -> usize {
+        self.index as usize
+    }
+}
+
+impl Stack<'_> {
+    pub fn is_lua_function(&self, function: Function) -> bool {
+        // SAFETY: it accepts any value.
+        self.type_at(function.0.0) == ffi::LUA_TFUNCTION
+            && unsafe { ffi::lua_iscfunction(self.state, function.0.0) == 0 }
+    }
+
+    /// What a variable shares with every other capture of the same local; 0 if it is stale. A C
+    /// function's captures are not variables, since changing one could break its assumptions.
+    pub fn variable_id(&self, Variable { function, index }: Variable) -> usize {
+        match self.is_lua_function(Function(crate::vm::value::Slot(function))) {
+            // SAFETY: it is a Lua function, and an index out of range gives null.
+            true => unsafe { ffi::lua_upvalueid(self.state, function, index).addr() },
+            false => 0,
+        }
+    }
+
+    pub fn variables(&self, function: Function) -> impl Iterator<Item = Variable> + use<> {
+        let variable = move |index| Variable { function: function.0.0, index };
+        let count = (1..).take_while(|&index| self.variable_id(variable(index)) != 0).count();
+        (1..=count as c_int).map(variable)
+    }
+
+    /// Pushes a variable's value, and gives its name.
+    fn push_variable(&self, variable: Variable) -> Option<*const std::ffi::c_char> {
+        self.make_room();
+        // SAFETY: the variable exists, and room was just made.
+        (self.variable_id(variable) != 0)
+            .then(|| unsafe { ffi::lua_getupvalue(self.state, variable.function, variable.index) })
+    }
+
+    pub fn variable(&self, variable: Variable) -> Value {
+        self.push_variable(variable).map_or(Value::Nil, |_| self.claim())
+    }
+
+    pub fn variable_name(&self, variable: Variable) -> String {
+        // SAFETY: the name is a C string that its function keeps, and the value was just pushed.
+        let name = self.push_variable(variable).and_then(|name| unsafe {
+            ffi::lua_pop(self.state, 1);
+            trace::lossy(name)
+        });
+        name.unwrap_or_default()
+    }
+
+    pub fn set_variable(&self, variable: Variable, value: impl Push) {
+        if self.variable_id(variable) != 0 {
+            self.make_room();
+            // SAFETY: the variable exists, and room was just made.
+            unsafe {
+                self.push_operand(value.operand());
+                ffi::lua_setupvalue(self.state, variable.function, variable.index);
+            }
+        }
+    }
+
+    /// Makes `variable` capture the local that `other` does.
+    pub fn share_variable(&self, variable: Variable, other: Variable) {
+        if self.variable_id(variable) != 0 && self.variable_id(other) != 0 {
+            // SAFETY: both variables exist, in Lua functions.
+            unsafe {
+                ffi::lua_upvaluejoin(
+                    self.state,
+                    variable.function,
+                    variable.index,
+                    other.function,
+                    other.index,
+                );
+            }
+        }
+    }
+}
