@@ -1,3 +1,5 @@
+-- luacheck: read globals report try
+
 for _, name in ipairs { "next", "pairs", "pcall", "xpcall", "getmetatable", "setmetatable", "tostring" } do
     try(_G[name])
     try(_G[name], nil)

@@ -1,3 +1,5 @@
+-- luacheck: read globals closer report try
+
 for _, name in ipairs { "close", "create", "isyieldable", "resume", "status", "wrap" } do
     try(coroutine[name], nil)
     try(coroutine[name], {})

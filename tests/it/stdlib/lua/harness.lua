@@ -1,3 +1,6 @@
+-- Follows the function `body` of a case, and gives it these globals.
+-- luacheck: read globals body
+
 local lines = {}
 
 local function escape(text)

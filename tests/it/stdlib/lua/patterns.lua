@@ -1,3 +1,5 @@
+-- luacheck: read globals report try
+
 local every_byte = {}
 for byte = 0, 255 do every_byte[byte + 1] = string.char(byte) end
 every_byte = table.concat(every_byte)

@@ -1,3 +1,5 @@
+-- luacheck: read globals report spy try
+
 local max, min = math.maxinteger, math.mininteger
 
 try(table.move, {}, 0, max, 1)
