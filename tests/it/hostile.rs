@@ -140,6 +140,15 @@ fn in_a_coroutine() {
 }
 
 #[test]
+fn in_a_task() {
+    check(Placement {
+        before: "function on_spawn() fork(function() wait(0)",
+        after: "end) end",
+        group: None,
+    });
+}
+
+#[test]
 fn in_a_group_with_the_neighbour() {
     check(Placement { group: Some("shared"), ..inside("function update()") });
 }

@@ -15,5 +15,7 @@ mod level_files;
 mod lifecycle;
 mod limits;
 mod pattern;
+mod reload;
 mod stdlib;
 mod support;
+mod tasks;

@@ -1,0 +1,3 @@
+-- fault: runtime
+local function again() fork(again) end
+again()
