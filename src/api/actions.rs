@@ -4,7 +4,7 @@ use glam::Vec2;
 
 use crate::bridge::{Rest, Target, declare};
 use crate::vm::{Cx, Outcome, Raise, Returned};
-use crate::world::Life;
+use crate::world::{Life, Request};
 use crate::{Action, Event, LogLevel, Name, sandbox};
 
 declare! {
@@ -96,12 +96,14 @@ fn act(cx: &mut Cx<'_>, action: Action) -> Outcome {
     Ok(Returned::NOTHING)
 }
 
-/// Acts on an entity and gives its slot. One that is still pending gets no event: the game learns
-/// how it looks from its `Spawned`.
+/// Acts on an entity and gives its slot. The game must hear of the entity first.
 fn act_on(cx: &mut Cx<'_>, target: Target, action: Action) -> Result<usize, Raise> {
     let slot = target.slot(cx)?;
-    if cx.rt.world.entities[slot].life() != Life::Pending {
-        act(cx, action)?;
+    cx.spend_on_events(1, 0)?;
+    let world = &mut cx.rt.world;
+    match world.entities[slot].life() {
+        Life::Pending => world.requests.push_back(Request::Act(target.0, action)),
+        _ => world.act(action),
     }
     Ok(slot)
 }

@@ -2,7 +2,7 @@
 
 use glam::Vec2;
 
-use crate::bridge::{Payload, Target, declare, handle};
+use crate::bridge::{Payload, Target, declare, handle, json};
 use crate::level::Definition;
 use crate::runtime::Resolved;
 use crate::vm::{Cx, Raise, Returned, Value, fail};
@@ -21,17 +21,18 @@ declare! {
         if !(params.json.is_null() || params.json.is_object()) {
             fail!("`params` must be a table of named values, got {}", params.json);
         }
-        cx.spend_quota(1, params.weight)?;
         let Spawn(definition) = Spawn::kind(r#type).at(Vec2::new(x, y)).params(params.json);
         match cx.rt.resolve(definition)? {
             Resolved::Ours(definition) => {
-                let seedling = cx.reserve_child(definition, params.weight)?;
+                // With no params of its own, it shares its kind's.
+                let weight = if params.weight == 0 { 0 } else { json::weight(&definition.params) };
+                let seedling = cx.reserve_child(definition, weight)?;
                 let handle = handle::entity(cx, seedling.id);
                 cx.rt.world.requests.push_back(Request::Spawn(Box::new(seedling)));
                 cx.give(handle)
             }
             Resolved::Games(definition) => {
-                cx.rt.world.outbox.payload += params.weight;
+                cx.spend_on_events(1, params.weight)?;
                 cx.rt.world.act(definition.into_action());
                 cx.give(Value::Nil)
             }
@@ -92,7 +93,11 @@ impl Cx<'_> {
         definition: Definition,
         weight: usize,
     ) -> Result<Seedling, Raise> {
+        let waypoints = definition.pattern_params.waypoints.as_deref().map_or(0, size_of_val);
+        let weight = weight + waypoints;
+        self.spend_quota(1, weight)?;
         self.charge(SPAWN_COST)?;
+        self.check_time()?;
         let seedling = self.rt.reserve(definition).map_err(|error| match error {
             Error::Limit(refusal) => self.kill(FaultKind::Quota, refusal),
             other => other.into(),

@@ -9,6 +9,8 @@ use crate::{FaultKind, Json};
 
 /// What each value counts for, beside the bytes of its text.
 const VALUE_WEIGHT: usize = 16;
+/// What a table with named fields counts for besides. It is a tree node in Rust.
+const OBJECT_WEIGHT: usize = 100;
 /// The stack that one level of nesting takes.
 const SLOTS_PER_LEVEL: usize = 16;
 
@@ -30,6 +32,20 @@ impl Param<'_> for Payload {
             value => from_lua(cx, value),
         }
     }
+}
+
+/// The size of `json`, as quotas count it.
+pub(crate) fn weight(json: &JsonValue) -> usize {
+    VALUE_WEIGHT
+        + match json {
+            JsonValue::String(text) => text.len(),
+            JsonValue::Array(items) => items.iter().map(weight).sum(),
+            JsonValue::Object(fields) => {
+                OBJECT_WEIGHT
+                    + fields.iter().map(|(key, field)| key.len() + weight(field)).sum::<usize>()
+            }
+            _ => 0,
+        }
 }
 
 /// Makes the Lua form of `json`. Null is nil, `5` is an integer and `5.0` a float.
@@ -170,6 +186,7 @@ impl Reader {
         keys.sort_unstable();
         let is_array = !keys.is_empty() && keys.iter().zip(1..).all(|(key, n)| *key == Ok(n));
 
+        self.weigh(stack, if is_array { 0 } else { OBJECT_WEIGHT })?;
         let (mut items, mut fields) = (Vec::new(), Map::new());
         let mark = stack.mark();
         for key in keys {

@@ -14,9 +14,10 @@ impl ScriptHost {
     ///
     /// [`Error::Script`] if its script fails to load or fails in `on_spawn`, [`Error::File`] for a
     /// bad path or a kind that is unknown or malformed, [`Error::Invalid`] for a bad value, and
-    /// [`Error::Limit`] if the host is full. A failed spawn leaves nothing behind.
+    /// [`Error::Limit`] if the host is full. A failed spawn leaves nothing behind but its logs.
     pub fn spawn(&mut self, spawn: Spawn) -> Result<EntityId> {
         spawn.0.validate(&self.rt.config.limits)?;
+        self.rt.broken.clear();
         match self.rt.resolve(spawn.0)? {
             Resolved::Ours(definition) => self.rt.spawn(definition, None),
             Resolved::Games(definition) => {

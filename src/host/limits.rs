@@ -34,7 +34,7 @@ impl HostBuilder {
         /// Memory for a group's VM. The default is 256 MiB.
         max_group_memory(bytes: usize) => group_memory;
         /// Memory for all VMs together. The default is 1 GiB. The payloads that the host holds for
-        /// scripts may take a sixteenth as much again.
+        /// scripts may count for a sixteenth as much again.
         max_total_memory(bytes: usize) => total_memory;
         /// Actions, logs, spawns and messages from one entity in one tick. The default is 10,000.
         max_outputs(count: usize) => outputs;

@@ -100,6 +100,7 @@ impl ScriptHost {
     /// Starts to play a frame, with `offset` added to its positions and waypoints. Frames may
     /// overlap. An enemy that cannot be spawned gives a fault, and the others go on.
     pub fn start_frame(&mut self, frame: &Frame, offset: impl Into<Vec2>) -> FrameId {
+        self.rt.broken.clear();
         self.rt.start_frame(frame, offset.into())
     }
 

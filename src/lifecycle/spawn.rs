@@ -145,8 +145,10 @@ impl Cx<'_> {
             world.show_boss_bar(before.boss_bar);
         }
         world.outbox.retain_since(before.events, |event| {
-            let kept = subject(event).is_some_and(|id| !never_was(id));
-            if let Event::Action { entity, .. } = event {
+            // What it printed is how its author finds out what went wrong.
+            let kept = matches!(event, Event::Log { .. })
+                || subject(event).is_some_and(|id| !never_was(id));
+            if let Event::Action { entity, .. } | Event::Log { entity, .. } = event {
                 entity.take_if(|id| never_was(*id));
             }
             kept

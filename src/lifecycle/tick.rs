@@ -11,7 +11,7 @@ impl Runtime {
     /// Runs one tick of a positive, finite length.
     pub fn tick(&mut self, dt: f32) {
         self.world.clock.advance(dt);
-        self.realms.instructions = 0;
+        self.realms.effort = Default::default();
         self.tasks.before_movement = true;
         self.spawn_due();
         self.deliver_mail();
@@ -76,7 +76,10 @@ impl Runtime {
                 {
                     self.end(id, End::Death(None));
                 }
-                Some(Request::Die(_)) | None => {}
+                Some(Request::Act(id, action)) if self.world.entities.slot(id).is_some() => {
+                    self.world.act(action)
+                }
+                Some(Request::Die(_) | Request::Act(..)) | None => {}
             }
         }
     }

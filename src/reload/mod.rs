@@ -15,6 +15,7 @@ use crate::{EntityId, Event, Fault, Name, Result};
 impl Runtime {
     /// Reads a file again, and gives it to everything that uses it.
     pub fn reload(&mut self, path: &Name) -> Result<()> {
+        self.broken.clear();
         if path.ends_with(".json") {
             self.reload_definitions(path)?;
         } else {
@@ -41,7 +42,7 @@ impl Runtime {
         let mut failure = None;
         let mut is_in_use = false;
         for (realm, members) in users {
-            self.realms.instructions = 0;
+            self.realms.effort = Default::default();
             match self.enter(realm, |cx| cx.reload_here(path, &members)) {
                 Ok(()) => is_in_use = true,
                 Err(fault) => drop(failure.get_or_insert(fault)),

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::Runtime;
+use super::{Config, Runtime};
+use crate::assets::clean_path;
 use crate::level::Definition;
-use crate::{Name, Result};
+use crate::{Error, Name, Result};
 
 /// Scripts can ask for kinds that do not exist without end.
 const MAX_MISSES: usize = 1024;
@@ -60,11 +61,18 @@ impl Runtime {
         if let Some(known) = self.kinds.found.get(name) {
             return Ok(known.clone());
         }
-        let (files, path) = (&self.config.files, kind_path(name));
-        let kind = match files.exists(&path) {
-            true => Some(Arc::new(Definition::from_kind_file(&files.json(&path)?)?)),
-            false => None,
-        };
+        let path = Name::from(kind_path(name));
+        // Each spelling of one path would be another kind.
+        if clean_path(&path)? != path {
+            return Err(Error::invalid(
+                format!("kind {name:?}"),
+                "its name must be a plain path, with no `..` or `\\`",
+            ));
+        }
+        let read =
+            |config: &Config| Ok(Arc::new(Definition::from_kind_file(&config.files.json(&path)?)?));
+        let kind =
+            self.config.files.exists(&path).then(|| self.parse_once(&path, read)).transpose()?;
         self.kinds.misses += usize::from(kind.is_none());
         if kind.is_some() || self.kinds.misses <= MAX_MISSES {
             self.kinds.found.insert(name.clone(), kind.clone());

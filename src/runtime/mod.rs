@@ -13,11 +13,11 @@ pub(crate) use config::{Config, Global, VmHook};
 pub(crate) use kinds::{Resolved, kind_path};
 pub(crate) use realms::{LoadedFile, Realm, Realms};
 
-use crate::Name;
 use crate::bridge::Actors;
 use crate::task::Tasks;
 use crate::vm::Chunk;
 use crate::world::World;
+use crate::{Error, Name, Result};
 
 pub(crate) struct Runtime {
     pub config: Arc<Config>,
@@ -28,6 +28,9 @@ pub(crate) struct Runtime {
     pub kinds: kinds::Kinds,
     /// Each file is compiled once, and its bytecode is loaded into every VM that needs it.
     pub chunks: FxHashMap<Name, Chunk>,
+    /// Why files failed to parse, so that no script can have one parsed again and again. It is
+    /// forgotten whenever the game itself asks for a file.
+    pub broken: FxHashMap<Name, Error>,
 }
 
 impl Runtime {
@@ -39,7 +42,25 @@ impl Runtime {
             tasks: Tasks::default(),
             kinds: kinds::Kinds::default(),
             chunks: FxHashMap::default(),
+            broken: FxHashMap::default(),
             config,
         }
+    }
+
+    /// Runs `parse`, unless it has failed on the file at `path` before.
+    pub fn parse_once<T>(
+        &mut self,
+        path: &Name,
+        parse: impl FnOnce(&Config) -> Result<T>,
+    ) -> Result<T> {
+        const MAX_REMEMBERED: usize = 1024;
+        if let Some(error) = self.broken.get(path) {
+            return Err(error.clone());
+        }
+        parse(&self.config).inspect_err(|error| {
+            if self.broken.len() < MAX_REMEMBERED {
+                self.broken.insert(path.clone(), error.clone());
+            }
+        })
     }
 }

@@ -6,7 +6,7 @@ use slab::Slab;
 use super::Runtime;
 use crate::Name;
 use crate::task::PhaseSpec;
-use crate::vm::{Allowance, Cx, Handle, Vm};
+use crate::vm::{Allowance, Cx, Effort, Handle, Vm};
 use crate::world::Owner;
 
 /// A VM with its files. It is one entity's own, or a group's.
@@ -51,8 +51,7 @@ pub(crate) struct Realms {
     pub promised: usize,
     /// The Lua memory of all of them.
     pub memory: usize,
-    /// Instructions run since the tick began.
-    pub instructions: u64,
+    pub effort: Effort,
     pub any_gained_update: bool,
 }
 
@@ -164,7 +163,7 @@ impl Runtime {
         let realms = &mut self.realms;
         let allowance = Allowance {
             tick: self.world.clock.ticks,
-            instructions_spent: realms.instructions,
+            effort: realms.effort,
             memory_free: self.config.limits.total_memory.saturating_sub(realms.memory),
         };
         realms.current = realm;
@@ -176,7 +175,7 @@ impl Runtime {
         entered.vm = Some(vm);
         realms.memory = realms.memory - entered.memory + usage.memory;
         entered.memory = usage.memory;
-        realms.instructions = usage.instructions_spent;
+        realms.effort = usage.effort;
         // An entity's own VM ends with it.
         if entered.members == 0 && entered.group.is_none() && !entered.files.is_empty() {
             self.drop_realm(realm);

@@ -1,8 +1,9 @@
 //! Runs code on an owner's behalf, and deals with its failure.
 
+use crate::runtime::Runtime;
 use crate::vm::{Cx, Function, Handle, Raise, Values};
 use crate::world::Owner;
-use crate::{EntityId, Fault};
+use crate::{EntityId, Fault, suggest};
 
 /// A function that a script may define, with the entity's table and params.
 #[derive(Clone, Copy)]
@@ -32,6 +33,13 @@ impl Cx<'_> {
             Ok(value)
         });
         (self.rt.world.accounts.current, self.rt.tasks.running) = (caller, task);
+        if let Some(slot) = entity.and_then(|id| self.rt.local_actor(id)) {
+            // A failure's writes are dropped, and any callback may have defined `update`.
+            if result.is_err() || !self.rt.actors[slot].is_mirrored() {
+                self.set_mirrored(slot, false);
+                self.review(slot);
+            }
+        }
         result.map_err(|fault| self.attribute(fault, owner, label))
     }
 
@@ -45,6 +53,7 @@ impl Cx<'_> {
             fault.entity_kind = record.map(|record| record.info().kind.clone());
         }
         fault.entity = record.map(|record| record.id);
+        self.rt.suggest_global(&mut fault);
         // A bad field is found after the callback has returned, when no frame is left to blame.
         let script = fault.entity.and_then(|id| self.rt.actor(id)?.script);
         if let (None, Some(script)) = (&fault.file, script) {
@@ -116,5 +125,18 @@ impl Cx<'_> {
         let updates = env.is_some_and(|env| self.scope(|cx| cx.update_function(env).is_some()));
         self.set_mirrored(slot, updates);
         self.rt.actors.update_wake(slot);
+    }
+}
+
+impl Runtime {
+    /// Adds the nearest name of ours to Lua's complaint about a global that is not there.
+    pub(super) fn suggest_global(&self, fault: &mut Fault) {
+        let name = fault
+            .message
+            .split_once("a nil value (global '")
+            .and_then(|(_, rest)| rest.strip_suffix("')"));
+        let hint =
+            name.map(|name| suggest::hint(name, self.config.globals.keys().map(|name| &**name)));
+        fault.message += &hint.unwrap_or_default();
     }
 }

@@ -4,7 +4,7 @@ use super::env;
 use crate::runtime::{LoadedFile, Runtime};
 use crate::vm::{Chunk, Cx, Raise, Table, Value};
 use crate::world::{Owner, derive_seed};
-use crate::{Error, Fault, FaultKind, Name, graph};
+use crate::{Fault, FaultKind, Name, graph};
 
 /// The ways into a file's objects, from which saves and reloads name them.
 #[derive(Clone, Copy)]
@@ -66,7 +66,16 @@ impl Cx<'_> {
                 cx.set(roots, Root::Returned.key(), value);
                 graph::record(cx, roots)
             });
+            let usage = *cx.rt.world.accounts.current_mut().usage(cx.rt.world.clock.ticks);
             cx.rt.world.accounts.current = caller;
+            // Or each try at a file that fails would bring a fresh quota.
+            let origin = match caller {
+                Owner::Host => origin,
+                _ => cx
+                    .spend_quota(usage.outputs, usage.payload)
+                    .map_err(|raise| cx.fault_from(raise))
+                    .and(origin),
+            };
 
             let origin = origin.map_err(|mut fault| {
                 cx.forget_file(index);
@@ -74,6 +83,7 @@ impl Cx<'_> {
                     fault.kind = FaultKind::Load;
                 }
                 fault.file.get_or_insert_with(|| path.clone());
+                cx.rt.suggest_global(&mut fault);
                 fault
             })?;
             let origin = cx.hold(origin);
@@ -86,12 +96,10 @@ impl Cx<'_> {
         if let Some(chunk) = self.rt.chunks.get(path) {
             return Ok(chunk.clone());
         }
-        let source = (self.rt.config.files.lua(path))
-            .map_err(|error| Box::new(Fault::from(Error::from(error))))?;
-        let compiled = self.compile(path, &source);
-        // Only a failure is billed, as it alone can be asked for again and again.
-        let chunk = compiled
-            .or_else(|fault| self.charge(source.len() as u64 / 16).and(Err(fault.into())))?;
+        let stack = &mut self.stack;
+        let chunk =
+            self.rt.parse_once(path, |config| Ok(stack.compile(path, &config.files.lua(path)?)?));
+        let chunk = chunk.map_err(|error| Box::new(Fault::from(error)))?;
         self.rt.chunks.insert(path.clone(), chunk.clone());
         Ok(chunk)
     }

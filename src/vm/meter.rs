@@ -8,6 +8,9 @@ use crate::{Fault, FaultKind};
 
 /// Instructions between two firings of the count hook.
 pub(super) const PERIOD: u64 = 100;
+/// A string of this size is as slow to compare as a period is to run. A VM with larger ones gets a
+/// shorter period, so that the clock is still read often enough.
+const SLOW_STRING: usize = 64 << 10;
 /// Copying this many bytes into a new string costs one instruction.
 const BYTES_PER_INSTRUCTION: usize = 1024;
 /// A call and all that it sets off for other owners get this many budgets between them.
@@ -23,9 +26,16 @@ const COLLECTIONS_PER_CALL: u32 = 4;
 #[derive(Clone, Copy)]
 pub(crate) struct Allowance {
     pub tick: u64,
-    /// Instructions run in this tick so far, in every VM.
-    pub instructions_spent: u64,
+    pub effort: Effort,
     pub memory_free: usize,
+}
+
+/// What scripts have used in this tick so far, in every VM.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Effort {
+    pub instructions: u64,
+    /// Only the time between firings of the hook, so short calls count for nothing.
+    pub time: Duration,
 }
 
 /// The kind and text of the fault that ends a call.
@@ -38,6 +48,8 @@ pub(super) struct Meter {
     own_memory: usize,
     memory_setter: &'static str,
     callback_time: Duration,
+    /// More than one call's worth, so that one call that runs out of time rations no other.
+    tick_time: Duration,
 
     /// Instructions run in this tick so far, in every VM.
     pub spent: Cell<u64>,
@@ -46,8 +58,12 @@ pub(super) struct Meter {
     /// The same for the outermost owner and everyone that it has called.
     chain_deadline: Cell<u64>,
     rationed: Cell<bool>,
-    /// When the outermost call first fired the hook. Short calls never read the clock.
-    started: Cell<Option<Instant>>,
+    /// When the outermost call last read the clock. Short calls never do.
+    clock_read: Cell<Option<Instant>>,
+    /// Like `spent` and `deadline`, for wall time.
+    time_spent: Cell<Duration>,
+    time_deadline: Cell<Duration>,
+    pub period: Cell<u64>,
     timed_out: Cell<bool>,
 
     pub used: Cell<usize>,
@@ -88,11 +104,15 @@ impl Meter {
             own_memory,
             memory_setter,
             callback_time: limits.callback_time,
+            tick_time: limits.callback_time.saturating_mul(3) / 2,
             spent: Cell::new(0),
             deadline: Cell::new(u64::MAX),
             chain_deadline: Cell::new(u64::MAX),
             rationed: Cell::new(false),
-            started: Cell::new(None),
+            clock_read: Cell::new(None),
+            time_spent: Cell::default(),
+            time_deadline: Cell::new(Duration::MAX),
+            period: Cell::new(PERIOD),
             timed_out: Cell::new(false),
             used: Cell::new(used),
             limit: Cell::new(own_memory),
@@ -113,7 +133,8 @@ impl Meter {
 
     #[inline]
     pub fn admit(&self, allowance: Allowance) {
-        self.spent.set(allowance.instructions_spent);
+        self.spent.set(allowance.effort.instructions);
+        self.time_spent.set(allowance.effort.time);
         let available = self.used.get().saturating_add(allowance.memory_free);
         self.limit.set(self.own_memory.min(available.max(MEMORY_RATION)));
         if self.tick.replace(allowance.tick) != allowance.tick {
@@ -128,17 +149,27 @@ impl Meter {
         if !self.is_counting() {
             return;
         }
-        let spent = self.spent.get();
-        let rationed = spent >= self.tick_budget;
-        let (own, chain) = match rationed {
-            false => (self.budget, self.budget.saturating_mul(BUDGETS_PER_CHAIN)),
-            true if spent / 2 < self.tick_budget => (self.budget.min(RATION), RATION),
-            true => (0, 0),
+        let (spent, time) = (self.spent.get(), self.time_spent.get());
+        let rationed = spent >= self.tick_budget || time >= self.tick_time;
+        let (own, chain, patience) = match rationed {
+            false => {
+                (self.budget, self.budget.saturating_mul(BUDGETS_PER_CHAIN), self.callback_time)
+            }
+            true if spent / 2 < self.tick_budget && time / 2 < self.tick_time => {
+                (self.budget.min(RATION), RATION, self.callback_time / 100)
+            }
+            true => (0, 0, Duration::ZERO),
         };
         self.rationed.set(rationed);
         self.deadline.set(spent.saturating_add(own));
         self.chain_deadline.set(spent.saturating_add(chain));
-        self.started.set(None);
+        self.time_deadline.set(time.saturating_add(patience));
+        self.clock_read.set(None);
+    }
+
+    #[inline]
+    pub fn effort(&self) -> Effort {
+        Effort { instructions: self.spent.get(), time: self.time_spent.get() }
     }
 
     /// Closes them, so that the host's own work between calls is never over budget.
@@ -153,6 +184,7 @@ impl Meter {
         let bound = self.tick_budget.saturating_add(self.used.get() as u64);
         self.deadline.set(self.spent.get().saturating_add(bound));
         self.chain_deadline.set(u64::MAX);
+        self.time_deadline.set(Duration::MAX);
         self.rationed.set(true);
         (self.spent.get(), self.limit.replace(usize::MAX))
     }
@@ -198,7 +230,9 @@ impl Meter {
     }
 
     pub fn budget_verdict(&self) -> Verdict {
-        let message = if self.rationed.get() {
+        let message = if self.rationed.get() && self.time_spent.get() >= self.tick_time {
+            return self.time_verdict();
+        } else if self.rationed.get() {
             let what = "instructions in one tick for the whole host";
             exceeded(self.tick_budget, what, "max_tick_instructions")
         } else if self.spent.get() > self.chain_deadline.get() {
@@ -212,29 +246,41 @@ impl Meter {
 
     pub fn check_time(&self) -> Option<Verdict> {
         let now = Instant::now();
-        let started = self.started.get().unwrap_or(now);
-        self.started.set(Some(started));
-        (now - started > self.callback_time).then(|| {
+        let since = self.clock_read.replace(Some(now)).unwrap_or(now);
+        self.time_spent.update(|time| time + (now - since));
+        (self.time_spent.get() > self.time_deadline.get()).then(|| {
             self.timed_out.set(true);
-            let limit = format!("{:?}", self.callback_time);
-            (FaultKind::Budget, exceeded(limit, "in one call", "max_callback_time"))
+            self.time_verdict()
         })
+    }
+
+    fn time_verdict(&self) -> Verdict {
+        let (limit, what) = match self.rationed.get() {
+            true => (self.tick_time, "in one tick for the whole host"),
+            false => (self.callback_time, "in one call"),
+        };
+        (FaultKind::Budget, exceeded(format!("{limit:?}"), what, "max_callback_time"))
     }
 
     /// Judges a request for more memory.
     ///
     /// A request that passes the limit is granted, up to the limit again, because only the hook
-    /// can safely collect garbage and see which line asked. The host's own requests are always
-    /// granted, since a refusal would unwind through Rust frames.
+    /// can collect garbage and then end the call.
     #[inline]
-    pub fn grow(&self, bytes: usize, is_string: bool, by_script: bool) -> Growth {
+    pub fn grow(&self, bytes: usize, is_string: bool, may_refuse: bool) -> Growth {
         let wanted = self.used.get().saturating_add(bytes);
         let limit = self.limit.get();
         let affordable = !is_string || self.spend((bytes / BYTES_PER_INSTRUCTION) as u64);
-        if wanted <= limit && affordable {
+        let is_slow = is_string && bytes > SLOW_STRING;
+        if wanted <= limit && affordable && !is_slow {
             return Growth::Granted;
         }
-        if by_script && wanted / 2 > limit {
+        if is_slow {
+            // Never 1, which marks a thread that was killed.
+            self.period
+                .update(|period| period.min(PERIOD * SLOW_STRING as u64 / bytes as u64).max(2));
+        }
+        if may_refuse && wanted / 2 > limit {
             return Growth::Refused;
         }
         self.overdrawn.set(self.overdrawn.get() || wanted > limit);

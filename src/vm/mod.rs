@@ -7,7 +7,7 @@ mod raise;
 mod raw;
 mod value;
 
-pub(crate) use meter::Allowance;
+pub(crate) use meter::{Allowance, Effort};
 pub(crate) use raise::{Outcome, Raise, fail};
 pub(crate) use raw::{
     Chunk, Class, Cx, MOTION_FIELDS, Native, NativeFn, Resumed, Returned, Stack, ThreadStatus,

@@ -50,6 +50,8 @@ pub(crate) enum Request {
     Despawn(EntityId),
     /// Dropped if the entity has health again by then.
     Die(EntityId),
+    /// An action on an entity that was still pending.
+    Act(EntityId, Action),
 }
 
 /// An entity that has its id and its state, but has not been announced and has run no code.

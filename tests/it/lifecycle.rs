@@ -235,3 +235,36 @@ fn events_survive_json_and_a_binary_format() {
     assert_eq!(script_host::serde_json::from_str::<Vec<Event>>(&text).unwrap(), events);
     assert_eq!(postcard::from_bytes::<Vec<Event>>(&bytes).unwrap(), events);
 }
+
+#[test]
+fn errors_describe_themselves_and_suggest_our_names() {
+    for (body, message) in [
+        ("error(setmetatable({}, { __tostring = function() return 'mine' end }))", "a.lua:1: mine"),
+        ("spwan_bullet()", "did you mean \"spawn_bullet\"?"),
+    ] {
+        let mut sim = sim(&[("a.lua", &format!("function on_spawn() print('clue'); {body} end"))]);
+        assert_contains(sim.spawn(Spawn::script("a.lua")).unwrap_err(), message);
+        assert_eq!((logs(&sim), sim.events().len()), (vec!["clue"], 1));
+    }
+}
+
+#[test]
+fn a_failed_call_leaves_no_write_behind() {
+    let (mut sim, id) = enemy("function update() end function spoil(e) e.x = 0/0; error('no') end");
+    assert_contains(sim.with_host(|host| host.call(id, "spoil", &[])).unwrap_err(), "no");
+    sim.step();
+    assert_no_faults(&sim);
+}
+
+#[test]
+fn actions_on_a_pending_enemy_follow_its_arrival() {
+    let source = "function on_spawn() set_boss_health_bar(spawn_enemy('grunt', 0, 0)) end";
+    let mut host = builder(&[("a.lua", source)]).kind("grunt", grunt()).build().unwrap();
+    host.spawn(Spawn::script("a.lua")).unwrap();
+    host.tick(0.1);
+    let events: Vec<_> = host.drain_events().skip(1).collect();
+    assert!(matches!(
+        events[..],
+        [Event::Spawned { .. }, Event::Action { action: Action::SetBossHealthBar { .. }, .. }]
+    ));
+}

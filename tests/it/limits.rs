@@ -266,3 +266,68 @@ fn a_script_cannot_tamper_with_what_its_group_shares_through_metatables() {
     );
     assert_eq!(logs(&sim), ["nil\tnil\tfalse\tGame", "1\tfalse\tundefined: nope"]);
 }
+
+#[test]
+fn a_callback_that_fills_the_stack_with_results_does_no_harm() {
+    for count in [999_900, 999_985, 999_987] {
+        let source = format!(
+            "local text = ('a'):rep({count}) function update() end function on_hit() return text:byte(1, -1) end"
+        );
+        let mut sim =
+            start(script(&source).max_instructions(0), [Spawn::script("a.lua").group("roomy")]);
+        let id = sim.host().states().next().unwrap().0;
+        assert_eq!(sim.hit(id, 1.0).unwrap().dealt, 1.0);
+        assert_contains(only_fault(&sim), "stack overflow");
+    }
+}
+
+#[test]
+fn slow_calls_add_up_to_a_limit_on_the_whole_tick() {
+    let source = "local a, b = ('a'):rep(1 << 20), ('a'):rep(1 << 20) function update() while a == b do end end";
+    let builder = script(source).max_callback_time(Duration::from_millis(50));
+    let mut sim = start(builder, vec![Spawn::script("a.lua"); 10]);
+    sim.step();
+    let rationed =
+        sim.faults().filter(|fault| fault.message.contains("in one tick for the whole host"));
+    assert!(rationed.count() >= 8);
+}
+
+#[test]
+fn files_and_kinds_give_no_way_around_the_quotas() {
+    let fat = script_host::serde_json::json!({ "script_params": { "list": vec![1; 20_000] } })
+        .to_string();
+    for (body, cause) in [
+        ("for _ = 1, 20 do pcall(require, 'noisy') end", "max_outputs"),
+        ("for _ = 1, 20 do spawn_enemy('fat', 0, 0, { a = 1 }) end", "max_payload"),
+        ("spawn_enemy('1/../fat', 0, 0)", "must be a plain path"),
+    ] {
+        let source = format!("function update() {body} end");
+        let noisy = "spawn_bullet_circle(0, 0, 9000, 1) error()";
+        let files = [("a.lua", &*source), ("noisy.lua", noisy), ("scripts/enemies/fat.json", &fat)];
+        let mut sim = start(builder(&files), [Spawn::script("a.lua")]);
+        sim.step();
+        assert_contains(only_fault(&sim), cause);
+    }
+}
+
+#[test]
+fn a_broken_file_is_read_once_however_often_scripts_ask_for_it() {
+    use std::sync::Arc;
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    struct Counting(script_host::MemoryAssets, Arc<AtomicUsize>);
+    impl script_host::Assets for Counting {
+        fn read(&self, path: &str, max_len: usize) -> std::io::Result<Vec<u8>> {
+            self.1
+                .fetch_add(usize::from(path.contains("broken") && max_len > 0), Ordering::Relaxed);
+            self.0.read(path, max_len)
+        }
+    }
+    let source =
+        "function update() pcall(require, 'broken'); pcall(spawn_enemy, 'broken', 0, 0) end";
+    let files = [("a.lua", source), ("broken.lua", "("), ("scripts/enemies/broken.json", "{")];
+    let reads = Arc::new(AtomicUsize::new(0));
+    let assets = Counting(files.into_iter().collect(), Arc::clone(&reads));
+    steps(&mut start(builder(&[]).assets(assets), [Spawn::script("a.lua")]), 10);
+    assert_eq!(reads.load(Ordering::Relaxed), 2);
+}

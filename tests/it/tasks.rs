@@ -78,7 +78,7 @@ fn tasks_share_the_entitys_budget_and_quota() {
         (
             "fork(function() while true do wait(1e-30) end end)",
             FaultKind::Budget,
-            "max_instructions",
+            "exceeded the limit",
         ),
         (
             "fork(function() while true do for _ = 1, 99 do fork(wait, 99) end; wait(0) end end)",

@@ -16,6 +16,9 @@ const NATIVE_STACK: usize = 384 << 10;
 /// How many hooks, listeners and tasks may be running inside each other.
 const MAX_DEPTH: u32 = 32;
 
+/// The stack slots that Rust code may use without asking.
+pub(super) const WORKING_ROOM: usize = 256;
+
 /// Where the value of a [`Raise::Thrown`] waits.
 pub(super) static THROWN: Key = Key("thrown");
 
@@ -96,7 +99,12 @@ impl Cx<'_> {
             return Err(self.caught(status, Mark(handler - 1)));
         }
         self.shared.settle()?;
-        Ok(Run { first: handler + 1, len: self.top() - handler })
+        let results = Run { first: handler + 1, len: self.top() - handler };
+        // A script can return enough values to leave the caller no room to work in.
+        if results.len() > 8 {
+            self.reserve(WORKING_ROOM).inspect_err(|_| self.cut(Mark(handler - 1)))?;
+        }
+        Ok(results)
     }
 
     /// A protected call that gives its first result.
@@ -161,7 +169,10 @@ impl Cx<'_> {
         }
 
         shared.depth.set(depth + 1);
-        let result = body(self).and_then(|value| shared.settle().map(|()| value));
+        let result = match body(self) {
+            Ok(value) => shared.settle().map(|()| value),
+            Err(raise) => Err(self.spell_out(raise)),
+        };
         shared.depth.set(depth);
 
         let result = result.map_err(|raise| self.fault_from(raise));
@@ -191,6 +202,25 @@ impl Cx<'_> {
         });
         before.into_iter().for_each(|before| meter.lower(before));
         result
+    }
+
+    /// Lets an error object describe itself, while the budget still applies.
+    #[cold]
+    fn spell_out(&mut self, mut raise: Raise) -> Raise {
+        if let Raise::Thrown(fault) = &mut raise {
+            self.scope(|cx| {
+                let error = cx.get(cx.registry(), &THROWN);
+                let describe = error
+                    .table()
+                    .and_then(|error| cx.get(cx.metatable(error)?, "__tostring").function());
+                let text = describe.and_then(|describe| cx.eval(describe, error).ok());
+                if let Some(text) = text.and_then(|text| cx.bytes(text)) {
+                    fault.message = trace::excerpt(text);
+                }
+                cx.set(cx.registry(), &THROWN, false);
+            });
+        }
+        raise
     }
 
     fn admit_nested(&self, depth: u32) -> Result<(), Raise> {

@@ -8,8 +8,11 @@ use mlua::ffi::{self, lua_State};
 
 use super::trace;
 use crate::Fault;
-use crate::vm::meter::{Growth, Meter, PERIOD, Verdict};
+use crate::vm::meter::{Growth, Meter, Verdict};
 use crate::vm::{Context, Raise};
+
+/// Lua's stacks have at most a million slots, and a few to spare, of 16 bytes each.
+const LARGEST_STACK: usize = 16 << 20;
 
 /// What every thread of one VM can reach through its extra space. It outlives the Lua state.
 pub(super) struct Shared {
@@ -51,7 +54,9 @@ impl Shared {
     pub fn arm(&self) {
         let mask = if self.meter.is_counting() { ffi::LUA_MASKCOUNT } else { 0 };
         // SAFETY: `running` is always a live thread.
-        unsafe { ffi::lua_sethook(self.running.get(), Some(hook), mask, PERIOD as c_int) }
+        unsafe {
+            ffi::lua_sethook(self.running.get(), Some(hook), mask, self.meter.period.get() as c_int)
+        }
     }
 
     /// Makes the hook fire before every instruction of the running thread.
@@ -63,13 +68,10 @@ impl Shared {
     /// Ends the current call. The first verdict stands.
     #[cold]
     pub fn kill(&self, verdict: Verdict) -> Raise {
-        // SAFETY: `running` is a live thread, and no caller is in the middle of moving its stack.
-        self.kill_with(|| unsafe { trace::fault_here(self.running.get(), verdict) })
-    }
-
-    fn kill_with(&self, cause: impl FnOnce() -> Box<Fault>) -> Raise {
         if !self.meter.killed.replace(true) {
-            self.meter.cause_of_death.set(Some(cause()));
+            // SAFETY: `running` is a live thread, and no caller is in the middle of moving its stack.
+            let cause = unsafe { trace::fault_here(self.running.get(), verdict) };
+            self.meter.cause_of_death.set(Some(cause));
         }
         self.meter.alert.set(true);
         self.interrupt();
@@ -116,7 +118,7 @@ impl Shared {
                 return Err(self.kill(verdict));
             }
         }
-        if instructions != PERIOD {
+        if instructions != self.meter.period.get() {
             self.arm();
         }
         Ok(())
@@ -172,16 +174,14 @@ pub(super) unsafe extern "C" fn allocate(
     let held = if is_new { 0 } else { old_size };
     if new_size > held {
         let is_string = is_new && old_size == ffi::LUA_TSTRING as usize;
-        match meter.grow(new_size - held, is_string, !shared.context.get().is_null()) {
+        // A refusal on Rust's turn would unwind through Rust frames. One that may be for a stack
+        // could not say which line asked, as a stack cannot be read while it moves.
+        let may_refuse = !shared.context.get().is_null() && (is_new || new_size > LARGEST_STACK);
+        match meter.grow(new_size - held, is_string, may_refuse) {
             Growth::Granted => {}
             Growth::Overdrawn => shared.interrupt(),
             Growth::Refused => {
-                let (kind, message) = meter.memory_verdict();
-                // A block that is being resized may be the stack, which cannot be read meanwhile.
-                match is_new {
-                    true => shared.kill((kind, message)),
-                    false => shared.kill_with(|| Fault::new(kind, message)),
-                };
+                shared.kill(meter.memory_verdict());
                 return ptr::null_mut();
             }
         }

@@ -65,8 +65,11 @@ impl<'a> Stack<'a> {
     /// Makes room for the temporaries of one operation.
     #[inline(always)]
     pub(super) fn make_room(&self) {
-        // Only a script within a few slots of Lua's million gets here; the trampoline catches it.
-        assert!(self.reserve(4).is_ok(), "stack overflow");
+        if self.reserve(4).is_err() {
+            // Only a native function within a few slots of Lua's million gets here, and the
+            // trampoline turns this into a fault.
+            std::panic::resume_unwind(Box::new("stack overflow"));
+        }
     }
 
     /// # Safety

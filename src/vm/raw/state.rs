@@ -12,7 +12,7 @@ use super::fields::KEYS;
 use super::{Chunk, Cx, Shared, Stack, guard};
 use crate::limits::Limits;
 use crate::vm::meter::Meter;
-use crate::vm::{Allowance, Context};
+use crate::vm::{Allowance, Context, Effort};
 use crate::{Fault, FaultKind, Name};
 
 /// One Lua state with its guards.
@@ -32,7 +32,7 @@ unsafe impl Sync for Vm {}
 /// Where the accounts stand after a visit to a VM.
 #[derive(Clone, Copy)]
 pub(crate) struct Usage {
-    pub instructions_spent: u64,
+    pub effort: Effort,
     pub memory: usize,
 }
 
@@ -106,8 +106,7 @@ impl Vm {
             // The game could be calling the host from inside a frame of its own.
             let stack = Stack { has_keys: is_private, ..stack };
             let result = Cx { stack, rt }.scope(body);
-            let (spent, used) = (shared.meter.spent.get(), shared.meter.used.get());
-            (result, Usage { instructions_spent: spent, memory: used })
+            (result, Usage { effort: shared.meter.effort(), memory: shared.meter.used.get() })
         };
         if is_private { visit() } else { self.lua.exec_raw_lua(|_| visit()) }
     }

@@ -5,6 +5,7 @@ use std::{mem, ptr};
 
 use mlua::ffi::{self, lua_State};
 
+use super::call::WORKING_ROOM;
 use super::{Cx, Stack, trace};
 use crate::FaultKind;
 use crate::vm::meter::PERIOD;
@@ -130,7 +131,8 @@ impl Cx<'_> {
         }
         // SAFETY: the thread has `results` values on top, which move only if there is room.
         unsafe {
-            if self.reserve(results as usize + 1).is_err() {
+            if self.reserve(results as usize + if results > 8 { WORKING_ROOM } else { 1 }).is_err()
+            {
                 ffi::lua_pop(state, results);
                 fail!("too many results to resume");
             }
