@@ -58,6 +58,8 @@ pub struct Info {
     pub params: Json,
     /// The free `data` of its definition, such as a sprite and a hitbox.
     pub data: Json,
+    /// Those `components` of its definition that have no namespace, and so are the game's own.
+    pub components: Json,
     /// The game's own number for it; 0 until the game sets one.
     pub tag: u64,
     /// The last name given to `set_sprite`.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{EntityId, Fault, Name};
+use crate::{EntityId, Fault, Json, Name};
 
 /// The result of a call on the host.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -29,6 +29,9 @@ pub enum Error {
         /// What is wrong with it.
         reason: String,
     },
+    /// A call handler refused the call, with this reason.
+    #[error("the call was rejected: {0}")]
+    Rejected(Json),
     /// A host-wide limit was reached. The text names the setter that raises it.
     #[error("{0}")]
     Limit(String),

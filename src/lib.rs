@@ -48,6 +48,7 @@ compile_error!("script-host needs a Lua back end: turn on its `lua54` feature");
 mod api;
 mod assets;
 mod bridge;
+mod component;
 #[cfg(doctest)]
 mod doctests;
 mod entity;
@@ -60,6 +61,7 @@ mod json;
 mod level;
 mod lifecycle;
 mod limits;
+mod mods;
 mod name;
 mod pattern;
 mod player;

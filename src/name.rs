@@ -88,6 +88,15 @@ impl fmt::Display for Name {
     }
 }
 
+/// Whether Lua allows `text` as the name of a variable.
+pub(crate) fn is_identifier(text: &str) -> bool {
+    const KEYWORDS: &str = "and break do else elseif end false for function goto if in local \
+                            nil not or repeat return then true until while";
+    text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        && text.bytes().next().is_some_and(|byte| !byte.is_ascii_digit())
+        && !KEYWORDS.split(' ').any(|keyword| keyword == text)
+}
+
 /// Shares the names that scripts repeat. Bounded, since a script can invent names without end.
 #[derive(Default)]
 pub(crate) struct Interner(FxHashSet<Name>);

@@ -82,10 +82,7 @@ declare! {
                 Ok::<_, Raise>(())
             })?;
         }
-        cx.spend_on_events(1, 0)?;
-        let world = &mut cx.rt.world;
-        let entity = world.emitter();
-        world.outbox.report(Event::Log { entity, level: LogLevel::Info, message: line });
+        cx.log(LogLevel::Info, line)?;
         Ok(Returned::NOTHING)
     }
 }
@@ -106,4 +103,14 @@ fn act_on(cx: &mut Cx<'_>, target: Target, action: Action) -> Result<usize, Rais
         _ => world.act(action),
     }
     Ok(slot)
+}
+
+impl Cx<'_> {
+    /// Logs a line whose bytes have been paid for.
+    pub fn log(&mut self, level: LogLevel, message: String) -> Result<(), Raise> {
+        self.spend_on_events(1, 0)?;
+        let entity = self.rt.world.emitter();
+        self.rt.world.outbox.report(Event::Log { entity, level, message });
+        Ok(())
+    }
 }

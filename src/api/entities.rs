@@ -7,7 +7,7 @@ use crate::level::Definition;
 use crate::runtime::Resolved;
 use crate::vm::{Cx, Raise, Returned, Value, fail};
 use crate::world::{Life, Message, Request, Seedling};
-use crate::{Error, FaultKind, Name, Spawn};
+use crate::{EntityId, Error, FaultKind, Name, Spawn};
 
 /// What a spawn costs the script's budget, as it is far more work than an instruction.
 const SPAWN_COST: u64 = 50;
@@ -60,16 +60,7 @@ declare! {
 
     /// Removes an entity at the end of the tick, without a death. Gives false if it is gone already.
     fn despawn(cx, entity: Target) -> "boolean" {
-        let Some(slot) = cx.rt.world.entities.slot(entity.0) else {
-            return cx.give(false);
-        };
-        cx.spend_quota(1, 0)?;
-        let world = &mut cx.rt.world;
-        if world.entities[slot].life() == Life::Alive {
-            world.entities.set_life(slot, Life::Leaving);
-        }
-        world.requests.push_back(Request::Despawn(entity.0));
-        cx.give(true)
+        cx.request_despawn(entity.0).and_then(|existed| cx.give(existed))
     }
 
     /// Sends plain data to an entity's `on_message`, next tick. Gives false if it is gone.
@@ -87,6 +78,20 @@ declare! {
 }
 
 impl Cx<'_> {
+    /// Has an entity removed at the end of the tick, and tells whether it exists.
+    pub fn request_despawn(&mut self, id: EntityId) -> Result<bool, Raise> {
+        let Some(slot) = self.rt.world.entities.slot(id) else {
+            return Ok(false);
+        };
+        self.spend_quota(1, 0)?;
+        let world = &mut self.rt.world;
+        if world.entities[slot].life() == Life::Alive {
+            world.entities.set_life(slot, Life::Leaving);
+        }
+        world.requests.push_back(Request::Despawn(id));
+        Ok(true)
+    }
+
     /// Reserves an entity for the running script. Meeting a host-wide limit ends the call.
     pub fn reserve_child(
         &mut self,

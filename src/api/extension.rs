@@ -93,14 +93,10 @@ impl Signature {
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
-        const KEYWORDS: &str = "and break do else elseif end false for function goto if in local \
-                                nil not or repeat return then true until while";
         let invalid = |reason| Err(Error::invalid(format!("function `{}`", self.name), reason));
         let params = || self.params.iter().map(|param| param.name.as_str());
         for name in params().chain([&*self.name]) {
-            let is_word = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-                && name.bytes().next().is_some_and(|byte| !byte.is_ascii_digit());
-            if !is_word || KEYWORDS.split(' ').any(|keyword| keyword == name) {
+            if !crate::name::is_identifier(name) {
                 return invalid(format!("{name:?} is not a name that Lua allows"));
             }
             if params().filter(|other| *other == name).count() > 1 {

@@ -66,10 +66,11 @@ macro_rules! declare {
 }
 pub(crate) use declare;
 
-/// A name without the `r#` that Rust needs for its keywords.
+/// A name without the `r#` that Rust needs for its keywords, or the `_` of one that is unused.
 pub(crate) const fn unraw(name: &'static str) -> &'static str {
     match name.as_bytes() {
         [b'r', b'#', ..] => name.split_at(2).1,
+        [b'_', ..] => name.split_at(1).1,
         _ => name,
     }
 }

@@ -6,10 +6,10 @@
 
 use super::chain::{self, CLASS};
 use super::declare::find;
-use super::{handle, mismatch};
+use super::mismatch;
 use crate::EntityId;
 use crate::vm::{
-    Cx, Key, MOTION_FIELDS, Outcome, Raise, Returned, Stack, Table, Value, fail, native,
+    Cx, Key, MOTION_FIELDS, Native, Outcome, Raise, Returned, Stack, Table, Value, fail, native,
 };
 use crate::world::Entities;
 
@@ -17,9 +17,8 @@ use crate::world::Entities;
 static ID: Key = Key("id");
 /// In the backing: the entity table.
 static FRONT: Key = Key("front");
-/// In the registry: the metatable of every backing, and methods that other rooms add.
+/// In the registry: the metatable of every backing.
 static BACKING_METATABLE: Key = Key("backing metatable");
-pub(crate) static EXTRA_METHODS: Key = Key("entity methods");
 
 pub(crate) const VITAL_FIELDS: [&str; 2] = ["health", "max_health"];
 /// Scripts may count on these being numbers from the start.
@@ -161,12 +160,12 @@ fn read_missing(cx: &mut Cx<'_>) -> Outcome {
     if !inherited.is_nil() {
         return cx.give(inherited);
     }
-    match find(handle::ENTITY_METHODS, name) {
-        Some(method) => cx.give(method),
-        None => {
-            cx.give(cx.get(cx.registry(), &EXTRA_METHODS).table().map(|extra| cx.get(extra, key)))
-        }
-    }
+    cx.give(method(cx, name))
+}
+
+/// A method of entity tables and handles.
+pub(super) fn method(cx: &Cx<'_>, name: &[u8]) -> Option<Native> {
+    cx.rt.config.entity_methods.iter().find_map(|methods| find(methods, name))
 }
 
 /// The entity's `__newindex`.

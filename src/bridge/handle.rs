@@ -1,6 +1,6 @@
 //! Read-only handles to entities and players, which work across VMs.
 
-use super::declare::{declare, find};
+use super::declare::declare;
 use super::{Target, entity_table};
 use crate::EntityId;
 use crate::vm::{Class, Cx, Key, Outcome, Stack, Value, fail, native};
@@ -83,7 +83,7 @@ fn entity_field(cx: &mut Cx<'_>) -> Outcome {
             let slot = Target(EntityId::from_bits(id)).slot(cx)?;
             cx.give(field.read(&cx.rt.world.entities, slot))
         }
-        None => cx.give(find(ENTITY_METHODS, key)),
+        None => cx.give(entity_table::method(cx, key)),
     }
 }
 

@@ -87,10 +87,24 @@ fn fill<'j>(
 /// Reads plain data. An entity becomes its id and a point `{x, y}`. An error continues a sentence
 /// that names the value.
 pub(crate) fn from_lua(cx: &mut Cx<'_>, value: Value) -> Result<Payload, Raise> {
+    read(cx, value, false)
+}
+
+/// Reads a value that the game has asked for, which `what` names in an error. A controller or
+/// component becomes its `_sv`, and the handle of a task or listener becomes null.
+pub(crate) fn for_game(cx: &mut Cx<'_>, value: Value, what: &str) -> Result<Json, Raise> {
+    read(cx, value, true).map(|payload| payload.json).map_err(|raise| match raise {
+        Raise::Message(problem) => format!("{what} {problem}").into(),
+        other => other,
+    })
+}
+
+fn read(cx: &mut Cx<'_>, value: Value, is_lenient: bool) -> Result<Payload, Raise> {
     let limits = &cx.rt.config.limits;
     let mut reader = Reader {
         max_weight: limits.payload,
         max_depth: limits.nesting,
+        is_lenient,
         weight: 0,
         open: Vec::new(),
         path: Vec::new(),
@@ -114,6 +128,7 @@ pub(crate) fn from_lua(cx: &mut Cx<'_>, value: Value) -> Result<Payload, Raise> 
 struct Reader {
     max_weight: usize,
     max_depth: usize,
+    is_lenient: bool,
     weight: usize,
     /// The tables that are being read, outermost first.
     open: Vec<usize>,
@@ -147,6 +162,10 @@ impl Reader {
             Value::Float(float) => number(float)?.into(),
             Value::Str(_) => self.read_text(stack, value)?.into(),
             Value::Table(table) => {
+                let is_instance = self.is_lenient
+                    && stack.object(stack.get(table, "__saved_variables")).is_some();
+                let table =
+                    stack.get(table, "_sv").table().filter(|_| is_instance).unwrap_or(table);
                 if self.open.contains(&stack.address(table)) {
                     fail!("is a table that contains itself");
                 }
@@ -160,6 +179,7 @@ impl Reader {
             }
             _ => match point::get(stack, value) {
                 Some(point) => json!({ "x": number(point.x)?, "y": number(point.y)? }),
+                None if self.is_lenient && stack.object(value).is_some() => JsonValue::Null,
                 None => fail!("is {}", stack.describe(value)),
             },
         })

@@ -16,8 +16,11 @@ impl Cx<'_> {
         let usage = world.accounts.current_mut().usage(world.clock.ticks);
         usage.outputs = usage.outputs.saturating_add(outputs);
         usage.payload = usage.payload.saturating_add(payload);
-        let queued =
-            (world.outbox.len() + world.mail.len() + world.requests.len()).saturating_add(outputs);
+        let queued = (world.outbox.len()
+            + world.mail.len()
+            + world.requests.len()
+            + self.rt.components.subscriptions.deferred.len())
+        .saturating_add(outputs);
         let held = (world.outbox.payload + world.payload_held).saturating_add(payload);
 
         let refusal = if usage.outputs > limits.outputs {

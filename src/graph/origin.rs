@@ -2,6 +2,7 @@
 
 use super::{Queue, is_object};
 use crate::bridge::{entity_table, point};
+use crate::component::instance_of;
 use crate::sandbox::visible_metatable;
 use crate::vm::{Cx, Key, Raise, Stack, Table, Value};
 
@@ -46,8 +47,12 @@ pub(crate) fn record(cx: &mut Cx<'_>, roots: Table) -> Result<Table, Raise> {
     let outer = cx.mark();
     let (claimed, mut queue) = (claimed(cx), Queue::new(cx));
     let offer = |stack: &Stack<'_>, queue: &mut Queue, value: Value| {
-        let is_entity =
-            || value.table().is_some_and(|table| entity_table::id(stack, table).is_some());
+        // These come and go as the game runs, and have identities of their own.
+        let is_entity = || {
+            value.table().is_some_and(|table| {
+                entity_table::id(stack, table).is_some() || instance_of(stack, table).is_some()
+            })
+        };
         if is_object(stack, value) && stack.get(claimed, value).is_nil() && !is_entity() {
             stack.set(claimed, value, true);
             queue.add(stack, value);

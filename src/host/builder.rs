@@ -18,6 +18,7 @@ use crate::{Assets, DirAssets, Error, Name, Result, Signature, Spawn};
 #[must_use]
 pub struct HostBuilder {
     assets: Arc<dyn Assets>,
+    mods_dir: Name,
     seed: u64,
     integrate: bool,
     #[cfg(feature = "hot-reload")]
@@ -33,6 +34,7 @@ impl Default for HostBuilder {
     fn default() -> Self {
         Self {
             assets: Arc::new(DirAssets::new(".")),
+            mods_dir: "scripts/mods".into(),
             seed: 0,
             integrate: true,
             #[cfg(feature = "hot-reload")]
@@ -55,6 +57,14 @@ impl HostBuilder {
     /// Reads files from memory, an archive, or wherever `assets` keeps them.
     pub fn assets(mut self, assets: impl Assets) -> Self {
         self.assets = Arc::new(assets);
+        self
+    }
+
+    /// Sets the folder, from the asset root, whose subfolders are mods. The default is
+    /// `scripts/mods`. They start in [`build`](Self::build); a broken one gives an
+    /// [`Event::Fault`](crate::Event::Fault) and is left out.
+    pub fn mods_dir(mut self, folder: impl Into<Name>) -> Self {
+        self.mods_dir = folder.into();
         self
     }
 
@@ -138,6 +148,7 @@ impl HostBuilder {
         if let Some([min, max]) = bounds {
             host.set_bounds(min, max)?;
         }
+        host.rt.start_mods();
         Ok(host)
     }
 
@@ -167,6 +178,10 @@ impl HostBuilder {
             limits: self.limits,
             seed: self.seed,
             integrate: self.integrate,
+            is_server: true,
+            mods_dir: crate::assets::clean_path(&self.mods_dir)?,
+            libraries: globals::libraries(),
+            entity_methods: globals::ENTITY_METHODS,
             kinds: self.kinds.into_iter().map(|(name, spawn)| (name, Arc::new(spawn.0))).collect(),
             globals: globals::table(&self.extensions),
             extensions: self.extensions,

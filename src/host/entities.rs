@@ -4,8 +4,8 @@ use glam::Vec2;
 
 use super::ScriptHost;
 use crate::lifecycle::End;
-use crate::runtime::{Resolved, kind_path};
-use crate::{EntityId, Error, FileError, HitOutcome, Info, Result, Spawn, State, suggest};
+use crate::runtime::Resolved;
+use crate::{EntityId, Error, HitOutcome, Info, Result, Spawn, State};
 
 impl ScriptHost {
     /// Spawns one enemy now, and runs its `on_spawn`. A kind's `formation` is for levels only.
@@ -21,18 +21,9 @@ impl ScriptHost {
         match self.rt.resolve(spawn.0)? {
             Resolved::Ours(definition) => self.rt.spawn(definition, None),
             Resolved::Games(definition) => {
-                Err(self.unknown_kind(&definition.kind.unwrap_or("".into())))
+                Err(self.rt.unknown_kind(&definition.kind.unwrap_or("".into())))
             }
         }
-    }
-
-    fn unknown_kind(&self, kind: &str) -> Error {
-        let config = &self.rt.config;
-        let files = config.files.list("scripts/enemies");
-        let on_disk = files.iter().filter_map(|file| file.strip_suffix(".json"));
-        let hint = suggest::hint(kind, on_disk.chain(config.kinds.keys().map(|name| &**name)));
-        let reason = format!("no such file, and no kind {kind:?} is registered{hint}");
-        FileError::new(kind_path(kind), reason).into()
     }
 
     /// Damages an entity: scales `damage` by the script's `entity.damage_scale`, subtracts it and

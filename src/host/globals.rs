@@ -6,7 +6,7 @@ use crate::api::{self, Extension};
 use crate::bridge::{Declaration, declare, point};
 use crate::runtime::Global;
 use crate::script::require;
-use crate::{Name, task};
+use crate::{Name, component, task};
 
 /// The global functions, by topic.
 pub(crate) fn topics() -> impl Iterator<Item = (&'static str, &'static [Declaration])> {
@@ -25,7 +25,16 @@ pub(super) fn table(extensions: &[Extension]) -> FxHashMap<Name, Global> {
     });
     (functions.map(|declared| (declared.name, Global::Function(declared))))
         .chain(others)
+        .chain(component::GLOBALS.iter().copied())
         .chain(games)
         .map(|(name, global)| (name.into(), global))
         .collect()
 }
+
+/// The functions under `radiant`, by the table that holds them.
+pub(crate) fn libraries() -> Vec<(&'static str, &'static [Declaration])> {
+    [component::LIBRARIES, &[("radiant.entities", crate::lifecycle::creation::FUNCTIONS)]].concat()
+}
+
+pub(crate) static ENTITY_METHODS: [&[Declaration]; 2] =
+    [crate::bridge::handle::ENTITY_METHODS, component::ENTITY_METHODS];

@@ -5,9 +5,10 @@ use serde_json::Value as JsonValue;
 use super::ScriptHost;
 use crate::api::answer_with;
 use crate::bridge::{entity_table, json};
+use crate::component::{Part, WORLD};
 use crate::json::nests_deeper;
 use crate::limits::exceeded;
-use crate::vm::{Cx, Raise, Value};
+use crate::vm::Value;
 use crate::world::{Message, Owner};
 use crate::{EntityId, Error, Json, Name, Queries, Result};
 
@@ -84,7 +85,7 @@ impl ScriptHost {
                 let args =
                     args.iter().map(|arg| json::to_lua(cx, arg)).collect::<Result<Vec<_>, _>>()?;
                 let result = cx.eval(callback.function, (callback.entity, &args[..]))?;
-                plain_data(cx, result, "the result")
+                json::for_game(cx, result, "the result")
             })?)
         })
     }
@@ -101,9 +102,71 @@ impl ScriptHost {
             let table = cx.rt.actor(id).map(|actor| cx.load_table(actor.table));
             cx.run_as(Owner::Entity(id), "field", |cx| {
                 let value = table.map_or(Value::Nil, |table| entity_table::field(cx, table, name));
-                plain_data(cx, value, &format!("`entity.{name}`"))
+                json::for_game(cx, value, &format!("`entity.{name}`"))
             })
         })?)
+    }
+
+    /// Reads the `_sv` of an entity's component, private fields included. A controller in it shows
+    /// as its own `_sv`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`]; [`Error::Invalid`] if it has no such component; [`Error::Script`] if
+    /// a field is not plain data.
+    pub fn component_data(&mut self, id: EntityId, name: &str) -> Result<Json> {
+        self.slot(id)?;
+        let mut components =
+            self.rt.components.parts.get(&id).into_iter().flat_map(|parts| &parts.components);
+        let part = components.find(|(known, _)| known == name).map(|&(_, part)| part);
+        self.read_part(
+            part.ok_or_else(|| {
+                Error::invalid(format!("entity {id}"), format!("it has no component {name:?}"))
+            })?,
+            name,
+        )
+    }
+
+    /// Reads the `_sv` of the service `namespace:name`, as [`component_data`](Self::component_data) does.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] if there is no such service; [`Error::Script`] if a field is not plain data.
+    pub fn service_data(&mut self, name: &str) -> Result<Json> {
+        let part = self.rt.components.services.get(name).copied();
+        self.read_part(
+            part.ok_or_else(|| Error::invalid(format!("service {name:?}"), "no mod has made it"))?,
+            name,
+        )
+    }
+
+    fn read_part(&mut self, part: Part, name: &str) -> Result<Json> {
+        let world = self.rt.group_realm(&WORLD.into())?;
+        let what = format!("the `_sv` of {name}");
+        Ok(self.rt.enter(world, |cx| {
+            cx.housekeeping(|cx| json::for_game(cx, cx.load(part.table), &what))
+        })?)
+    }
+
+    /// Passes a client's request to a mod's call handler, which runs `Handler:name(session,
+    /// response, args...)`. Gives what the handler returns or resolves.
+    ///
+    /// An argument of the form `{"$entity": id}` arrives as that entity, or as nil if it is gone.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Rejected`] if the handler rejects the call, [`Error::Script`] if it or one of its
+    /// validators fails, and [`Error::File`] if no manifest has the function. None of these is
+    /// queued as a fault: it concerns the caller alone.
+    pub fn call_function(
+        &mut self,
+        name: &str,
+        session: impl Into<Json>,
+        args: &[JsonValue],
+    ) -> Result<Json> {
+        let session = session.into();
+        args.iter().chain([&*session]).try_for_each(|arg| self.check_nesting(arg))?;
+        self.rt.call_function(name, &session, args)
     }
 
     /// Whether a fault has suspended the entity's script.
@@ -137,12 +200,4 @@ impl ScriptHost {
             false => Ok(()),
         }
     }
-}
-
-/// A value on its way to the game. `what` names it in an error.
-pub(super) fn plain_data(cx: &mut Cx<'_>, value: Value, what: &str) -> Result<Json, Raise> {
-    json::from_lua(cx, value).map(|payload| payload.json).map_err(|raise| match raise {
-        Raise::Message(problem) => format!("{what} {problem}").into(),
-        other => other,
-    })
 }

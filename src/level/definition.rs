@@ -29,6 +29,10 @@ pub(crate) struct Definition {
     pub fire: Option<Fire>,
     pub formation: Option<Formation>,
     pub components: Json,
+    pub entity_data: Json,
+    pub observers: Vec<Name>,
+    /// `create_entity` made it, so it lives with the components even if it has none.
+    pub in_world: bool,
 }
 
 impl Definition {
@@ -57,8 +61,17 @@ impl Definition {
             fire: self.fire.or(kind.fire),
             formation: self.formation.or(kind.formation),
             components: merged(self.components, &kind.components),
+            entity_data: merged(self.entity_data, &kind.entity_data),
+            observers: [&kind.observers[..], &self.observers].concat(),
             ..self
         }
+    }
+
+    /// The components that Lua implements. A name with no namespace is the game's own.
+    pub fn lua_components(&self) -> impl Iterator<Item = &str> {
+        let names =
+            self.components.as_object().into_iter().flat_map(|components| components.keys());
+        names.map(String::as_str).filter(|name| name.contains(':'))
     }
 
     /// The pattern with its overrides applied.

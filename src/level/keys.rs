@@ -25,7 +25,7 @@ pub(super) fn fold(name: &str) -> String {
 
 /// The fields of `object` that are the game's. A near miss of one of `ours` is an error, which ends
 /// with `advice`.
-pub(super) fn game_fields(
+pub(crate) fn game_fields(
     object: Cursor<'_>,
     ours: &[&str],
     advice: &str,

@@ -14,5 +14,6 @@ pub(crate) use definition::Definition;
 pub use fire::Fire;
 pub(crate) use formation::Formation;
 pub use frame::Frame;
+pub(crate) use keys::game_fields;
 pub(crate) use pattern_params::PatternParams;
 pub use spawn::Spawn;

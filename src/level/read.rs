@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use super::keys::game_fields;
 use super::validate::UNUSED_PATTERN_PARAMS;
 use super::{Definition, Fire, Formation, PatternParams};
-use crate::assets::{Cursor, Document, clean_path};
+use crate::assets::{Cursor, clean_path};
 use crate::{FileError, Json, Name, PatternKind, PatternMovement};
 
 type Read<T> = Result<T, FileError>;
@@ -28,13 +28,11 @@ const KEYS: &[&str] = &[
     "fire",
     "formation",
     "components",
+    "entity_data",
+    "observers",
 ];
 
 impl Definition {
-    pub fn from_kind_file(document: &Document) -> Read<Self> {
-        Self::read(document.root(), &[])
-    }
-
     /// Reads an enemy's keys. The caller reads `other_keys` itself: they stay out of `data`, and
     /// their near misses are errors too.
     pub fn read(at: Cursor<'_>, other_keys: &[&str]) -> Read<Self> {
@@ -57,6 +55,11 @@ impl Definition {
             fire: at.optional("fire", Fire::read)?,
             formation: at.optional("formation", Formation::read)?,
             components: at.optional("components", object)?.unwrap_or_default(),
+            entity_data: at.optional("entity_data", object)?.unwrap_or_default(),
+            observers: at
+                .optional("observers", |at| at.items()?.map(name).collect())?
+                .unwrap_or_default(),
+            in_world: false,
         };
         if definition.script.is_some() {
             if let Some(pattern) = at.get("pattern") {
@@ -136,11 +139,12 @@ mod tests {
 
     use super::*;
     use crate::Spawn;
+    use crate::assets::Document;
     use crate::limits::Limits;
 
     fn kind(text: &str) -> Definition {
         let document = Document::parse("a.json".into(), text.as_bytes(), &Limits::default());
-        Definition::from_kind_file(&document.unwrap()).unwrap()
+        Definition::read(document.unwrap().root(), &[]).unwrap()
     }
 
     #[test]

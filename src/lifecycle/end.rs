@@ -66,6 +66,7 @@ impl Runtime {
         self.world = World { players, bounds, outbox, schedule, ..World::new(self.config.seed) };
         self.world.entities.last_id = entities.last_id;
         self.chunks = old.chunks;
+        self.start_mods();
     }
 }
 
@@ -86,6 +87,9 @@ impl Cx<'_> {
             End::Despawn => "on_despawn",
         };
         self.notify(id, callback, |_, _| Ok(()));
+        self.trigger_entity_event(id, "radiant:entity:pre_destroy", |_, _| {});
+        self.destroy_parts(id);
+        self.trigger_entity_event(id, "radiant:entity:post_destroy", |_, _| {});
         self.release_lua(id);
         self.rt.remove(id, end);
     }
@@ -98,6 +102,7 @@ impl Cx<'_> {
     fn release_lua(&mut self, id: EntityId) {
         if let Some(slot) = self.rt.local_actor(id) {
             self.disband(Owner::Entity(id));
+            self.release_parts(id);
             self.remove_actor(slot);
         }
     }

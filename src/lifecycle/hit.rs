@@ -46,6 +46,10 @@ impl Cx<'_> {
         let floor = self.rt.health_floor(id).filter(|_| is_running);
         let dealt = self.rt.take_health(id, damage, floor.unwrap_or(0.0));
         self.notify(id, "on_hit", |_, _| Ok((damage, source)));
+        self.trigger_entity_event(id, "radiant:entity:hit", |cx, args| {
+            cx.set(args, "damage", damage);
+            cx.set(args, "source", source);
+        });
         self.rt.note_health_change(id);
         if let Err(fault) = self.settle_phases(id) {
             self.suspend_script(id, fault);

@@ -1,5 +1,6 @@
 //! An entity's life, from spawn to removal, and the order of a tick.
 
+pub(crate) mod creation;
 mod end;
 mod frames;
 mod hit;

@@ -103,6 +103,7 @@ impl Cx<'_> {
             return Ok(());
         };
         self.rt.world.accounts.open(Owner::Entity(id), seedling.seed);
+        let definition = seedling.definition.clone();
         self.rt.announce(seedling);
         self.run_as(Owner::Entity(id), "on_spawn", |cx| {
             let params = match params.is_null() {
@@ -111,18 +112,32 @@ impl Cx<'_> {
             };
             let slot = cx.add_actor(record, entity_table::new(cx, id), params, script);
             cx.review(slot);
+            cx.create_parts(id, &definition)?;
             match cx.callback(id, "on_spawn") {
                 Some(on_spawn) => cx.call(on_spawn.function, (on_spawn.entity, params)).map(drop),
                 None => Ok(()),
             }
         })?;
         self.rt.start_phases(id);
-        self.settle_phases(id)
+        self.settle_phases(id)?;
+        if self.rt.actor(id).is_some() {
+            self.trigger_entity_event(id, "radiant:entity:post_create", |_, _| {});
+        }
+        Ok(())
     }
 
     fn roll_back(&mut self, failed: EntityId, before: Checkpoint) {
         let never_was = |id: EntityId| id == failed || id.to_bits() > before.last_id;
-        for id in self.rt.world.entities.ids_after(before.last_id).into_iter().chain([failed]) {
+        let doomed =
+            |cx: &Self| cx.rt.world.entities.ids_after(before.last_id).into_iter().chain([failed]);
+        // What their components have told others of must be taken back.
+        for id in doomed(self) {
+            if let Some(slot) = self.rt.local_actor(id) {
+                self.rt.world.entities.set_life(self.rt.actors[slot].record, Life::Ending);
+                self.quietly(|cx| cx.destroy_parts(id));
+            }
+        }
+        for id in doomed(self) {
             self.discard_here(id);
         }
         let world = &mut self.rt.world;

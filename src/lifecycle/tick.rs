@@ -15,6 +15,9 @@ impl Runtime {
         self.tasks.before_movement = true;
         self.spawn_due();
         self.deliver_mail();
+        self.deliver_deferred_events();
+        self.report_changes();
+        self.fire_timers();
         self.take_turns();
         self.run_service_tasks();
         self.tasks.before_movement = false;

@@ -16,14 +16,20 @@ impl Runtime {
     /// Reads a file again, and gives it to everything that uses it.
     pub fn reload(&mut self, path: &Name) -> Result<()> {
         self.broken.clear();
-        if path.ends_with(".json") {
-            self.reload_definitions(path)?;
-        } else {
-            let chunk = Vm::compile_alone(path, &self.config.files.lua(path)?)?;
-            self.reload_code(path, chunk)?;
-        }
+        // Ahead of the events that it causes.
+        let before = self.world.outbox.len();
         self.world.outbox.push(Event::Reloaded { path: path.clone() });
-        Ok(())
+        let result = match path.ends_with(".json") {
+            true => self.reload_definitions(path),
+            false => self.compile_afresh(path).and_then(|chunk| Ok(self.reload_code(path, chunk)?)),
+        };
+        result.inspect_err(|_| {
+            self.world.outbox.retain_since(before, |event| !matches!(event, Event::Reloaded { .. }))
+        })
+    }
+
+    fn compile_afresh(&self, path: &Name) -> Result<Chunk> {
+        Ok(Vm::compile_alone(path, &self.config.files.lua(path)?)?)
     }
 
     fn reload_code(&mut self, path: &Name, chunk: Chunk) -> Result<(), Box<Fault>> {
@@ -81,8 +87,15 @@ impl Cx<'_> {
                 let had_phases = !self.rt.realms.current().files[file].phases.is_empty();
                 self.reload_file(file).map(|()| reloaded.push((file, had_phases)))
             });
+        if !reloaded.is_empty() {
+            self.revive_subscriptions();
+        }
         for &id in members {
             let script = self.rt.actor(id).and_then(|actor| actor.script);
+            if !reloaded.is_empty() && self.rt.components.parts.contains_key(&id) {
+                // One of its components' tasks may have failed.
+                self.revive(id);
+            }
             if let Some(&(_, had_phases)) =
                 reloaded.iter().find(|(file, _)| Some(*file) == script.map(|s| s.file))
             {
@@ -102,7 +115,10 @@ impl Cx<'_> {
     /// Runs a file afresh, beside the old one, and then works the differences into the old one.
     fn reload_file(&mut self, file: usize) -> Result<(), Box<Fault>> {
         let path = self.rt.realms.current().files[file].path.clone();
+        let (owner, older) =
+            (self.rt.realms.current().files[file].owner, self.rt.components.subscriptions.last_id);
         let draft = self.run_new_file(&path)?;
+        self.unsubscribe_where(owner, |id, subscription| id <= older && subscription.at_file_level);
         let result = self.housekeeping(|cx| {
             let (old, new) = (Names::of_file(cx, file)?, Names::of_file(cx, draft)?);
             patch::apply(cx, &old, &new).map(|origin| cx.hold(origin))

@@ -19,8 +19,14 @@ pub(crate) struct Config {
     pub limits: Limits,
     pub seed: u64,
     pub integrate: bool,
+    /// False in a replica.
+    pub is_server: bool,
+    pub mods_dir: Name,
     pub kinds: FxHashMap<Name, Arc<Definition>>,
     pub globals: FxHashMap<Name, Global>,
+    /// The functions under `radiant`, by the table that holds them.
+    pub libraries: Vec<(&'static str, &'static [Declaration])>,
+    pub entity_methods: [&'static [Declaration]; 2],
     pub extensions: Vec<Extension>,
     pub vm_hooks: Vec<VmHook>,
 }

@@ -7,7 +7,10 @@ use rustc_hash::FxHashMap;
 use super::{Config, Runtime};
 use crate::assets::clean_path;
 use crate::level::Definition;
-use crate::{Error, Name, Result};
+use crate::mods::Mods;
+use crate::{Error, FileError, Json, Name, Result, suggest};
+
+const KINDS_DIR: &str = "scripts/enemies";
 
 /// Scripts can ask for kinds that do not exist without end.
 const MAX_MISSES: usize = 1024;
@@ -17,6 +20,8 @@ const MAX_MISSES: usize = 1024;
 pub(crate) struct Kinds {
     found: FxHashMap<Name, Option<Arc<Definition>>>,
     misses: usize,
+    /// The files that scripts have read with `load_json`.
+    resources: FxHashMap<Name, Json>,
 }
 
 /// A definition with its kind's defaults filled in.
@@ -35,14 +40,59 @@ impl Runtime {
         })
     }
 
-    /// Forgets every definition, once the JSON file at `path` has proved to be readable.
+    /// Forgets every definition and manifest, once the JSON file at `path` has proved to be sound.
     pub fn reload_definitions(&mut self, path: &Name) -> Result<()> {
-        let document = self.config.files.json(path)?;
-        if self.kinds.found.keys().any(|name| *path == *kind_path(name)) {
-            Definition::from_kind_file(&document)?;
+        let files = &self.config.files;
+        files.json(path)?;
+        let mods = Mods::discover(files, &self.config.mods_dir);
+        if let Some(error) = mods.broken.values().find(|error| error.file == *path) {
+            return Err(error.clone().into());
         }
-        self.kinds = Kinds::default();
+        let in_use = self.kinds.found.iter().filter(|(_, kind)| kind.is_some());
+        for (name, _) in in_use {
+            mods.read_definition(files, &self.kind_path(name)?)?;
+        }
+        (self.mods, self.kinds) = (Arc::new(mods), Kinds::default());
         Ok(())
+    }
+
+    /// The JSON file that an alias or a path stands for.
+    pub fn json_file(&mut self, uri: &str) -> Result<Json> {
+        let path = self.mods.json_path(&self.config.files, uri)?;
+        if let Some(json) = self.kinds.resources.get(&path) {
+            return Ok(json.clone());
+        }
+        let json = Json::from(
+            self.parse_once(&path, |config| Ok(crate::mods::read_json(&config.files, &path)?))?,
+        );
+        if self.kinds.resources.len() < MAX_MISSES {
+            self.kinds.resources.insert(path, json.clone());
+        }
+        Ok(json)
+    }
+
+    /// The error for a kind that had to be defined and is not.
+    pub fn unknown_kind(&self, kind: &str) -> Error {
+        let files = self.config.files.list(KINDS_DIR);
+        let on_disk = files.iter().filter_map(|file| file.strip_suffix(".json"));
+        let hint = suggest::hint(kind, on_disk.chain(self.config.kinds.keys().map(|name| &**name)));
+        let reason = format!("no such file, and no kind {kind:?} is registered{hint}");
+        FileError::new(format!("{KINDS_DIR}/{kind}.json"), reason).into()
+    }
+
+    fn kind_path(&self, name: &str) -> Result<Name> {
+        if name.contains(':') {
+            return Ok(self.mods.json_path(&self.config.files, name)?);
+        }
+        let path = Name::from(format!("{KINDS_DIR}/{name}.json"));
+        // Each spelling of one path would be another kind.
+        match clean_path(&path)? == path {
+            true => Ok(path),
+            false => Err(Error::invalid(
+                format!("kind {name:?}"),
+                "its name must be a plain path, with no `..` or `\\`",
+            )),
+        }
     }
 
     /// Whether the host spawns an enemy that has been resolved already.
@@ -61,26 +111,14 @@ impl Runtime {
         if let Some(known) = self.kinds.found.get(name) {
             return Ok(known.clone());
         }
-        let path = Name::from(kind_path(name));
-        // Each spelling of one path would be another kind.
-        if clean_path(&path)? != path {
-            return Err(Error::invalid(
-                format!("kind {name:?}"),
-                "its name must be a plain path, with no `..` or `\\`",
-            ));
-        }
-        let read =
-            |config: &Config| Ok(Arc::new(Definition::from_kind_file(&config.files.json(&path)?)?));
-        let kind =
-            self.config.files.exists(&path).then(|| self.parse_once(&path, read)).transpose()?;
+        let (path, mods) = (self.kind_path(name)?, Arc::clone(&self.mods));
+        let read = |config: &Config| Ok(Arc::new(mods.read_definition(&config.files, &path)?));
+        let is_defined = name.contains(':') || self.config.files.exists(&path);
+        let kind = is_defined.then(|| self.parse_once(&path, read)).transpose()?;
         self.kinds.misses += usize::from(kind.is_none());
         if kind.is_some() || self.kinds.misses <= MAX_MISSES {
             self.kinds.found.insert(name.clone(), kind.clone());
         }
         Ok(kind)
     }
-}
-
-pub(crate) fn kind_path(name: &str) -> String {
-    format!("scripts/enemies/{name}.json")
 }

@@ -10,10 +10,12 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 pub(crate) use config::{Config, Global, VmHook};
-pub(crate) use kinds::{Resolved, kind_path};
+pub(crate) use kinds::Resolved;
 pub(crate) use realms::{LoadedFile, Realm, Realms};
 
 use crate::bridge::Actors;
+use crate::component::Components;
+use crate::mods::Mods;
 use crate::task::Tasks;
 use crate::vm::Chunk;
 use crate::world::World;
@@ -25,6 +27,10 @@ pub(crate) struct Runtime {
     pub realms: Realms,
     pub actors: Actors,
     pub tasks: Tasks,
+    pub components: Components,
+    pub mods: Arc<Mods>,
+    /// The hook, phase or task in which the failure that is unwinding began.
+    pub failed_in: Option<Name>,
     pub kinds: kinds::Kinds,
     /// Each file is compiled once, and its bytecode is loaded into every VM that needs it.
     pub chunks: FxHashMap<Name, Chunk>,
@@ -39,6 +45,9 @@ impl Runtime {
             world: World::new(config.seed),
             realms: Realms::default(),
             actors: Actors::default(),
+            components: Components::default(),
+            mods: Arc::new(Mods::discover(&config.files, &config.mods_dir)),
+            failed_in: None,
             tasks: Tasks::default(),
             kinds: kinds::Kinds::default(),
             chunks: FxHashMap::default(),

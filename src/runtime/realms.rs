@@ -183,10 +183,13 @@ impl Runtime {
         result
     }
 
-    pub fn drop_realm(&mut self, realm: usize) {
-        let Some(realm) = self.realms.realms.try_remove(realm) else {
+    pub fn drop_realm(&mut self, index: usize) {
+        let Some(realm) = self.realms.realms.try_remove(index) else {
             return;
         };
+        self.components
+            .subscriptions
+            .forget_realm(index, realm.files.iter().map(|file| file.owner));
         self.realms.memory -= realm.memory;
         if let Some(name) = &realm.group {
             self.realms.groups.remove(name);

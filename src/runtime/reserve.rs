@@ -1,21 +1,45 @@
 //! The first half of a spawn, which runs no Lua: an id, a state and a seed.
 
+use serde_json::Value;
+
 use super::Runtime;
 use crate::assets::clean_path;
+use crate::component::WORLD;
 use crate::level::Definition;
 use crate::limits::exceeded;
 use crate::world::{Seedling, derive_seed};
-use crate::{Action, Error, Info, Name, Result, State};
+use crate::{Action, Error, Info, Json, Name, Result, State};
 
 const DEFAULT_HEALTH: f32 = 100.0;
 
 impl Definition {
     pub(crate) fn needs_lua(&self) -> bool {
-        self.script.is_some()
+        self.script.is_some() || self.needs_world()
+    }
+
+    fn needs_world(&self) -> bool {
+        self.in_world || !self.observers.is_empty() || self.lua_components().next().is_some()
+    }
+
+    fn games_components(&self) -> Json {
+        let mut components = self
+            .components
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(name, _)| !name.contains(':'))
+            .peekable();
+        components.peek().map(|_| ()).map_or(Json::NULL, |()| {
+            Value::Object(components.map(|(name, json)| (name.clone(), json.clone())).collect())
+                .into()
+        })
     }
 
     pub(super) fn has_behaviour(&self) -> bool {
-        self.needs_lua() || self.pattern.is_some() || self.fire.is_some()
+        self.needs_lua()
+            || self.pattern.is_some()
+            || self.fire.is_some()
+            || !self.components.is_null()
     }
 
     pub(crate) fn needs_own_vm(&self) -> bool {
@@ -61,6 +85,14 @@ impl Runtime {
             pattern.validate().map_err(|reason| Error::invalid("pattern", reason))?;
         }
         definition.script = definition.script.as_deref().map(clean_path).transpose()?;
+        if definition.needs_world()
+            && *definition.group.get_or_insert_with(|| WORLD.into()) != WORLD
+        {
+            return Err(Error::invalid(
+                "group",
+                format!("an entity with components must be in the group {WORLD:?}"),
+            ));
+        }
         if self.world.entities.len() >= limits.entities {
             return Err(Error::Limit(exceeded(limits.entities, "live entities", "max_entities")));
         }
@@ -84,6 +116,7 @@ impl Runtime {
             parent: world.accounts.current.entity(),
             params: definition.params.clone(),
             data: definition.data.clone(),
+            components: definition.games_components(),
             tag: definition.tag,
             sprite: None,
             animation: None,

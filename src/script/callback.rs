@@ -47,7 +47,7 @@ impl Cx<'_> {
     #[cold]
     pub fn attribute(&mut self, mut fault: Box<Fault>, owner: Owner, label: &str) -> Box<Fault> {
         let record = owner.entity().and_then(|id| self.rt.world.entities.get(id));
-        let task = self.rt.tasks.failed_in.take();
+        let task = self.rt.failed_in.take();
         if fault.callback.is_none() {
             fault.callback = Some(task.unwrap_or_else(|| label.into()));
             fault.entity_kind = record.map(|record| record.info().kind.clone());

@@ -1,6 +1,7 @@
 //! Loads Lua files into a VM, once each.
 
 use super::env;
+use crate::component::embedded_source;
 use crate::runtime::{LoadedFile, Runtime};
 use crate::vm::{Chunk, Cx, Raise, Table, Value};
 use crate::world::{Owner, derive_seed};
@@ -13,6 +14,8 @@ pub(crate) enum Root {
     Returned,
     /// Each phase's functions, by its name.
     Phases,
+    /// The functions of the listeners and timers that it set up as it loaded.
+    Listeners,
 }
 
 impl Root {
@@ -22,6 +25,7 @@ impl Root {
             Self::Globals => "globals",
             Self::Returned => "returned",
             Self::Phases => "phases",
+            Self::Listeners => "listeners",
         }
     }
 }
@@ -49,7 +53,8 @@ impl Cx<'_> {
     /// Runs a file with globals of its own, and records what it made.
     pub fn run_new_file(&mut self, path: &Name) -> Result<usize, Box<Fault>> {
         let seed = derive_seed(self.rt.realms.current().seed, path.as_bytes());
-        let owner = Owner::File(seed);
+        let (owner, older_subscriptions) =
+            (Owner::File(seed), self.rt.components.subscriptions.last_id);
         self.scope(|cx| {
             let (env, roots) = (env::new(cx), cx.new_table());
             cx.set(roots, Root::Globals.key(), env);
@@ -78,6 +83,7 @@ impl Cx<'_> {
             };
 
             let origin = origin.map_err(|mut fault| {
+                cx.unsubscribe_where(owner, |id, _| id > older_subscriptions);
                 cx.forget_file(index);
                 if fault.kind == FaultKind::Runtime {
                     fault.kind = FaultKind::Load;
@@ -97,8 +103,12 @@ impl Cx<'_> {
             return Ok(chunk.clone());
         }
         let stack = &mut self.stack;
-        let chunk =
-            self.rt.parse_once(path, |config| Ok(stack.compile(path, &config.files.lua(path)?)?));
+        let chunk = self.rt.parse_once(path, |config| {
+            Ok(match embedded_source(path) {
+                Some(source) => stack.compile(path, source.as_bytes())?,
+                None => stack.compile(path, &config.files.lua(path)?)?,
+            })
+        });
         let chunk = chunk.map_err(|error| Box::new(Fault::from(error)))?;
         self.rt.chunks.insert(path.clone(), chunk.clone());
         Ok(chunk)

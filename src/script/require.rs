@@ -13,7 +13,8 @@ declare! {
     pub(crate) static FUNCTIONS;
 
     /// Runs a file once per VM and gives what it returned. `"lib.aim"` means `lib/aim.lua`, beside
-    /// the calling file or else under `scripts/`.
+    /// the calling file or else under `scripts/`. In a mod it looks first in the mod that the name
+    /// starts with, or else in the calling mod and its dependencies.
     fn require(cx, name: &str) -> "any" {
         let caller = cx.calling_file().unwrap_or_default();
         let path = locate(cx, name, &caller)?;
@@ -46,7 +47,8 @@ impl Cx<'_> {
     }
 }
 
-fn locate(cx: &mut Cx<'_>, name: &str, caller: &str) -> Result<Name, Raise> {
+/// The file that `caller` means by the module `name`.
+pub(crate) fn locate(cx: &mut Cx<'_>, name: &str, caller: &str) -> Result<Name, Raise> {
     let name = name.strip_suffix(".lua").unwrap_or(name);
     let is_path = name.contains(['/', '\\']);
     if name.starts_with(['/', '\\']) || name.contains(':') {
@@ -59,8 +61,13 @@ fn locate(cx: &mut Cx<'_>, name: &str, caller: &str) -> Result<Name, Raise> {
 
     let beside = caller.rsplit_once('/').map_or(".", |(folder, _)| folder);
     let mut tried: Vec<Name> = Vec::new();
-    for folder in [beside, "scripts"] {
-        let path = clean_path(&format!("{folder}/{relative}.lua"))?;
+    let nearby = [beside, "scripts"].map(|folder| format!("{folder}/{relative}")).to_vec();
+    let candidates = match cx.rt.mods.module_paths(&relative, caller) {
+        (in_mods, true) => [in_mods, nearby].concat(),
+        (in_mods, false) => [nearby, in_mods].concat(),
+    };
+    for candidate in candidates {
+        let path = clean_path(&format!("{candidate}.lua"))?;
         cx.charge(LOOKUP_COST)?;
         if cx.rt.chunks.contains_key(&path) || cx.rt.config.files.exists(&path) {
             return Ok(path);

@@ -23,8 +23,6 @@ pub(crate) struct Tasks {
     /// The task that is running, and how many are running inside each other.
     pub running: Option<TaskId>,
     pub(super) depth: u32,
-    /// The task or phase in which the current failure began.
-    pub failed_in: Option<Name>,
     /// Whether this tick's movement is still to come.
     pub before_movement: bool,
 }

@@ -36,6 +36,8 @@ pub(super) struct PhaseState {
 struct Current {
     spec: PhaseSpec,
     started: f64,
+    /// When its function last began. An edit may shorten the timeout, but not into the past.
+    entered: f64,
     task: Option<TaskId>,
 }
 
@@ -59,7 +61,10 @@ pub(crate) struct SavedPhase {
 
 impl PhaseState {
     fn deadline(&self) -> f64 {
-        let deadline = self.current.as_ref().and_then(|now| Some(now.started + now.spec.timeout?));
+        let deadline = self
+            .current
+            .as_ref()
+            .and_then(|now| Some((now.started + now.spec.timeout?).max(now.entered)));
         deadline.unwrap_or(f64::INFINITY)
     }
 
@@ -252,7 +257,8 @@ impl Runtime {
                 self.start_phases(id);
                 return Err(name);
             };
-            self.phase_state(owner).current = Some(Current { spec, started, task: None });
+            self.phase_state(owner).current =
+                Some(Current { spec, started, entered: self.world.clock.now, task: None });
             self.phase_state(owner).propose(Change::Restart);
         }
         self.reschedule(owner);
@@ -311,7 +317,7 @@ impl Cx<'_> {
             self.rt.tasks.crews.get_mut(&owner).map(|crew| &mut crew.phase).filter(|_| in_phase);
         if let Some(state) = state {
             state.propose(Change::Restart);
-            self.rt.tasks.failed_in =
+            self.rt.failed_in =
                 state.current.as_ref().map(|now| format!("phase {}", now.spec.name).into());
         }
     }
@@ -371,7 +377,7 @@ impl Cx<'_> {
             return Ok(());
         };
         self.call(on_exit, (actor.table, actor.params)).map(drop).inspect_err(|_| {
-            self.rt.tasks.failed_in = Some(format!("on_exit of phase {}", spec.name).into());
+            self.rt.failed_in = Some(format!("on_exit of phase {}", spec.name).into());
         })
     }
 
@@ -393,18 +399,15 @@ impl Cx<'_> {
             (actor.record, (actor.table, actor.params, restarted), spec.name.clone());
         let (timeout, elapsed) =
             (spec.timeout.map(|seconds| seconds as f32), (now - started).max(0.0) as f32);
+        let entered = if restarted { now } else { started };
         self.scope(|cx| {
             let run = cx.phase_function(&spec, "run");
             // Should it fail to start, it is started again when the script is revived.
             let state = cx.rt.phase_state(owner);
             (state.current, state.pending) =
-                (Some(Current { spec, started, task: None }), Some(Change::Restart));
+                (Some(Current { spec, started, entered, task: None }), Some(Change::Restart));
             cx.spend_on_events(1, 0)?;
-            let task = cx.add_task(
-                run.ok_or("the phase has no function")?,
-                None,
-                if restarted { now } else { started },
-            )?;
+            let task = cx.add_task(run.ok_or("the phase has no function")?, None, entered)?;
             cx.rt.tasks.all.entry(task).and_modify(|task| task.in_phase = true);
             let state = cx.rt.phase_state(owner);
             state.pending = Some(Change::Check);

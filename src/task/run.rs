@@ -72,7 +72,7 @@ impl Cx<'_> {
 
     pub fn check_task_quota(&self, owner: Owner) -> Result<(), Raise> {
         let limit = self.rt.config.limits.tasks;
-        if self.rt.tasks.count(owner) >= limit {
+        if self.rt.tasks.count(owner) + self.rt.components.subscriptions.count(owner) >= limit {
             let refusal = exceeded(limit, "live tasks, timers and listeners", "max_tasks");
             return Err(self.kill(FaultKind::Quota, refusal));
         }

@@ -11,6 +11,8 @@ pub(super) const PERIOD: u64 = 100;
 /// A string of this size is as slow to compare as a period is to run. A VM with larger ones gets a
 /// shorter period, so that the clock is still read often enough.
 const SLOW_STRING: usize = 64 << 10;
+/// What the host charges for making a call.
+pub(super) const CALL_COST: u64 = 10;
 /// Copying this many bytes into a new string costs one instruction.
 const BYTES_PER_INSTRUCTION: usize = 1024;
 /// A call and all that it sets off for other owners get this many budgets between them.
@@ -165,6 +167,10 @@ impl Meter {
         self.chain_deadline.set(spent.saturating_add(chain));
         self.time_deadline.set(time.saturating_add(patience));
         self.clock_read.set(None);
+        // Calls too short to fire the hook must add up too.
+        if !self.spend(CALL_COST) {
+            self.alert.set(true);
+        }
     }
 
     #[inline]

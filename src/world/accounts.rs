@@ -120,6 +120,10 @@ impl Accounts {
         self.others.insert(owner, Account::new(seed));
     }
 
+    pub fn is_open(&self, owner: Owner) -> bool {
+        self.others.contains_key(&owner)
+    }
+
     pub fn close(&mut self, owner: Owner) {
         if let Some(account) = self.others.remove(&owner) {
             self.departed = account;

@@ -85,7 +85,7 @@ fn check(placement: Placement) {
             );
             assert_eq!(fault.file.as_deref(), Some("case.lua"), "{name}: {fault}");
             assert!(
-                (1..=case.lines().count() as u32).contains(&fault.line.unwrap()),
+                (1..=case.lines().count() as u32).contains(&fault.line.unwrap_or(0)),
                 "{name}: {fault}"
             );
             assert!(fault.message.len() < 3000, "{name}");

@@ -224,3 +224,10 @@ fn the_watcher_follows_edits_renames_errors_and_fixes() {
     assert_eq!(speed_after(source("nothing.speed"), false), (3.0, 1, true));
     assert_eq!(speed_after(source("5"), true), (5.0, 0, false));
 }
+
+#[test]
+fn a_timeout_that_an_edit_puts_in_the_past_ends_the_phase_now() {
+    let source = "phase('a', { timeout = 99 }, function() wait(99) end)
+        phase('b', function() while true do wait(0.01); print('shot') end end)";
+    assert_eq!(after_edit(source, "timeout = 99", "timeout = 0.001"), "shot");
+}

@@ -224,13 +224,13 @@ impl Cx<'_> {
     }
 
     fn admit_nested(&self, depth: u32) -> Result<(), Raise> {
-        if depth >= MAX_DEPTH {
+        if depth >= MAX_DEPTH || self.shared.native_stack_is_spent() {
             fail!(
-                "hooks, listeners and tasks are nested {MAX_DEPTH} deep; does one set itself off?"
+                "hooks and listeners are nested {depth} deep; does one create or trigger itself without end?"
             );
         }
         // The caller pays for the dispatch, so that a loop of tiny calls ends too.
-        self.charge(10)
+        self.charge(crate::vm::meter::CALL_COST)
     }
 
     /// The fault that reports `raise`.

@@ -178,6 +178,11 @@ impl Cx<'_> {
         let running = shared.running.replace(state);
         let task = shared.task.replace(if as_task { state } else { ptr::null_mut() });
         let status = self.give_turn(run);
+        // Only a thread that was killed may keep the hook that marks it so.
+        // SAFETY: the thread is live.
+        if !shared.meter.killed.get() && unsafe { ffi::lua_gethookcount(state) } == 1 {
+            shared.arm();
+        }
         shared.running.set(running);
         shared.task.set(task);
         status

@@ -1,0 +1,296 @@
+//! Components, controllers and services: objects with saved variables and a lifecycle.
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::radiant::STATE_MACHINE;
+use super::store::STORE;
+use crate::bridge::{Rest, declare};
+use crate::mods::Section;
+use crate::vm::{Cx, Key, Outcome, Raise, Returned, Stack, Table, Value, Values, fail, native};
+use crate::world::Owner;
+use crate::{EntityId, Error, Fault, Name};
+
+pub(crate) type InstanceId = u64;
+
+/// Maps each id to its table, without keeping a controller alive that scripts have let go of.
+static TABLES: Key = Key("instances");
+/// Maps each instance to the set of `_sv` keys that its `initialize` assigned.
+static DECLARED: Key = Key("declared keys");
+/// In the metatable that `_sv` has during `initialize`: that set.
+static RECORDING: Key = Key("recording");
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) enum Role {
+    Component(EntityId),
+    Controller,
+    /// With its class's file.
+    Service(Name),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Instance {
+    /// `namespace:name`.
+    pub name: Name,
+    pub role: Role,
+    /// What `get_version` gave when its `_sv` was set up.
+    pub version: i64,
+    pub destroyed: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Instances {
+    all: FxHashMap<InstanceId, Instance>,
+    pub last_id: InstanceId,
+    /// The size at which to look for those that Lua has collected.
+    next_sweep: usize,
+}
+
+impl Instances {
+    pub fn get(&self, id: InstanceId) -> Option<&Instance> {
+        self.all.get(&id)
+    }
+
+    pub fn next_id(&mut self) -> InstanceId {
+        self.last_id += 1;
+        self.last_id
+    }
+
+    pub fn is_live(&self, id: InstanceId) -> bool {
+        self.get(id).is_some_and(|instance| !instance.destroyed)
+    }
+}
+
+/// The id of a component, controller or service.
+pub(crate) fn instance_of(stack: &Stack<'_>, table: Table) -> Option<InstanceId> {
+    let [id, _] = stack.payload(stack.get(table, "__saved_variables"), &STORE)?;
+    // A copy of an instance has its store too.
+    stack.raw_equal(stack.instance_table(id), table).then_some(id)
+}
+
+declare! {
+    pub(super) static FUNCTIONS;
+
+    /// Makes the controller `namespace:name`, and passes the other arguments to its `create`.
+    fn create_controller(cx, name: Name, args: Rest) -> "any" {
+        let (_, controller) = cx.create_controller(name, args.0)?;
+        cx.carry_on(controller)
+    }
+}
+
+impl Stack<'_> {
+    pub fn instance_table(&self, id: InstanceId) -> Option<Table> {
+        self.get(self.weak_table(&TABLES, "v"), id).table()
+    }
+
+    pub fn declared_keys(&self, instance: Table) -> Option<Table> {
+        self.get(self.weak_table(&DECLARED, "k"), instance).table()
+    }
+
+    /// An instance's `_sv`.
+    pub fn saved_variables(&self, instance: Table) -> Option<Table> {
+        self.get(instance, "_sv").table()
+    }
+}
+
+impl Cx<'_> {
+    pub fn require_world(&self, what: &str) -> Result<(), Raise> {
+        if self.rt.realms.current().group.as_deref() != Some(super::WORLD) {
+            fail!("{what} live in the group \"world\"; give this enemy that `group`");
+        }
+        Ok(())
+    }
+
+    /// The class in a file that a manifest names.
+    pub fn class_in(&mut self, path: &Name) -> Result<Table, Raise> {
+        let class = self.require_file(path)?;
+        class.table().ok_or_else(|| {
+            let problem = format!(
+                "the file must end with `return YourClass`, but returns {}",
+                self.describe(class)
+            );
+            Box::new(Fault::from(Error::from(crate::FileError::new(path, problem)))).into()
+        })
+    }
+
+    pub fn class_of(&mut self, name: &str, role: &Role) -> Result<Table, Raise> {
+        let path = match role {
+            Role::Service(path) => path.clone(),
+            Role::Controller if name == "radiant:state_machine" => STATE_MACHINE.into(),
+            Role::Controller => self.rt.mods.find(Section::Controllers, name)?.clone(),
+            Role::Component(_) => self.rt.mods.find(Section::Components, name)?.clone(),
+        };
+        self.class_in(&path)
+    }
+
+    /// Registers `table` as an instance, and gives it its `_sv` and its store.
+    pub fn enrol(&mut self, table: Table, id: InstanceId, instance: Instance) {
+        self.scope(|cx| {
+            cx.set(table, "_sv", cx.new_table());
+            cx.set(table, "__saved_variables", cx.new_object(&STORE, [id, 0]));
+            match instance.role {
+                Role::Component(entity) => cx.set(table, "_entity", cx.entity_value(entity)),
+                Role::Controller => cx.set(table, "destroy", native!(destroy_controller)),
+                Role::Service(_) => {}
+            }
+            cx.set(cx.weak_table(&TABLES, "v"), id, table);
+        });
+        let Cx { stack, rt } = self;
+        let instances = &mut rt.components.instances;
+        instances.all.insert(id, instance);
+        if instances.all.len() > instances.next_sweep {
+            let mark = stack.mark();
+            instances.all.retain(|&id, _| {
+                stack.cut(mark);
+                stack.instance_table(id).is_some()
+            });
+            instances.next_sweep = 2 * instances.all.len() + 64;
+        }
+    }
+
+    /// Makes `table` an instance of its class: `__init` runs, and nothing else yet.
+    pub fn construct(
+        &mut self,
+        table: Table,
+        id: InstanceId,
+        name: Name,
+        role: Role,
+    ) -> Result<(), Raise> {
+        let class = self.class_of(&name, &role)?;
+        self.set_class(table, class)?;
+        self.hook_body(table, &name, "__init", ())?;
+        self.enrol(table, id, Instance { name, role, version: 0, destroyed: false });
+        Ok(())
+    }
+
+    /// Runs `initialize`, noting the keys of `_sv` that it assigns, nil included.
+    pub fn initialize(&mut self, id: InstanceId) -> Result<(), Raise> {
+        self.scope(|cx| {
+            let Some((table, data)) =
+                cx.instance_table(id).and_then(|table| Some((table, cx.saved_variables(table)?)))
+            else {
+                return Ok(());
+            };
+            let (declared, recorder) = (cx.new_table(), cx.new_table());
+            cx.set(recorder, &RECORDING, declared);
+            cx.set(recorder, "__newindex", native!(declare_key));
+            cx.set_metatable(data, Some(recorder));
+            let result = cx.hook(id, "initialize", ());
+            if cx.raw_equal(cx.metatable(data), recorder) {
+                cx.set_metatable(data, None);
+            }
+            result?;
+            cx.set(cx.weak_table(&DECLARED, "k"), table, declared);
+
+            let version = cx.hook(id, "get_version", ())?;
+            let Some(instance) = cx.rt.components.instances.all.get_mut(&id) else {
+                return Ok(());
+            };
+            match version.integer().or(version.is_nil().then_some(0)) {
+                Some(version) => instance.version = version,
+                None => fail!("`get_version` of {} must give a whole number", instance.name),
+            }
+            Ok(())
+        })
+    }
+
+    /// Calls a hook of an instance that has not been destroyed, for the current owner.
+    pub fn hook(&mut self, id: InstanceId, hook: &str, args: impl Values) -> Result<Value, Raise> {
+        let instance = self.rt.components.instances.get(id).filter(|instance| !instance.destroyed);
+        match (instance.map(|instance| instance.name.clone()), self.instance_table(id)) {
+            (Some(name), Some(table)) => self.hook_body(table, &name, hook, args),
+            _ => Ok(Value::Nil),
+        }
+    }
+
+    fn hook_body(
+        &mut self,
+        table: Table,
+        name: &str,
+        hook: &str,
+        args: impl Values,
+    ) -> Result<Value, Raise> {
+        self.call_method(table, hook, args).inspect_err(|_| self.note_failed_hook(name, hook))
+    }
+
+    fn note_failed_hook(&mut self, name: &str, hook: &str) {
+        self.rt.failed_in.get_or_insert_with(|| format!("{name}.{hook}").into());
+    }
+
+    /// Takes a new instance straight through its hooks.
+    pub(super) fn bring_up(&mut self, id: InstanceId, args: impl Values) -> Result<(), Raise> {
+        self.initialize(id)?;
+        self.hook(id, "create", args)?;
+        self.hook(id, "activate", ())?;
+        self.hook(id, "post_activate", ()).map(drop)
+    }
+
+    pub(super) fn create_controller(
+        &mut self,
+        name: Name,
+        args: impl Values,
+    ) -> Result<(InstanceId, Table), Raise> {
+        self.require_world("controllers")?;
+        let (id, table) = (self.rt.components.instances.next_id(), self.new_table());
+        // Nested, so that a controller which makes itself meets the limit on depth.
+        let owner = self.rt.world.accounts.current;
+        self.run_as(owner, "create_controller", |cx| {
+            cx.construct(table, id, name, Role::Controller)?;
+            cx.bring_up(id, args)
+        })?;
+        Ok((id, table))
+    }
+
+    /// Runs the class's `destroy`, unless it has run already.
+    pub(super) fn destroy_instance(&mut self, id: InstanceId) -> Result<(), Raise> {
+        let table = self.instance_table(id);
+        let instance =
+            self.rt.components.instances.all.get_mut(&id).filter(|instance| !instance.destroyed);
+        let (Some(table), Some(instance)) = (table, instance) else {
+            return Ok(());
+        };
+        instance.destroyed = true;
+        let (name, is_controller) =
+            (instance.name.clone(), matches!(instance.role, Role::Controller));
+        // A controller's own `destroy` field is ours.
+        let holder = if is_controller {
+            self.metatable(table).map(|class| self.get(class, "__index"))
+        } else {
+            None
+        };
+        let result = match self.index(
+            holder.filter(|class| class.table().is_some()).unwrap_or(table.into()),
+            "destroy",
+        )? {
+            Value::Nil => Ok(()),
+            destroy => self.call(destroy, table).map(drop),
+        };
+        result.inspect_err(|_| self.note_failed_hook(&name, "destroy"))
+    }
+
+    /// The same for an owner, whose failure is reported and stops nothing else.
+    pub(super) fn destroy_as(&mut self, owner: Owner, id: InstanceId) {
+        if let Err(fault) =
+            self.scope(|cx| cx.run_as(owner, "destroy", |cx| cx.destroy_instance(id)))
+        {
+            self.report(fault);
+        }
+    }
+}
+
+fn declare_key(cx: &mut Cx<'_>) -> Outcome {
+    if let Some(data) = cx.arg(0).table() {
+        let declared = cx.metatable(data).and_then(|recorder| cx.get(recorder, &RECORDING).table());
+        declared.into_iter().for_each(|declared| cx.set(declared, cx.arg(1), true));
+        cx.set(data, cx.arg(1), cx.arg(2));
+    }
+    Ok(Returned::NOTHING)
+}
+
+fn destroy_controller(cx: &mut Cx<'_>) -> Outcome {
+    let id = cx.arg(0).table().and_then(|table| instance_of(cx, table));
+    let result = cx.destroy_instance(id.ok_or("destroy: call it with `:` on a controller")?);
+    // The caller may catch the error, and its label must not stick to a later one.
+    cx.rt.failed_in = None;
+    result.and_then(|()| cx.carry_on(()))
+}

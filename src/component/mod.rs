@@ -1,0 +1,54 @@
+//! The component model: classes, components, controllers and services, and the `radiant` table.
+//!
+//! All of it is native and made on first use, so a VM that uses none of it pays nothing.
+
+mod calls;
+mod class;
+mod events;
+mod instance;
+mod logger;
+mod parts;
+mod radiant;
+mod services;
+mod store;
+mod subscription;
+mod timers;
+mod utilities;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashMap;
+
+pub(crate) use instance::{InstanceId, Role, instance_of};
+pub(crate) use parts::{ENTITY_METHODS, Parts};
+pub(crate) use radiant::{GLOBALS, LIBRARIES, embedded_source};
+pub(crate) use subscription::Sender;
+
+use crate::vm::Handle;
+use crate::{EntityId, Name};
+
+/// The group that holds every component and service.
+pub(crate) const WORLD: &str = "world";
+
+#[derive(Default)]
+pub(crate) struct Components {
+    pub instances: instance::Instances,
+    /// The components and observers of the entities that have any, or have data for some.
+    pub parts: FxHashMap<EntityId, Parts>,
+    /// Each service, by `namespace:name`.
+    pub services: BTreeMap<Name, Part>,
+    pub subscriptions: subscription::Subscriptions,
+    /// The instances whose `mark_changed` their traces have yet to hear of.
+    pub marked: BTreeSet<InstanceId>,
+    /// Whether mods' init scripts are running, and for a load, the ids that services had.
+    pub starting: Option<BTreeMap<Name, InstanceId>>,
+    pub is_restoring: bool,
+    response: calls::Response,
+}
+
+/// An instance that the host keeps alive.
+#[derive(Clone, Copy)]
+pub(crate) struct Part {
+    pub id: InstanceId,
+    pub table: Handle,
+}

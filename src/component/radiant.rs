@@ -1,0 +1,111 @@
+//! The `radiant` table, and the other globals of the component model.
+
+use super::subscription::UNLISTEN;
+use super::{class, events, instance, logger, parts, services, timers, utilities};
+use crate::bridge::{Declaration, point};
+use crate::graph::claim;
+use crate::runtime::Global;
+use crate::vm::{Cx, Outcome, Raise, Table, Value, native};
+
+/// The parts that are written in Lua. They load as files do, under paths that no asset has.
+pub(super) const STATE_MACHINE: &str = "(radiant)/state_machine.lua";
+const VALIDATOR: &str = "(radiant)/validator.lua";
+
+pub(crate) fn embedded_source(path: &str) -> Option<&'static str> {
+    match path {
+        STATE_MACHINE => Some(include_str!("lua/state_machine.lua")),
+        VALIDATOR => Some(include_str!("lua/validator.lua")),
+        _ => None,
+    }
+}
+
+/// The functions under `radiant`, by the table that holds them.
+pub(crate) static LIBRARIES: &[(&str, &[Declaration])] = &[
+    ("radiant", class::CLASS),
+    ("radiant", class::MIXIN),
+    ("radiant", instance::FUNCTIONS),
+    ("radiant", timers::FUNCTIONS),
+    ("radiant", utilities::FUNCTIONS),
+    ("radiant.entities", parts::FUNCTIONS),
+    ("radiant.events", events::FUNCTIONS),
+    ("radiant.log", logger::FUNCTIONS),
+    ("radiant.resources", utilities::RESOURCES),
+    ("radiant.service_creator", services::FUNCTIONS),
+];
+
+pub(crate) static GLOBALS: &[(&str, Global)] = &[
+    ("class", Global::Function(&class::CLASS[0])),
+    ("radiant", Global::Other(make_radiant)),
+    ("_radiant", Global::Other(make_native_types)),
+    ("unpack", Global::Other(|cx| cx.index(cx.get(cx.globals(), "table"), "unpack"))),
+];
+
+/// The table under `name`, made if it is not there. It is the host's, and no file's.
+fn branch(cx: &mut Cx<'_>, parent: Table, name: &str) -> Table {
+    cx.get(parent, name).table().unwrap_or_else(|| {
+        let table = cx.new_table();
+        cx.set(parent, name, table);
+        claim(cx, table.into());
+        table
+    })
+}
+
+fn fill(cx: &Cx<'_>, table: Table, functions: &[Declaration]) {
+    functions.iter().for_each(|declared| cx.set(table, declared.name, declared.native));
+}
+
+fn make_radiant(cx: &mut Cx<'_>) -> Result<Value, Raise> {
+    cx.reserve(64)?;
+    let radiant = branch(cx, cx.globals(), "radiant");
+    for (path, functions) in cx.rt.config.libraries.clone() {
+        let table = path.split('.').skip(1).fold(radiant, |parent, name| branch(cx, parent, name));
+        fill(cx, table, functions);
+    }
+    cx.set(radiant, "is_server", cx.rt.config.is_server);
+    let events = branch(cx, radiant, "events");
+    cx.set(events, "UNLISTEN", UNLISTEN);
+
+    // These metatables are reachable so that a save can name them.
+    let internal = branch(cx, radiant, "__internal");
+    let (bound, logger) = (branch(cx, internal, "bound"), branch(cx, internal, "logger"));
+    cx.set(bound, "__call", native!(timers::call_bound));
+    fill(cx, logger, logger::METHODS);
+    cx.set(logger, "__index", logger);
+
+    let metatable = cx.new_table();
+    cx.set(metatable, "__index", native!(load_validator));
+    cx.set_metatable(radiant, Some(metatable));
+    Ok(radiant.into())
+}
+
+fn load_validator(cx: &mut Cx<'_>) -> Outcome {
+    match cx.arg_bytes(1) {
+        Some(b"validator") => {
+            cx.require_file(&VALIDATOR.into()).and_then(|validator| cx.give(validator))
+        }
+        _ => cx.give(Value::Nil),
+    }
+}
+
+fn make_native_types(cx: &mut Cx<'_>) -> Result<Value, Raise> {
+    let root = branch(cx, cx.globals(), "_radiant");
+    let csg = branch(cx, root, "csg");
+    let constructor = cx.index(cx.globals(), "Vec2")?;
+    let is_ours = cx.payload(constructor, &point::CONSTRUCTOR).is_some();
+    cx.set(
+        csg,
+        "Point2",
+        if is_ours { constructor } else { cx.new_object(&point::CONSTRUCTOR, [0; 2]) },
+    );
+    Ok(root.into())
+}
+
+/// One of our metatables.
+pub(super) fn internal(cx: &mut Cx<'_>, name: &str) -> Result<Option<Table>, Raise> {
+    let radiant = cx.index(cx.globals(), "radiant")?;
+    let internal = cx.index(radiant, "__internal")?;
+    // Scripts can reach it, and so could have added a finaliser.
+    let metatable = cx.index(internal, name)?.table();
+    metatable.map_or(Ok(()), |metatable| cx.check_metatable(metatable))?;
+    Ok(metatable)
+}

@@ -1,0 +1,140 @@
+//! Starting mods, and their services.
+
+use std::collections::BTreeMap;
+
+use super::{InstanceId, Part, Role, WORLD};
+use crate::bridge::declare;
+use crate::runtime::Runtime;
+use crate::sandbox::sorted_keys;
+use crate::script::require::locate;
+use crate::vm::{Cx, Raise, Returned, Table, Value, fail};
+use crate::world::{Owner, derive_seed};
+use crate::{Error, Fault, Name};
+
+declare! {
+    pub(super) static FUNCTIONS;
+
+    /// Makes a mod's services, in order. Each item of `services` is `{ name = "dotted.path" }`, and
+    /// sets `mod.name`. Call it from the mod's listener for `radiant:init`.
+    fn create_services(cx, r#mod: Table, namespace: &str, services: Table) {
+        if cx.rt.components.starting.is_none() || cx.rt.loading_file().is_some() {
+            fail!("services are made in a listener for `radiant:init`");
+        }
+        let home = cx.rt.mods.get(namespace).ok_or_else(|| format!("there is no mod {namespace:?}"))?.path();
+        for index in 1..=cx.len(services) {
+            cx.scope(|cx| {
+                let shape = || format!("item {index} of `services` must be like {{ name = \"dotted.path\" }}");
+                let item = cx.get(services, index).table().ok_or_else(shape)?;
+                let keys = sorted_keys(cx, item)?;
+                for key in (1..=cx.len(keys)).map(|place| cx.get(keys, place)).take(64).collect::<Vec<_>>() {
+                    let (name, path) = cx.text(key).zip(cx.text(cx.get(item, key))).ok_or_else(shape)?;
+                    let (name, path) = (Name::from(format!("{namespace}:{name}")), path.to_owned());
+                    let path = locate(cx, &path, &home)?;
+                    cx.create_service(r#mod, key, name, path)?;
+                }
+                Ok::<_, Raise>(())
+            })?;
+        }
+        Ok(Returned::NOTHING)
+    }
+}
+
+impl Runtime {
+    /// The owner of a service or a call handler, with its own random stream.
+    pub fn service_owner(&mut self, name: &str) -> Owner {
+        let seed = derive_seed(self.world.accounts.host_seed(), name.as_bytes());
+        if !self.world.accounts.is_open(Owner::Service(seed)) {
+            self.world.accounts.open(Owner::Service(seed), seed);
+        }
+        Owner::Service(seed)
+    }
+
+    /// Reports the mods that cannot be used, and starts the others.
+    pub fn start_mods(&mut self) {
+        for error in self.mods.broken.values() {
+            self.world.outbox.fault(Fault::from(Error::from(error.clone())));
+        }
+        self.run_init_scripts(BTreeMap::new());
+    }
+
+    /// Runs each mod's init script and its `radiant:init`. A failure is reported as a fault.
+    pub fn run_init_scripts(&mut self, service_ids: BTreeMap<Name, InstanceId>) {
+        let scripts = self
+            .mods
+            .iter()
+            .filter_map(|found| Some((found.namespace.clone(), found.init_script.clone()?)));
+        let scripts: Vec<(Name, Name)> = scripts.collect();
+        self.components.starting = Some(service_ids);
+        for (namespace, path) in scripts {
+            let started = (self.group_realm(&WORLD.into()))
+                .and_then(|world| Ok(self.enter(world, |cx| cx.start_mod(&namespace, &path))?));
+            if let Err(error) = started {
+                self.world.outbox.fault(Fault::from(error));
+            }
+        }
+        self.components.starting = None;
+    }
+
+    /// Triggers `radiant:game_loaded` on `radiant` and on each mod's table.
+    pub fn announce_load(&mut self) {
+        let names: Vec<Name> = ["radiant".into()]
+            .into_iter()
+            .chain(self.mods.iter().map(|found| found.namespace.clone()))
+            .collect();
+        let mut realms: Vec<usize> =
+            self.components.subscriptions.all.values().map(|found| found.realm).collect();
+        realms.sort_unstable();
+        realms.dedup();
+        for realm in realms {
+            for name in names.iter() {
+                if self.realms.get(realm).is_some() {
+                    self.enter(realm, |cx| {
+                        cx.trigger_on(cx.get(cx.globals(), name), "radiant:game_loaded")
+                    });
+                }
+            }
+        }
+    }
+}
+
+impl Cx<'_> {
+    fn start_mod(&mut self, namespace: &Name, path: &Name) -> Result<(), Box<Fault>> {
+        let table = self.run_as(Owner::Host, "server_init_script", |cx| cx.class_in(path))?;
+        self.set(self.globals(), namespace, table);
+        self.trigger_on(table.into(), "radiant:init");
+        Ok(())
+    }
+
+    /// A service that fails is reported and left out. In a load, its hooks are the loader's to run.
+    fn create_service(
+        &mut self,
+        holder: Table,
+        key: Value,
+        name: Name,
+        path: Name,
+    ) -> Result<(), Raise> {
+        let components = &mut self.rt.components;
+        if components.services.contains_key(&name) {
+            fail!("the service {name} exists already");
+        }
+        let saved_id = components.starting.as_ref().and_then(|ids| ids.get(&name).copied());
+        let id = saved_id.unwrap_or_else(|| components.instances.next_id());
+        let (owner, table) = (self.rt.service_owner(&name), self.new_table());
+        let part = Part { id, table: self.hold(table) };
+        self.rt.components.services.insert(name.clone(), part);
+        let created = self.run_as(owner, &name, |cx| {
+            cx.construct(table, id, name.clone(), Role::Service(path))?;
+            cx.set(holder, key, table);
+            if cx.rt.components.is_restoring { Ok(()) } else { cx.bring_up(id, ()) }
+        });
+        if let Err(fault) = created {
+            self.set(holder, key, Value::Nil);
+            self.rt.components.services.remove(&name);
+            self.release(part.table);
+            self.disband(owner);
+            self.unsubscribe_where(owner, |_, _| true);
+            self.report(fault);
+        }
+        Ok(())
+    }
+}

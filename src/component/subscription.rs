@@ -1,0 +1,283 @@
+//! What listeners, timers, watches and traces have in common: an owner, a function and a handle.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, BinaryHeap, VecDeque};
+
+use rustc_hash::FxHashMap;
+
+use super::InstanceId;
+use super::events::Deferred;
+use crate::bridge::declare::find;
+use crate::bridge::{Param, declare, mismatch};
+use crate::script::Root;
+use crate::vm::{Class, Cx, Handle, Raise, Returned, Value, Values, native};
+use crate::world::{Moment, Owner};
+use crate::{EntityId, Name};
+
+pub(crate) type SubscriptionId = u64;
+
+/// What a listener returns to stop listening.
+pub(super) const UNLISTEN: &str = "radiant.events.UNLISTEN";
+
+/// The handle of a listener, timer or watch. Its payload is the id.
+pub(crate) static SUBSCRIPTION: Class = Class::new(
+    "Subscription",
+    &[("__index", native!(|cx| cx.give(find(METHODS, cx.arg_bytes(1).unwrap_or_default()))))],
+);
+
+/// What is listened to.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Sender {
+    Entity(EntityId),
+    /// An instance's saved variables.
+    Store(InstanceId),
+    /// Any other object, by its realm and its address. Each listener keeps it alive.
+    Object(usize, usize),
+}
+
+pub(crate) struct Subscription {
+    pub owner: Owner,
+    pub realm: usize,
+    pub trigger: Trigger,
+    /// A function, or with `object` a method or its name. A trace has none until `on_changed`.
+    pub function: Option<Handle>,
+    pub object: Option<Handle>,
+    /// A listener's sender, or the value that a watch saw last.
+    pub kept: Option<Handle>,
+    /// It has failed, and rests until a reload.
+    pub failed: bool,
+    /// A file made it as it loaded, and makes it again when it is reloaded.
+    pub at_file_level: bool,
+}
+
+#[derive(Clone)]
+pub(crate) enum Trigger {
+    Event { sender: Sender, name: Name, once: bool },
+    Timer { reason: Name, due: f64, every: Option<f64> },
+    Watch { entity: EntityId, field: Name },
+}
+
+#[derive(Default)]
+pub(crate) struct Subscriptions {
+    pub all: FxHashMap<SubscriptionId, Subscription>,
+    pub last_id: SubscriptionId,
+    by_owner: FxHashMap<Owner, BTreeSet<SubscriptionId>>,
+    pub(super) listeners: BTreeSet<(Sender, Name, SubscriptionId)>,
+    pub watches: BTreeSet<(EntityId, SubscriptionId)>,
+    /// Those that have ended are dropped as they come up.
+    pub(super) timers: BinaryHeap<Reverse<(Moment, SubscriptionId)>>,
+    pub deferred: VecDeque<Deferred>,
+}
+
+impl Subscriptions {
+    pub fn count(&self, owner: Owner) -> usize {
+        self.by_owner.get(&owner).map_or(0, BTreeSet::len)
+    }
+
+    pub fn of(&self, owner: Owner) -> Vec<SubscriptionId> {
+        self.by_owner.get(&owner).into_iter().flatten().copied().collect()
+    }
+
+    pub fn insert(&mut self, id: SubscriptionId, subscription: Subscription) {
+        match &subscription.trigger {
+            Trigger::Event { sender, name, .. } => {
+                drop(self.listeners.insert((*sender, name.clone(), id)))
+            }
+            Trigger::Watch { entity, .. } => drop(self.watches.insert((*entity, id))),
+            Trigger::Timer { due, .. } => {
+                if self.timers.len() > 2 * self.all.len() + 16 {
+                    self.timers.retain(|Reverse((_, id))| self.all.contains_key(id));
+                }
+                self.timers.push(Reverse((Moment::at(*due), id)));
+            }
+        }
+        self.by_owner.entry(subscription.owner).or_default().insert(id);
+        self.all.insert(id, subscription);
+    }
+
+    fn remove(&mut self, id: SubscriptionId) -> Option<Subscription> {
+        let subscription = self.all.remove(&id)?;
+        match &subscription.trigger {
+            Trigger::Event { sender, name, .. } => {
+                drop(self.listeners.remove(&(*sender, name.clone(), id)))
+            }
+            Trigger::Watch { entity, .. } => drop(self.watches.remove(&(*entity, id))),
+            Trigger::Timer { .. } => {}
+        }
+        if self
+            .by_owner
+            .get_mut(&subscription.owner)
+            .is_some_and(|ids| ids.remove(&id) && ids.is_empty())
+        {
+            self.by_owner.remove(&subscription.owner);
+        }
+        Some(subscription)
+    }
+
+    /// Drops what belonged to the files of a VM that is gone.
+    pub fn forget_realm(&mut self, realm: usize, owners: impl Iterator<Item = Owner>) {
+        for owner in owners {
+            self.of(owner).into_iter().for_each(|id| drop(self.remove(id)));
+        }
+        self.deferred.retain(|event| event.realm != realm);
+    }
+}
+
+pub(super) struct SubscriptionRef(pub SubscriptionId);
+
+impl Param<'_> for SubscriptionRef {
+    const LUA_TYPE: &'static str = "Subscription";
+
+    fn read(cx: &mut Cx<'_>, position: usize) -> Result<Self, Raise> {
+        let value = cx.arg(position);
+        let payload =
+            cx.payload(value, &SUBSCRIPTION).or_else(|| cx.payload(value, &super::store::TRACE));
+        payload
+            .map(|[id, _]| Self(id))
+            .ok_or_else(|| mismatch(cx, "a listener, timer or trace", value))
+    }
+}
+
+declare! {
+    pub(crate) static METHODS;
+
+    /// Stops it. Doing so twice is harmless.
+    fn destroy(cx, this: SubscriptionRef) {
+        cx.unsubscribe(this.0);
+        Ok(Returned::NOTHING)
+    }
+}
+
+impl Cx<'_> {
+    /// Adds a subscription for the current owner, and gives its id; 0 if that owner is gone.
+    pub(super) fn subscribe(
+        &mut self,
+        trigger: Trigger,
+        [function, object, kept]: [Value; 3],
+    ) -> Result<SubscriptionId, Raise> {
+        let owner = self.rt.world.accounts.current;
+        if owner.entity().is_some_and(|id| self.rt.actor(id).is_none()) {
+            return Ok(0);
+        }
+        self.check_task_quota(owner)?;
+        let file = self.rt.loading_file();
+        if let Some(file) = file.filter(|_| !function.is_nil()) {
+            // So that the locals which only this function uses are saved and reloaded too.
+            self.append(self.file_table(file, Root::Listeners), function);
+        }
+        let [function, object, kept] =
+            [function, object, kept].map(|value| (!value.is_nil()).then(|| self.hold(value)));
+        let (realm, at_file_level) = (self.rt.realms.current, file.is_some());
+        let subscriptions = &mut self.rt.components.subscriptions;
+        subscriptions.last_id += 1;
+        let id = subscriptions.last_id;
+        subscriptions.insert(
+            id,
+            Subscription {
+                owner,
+                realm,
+                trigger,
+                function,
+                object,
+                kept,
+                failed: false,
+                at_file_level,
+            },
+        );
+        Ok(id)
+    }
+
+    pub fn unsubscribe(&mut self, id: SubscriptionId) {
+        let subscriptions = &mut self.rt.components.subscriptions;
+        if subscriptions.all.get(&id).is_some_and(|found| found.realm == self.rt.realms.current)
+            && let Some(Subscription { function, object, kept, .. }) = subscriptions.remove(id)
+        {
+            [function, object, kept].into_iter().flatten().for_each(|handle| self.release(handle));
+        }
+    }
+
+    /// Ends those of an owner's subscriptions that `which` picks.
+    pub fn unsubscribe_where(
+        &mut self,
+        owner: Owner,
+        which: impl Fn(SubscriptionId, &Subscription) -> bool,
+    ) {
+        for id in self.rt.components.subscriptions.of(owner) {
+            if which(id, &self.rt.components.subscriptions.all[&id]) {
+                self.unsubscribe(id);
+            }
+        }
+    }
+
+    /// Ends what an entity listens to, and what listens to it.
+    pub(super) fn unsubscribe_entity(&mut self, entity: EntityId) {
+        let subscriptions = &self.rt.components.subscriptions;
+        if subscriptions.all.is_empty() {
+            return;
+        }
+        let sender = Sender::Entity(entity);
+        let listeners = subscriptions.listeners.range((sender, Name::from(""), 0)..);
+        let listeners = listeners.take_while(|(other, ..)| *other == sender).map(|&(.., id)| id);
+        let watches =
+            subscriptions.watches.range((entity, 0)..=(entity, u64::MAX)).map(|&(_, id)| id);
+        for id in listeners
+            .chain(watches)
+            .chain(subscriptions.of(Owner::Entity(entity)))
+            .collect::<Vec<_>>()
+        {
+            self.unsubscribe(id);
+        }
+    }
+
+    /// Calls a subscription's function for its owner. A failure is reported, and stops it alone.
+    pub(super) fn fire(&mut self, id: SubscriptionId, args: impl Values) {
+        let subscription = self.rt.components.subscriptions.all.get(&id);
+        let Some(subscription) =
+            subscription.filter(|found| !found.failed && found.realm == self.rt.realms.current)
+        else {
+            return;
+        };
+        let (owner, trigger, mark) =
+            (subscription.owner, subscription.trigger.clone(), self.mark());
+        let (function, object) = (self.load(subscription.function), self.load(subscription.object));
+        let (label, once) = match &trigger {
+            Trigger::Event { name, once, .. } => (name, *once),
+            Trigger::Timer { reason, every, .. } => (reason, every.is_none()),
+            Trigger::Watch { field, .. } => (field, false),
+        };
+        if once {
+            self.unsubscribe(id);
+        }
+        let result = self.run_as(owner, label, |cx| match (function, object) {
+            (Value::Nil, _) => Ok(Value::Nil),
+            (_, Value::Nil) => cx.eval(function, args),
+            (Value::Str(_), _) => {
+                cx.index(object, function).and_then(|method| cx.eval(method, (object, args)))
+            }
+            _ => cx.eval(function, (object, args)),
+        });
+        match result {
+            Ok(result) if self.text(result) == Some(UNLISTEN) => self.unsubscribe(id),
+            Ok(_) => {}
+            Err(fault) => {
+                let is_to_blame = !self.is_killed();
+                self.rt
+                    .components
+                    .subscriptions
+                    .all
+                    .entry(id)
+                    .and_modify(|found| found.failed = is_to_blame);
+                self.report(fault);
+            }
+        }
+        self.cut(mark);
+    }
+
+    /// Gives this VM's failed subscriptions another chance.
+    pub fn revive_subscriptions(&mut self) {
+        let (realm, all) = (self.rt.realms.current, &mut self.rt.components.subscriptions.all);
+        all.values_mut()
+            .filter(|found| found.realm == realm)
+            .for_each(|found| found.failed = false);
+    }
+}

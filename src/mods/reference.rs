@@ -1,0 +1,44 @@
+//! `file(path)`: a path from the JSON file that holds it.
+
+use serde_json::Value;
+
+use crate::assets::{Files, clean_path};
+use crate::{FileError, Name};
+
+/// The path from the asset root that `text` stands for, if it is a `file(...)` in the file `holder`.
+pub(super) fn resolve(text: &str, holder: &str) -> Option<Result<Name, FileError>> {
+    let path = text.trim().strip_prefix("file(")?.strip_suffix(')')?.trim();
+    let folder = holder.rsplit_once('/').map_or(".", |(folder, _)| folder);
+    Some(
+        clean_path(&format!("{folder}/{path}"))
+            .map_err(|error| FileError::new(holder, format!("{text:?}: {}", error.message))),
+    )
+}
+
+/// Replaces every `file(...)` in `json`, since mixins will move it away from its file.
+pub(super) fn resolve_all(json: &mut Value, holder: &str) -> Result<(), FileError> {
+    match json {
+        Value::String(text) => {
+            resolve(text, holder).map_or(Ok(()), |path| path.map(|path| *text = path.to_string()))
+        }
+        Value::Array(items) => items.iter_mut().try_for_each(|item| resolve_all(item, holder)),
+        Value::Object(fields) => {
+            fields.values_mut().try_for_each(|field| resolve_all(field, holder))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(super) fn lua_file(path: &str) -> Name {
+    format!("{}.lua", path.strip_suffix(".lua").unwrap_or(path)).into()
+}
+
+/// `a/b` means `a/b.json` or, if only that is there, `a/b/b.json`.
+pub(super) fn json_file(files: &Files, path: Name) -> Name {
+    if path.ends_with(".json") {
+        return path;
+    }
+    let last = path.rsplit('/').next().unwrap_or_default();
+    let (flat, nested) = (format!("{path}.json"), format!("{path}/{last}.json"));
+    Name::from(if !files.exists(&flat) && files.exists(&nested) { nested } else { flat })
+}
