@@ -9,6 +9,8 @@ stds.script_host = {
         "despawn", "get_entity", "send", "set_health", "spawn_enemy",
         "add_score", "flash_sprite", "hide_boss_health_bar", "play_sound", "set_animation",
         "set_boss_health_bar", "set_sprite", "shake_screen", "spawn_explosion", "spawn_powerup",
+        "fork", "wait", "wait_for_message", "wait_ticks", "wait_until", "go_to_phase", "phase",
+        "clear_pattern", "ease", "move_to", "set_pattern", "tween",
     },
 }
 std = "lua54+script_host"
