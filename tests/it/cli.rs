@@ -1,7 +1,11 @@
 //! The `script-host` command, run as a process.
 
 use std::fs;
-use std::process::{Command, Stdio};
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use script_host::serde_json::{self, Value, json};
 use tempfile::TempDir;
@@ -56,6 +60,58 @@ impl Run {
         let lines = self.out.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
         lines.filter(|line| line["event"] == event).map(|line| line[key].clone()).collect()
     }
+}
+
+/// A `--watch` process, whose output is read as it comes.
+struct Watch {
+    assets: Assets,
+    child: Child,
+    lines: Receiver<String>,
+}
+
+impl Watch {
+    fn start(files: &[(&str, &str)], args: &str) -> Self {
+        let assets = assets(files);
+        let mut child = assets.command(args).arg("--watch").stdout(Stdio::piped()).spawn().unwrap();
+        let (out, (sender, lines)) =
+            (BufReader::new(child.stdout.take().unwrap()), mpsc::channel());
+        thread::spawn(move || {
+            out.lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
+        });
+        Self { assets, child, lines }
+    }
+
+    /// Saves by renaming, as editors do.
+    fn save(&self, path: &str, text: &str) {
+        let draft = self.assets.0.path().join("draft");
+        fs::write(&draft, text).unwrap();
+        fs::rename(draft, self.assets.0.path().join(path)).unwrap();
+    }
+
+    /// Reads up to the first line that has `part`, and gives all that it read.
+    #[track_caller]
+    fn read_to(&self, part: &str) -> String {
+        let (deadline, mut read) = (Instant::now() + Duration::from_secs(60), String::new());
+        while !read.contains(part) {
+            match self.lines.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+                Ok(line) => read.extend([&line, "\n"]),
+                Err(error) => panic!("no {part:?} ({error}) in:\n{read}"),
+            }
+        }
+        read
+    }
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        self.child.kill().unwrap();
+        self.child.wait().unwrap();
+    }
+}
+
+/// A script with one endless phase that runs `code` first.
+fn boss(code: &str) -> String {
+    format!("phase('fight', function(e) {code} wait(1e6) end)")
 }
 
 #[test]
@@ -282,4 +338,71 @@ fn closed_pipe_ends_the_run_quietly() {
         let output = child.wait_with_output().unwrap();
         assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
     }
+}
+
+#[test]
+fn timeline_shows_each_attack_under_its_own_phase() {
+    let source = "
+        local function fire() while true do spawn_bullet(0, 0, 1, 0, 1) wait(0.5) end end
+        phase('one', { timeout = 2 }, fire)
+        phase('two', fire)";
+    let run = run_script(source, "--dt 0.5 --seconds 3");
+    let rows = run.out.lines().skip(2).take(5).map(|row| row.split_once("#1").unwrap().1.trim());
+    let expected = [
+        r#"== phase "one", for up to 2 s"#,
+        "fires 4 bullets in 4 volleys until 1.50 s",
+        r#"phase "one" ends"#,
+        r#"== phase "two""#,
+        "fires 3 bullets in 3 volleys until 3.00 s",
+    ];
+    assert_eq!(rows.collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn watch_reloads_a_saved_script_and_outlives_its_faults() {
+    let watch = Watch::start(&[("boss.lua", &boss("e.mark = 7 print('first')"))], "boss.lua");
+    watch.read_to("log: first");
+    watch.save("boss.lua", "function (");
+    watch.read_to("load FAULT: boss.lua:1");
+    watch.save("boss.lua", &boss("error('oops')"));
+    watch.read_to("runtime FAULT: boss.lua:1: oops");
+    watch.save("boss.lua", &boss("print('mark ' .. e.mark)"));
+    let read = watch.read_to("log: mark 7");
+    assert_contains(&read, r#"== phase "fight" starts again"#);
+    assert!(!read.contains("spawned"), "{read}");
+    assert_contains(read, "== reloaded boss.lua");
+}
+
+#[test]
+fn watch_spawns_a_missing_or_broken_target_once_it_is_fixed() {
+    let level = ("reef.wgf.json", r#"{"enemies": [{"script": "boss.lua"}]}"#);
+    for target in ["boss.lua", level.0] {
+        let watch = Watch::start(&[level], &format!("{target} --json"));
+        watch.read_to(r#""event":"fault""#);
+        watch.save("boss.lua", "function on_spawn() error('oops') end");
+        assert_eq!(watch.read_to("oops").lines().count(), 1, "{target}");
+        watch.save("boss.lua", &boss("print('fixed')"));
+        assert_contains(watch.read_to("fixed"), r#""event":"spawned","id":1,"#);
+    }
+}
+
+#[test]
+fn watch_starts_over_when_a_file_is_saved_after_the_last_death() {
+    let watch = Watch::start(&[("boss.lua", &boss(""))], "boss.lua --hit 2:100");
+    watch.read_to("died");
+    watch.save("boss.lua", &boss("print('again')"));
+    assert_contains(watch.read_to("log: again"), "== starting over");
+    watch.read_to("died");
+}
+
+#[test]
+fn watch_with_a_length_takes_that_long_and_then_ends() {
+    let (assets, start) = (assets(&[IDLE]), Instant::now());
+    let run = assets.run("idle.lua --watch --seconds 0.5");
+    assert!(start.elapsed() >= Duration::from_millis(490));
+    assert_eq!(run.status, 0);
+    assert_contains(run.out, "0.50 s in 30 ticks");
+
+    let run = assets.run("absent.lua --watch --json --ticks 40");
+    assert_eq!((run.status, run.out.lines().count()), (1, 1));
 }

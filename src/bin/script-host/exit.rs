@@ -4,8 +4,8 @@ use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
-/// What a subcommand that ran to its end found.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// What a subcommand that ran to its end found, best first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
     Clean,
     /// A file was refused or a script faulted, and the output says so.

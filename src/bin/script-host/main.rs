@@ -9,6 +9,7 @@ mod target;
 mod timeline;
 mod trace;
 mod values;
+mod watch;
 
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;

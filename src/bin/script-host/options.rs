@@ -11,6 +11,7 @@ use crate::values::{self, Hit};
 
 /// Half a year at 60 ticks a second: more is a slip of the keyboard.
 const MAX_TICKS: u64 = 1_000_000_000;
+const DEFAULT_SECONDS: f32 = 30.0;
 const MAX_COUNT: u64 = 1_000_000;
 
 /// What to play, for how long, and against whom.
@@ -32,10 +33,10 @@ pub struct ScenarioOptions {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Time")]
 pub struct TimeOptions {
-    /// How long to play, in simulated seconds
-    #[arg(long, value_name = "S", default_value = "30", allow_hyphen_values = true)]
+    /// How long to play, in simulated seconds [default: 30]
+    #[arg(long, value_name = "S", allow_hyphen_values = true)]
     #[arg(value_parser = values::not_negative, conflicts_with = "ticks")]
-    seconds: f32,
+    seconds: Option<f32>,
     /// How long to play, in ticks
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     #[arg(value_parser = value_parser!(u64).range(..=MAX_TICKS))]
@@ -47,9 +48,15 @@ pub struct TimeOptions {
 }
 
 impl TimeOptions {
+    /// Whether the user said how long to play.
+    pub fn has_length(&self) -> bool {
+        self.seconds.is_some() || self.ticks.is_some()
+    }
+
     /// How many ticks to play.
     pub fn ticks(&self) -> Result<u64, Failure> {
         let Self { seconds, ticks, dt } = *self;
+        let seconds = seconds.unwrap_or(DEFAULT_SECONDS);
         let ticks = ticks.unwrap_or((f64::from(seconds) / f64::from(dt)).round() as u64);
         if ticks > MAX_TICKS {
             return Err(Failure::Usage(format!(

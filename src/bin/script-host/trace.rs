@@ -36,6 +36,10 @@ impl<W: Write> Observer for Trace<W> {
         Record::states(host, self.states_every)
             .try_for_each(|state| self.write(host.ticks(), state))
     }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
 }
 
 /// Serialised entry by entry, as `serde_json::Map` would sort the keys.

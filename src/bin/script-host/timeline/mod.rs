@@ -49,6 +49,33 @@ impl<W: Write> Timeline<W> {
         }
     }
 
+    /// For a reader who follows it as it plays.
+    pub fn live(mut self) -> Self {
+        self.rows.go_live();
+        self
+    }
+
+    /// Adds the start or end of a phase. It ends its kind's rows, so that each attack shows under
+    /// its own phase, unless it is a repeat, as in a crowd.
+    fn add_phase(&mut self, at: Moment, id: EntityId, text: String) {
+        self.end_volley();
+        let kind = self.kinds.get(&id).cloned();
+        let topic = Topic { kind, sameness: Sameness::Milestone(text.clone()) };
+        if !self.rows.is_repeat(at, &topic) {
+            self.rows.close(|other| {
+                other.kind == topic.kind && !matches!(other.sameness, Sameness::Milestone(_))
+            });
+        }
+        self.rows.add(at, Some(id), topic, Content::Text(text));
+    }
+
+    /// Adds a row that nothing is gathered across.
+    fn add_break(&mut self, at: Moment, text: String) {
+        self.end_volley();
+        self.rows.close(|_| true);
+        self.add(at, None, Sameness::Unique, Content::Text(text));
+    }
+
     fn add_bullet(&mut self, at: Moment, id: Option<EntityId>) {
         match &mut self.volley {
             Some(volley) if volley.id == id && volley.at.tick == at.tick => volley.size += 1,
@@ -130,7 +157,8 @@ impl<W: Write> Observer for Timeline<W> {
                 self.kinds.insert(*entity, info.kind.clone());
                 let mut record = Record::of(event);
                 record.fields.retain(|(key, _)| key != "kind");
-                self.add_record(at, &record);
+                let sameness = Sameness::Milestone(record.event.to_string());
+                self.add(at, id, sameness, Content::Text(describe(&record)));
             }
             Event::Died { entity, .. } | Event::Despawned { entity, .. } => {
                 match event {
@@ -140,6 +168,16 @@ impl<W: Write> Observer for Timeline<W> {
                 self.add_record(at, &Record::of(event));
                 self.kinds.remove(entity);
             }
+            Event::PhaseStarted { entity, name, timeout, elapsed, restarted, .. } => {
+                let again = if *restarted { " starts again" } else { "" };
+                let left = timeout.map(|timeout| rounded((timeout - elapsed).max(0.0)));
+                let limit = left.map(|left| format!(", for up to {left} s")).unwrap_or_default();
+                self.add_phase(at, *entity, format!("== phase {name:?}{again}{limit}"));
+            }
+            Event::PhaseEnded { entity, name, .. } => {
+                self.add_phase(at, *entity, format!("phase {name:?} ends"));
+            }
+            Event::Reloaded { path, .. } => self.add_break(at, format!("== reloaded {path}")),
             Event::Log { level: LogLevel::Info, message, .. } => {
                 self.add_text(at, id, format!("log: {message}"));
             }
@@ -170,6 +208,19 @@ impl<W: Write> Observer for Timeline<W> {
             self.add(now, state.id, Sameness::Unique, Content::Text(describe(&state)));
         }
         self.rows.print_closed(now)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.end_volley();
+        self.rows.print_news()?;
+        self.rows.out.flush()
+    }
+
+    fn start_over(&mut self) -> io::Result<()> {
+        self.add_break(Moment { tick: 0, time: 0.0 }, "== starting over".into());
+        self.kinds.clear();
+        (self.spawned, self.died, self.despawned) = (0, 0, 0);
+        self.rows.print_all()
     }
 
     fn finish(&mut self, sim: &Sim) -> io::Result<()> {

@@ -14,6 +14,8 @@ const MAX_GAP: f64 = 3.0;
 /// A row holds back those after it, so it ends after this many seconds, or when this many wait.
 const MAX_SPAN: f64 = 30.0;
 const MAX_WAITING: usize = 10_000;
+/// The longest that a live timeline holds repeats back, in seconds.
+const MAX_LIVE_SPAN: f64 = 2.0;
 
 /// What makes two things repeats of each other. Enemies of one kind share their rows.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -27,6 +29,8 @@ pub enum Sameness {
     /// Volleys within a power of two in size: attacks stay apart, but random sizes do not.
     Volley(u32),
     Text(String),
+    /// A spawn, or the start or end of a phase, which a change of phase does not cut short.
+    Milestone(String),
     /// Never a repeat.
     Unique,
 }
@@ -49,6 +53,8 @@ struct Row {
     content: Content,
     /// Whether a repeat differed from the first in its numbers.
     varies: bool,
+    /// The time after which it takes no more repeats.
+    closes: f64,
 }
 
 pub struct Rows<W> {
@@ -58,14 +64,47 @@ pub struct Rows<W> {
     printed: usize,
     /// Each topic's latest waiting row, counted from the first row of all.
     latest: FxHashMap<Topic, usize>,
+    live: Option<Live>,
+}
+
+/// A live timeline prints a new topic at once, and holds back only its repeats.
+#[derive(Default)]
+struct Live {
+    last_seen: FxHashMap<Topic, f64>,
+    has_news: bool,
 }
 
 impl<W: Write> Rows<W> {
     pub fn new(out: W) -> Self {
-        Self { out, waiting: VecDeque::new(), printed: 0, latest: FxHashMap::default() }
+        Self { out, waiting: VecDeque::new(), printed: 0, latest: FxHashMap::default(), live: None }
+    }
+
+    pub fn go_live(&mut self) {
+        self.live = Some(Live::default());
+    }
+
+    /// Whether something on this topic would join a row, rather than start one.
+    pub fn is_repeat(&self, at: Moment, topic: &Topic) -> bool {
+        let is_open = |number: &usize| self.waiting[number - self.printed].is_open(at);
+        self.latest.get(topic).is_some_and(is_open)
+            || self.live.as_ref().is_some_and(|live| live.last_seen.contains_key(topic))
+    }
+
+    /// Ends the rows of some topics, so that what comes next starts new ones.
+    pub fn close(&mut self, is_closed: impl Fn(&Topic) -> bool) {
+        for (_, number) in self.latest.iter().filter(|(topic, _)| is_closed(topic)) {
+            self.waiting[number - self.printed].closes = f64::NEG_INFINITY;
+        }
+        if let Some(live) = &mut self.live {
+            live.last_seen.retain(|topic, _| !is_closed(topic));
+        }
     }
 
     pub fn add(&mut self, at: Moment, id: Option<EntityId>, topic: Topic, content: Content) {
+        if let Some(live) = &mut self.live {
+            live.has_news |= live.last_seen.insert(topic.clone(), at.time).is_none();
+            live.has_news |= topic.sameness == Sameness::Unique;
+        }
         let latest = self.latest.get(&topic).map(|number| &mut self.waiting[number - self.printed]);
         if let Some(row) = latest.filter(|row| row.is_open(at)) {
             return row.repeat(at, id, content);
@@ -82,17 +121,27 @@ impl<W: Write> Rows<W> {
             count: 1,
             content,
             varies: false,
+            closes: at.time + if self.live.is_some() { MAX_LIVE_SPAN } else { MAX_SPAN },
         });
     }
 
     /// Prints the rows that can no longer grow.
     pub fn print_closed(&mut self, now: Moment) -> io::Result<()> {
+        if let Some(live) = &mut self.live {
+            live.last_seen.retain(|_, time| now.time - *time <= MAX_GAP);
+        }
         while self.waiting.len() > MAX_WAITING
             || self.waiting.front().is_some_and(|row| !row.is_open(now))
         {
             self.print_first()?;
         }
         Ok(())
+    }
+
+    /// Prints every row if a live timeline has something new among them.
+    pub fn print_news(&mut self) -> io::Result<()> {
+        let has_news = self.live.as_mut().is_some_and(|live| std::mem::take(&mut live.has_news));
+        if has_news { self.print_all() } else { Ok(()) }
     }
 
     pub fn print_all(&mut self) -> io::Result<()> {
@@ -116,7 +165,7 @@ impl<W: Write> Rows<W> {
 
 impl Row {
     fn is_open(&self, now: Moment) -> bool {
-        now.time - self.last.time <= MAX_GAP && now.time - self.first.time <= MAX_SPAN
+        now.time - self.last.time <= MAX_GAP && now.time <= self.closes
     }
 
     fn repeat(&mut self, at: Moment, id: Option<EntityId>, content: Content) {
