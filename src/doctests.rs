@@ -27,4 +27,6 @@ pages! {
     patterns: "docs/patterns.md",
     sandbox: "docs/sandbox.md",
     scripting: "docs/scripting.md",
+    tasks: "docs/tasks.md",
+    tutorial: "docs/tutorial.md",
 }

@@ -19,3 +19,4 @@ mod reload;
 mod stdlib;
 mod support;
 mod tasks;
+mod warden;
