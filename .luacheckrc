@@ -11,6 +11,7 @@ stds.script_host = {
         "set_boss_health_bar", "set_sprite", "shake_screen", "spawn_explosion", "spawn_powerup",
         "fork", "wait", "wait_for_message", "wait_ticks", "wait_until", "go_to_phase", "phase",
         "clear_pattern", "ease", "move_to", "set_pattern", "tween",
+        "class", "radiant", "_radiant", "unpack",
     },
 }
 std = "lua54+script_host"

@@ -15,6 +15,7 @@ mod level_files;
 mod lifecycle;
 mod limits;
 mod pattern;
+mod radiant_lua;
 mod reload;
 mod stdlib;
 mod support;

@@ -1,0 +1,17 @@
+local traced_machine = require("traced_machine")
+
+function on_spawn(entity)
+    local machine, _, saw = traced_machine()
+    machine:on_state_enter("b", function()
+        machine:go_into("a")
+        error("broken", 0)
+    end)
+    machine:on_state_transition("c", "a", coroutine.yield)
+    machine:start()
+    assert(select(2, pcall(machine.go_into, machine, "b")) == "broken")
+    machine:go_into("c")
+    saw("+a -a -b +c")
+    assert(select(2, pcall(machine.go_into, machine, "a")):find("cannot yield"))
+    assert(machine:get_current_state() == "c")
+    print("passed")
+end

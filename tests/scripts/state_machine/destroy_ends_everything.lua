@@ -1,0 +1,18 @@
+local traced_machine = require("traced_machine")
+
+function on_spawn(entity)
+    local machine, note, saw = traced_machine()
+    machine:trigger_on_event("ping", entity):on_state_event_triggered("a", { ping = note })
+    machine:on_state_exit("a", function()
+        machine:go_into("c")
+        machine:destroy()
+    end)
+    machine:start()
+    radiant.events.trigger(entity, "ping", "heard")
+    machine:go_into("b")
+    radiant.events.trigger(entity, "ping", "late")
+    machine:go_into("c")
+    saw("+a heard")
+    assert(machine:get_current_state() == "a")
+    print("passed")
+end

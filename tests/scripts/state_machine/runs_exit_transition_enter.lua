@@ -1,0 +1,16 @@
+local traced_machine = require("traced_machine")
+
+function on_spawn(entity)
+    local machine, note, saw = traced_machine()
+    machine:on_state_transition("a", "b", function() note("from_" .. machine:get_current_state()) end)
+    machine:start()
+    machine:start()
+    saw("+a")
+    machine:go_into("b")
+    saw("-a from_a +b")
+    machine:go_into("b")
+    machine:go_into("a")
+    saw("-b +b -b +a")
+    assert(radiant.size(machine._sv) == 1 and machine._sv.current_state == "a")
+    print("passed")
+end
