@@ -17,6 +17,7 @@ mod limits;
 mod pattern;
 mod radiant_lua;
 mod reload;
+mod sample_mods;
 mod stdlib;
 mod support;
 mod tasks;
