@@ -22,6 +22,7 @@ macro_rules! pages {
 pages! {
     readme: "README.md",
     cli: "docs/cli.md",
+    components: "docs/components.md",
     embedding: "docs/embedding.md",
     levels: "docs/levels.md",
     patterns: "docs/patterns.md",
