@@ -114,13 +114,32 @@ impl Cx<'_> {
     }
 
     pub fn class_of(&mut self, name: &str, role: &Role) -> Result<Table, Raise> {
-        let path = match role {
+        let path = self.class_path(name, role)?;
+        self.class_in(&path)
+    }
+
+    fn class_path(&self, name: &str, role: &Role) -> Result<Name, Raise> {
+        Ok(match role {
             Role::Service(path) => path.clone(),
             Role::Controller if name == "radiant:state_machine" => STATE_MACHINE.into(),
             Role::Controller => self.rt.mods.find(Section::Controllers, name)?.clone(),
             Role::Component(_) => self.rt.mods.find(Section::Components, name)?.clone(),
+        })
+    }
+
+    /// Blames an instance's file for an error that no line of Lua raised.
+    fn blame_class(&self, id: InstanceId, raise: Raise) -> Raise {
+        let mut raise = match raise {
+            Raise::Message(_) => Raise::Thrown(self.fault_from(raise)),
+            other => other,
         };
-        self.class_in(&path)
+        if let Raise::Fault(fault) | Raise::Thrown(fault) = &mut raise
+            && fault.file.is_none()
+            && let Some(instance) = self.rt.components.instances.get(id)
+        {
+            fault.file = self.class_path(&instance.name, &instance.role).ok();
+        }
+        raise
     }
 
     /// Registers `table` as an instance, and gives it its `_sv` and its store.
@@ -188,7 +207,11 @@ impl Cx<'_> {
             };
             match version.integer().or(version.is_nil().then_some(0)) {
                 Some(version) => instance.version = version,
-                None => fail!("`get_version` of {} must give a whole number", instance.name),
+                None => {
+                    let problem =
+                        format!("`get_version` of {} must give a whole number", instance.name);
+                    return Err(cx.blame_class(id, Raise::Message(problem)));
+                }
             }
             Ok(())
         })
@@ -198,7 +221,9 @@ impl Cx<'_> {
     pub fn hook(&mut self, id: InstanceId, hook: &str, args: impl Values) -> Result<Value, Raise> {
         let instance = self.rt.components.instances.get(id).filter(|instance| !instance.destroyed);
         match (instance.map(|instance| instance.name.clone()), self.instance_table(id)) {
-            (Some(name), Some(table)) => self.hook_body(table, &name, hook, args),
+            (Some(name), Some(table)) => self
+                .hook_body(table, &name, hook, args)
+                .map_err(|raise| self.blame_class(id, raise)),
             _ => Ok(Value::Nil),
         }
     }
@@ -265,7 +290,9 @@ impl Cx<'_> {
             Value::Nil => Ok(()),
             destroy => self.call(destroy, table).map(drop),
         };
-        result.inspect_err(|_| self.note_failed_hook(&name, "destroy"))
+        result
+            .inspect_err(|_| self.note_failed_hook(&name, "destroy"))
+            .map_err(|raise| self.blame_class(id, raise))
     }
 
     /// The same for an owner, whose failure is reported and stops nothing else.
@@ -279,6 +306,11 @@ impl Cx<'_> {
 }
 
 fn declare_key(cx: &mut Cx<'_>) -> Outcome {
+    match cx.arg(1) {
+        Value::Nil => fail!("table index is nil"),
+        Value::Float(key) if key.is_nan() => fail!("table index is NaN"),
+        _ => {}
+    }
     if let Some(data) = cx.arg(0).table() {
         let declared = cx.metatable(data).and_then(|recorder| cx.get(recorder, &RECORDING).table());
         declared.into_iter().for_each(|declared| cx.set(declared, cx.arg(1), true));
