@@ -191,6 +191,7 @@ impl Cx<'_> {
                 return Ok(());
             };
             let (declared, recorder) = (cx.new_table(), cx.new_table());
+            cx.set(cx.weak_table(&DECLARED, "k"), table, declared);
             cx.set(recorder, &RECORDING, declared);
             cx.set(recorder, "__newindex", native!(declare_key));
             cx.set_metatable(data, Some(recorder));
@@ -199,7 +200,6 @@ impl Cx<'_> {
                 cx.set_metatable(data, None);
             }
             result?;
-            cx.set(cx.weak_table(&DECLARED, "k"), table, declared);
 
             let version = cx.hook(id, "get_version", ())?;
             let Some(instance) = cx.rt.components.instances.all.get_mut(&id) else {
@@ -262,7 +262,8 @@ impl Cx<'_> {
         self.run_as(owner, "create_controller", |cx| {
             cx.construct(table, id, name, Role::Controller)?;
             cx.bring_up(id, args)
-        })?;
+        })
+        .inspect_err(|_| self.quietly(|cx| cx.destroy_as(owner, id)))?;
         Ok((id, table))
     }
 
@@ -277,6 +278,10 @@ impl Cx<'_> {
         instance.destroyed = true;
         let (name, is_controller) =
             (instance.name.clone(), matches!(instance.role, Role::Controller));
+        // If `initialize` never began, there is nothing to undo.
+        if self.declared_keys(table).is_none() {
+            return Ok(());
+        }
         // A controller's own `destroy` field is ours.
         let holder = if is_controller {
             self.metatable(table).map(|class| self.get(class, "__index"))

@@ -128,6 +128,7 @@ impl Cx<'_> {
             if cx.rt.components.is_restoring { Ok(()) } else { cx.bring_up(id, ()) }
         });
         if let Err(fault) = created {
+            self.quietly(|cx| cx.destroy_as(owner, id));
             self.set(holder, key, Value::Nil);
             self.rt.components.services.remove(&name);
             self.release(part.table);
