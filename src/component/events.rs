@@ -105,7 +105,7 @@ impl Cx<'_> {
         }
     }
 
-    fn listeners(&self, sender: Sender, name: &Name) -> Vec<u64> {
+    pub(super) fn listeners(&self, sender: Sender, name: &Name) -> Vec<u64> {
         let range = (sender, name.clone(), 0)..=(sender, name.clone(), u64::MAX);
         self.rt.components.subscriptions.listeners.range(range).map(|&(.., id)| id).collect()
     }

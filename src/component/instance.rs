@@ -278,6 +278,7 @@ impl Cx<'_> {
         instance.destroyed = true;
         let (name, is_controller) =
             (instance.name.clone(), matches!(instance.role, Role::Controller));
+        self.end_traces(id);
         // If `initialize` never began, there is nothing to undo.
         if self.declared_keys(table).is_none() {
             return Ok(());

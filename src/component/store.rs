@@ -113,6 +113,7 @@ impl Runtime {
 
     /// Tells traces and watches of what has changed since they last heard.
     pub fn report_changes(&mut self) {
+        self.end_orphans();
         if !self.components.marked.is_empty() {
             let (marked, name) =
                 (std::mem::take(&mut self.components.marked), self.world.names.intern(CHANGED));
@@ -130,13 +131,18 @@ impl Runtime {
             after = (entity, id + 1);
             if let Some(watch) = self.components.subscriptions.all.get(&id).filter(|_| id <= newest)
             {
-                self.enter(watch.realm, |cx| cx.check_watch(id));
+                self.enter(watch.realm, |cx| cx.check_watch(entity, id));
             }
         }
     }
 }
 
 impl Cx<'_> {
+    pub(super) fn end_traces(&mut self, store: InstanceId) {
+        let name = self.rt.world.names.intern(CHANGED);
+        self.listeners(Sender::Store(store), &name).into_iter().for_each(|id| self.unsubscribe(id));
+    }
+
     fn watched_value(&self, entity: EntityId, field: &str) -> Value {
         let entities = &self.rt.world.entities;
         match (entity_table::StateField::named(field.as_bytes()), entities.slot(entity)) {
@@ -179,8 +185,11 @@ impl Cx<'_> {
         }
     }
 
-    fn check_watch(&mut self, id: u64) {
-        if let Some((old, new)) = self.unreported_change(id) {
+    fn check_watch(&mut self, entity: EntityId, id: u64) {
+        // An earlier watch may have ended the entity, which leaves this one an orphan.
+        if self.rt.world.entities.slot(entity).is_some()
+            && let Some((old, new)) = self.unreported_change(id)
+        {
             self.set_last_seen(id, new);
             self.fire(id, (new, old));
         }

@@ -9,6 +9,7 @@ use super::InstanceId;
 use super::events::Deferred;
 use crate::bridge::declare::find;
 use crate::bridge::{Param, declare, mismatch};
+use crate::runtime::Runtime;
 use crate::script::Root;
 use crate::vm::{Class, Cx, Handle, Raise, Returned, Value, Values, native};
 use crate::world::{Moment, Owner};
@@ -57,6 +58,17 @@ pub(crate) enum Trigger {
     Watch { entity: EntityId, field: Name },
 }
 
+impl Trigger {
+    fn entity(&self) -> Option<EntityId> {
+        match *self {
+            Self::Event { sender: Sender::Entity(entity), .. } | Self::Watch { entity, .. } => {
+                Some(entity)
+            }
+            _ => None,
+        }
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Subscriptions {
     pub all: FxHashMap<SubscriptionId, Subscription>,
@@ -64,6 +76,10 @@ pub(crate) struct Subscriptions {
     by_owner: FxHashMap<Owner, BTreeSet<SubscriptionId>>,
     pub(super) listeners: BTreeSet<(Sender, Name, SubscriptionId)>,
     pub watches: BTreeSet<(EntityId, SubscriptionId)>,
+    /// The listeners and watches on each entity.
+    followers: BTreeSet<(EntityId, SubscriptionId)>,
+    /// Those whose entity went while their VM was not running. They end in the next tick.
+    orphans: Vec<SubscriptionId>,
     /// Those that have ended are dropped as they come up.
     pub(super) timers: BinaryHeap<Reverse<(Moment, SubscriptionId)>>,
     pub deferred: VecDeque<Deferred>,
@@ -91,6 +107,7 @@ impl Subscriptions {
                 self.timers.push(Reverse((Moment::at(*due), id)));
             }
         }
+        self.followers.extend(subscription.trigger.entity().map(|entity| (entity, id)));
         self.by_owner.entry(subscription.owner).or_default().insert(id);
         self.all.insert(id, subscription);
     }
@@ -104,6 +121,9 @@ impl Subscriptions {
             Trigger::Watch { entity, .. } => drop(self.watches.remove(&(*entity, id))),
             Trigger::Timer { .. } => {}
         }
+        if let Some(entity) = subscription.trigger.entity() {
+            self.followers.remove(&(entity, id));
+        }
         if self
             .by_owner
             .get_mut(&subscription.owner)
@@ -114,12 +134,34 @@ impl Subscriptions {
         Some(subscription)
     }
 
+    fn following(&self, entity: EntityId) -> impl Iterator<Item = SubscriptionId> {
+        self.followers.range((entity, 0)..=(entity, u64::MAX)).map(|&(_, id)| id)
+    }
+
+    /// Notes what other VMs still have on an entity that is gone.
+    pub fn orphan_followers(&mut self, entity: EntityId) {
+        if !self.followers.is_empty() {
+            let ids: Vec<_> = self.following(entity).collect();
+            self.orphans.extend(ids);
+        }
+    }
+
     /// Drops what belonged to the files of a VM that is gone.
     pub fn forget_realm(&mut self, realm: usize, owners: impl Iterator<Item = Owner>) {
         for owner in owners {
             self.of(owner).into_iter().for_each(|id| drop(self.remove(id)));
         }
         self.deferred.retain(|event| event.realm != realm);
+    }
+}
+
+impl Runtime {
+    pub(super) fn end_orphans(&mut self) {
+        while let Some(id) = self.components.subscriptions.orphans.pop() {
+            if let Some(orphan) = self.components.subscriptions.all.get(&id) {
+                self.enter(orphan.realm, |cx| cx.unsubscribe(id));
+            }
+        }
     }
 }
 
@@ -149,14 +191,17 @@ declare! {
 }
 
 impl Cx<'_> {
-    /// Adds a subscription for the current owner, and gives its id; 0 if that owner is gone.
+    /// Adds a subscription for the current owner, and gives its id; 0 if that owner, or the
+    /// entity that it would follow, is gone.
     pub(super) fn subscribe(
         &mut self,
         trigger: Trigger,
         [function, object, kept]: [Value; 3],
     ) -> Result<SubscriptionId, Raise> {
         let owner = self.rt.world.accounts.current;
-        if owner.entity().is_some_and(|id| self.rt.actor(id).is_none()) {
+        if owner.entity().is_some_and(|id| self.rt.actor(id).is_none())
+            || trigger.entity().is_some_and(|id| self.rt.world.entities.slot(id).is_none())
+        {
             return Ok(0);
         }
         self.check_task_quota(owner)?;
@@ -215,18 +260,9 @@ impl Cx<'_> {
         if subscriptions.all.is_empty() {
             return;
         }
-        let sender = Sender::Entity(entity);
-        let listeners = subscriptions.listeners.range((sender, Name::from(""), 0)..);
-        let listeners = listeners.take_while(|(other, ..)| *other == sender).map(|&(.., id)| id);
-        let watches =
-            subscriptions.watches.range((entity, 0)..=(entity, u64::MAX)).map(|&(_, id)| id);
-        for id in listeners
-            .chain(watches)
-            .chain(subscriptions.of(Owner::Entity(entity)))
-            .collect::<Vec<_>>()
-        {
-            self.unsubscribe(id);
-        }
+        let mut ids = subscriptions.of(Owner::Entity(entity));
+        ids.extend(subscriptions.following(entity));
+        ids.into_iter().for_each(|id| self.unsubscribe(id));
     }
 
     /// Calls a subscription's function for its owner. A failure is reported, and stops it alone.

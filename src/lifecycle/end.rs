@@ -46,6 +46,7 @@ impl Runtime {
         }
         world.boss_bar.take_if(|holder| *holder == id);
         world.accounts.close(Owner::Entity(id));
+        self.components.subscriptions.orphan_followers(id);
         Some(world.entities.remove(slot))
     }
 
