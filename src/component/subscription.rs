@@ -309,11 +309,22 @@ impl Cx<'_> {
         self.cut(mark);
     }
 
-    /// Gives this VM's failed subscriptions another chance.
+    /// After a reload: gives this VM's failed subscriptions another chance, and points each
+    /// listener at the table that has taken its sender's place.
     pub fn revive_subscriptions(&mut self) {
-        let (realm, all) = (self.rt.realms.current, &mut self.rt.components.subscriptions.all);
-        all.values_mut()
-            .filter(|found| found.realm == realm)
-            .for_each(|found| found.failed = false);
+        let Cx { stack, rt } = self;
+        let Subscriptions { all, listeners, .. } = &mut rt.components.subscriptions;
+        let mark = stack.mark();
+        for (&id, found) in all.iter_mut().filter(|(_, found)| found.realm == rt.realms.current) {
+            found.failed = false;
+            if let Trigger::Event { sender, name, .. } = &mut found.trigger {
+                listeners.remove(&(*sender, name.clone(), id));
+                if let Sender::Object(_, address) = sender {
+                    *address = stack.address(stack.load(found.kept));
+                    stack.cut(mark);
+                }
+                listeners.insert((*sender, name.clone(), id));
+            }
+        }
     }
 }
