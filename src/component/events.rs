@@ -112,7 +112,7 @@ impl Cx<'_> {
 
     pub fn trigger(&mut self, sender: Sender, name: &Name, args: impl Values + Copy) {
         for id in self.listeners(sender, name) {
-            // A listener that rests, or is in another VM, is still work for the script that triggers.
+            // A listener in another VM is still work for the script that triggers.
             if self.charge(1).is_err() && self.is_killed() {
                 break;
             }

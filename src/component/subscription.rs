@@ -9,13 +9,17 @@ use super::InstanceId;
 use super::events::Deferred;
 use crate::bridge::declare::find;
 use crate::bridge::{Param, declare, mismatch};
+use crate::limits::exceeded;
 use crate::runtime::Runtime;
 use crate::script::Root;
 use crate::vm::{Class, Cx, Handle, Raise, Returned, Value, Values, native};
 use crate::world::{Moment, Owner};
-use crate::{EntityId, Name};
+use crate::{EntityId, FaultKind, Name};
 
 pub(crate) type SubscriptionId = u64;
+
+/// About the most that one subscription takes outside Lua, where no memory limit sees it.
+const HOST_BYTES: usize = 512;
 
 /// What a listener returns to stop listening.
 pub(super) const UNLISTEN: &str = "radiant.events.UNLISTEN";
@@ -134,6 +138,16 @@ impl Subscriptions {
         Some(subscription)
     }
 
+    /// Stops one that has failed. No budget covers a skipped listener, so triggers must not meet it.
+    fn rest(&mut self, id: SubscriptionId) {
+        if let Some(found) = self.all.get_mut(&id) {
+            found.failed = true;
+            if let Trigger::Event { sender, name, .. } = &found.trigger {
+                self.listeners.remove(&(*sender, name.clone(), id));
+            }
+        }
+    }
+
     fn following(&self, entity: EntityId) -> impl Iterator<Item = SubscriptionId> {
         self.followers.range((entity, 0)..=(entity, u64::MAX)).map(|&(_, id)| id)
     }
@@ -205,6 +219,11 @@ impl Cx<'_> {
             return Ok(0);
         }
         self.check_task_quota(owner)?;
+        let most = self.rt.config.limits.total_memory / HOST_BYTES;
+        if self.rt.components.subscriptions.all.len() >= most {
+            let what = "timers and listeners in the whole host";
+            return Err(self.kill(FaultKind::Quota, exceeded(most, what, "max_total_memory")));
+        }
         let file = self.rt.loading_file();
         if let Some(file) = file.filter(|_| !function.is_nil()) {
             // So that the locals which only this function uses are saved and reloaded too.
@@ -296,13 +315,9 @@ impl Cx<'_> {
             Ok(result) if self.text(result) == Some(UNLISTEN) => self.unsubscribe(id),
             Ok(_) => {}
             Err(fault) => {
-                let is_to_blame = !self.is_killed();
-                self.rt
-                    .components
-                    .subscriptions
-                    .all
-                    .entry(id)
-                    .and_modify(|found| found.failed = is_to_blame);
+                if !self.is_killed() {
+                    self.rt.components.subscriptions.rest(id);
+                }
                 self.report(fault);
             }
         }

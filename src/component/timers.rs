@@ -121,6 +121,10 @@ impl Runtime {
             };
             if let Trigger::Timer { due, every: Some(every), .. } = &mut timer.trigger {
                 *due = (*due + every.max(f64::from(clock.dt) / MAX_CATCH_UP)).max(due.next_up());
+                if timer.failed {
+                    // It runs on no budget, so it must not catch up.
+                    *due = due.max(clock.next_tick());
+                }
                 subscriptions.timers.push(Reverse((Moment::at(*due), id)));
             }
             let realm = timer.realm;
