@@ -1,7 +1,11 @@
 //! Classes.
 
 use crate::bridge::declare;
+use crate::sandbox::visible_metatable;
 use crate::vm::{Cx, Key, Outcome, Raise, Table, Value, Values};
+
+/// How far `mixin` follows a chain of bases, which may be a cycle.
+const MAX_BASES: usize = 32;
 
 /// Maps each plain table that serves as a class to the metatable of its instances.
 static STAND_INS: Key = Key("class stand-ins");
@@ -27,9 +31,15 @@ declare! {
 declare! {
     pub(super) static MIXIN;
 
-    /// Copies into `class` each field of `source` that it does not have itself, and gives `class`.
+    /// Copies into `class` each field of `source` and its bases that it does not have itself, and
+    /// gives `class`.
     fn mixin(cx, class: Table, source: Table) -> "table" {
-        inherit(cx, source, class, |key| key != b"__index")?;
+        let mut next = Some(source);
+        for _ in 0..MAX_BASES {
+            let Some(source) = next else { break };
+            inherit(cx, source, class, |key| key != b"__index")?;
+            next = visible_metatable(cx, source.into()).and_then(|metatable| cx.get(metatable, "__index").table());
+        }
         cx.give(class)
     }
 }
