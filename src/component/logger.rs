@@ -78,7 +78,7 @@ fn log(cx: &mut Cx<'_>, Logger(logger): Logger, level: LogLevel, Rest(args): Res
     }
     let format = cx.get(cx.globals(), "string").table().map(|string| cx.get(string, "format"));
     match cx.eval(format, args) {
-        Ok(message) if args.len() > 1 => line += &text(cx, message)?,
+        Ok(message) => line += &text(cx, message)?,
         Err(Raise::Killed) => return Err(Raise::Killed),
         _ => line += &unformatted(cx, args)?,
     }
