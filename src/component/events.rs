@@ -106,13 +106,14 @@ impl Cx<'_> {
     }
 
     pub(super) fn listeners(&self, sender: Sender, name: &Name) -> Vec<u64> {
-        let range = (sender, name.clone(), 0)..=(sender, name.clone(), u64::MAX);
+        let realm = self.rt.realms.current;
+        let range = (realm, sender, name.clone(), 0)..=(realm, sender, name.clone(), u64::MAX);
         self.rt.components.subscriptions.listeners.range(range).map(|&(.., id)| id).collect()
     }
 
     pub fn trigger(&mut self, sender: Sender, name: &Name, args: impl Values + Copy) {
         for id in self.listeners(sender, name) {
-            // A listener in another VM is still work for the script that triggers.
+            // One that has ended meanwhile is still work for the script that triggers.
             if self.charge(1).is_err() && self.is_killed() {
                 break;
             }

@@ -21,6 +21,9 @@ pub(crate) type SubscriptionId = u64;
 /// About the most that one subscription takes outside Lua, where no memory limit sees it.
 const HOST_BYTES: usize = 512;
 
+/// The host's work to call one, in instructions. Empty functions must use up a tick's budget too.
+const FIRE_COST: u64 = 50;
+
 /// What a listener returns to stop listening.
 pub(super) const UNLISTEN: &str = "radiant.events.UNLISTEN";
 
@@ -78,7 +81,8 @@ pub(crate) struct Subscriptions {
     pub all: FxHashMap<SubscriptionId, Subscription>,
     pub last_id: SubscriptionId,
     by_owner: FxHashMap<Owner, BTreeSet<SubscriptionId>>,
-    pub(super) listeners: BTreeSet<(Sender, Name, SubscriptionId)>,
+    /// By realm first, since an event never leaves its VM.
+    pub(super) listeners: BTreeSet<(usize, Sender, Name, SubscriptionId)>,
     pub watches: BTreeSet<(EntityId, SubscriptionId)>,
     /// The listeners and watches on each entity.
     followers: BTreeSet<(EntityId, SubscriptionId)>,
@@ -101,7 +105,7 @@ impl Subscriptions {
     pub fn insert(&mut self, id: SubscriptionId, subscription: Subscription) {
         match &subscription.trigger {
             Trigger::Event { sender, name, .. } => {
-                drop(self.listeners.insert((*sender, name.clone(), id)))
+                drop(self.listeners.insert((subscription.realm, *sender, name.clone(), id)))
             }
             Trigger::Watch { entity, .. } => drop(self.watches.insert((*entity, id))),
             Trigger::Timer { due, .. } => {
@@ -120,7 +124,7 @@ impl Subscriptions {
         let subscription = self.all.remove(&id)?;
         match &subscription.trigger {
             Trigger::Event { sender, name, .. } => {
-                drop(self.listeners.remove(&(*sender, name.clone(), id)))
+                drop(self.listeners.remove(&(subscription.realm, *sender, name.clone(), id)))
             }
             Trigger::Watch { entity, .. } => drop(self.watches.remove(&(*entity, id))),
             Trigger::Timer { .. } => {}
@@ -143,7 +147,7 @@ impl Subscriptions {
         if let Some(found) = self.all.get_mut(&id) {
             found.failed = true;
             if let Trigger::Event { sender, name, .. } = &found.trigger {
-                self.listeners.remove(&(*sender, name.clone(), id));
+                self.listeners.remove(&(found.realm, *sender, name.clone(), id));
             }
         }
     }
@@ -303,13 +307,16 @@ impl Cx<'_> {
         if once {
             self.unsubscribe(id);
         }
-        let result = self.run_as(owner, label, |cx| match (function, object) {
-            (Value::Nil, _) => Ok(Value::Nil),
-            (_, Value::Nil) => cx.eval(function, args),
-            (Value::Str(_), _) => {
-                cx.index(object, function).and_then(|method| cx.eval(method, (object, args)))
+        let result = self.run_as(owner, label, |cx| {
+            cx.charge(FIRE_COST)?;
+            match (function, object) {
+                (Value::Nil, _) => Ok(Value::Nil),
+                (_, Value::Nil) => cx.eval(function, args),
+                (Value::Str(_), _) => {
+                    cx.index(object, function).and_then(|method| cx.eval(method, (object, args)))
+                }
+                _ => cx.eval(function, (object, args)),
             }
-            _ => cx.eval(function, (object, args)),
         });
         match result {
             Ok(result) if self.text(result) == Some(UNLISTEN) => self.unsubscribe(id),
@@ -333,12 +340,12 @@ impl Cx<'_> {
         for (&id, found) in all.iter_mut().filter(|(_, found)| found.realm == rt.realms.current) {
             found.failed = false;
             if let Trigger::Event { sender, name, .. } = &mut found.trigger {
-                listeners.remove(&(*sender, name.clone(), id));
+                listeners.remove(&(found.realm, *sender, name.clone(), id));
                 if let Sender::Object(_, address) = sender {
                     *address = stack.address(stack.load(found.kept));
                     stack.cut(mark);
                 }
-                listeners.insert((*sender, name.clone(), id));
+                listeners.insert((found.realm, *sender, name.clone(), id));
             }
         }
     }
