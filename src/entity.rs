@@ -46,6 +46,15 @@ pub struct State {
     pub max_health: f32,
 }
 
+impl State {
+    /// Whether a host could have produced it.
+    pub(crate) fn is_sound(&self) -> bool {
+        let is_finite =
+            self.position.is_finite() && self.velocity.is_finite() && self.rotation.is_finite();
+        is_finite && self.max_health.is_finite() && (0.0..=self.max_health).contains(&self.health)
+    }
+}
+
 /// What a game needs to build its own entity for one of the host's, or rebuild it after a load.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]

@@ -29,6 +29,27 @@ pub enum Error {
         /// What is wrong with it.
         reason: String,
     },
+    /// A save, snapshot or delta is cut short, damaged, or of a version that cannot be read.
+    #[error("cannot read the {what}: {reason}")]
+    #[non_exhaustive]
+    Unreadable {
+        /// `save`, `snapshot` or `delta`.
+        what: &'static str,
+        /// What is wrong with it.
+        reason: String,
+    },
+    /// A script's value cannot go into a save, or cannot come back from one.
+    #[error("{path} does not survive a save: {reason}")]
+    #[non_exhaustive]
+    Unsaveable {
+        /// Where the value is, such as `boss_crab#3.attack.on_done`.
+        path: String,
+        /// What is wrong with it.
+        reason: String,
+    },
+    /// A delta is not the one that the replica needs next. A new snapshot mends that.
+    #[error("{0}")]
+    OutOfStep(&'static str),
     /// A call handler refused the call, with this reason.
     #[error("the call was rejected: {0}")]
     Rejected(Json),

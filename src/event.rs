@@ -108,6 +108,18 @@ pub enum Event {
     },
     /// A script failed. It also goes to the `log` crate.
     Fault(Box<Fault>),
+    /// Every entity is gone, with no last event, since a save or a snapshot has replaced them. A
+    /// `Spawned` follows for each that exists now.
+    #[non_exhaustive]
+    Reset {},
+    /// Only from a replica: the public data of a component or service has come, changed or gone.
+    #[non_exhaustive]
+    DataChanged {
+        /// The component's entity; none for a service.
+        entity: Option<EntityId>,
+        /// The `namespace:name` of the component or service.
+        name: Name,
+    },
 }
 
 impl Event {
@@ -119,9 +131,14 @@ impl Event {
             | Self::PhaseEnded { entity, .. }
             | Self::Died { entity, .. }
             | Self::Despawned { entity, .. } => Some(*entity),
-            Self::Action { entity, .. } | Self::Log { entity, .. } => *entity,
+            Self::Action { entity, .. }
+            | Self::Log { entity, .. }
+            | Self::DataChanged { entity, .. } => *entity,
             Self::Fault(fault) => fault.entity,
-            Self::Reloaded { .. } | Self::FrameFinished { .. } | Self::FrameCleared { .. } => None,
+            Self::Reset {}
+            | Self::Reloaded { .. }
+            | Self::FrameFinished { .. }
+            | Self::FrameCleared { .. } => None,
         }
     }
 }

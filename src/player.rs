@@ -36,6 +36,10 @@ impl Player {
         self.alive = alive;
         self
     }
+
+    pub(crate) fn is_finite(&self) -> bool {
+        self.position.is_finite() && self.velocity.is_finite()
+    }
 }
 
 /// The living player nearest to `point`. Ties go to the lower id.

@@ -296,6 +296,7 @@ impl Sim {
                 Event::Action { action: Action::AddScore { points, .. }, .. } => {
                     self.score = self.score.saturating_add(*points);
                 }
+                Event::Reset {} => self.bullets.clear(),
                 Event::FrameCleared { frame } => self.cleared.push(*frame),
                 _ => {}
             }

@@ -33,14 +33,18 @@ declare! {
     /// Changes an entity's sprite.
     fn set_sprite(cx, entity: Target, name: Name) {
         let slot = act_on(cx, entity, Action::SetSprite { target: entity.0, name: name.clone() })?;
-        cx.rt.world.entities.info_mut(slot).sprite = Some(name);
+        if cx.rt.config.is_server {
+cx.rt.world.entities.info_mut(slot).sprite = Some(name);
+}
         Ok(Returned::NOTHING)
     }
 
     /// Changes an entity's animation.
     fn set_animation(cx, entity: Target, name: Name) {
         let slot = act_on(cx, entity, Action::SetAnimation { target: entity.0, name: name.clone() })?;
-        cx.rt.world.entities.info_mut(slot).animation = Some(name);
+        if cx.rt.config.is_server {
+cx.rt.world.entities.info_mut(slot).animation = Some(name);
+}
         Ok(Returned::NOTHING)
     }
 

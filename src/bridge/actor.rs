@@ -37,8 +37,8 @@ pub(crate) struct ScriptRef {
     pub env: Handle,
 }
 
-#[derive(Clone, Copy)]
-struct Mirror {
+#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Mirror {
     motion: [f32; 5],
     vitals: [f32; 2],
 }
@@ -56,6 +56,10 @@ pub(crate) struct Actors {
 }
 
 impl Actor {
+    pub fn mirror(&self) -> Option<Mirror> {
+        self.mirror
+    }
+
     pub fn is_suspended(&self) -> bool {
         self.suspended_at.is_some()
     }
@@ -220,8 +224,17 @@ impl Cx<'_> {
         self.rt.actors[slot].mirror = mirror;
     }
 
+    /// Gives a loaded actor the mirror that goes with the fields which its table was saved with.
+    pub fn restore_mirror(&mut self, slot: usize, mirror: Option<Mirror>) {
+        self.rt.actors[slot].mirror = mirror;
+        self.write_vitals(
+            self.load_table(self.rt.actors[slot].table),
+            mirror.map(|mirror| mirror.vitals),
+        );
+    }
+
     #[cold]
-    fn write_vitals(&self, table: Table, vitals: Option<[f32; 2]>) {
+    pub fn write_vitals(&self, table: Table, vitals: Option<[f32; 2]>) {
         if let Some(backing) = entity_table::backing(self, table) {
             for (index, name) in VITAL_FIELDS.into_iter().enumerate() {
                 self.set(backing, name, vitals.map(|vitals| vitals[index]));

@@ -85,6 +85,13 @@ pub(super) fn backing(stack: &Stack<'_>, entity: Table) -> Option<Table> {
     stack.get(stack.metatable(entity)?, "__index").table()
 }
 
+/// The health and maximum health that the table of an entity which is gone still shows.
+pub(crate) fn last_vitals(cx: &Cx<'_>, entity: Table) -> Option<[f32; 2]> {
+    let backing = backing(cx, entity)
+        .filter(|_| id(cx, entity).is_some_and(|id| cx.rt.actor(id).is_none()))?;
+    Some(VITAL_FIELDS.map(|name| cx.get(backing, name).number().unwrap_or(0.0) as f32))
+}
+
 /// Chains a script's metatable behind ours.
 pub(crate) fn set_class(stack: &mut Stack<'_>, entity: Table, class: Option<Table>) {
     const FORWARDED: [&str; 26] = [
@@ -192,6 +199,7 @@ fn write_motion(cx: &mut Cx<'_>, entity: Table, index: usize, value: Value) -> R
     let number = value.number().map(|number| number as f32).filter(|number| number.is_finite());
     let number = number.ok_or_else(|| bad_motion(cx, index, value))?;
     match id(cx, entity).and_then(|id| cx.rt.actor(id)) {
+        _ if !cx.rt.config.is_server => fail!("a renderer cannot move its entity"),
         Some(actor) if !actor.is_mirrored() => {
             let slot = actor.record;
             cx.rt.world.entities.set_fields(slot, index, &[number]);

@@ -10,7 +10,7 @@ mod param;
 pub(crate) mod point;
 mod quota;
 
-pub(crate) use actor::{ALL_FIELDS, Actors, ScriptRef};
+pub(crate) use actor::{ALL_FIELDS, Actors, Mirror, ScriptRef};
 pub(crate) use declare::{Declaration, declare};
 pub(crate) use json::Payload;
 pub(crate) use param::{Param, Rest, Target, mismatch, typed_param};

@@ -69,13 +69,13 @@ fn construct(cx: &mut Cx<'_>) -> Outcome {
 
 impl Cx<'_> {
     /// An empty instance of a class, which may also be a plain table of methods.
-    pub(super) fn new_of_class(&mut self, class: Table) -> Result<Table, Raise> {
+    pub fn new_of_class(&mut self, class: Table) -> Result<Table, Raise> {
         let object = self.new_table();
         self.set_class(object, class)?;
         Ok(object)
     }
 
-    pub(super) fn set_class(&mut self, object: Table, class: Table) -> Result<(), Raise> {
+    pub fn set_class(&mut self, object: Table, class: Table) -> Result<(), Raise> {
         if !self.get(class, "__index").is_nil() {
             return self.adopt_metatable(object, Some(class));
         }

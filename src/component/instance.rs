@@ -17,6 +17,8 @@ pub(crate) type InstanceId = u64;
 static TABLES: Key = Key("instances");
 /// Maps each instance to the set of `_sv` keys that its `initialize` assigned.
 static DECLARED: Key = Key("declared keys");
+/// Maps each `_sv` to the id of its instance.
+static HOLDERS: Key = Key("holders");
 /// In the metatable that `_sv` has during `initialize`: that set.
 static RECORDING: Key = Key("recording");
 
@@ -87,6 +89,15 @@ impl Stack<'_> {
         self.get(self.weak_table(&DECLARED, "k"), instance).table()
     }
 
+    pub fn note_saved_variables(&self, data: Table, id: InstanceId) {
+        self.set(self.weak_table(&HOLDERS, "k"), data, id);
+    }
+
+    /// The instance whose `_sv` this table is.
+    pub fn holder_of(&self, data: Table) -> Option<InstanceId> {
+        self.get(self.weak_table(&HOLDERS, "k"), data).integer().map(|id| id as InstanceId)
+    }
+
     /// An instance's `_sv`.
     pub fn saved_variables(&self, instance: Table) -> Option<Table> {
         self.get(instance, "_sv").table()
@@ -145,7 +156,9 @@ impl Cx<'_> {
     /// Registers `table` as an instance, and gives it its `_sv` and its store.
     pub fn enrol(&mut self, table: Table, id: InstanceId, instance: Instance) {
         self.scope(|cx| {
-            cx.set(table, "_sv", cx.new_table());
+            let data = cx.new_table();
+            cx.set(table, "_sv", data);
+            cx.note_saved_variables(data, id);
             cx.set(table, "__saved_variables", cx.new_object(&STORE, [id, 0]));
             match instance.role {
                 Role::Component(entity) => cx.set(table, "_entity", cx.entity_value(entity)),
@@ -155,6 +168,7 @@ impl Cx<'_> {
             cx.set(cx.weak_table(&TABLES, "v"), id, table);
         });
         let Cx { stack, rt } = self;
+        rt.components.note_unsent(id);
         let instances = &mut rt.components.instances;
         instances.all.insert(id, instance);
         if instances.all.len() > instances.next_sweep {
@@ -243,7 +257,7 @@ impl Cx<'_> {
     }
 
     /// Takes a new instance straight through its hooks.
-    pub(super) fn bring_up(&mut self, id: InstanceId, args: impl Values) -> Result<(), Raise> {
+    pub fn bring_up(&mut self, id: InstanceId, args: impl Values) -> Result<(), Raise> {
         self.initialize(id)?;
         self.hook(id, "create", args)?;
         self.hook(id, "activate", ())?;
@@ -278,6 +292,7 @@ impl Cx<'_> {
         instance.destroyed = true;
         let (name, is_controller) =
             (instance.name.clone(), matches!(instance.role, Role::Controller));
+        self.rt.components.note_unsent(id);
         self.end_traces(id);
         // If `initialize` never began, there is nothing to undo.
         if self.declared_keys(table).is_none() {

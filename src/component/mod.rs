@@ -19,10 +19,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-pub(crate) use instance::{InstanceId, Role, instance_of};
+pub(crate) use events::Deferred;
+pub(crate) use instance::{Instance, InstanceId, Role, instance_of};
 pub(crate) use parts::{ENTITY_METHODS, Parts};
 pub(crate) use radiant::{GLOBALS, LIBRARIES, embedded_source};
-pub(crate) use subscription::Sender;
+pub(crate) use store::{STORE, TRACE};
+pub(crate) use subscription::{SUBSCRIPTION, Subscription, Trigger};
 
 use crate::vm::Handle;
 use crate::{EntityId, Name};
@@ -40,10 +42,20 @@ pub(crate) struct Components {
     pub subscriptions: subscription::Subscriptions,
     /// The instances whose `mark_changed` their traces have yet to hear of.
     pub marked: BTreeSet<InstanceId>,
+    /// Those that replication has yet to look at, while it is on.
+    pub unsent: Option<BTreeSet<InstanceId>>,
     /// Whether mods' init scripts are running, and for a load, the ids that services had.
     pub starting: Option<BTreeMap<Name, InstanceId>>,
     pub is_restoring: bool,
     response: calls::Response,
+}
+
+impl Components {
+    fn note_unsent(&mut self, id: InstanceId) {
+        if let Some(unsent) = &mut self.unsent {
+            unsent.insert(id);
+        }
+    }
 }
 
 /// An instance that the host keeps alive.

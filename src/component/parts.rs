@@ -247,11 +247,10 @@ impl Cx<'_> {
     /// Lets go of all that the component model holds for an entity, and runs nothing.
     pub fn release_parts(&mut self, entity: EntityId) {
         if let Some(parts) = self.rt.components.parts.remove(&entity) {
-            parts
-                .components
-                .iter()
-                .chain(&parts.observers)
-                .for_each(|(_, part)| self.release(part.table));
+            for (_, part) in parts.components.iter().chain(&parts.observers) {
+                self.release(part.table);
+                self.rt.components.note_unsent(part.id);
+            }
         }
         self.unsubscribe_entity(entity);
     }

@@ -109,6 +109,7 @@ fn trace(cx: &mut Cx<'_>, store: InstanceId) -> Outcome {
 impl Runtime {
     pub fn mark_changed(&mut self, id: InstanceId) {
         self.components.marked.insert(id);
+        self.components.note_unsent(id);
     }
 
     /// Tells traces and watches of what has changed since they last heard.

@@ -58,6 +58,21 @@ pub(crate) struct Subscription {
     pub at_file_level: bool,
 }
 
+impl Subscription {
+    pub fn restored(owner: Owner, realm: usize, trigger: Trigger, function: Handle) -> Self {
+        Self {
+            owner,
+            realm,
+            trigger,
+            function: Some(function),
+            object: None,
+            kept: None,
+            failed: false,
+            at_file_level: false,
+        }
+    }
+}
+
 #[derive(Clone)]
 pub(crate) enum Trigger {
     Event { sender: Sender, name: Name, once: bool },
@@ -105,9 +120,9 @@ impl Subscriptions {
     pub fn insert(&mut self, id: SubscriptionId, subscription: Subscription) {
         match &subscription.trigger {
             Trigger::Event { sender, name, .. } => {
-                drop(self.listeners.insert((subscription.realm, *sender, name.clone(), id)))
+                self.listeners.insert((subscription.realm, *sender, name.clone(), id));
             }
-            Trigger::Watch { entity, .. } => drop(self.watches.insert((*entity, id))),
+            Trigger::Watch { entity, .. } => _ = self.watches.insert((*entity, id)),
             Trigger::Timer { due, .. } => {
                 if self.timers.len() > 2 * self.all.len() + 16 {
                     self.timers.retain(|Reverse((_, id))| self.all.contains_key(id));
@@ -124,9 +139,9 @@ impl Subscriptions {
         let subscription = self.all.remove(&id)?;
         match &subscription.trigger {
             Trigger::Event { sender, name, .. } => {
-                drop(self.listeners.remove(&(subscription.realm, *sender, name.clone(), id)))
+                self.listeners.remove(&(subscription.realm, *sender, name.clone(), id));
             }
-            Trigger::Watch { entity, .. } => drop(self.watches.remove(&(*entity, id))),
+            Trigger::Watch { entity, .. } => _ = self.watches.remove(&(*entity, id)),
             Trigger::Timer { .. } => {}
         }
         if let Some(entity) = subscription.trigger.entity() {

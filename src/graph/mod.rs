@@ -10,7 +10,7 @@ mod origin;
 mod queue;
 
 pub(crate) use names::{Names, Place, Step};
-pub(crate) use origin::{claim, record, unclaim};
+pub(crate) use origin::{claim, is_claimed, record, unclaim};
 pub(crate) use queue::Queue;
 
 use crate::bridge::point;

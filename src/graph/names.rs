@@ -1,6 +1,6 @@
 //! Names a file's objects and variables by their paths.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -212,19 +212,22 @@ impl Names {
         stack.variables(self.object(stack, function).function()?).nth(index - 1)
     }
 
+    pub fn first_value(&self, stack: &Stack<'_>, cell: usize) -> Value {
+        let (function, index) = self.cell_origin(cell);
+        self.copy(stack, function).table().map_or(Value::Nil, |copy| stack.get(copy, index))
+    }
+
     /// The number of the function whose copy has the local's first value, and its index there.
     pub fn cell_origin(&self, cell: usize) -> (usize, usize) {
         (self.cells[cell].function, self.cells[cell].index)
     }
 
-    /// A place as people read it, such as `.(local config).speed`.
+    /// A place as people read it, such as `(local config).speed`.
     pub fn path(&self, place: &Place) -> String {
         let parent =
             |(number, _): &&Place| self.object_places[*number].first().filter(|_| *number != 0);
         let steps: Vec<_> = std::iter::successors(Some(place), parent).take(16).collect();
-        steps.iter().rev().fold(String::new(), |mut path, (_, step)| {
-            let _ = write!(path, "{step}");
-            path
-        })
+        let path: String = steps.iter().rev().map(|(_, step)| step.to_string()).collect();
+        path.strip_prefix(".globals.").unwrap_or(path.trim_start_matches('.')).to_owned()
     }
 }

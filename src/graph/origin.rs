@@ -29,6 +29,13 @@ pub(crate) fn claim(stack: &mut Stack<'_>, object: Value) {
     set_claimed(stack, object, Some(true));
 }
 
+pub(crate) fn is_claimed(stack: &Stack<'_>, object: Value) -> bool {
+    stack
+        .get(stack.registry(), &CLAIMED)
+        .table()
+        .is_some_and(|claimed| stack.get(claimed, object).is_truthy())
+}
+
 pub(crate) fn unclaim(stack: &mut Stack<'_>, object: Value) {
     set_claimed(stack, object, None);
 }

@@ -11,7 +11,7 @@ use crate::api::{Extension, Role};
 use crate::assets::Files;
 use crate::limits::Limits;
 use crate::runtime::{Config, Runtime, VmHook};
-use crate::{Assets, DirAssets, Error, Name, Result, Signature, Spawn};
+use crate::{Assets, DirAssets, Error, Name, Replica, Result, Signature, Spawn};
 
 /// Configures a [`ScriptHost`]. No setter fails; [`build`](Self::build) checks everything.
 #[derive(Clone)]
@@ -20,6 +20,7 @@ pub struct HostBuilder {
     assets: Arc<dyn Assets>,
     mods_dir: Name,
     seed: u64,
+    lenient_saves: bool,
     integrate: bool,
     #[cfg(feature = "hot-reload")]
     hot_reload: bool,
@@ -36,6 +37,7 @@ impl Default for HostBuilder {
             assets: Arc::new(DirAssets::new(".")),
             mods_dir: "scripts/mods".into(),
             seed: 0,
+            lenient_saves: false,
             integrate: true,
             #[cfg(feature = "hot-reload")]
             hot_reload: false,
@@ -89,6 +91,13 @@ impl HostBuilder {
         self
     }
 
+    /// Whether a value that cannot be saved, or a saved name that a script no longer has, becomes
+    /// nil and a warning instead of an error. It is off by default; a game that runs mods wants it.
+    pub fn lenient_saves(mut self, lenient: bool) -> Self {
+        self.lenient_saves = lenient;
+        self
+    }
+
     /// Despawns a pattern enemy that is outside this rectangle and moving away. There are no
     /// bounds by default.
     pub fn bounds(mut self, min: impl Into<Vec2>, max: impl Into<Vec2>) -> Self {
@@ -136,14 +145,18 @@ impl HostBuilder {
     pub fn build(self) -> Result<ScriptHost> {
         let bounds = self.bounds;
         #[cfg(not(feature = "hot-reload"))]
-        let mut host = ScriptHost { rt: self.into_runtime()? };
+        let mut host = ScriptHost { rt: self.into_runtime(true)?, replicator: Default::default() };
         #[cfg(feature = "hot-reload")]
         let mut host = {
             let watcher =
                 self.hot_reload.then(|| crate::reload::Watcher::new(Arc::clone(&self.assets)));
             let watcher = watcher.transpose()?.map(Arc::new);
             let assets = watcher.clone().map_or(self.assets, |watcher| watcher as _);
-            ScriptHost { rt: Self { assets, ..self }.into_runtime()?, watcher }
+            ScriptHost {
+                rt: Self { assets, ..self }.into_runtime(true)?,
+                replicator: Default::default(),
+                watcher,
+            }
         };
         if let Some([min, max]) = bounds {
             host.set_bounds(min, max)?;
@@ -152,7 +165,16 @@ impl HostBuilder {
         Ok(host)
     }
 
-    fn into_runtime(self) -> Result<Runtime> {
+    /// Makes a client's replica. Its renderers get these assets, limits and extensions.
+    ///
+    /// # Errors
+    ///
+    /// As [`build`](Self::build).
+    pub fn build_replica(self) -> Result<Replica> {
+        self.into_runtime(false).map(Replica::new)
+    }
+
+    fn into_runtime(self, is_server: bool) -> Result<Runtime> {
         if let Some(root) = self.assets.root().filter(|root| !root.is_dir()) {
             return Err(Error::invalid(
                 "asset root",
@@ -178,12 +200,13 @@ impl HostBuilder {
             limits: self.limits,
             seed: self.seed,
             integrate: self.integrate,
-            is_server: true,
+            is_server,
+            lenient_saves: self.lenient_saves,
             mods_dir: crate::assets::clean_path(&self.mods_dir)?,
-            libraries: globals::libraries(),
+            libraries: globals::libraries(is_server),
             entity_methods: globals::ENTITY_METHODS,
             kinds: self.kinds.into_iter().map(|(name, spawn)| (name, Arc::new(spawn.0))).collect(),
-            globals: globals::table(&self.extensions),
+            globals: globals::table(&self.extensions, is_server),
             extensions: self.extensions,
             vm_hooks: self.vm_hooks,
         })))

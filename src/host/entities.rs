@@ -80,8 +80,7 @@ impl ScriptHost {
     /// An entity's position, velocity, rotation and health.
     #[inline]
     pub fn state(&self, id: EntityId) -> Option<State> {
-        let entities = &self.rt.world.entities;
-        entities.announced(id).map(|slot| entities.state(slot))
+        self.rt.world.entities.state_of(id)
     }
 
     /// The state of every entity, in spawn order.
@@ -91,8 +90,7 @@ impl ScriptHost {
 
     /// What an entity is, and how it looks now.
     pub fn info(&self, id: EntityId) -> Option<&Info> {
-        let entities = &self.rt.world.entities;
-        entities.announced(id).map(|slot| entities[slot].info())
+        self.rt.world.entities.info_of(id)
     }
 
     /// Moves an entity.

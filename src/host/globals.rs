@@ -8,14 +8,30 @@ use crate::runtime::Global;
 use crate::script::require;
 use crate::{Name, component, task};
 
+/// What would change a replica's state, which is the server's to change.
+const SERVER_ONLY: [&str; 11] = [
+    "spawn_enemy",
+    "set_health",
+    "despawn",
+    "send",
+    "fork",
+    "phase",
+    "move_to",
+    "set_pattern",
+    "clear_pattern",
+    "set_boss_health_bar",
+    "hide_boss_health_bar",
+];
+
 /// The global functions, by topic.
 pub(crate) fn topics() -> impl Iterator<Item = (&'static str, &'static [Declaration])> {
     api::TOPICS.iter().chain(task::TOPICS).copied().chain([("Files", require::FUNCTIONS)])
 }
 
 /// The game's own functions come last and win, so that a later addition of ours breaks no game.
-pub(super) fn table(extensions: &[Extension]) -> FxHashMap<Name, Global> {
+pub(super) fn table(extensions: &[Extension], is_server: bool) -> FxHashMap<Name, Global> {
     let functions = topics().flat_map(|(_, functions)| functions);
+    let functions = functions.filter(|declared| is_server || !SERVER_ONLY.contains(&declared.name));
     let others = [
         ("game", Global::Other(|cx| Ok(cx.new_object(&declare::GAME, [0; 2])))),
         ("Vec2", Global::Other(|cx| Ok(cx.new_object(&point::CONSTRUCTOR, [0; 2])))),
@@ -32,8 +48,9 @@ pub(super) fn table(extensions: &[Extension]) -> FxHashMap<Name, Global> {
 }
 
 /// The functions under `radiant`, by the table that holds them.
-pub(crate) fn libraries() -> Vec<(&'static str, &'static [Declaration])> {
-    [component::LIBRARIES, &[("radiant.entities", crate::lifecycle::creation::FUNCTIONS)]].concat()
+pub(crate) fn libraries(is_server: bool) -> Vec<(&'static str, &'static [Declaration])> {
+    let creation = is_server.then_some(("radiant.entities", crate::lifecycle::creation::FUNCTIONS));
+    component::LIBRARIES.iter().copied().chain(creation).collect()
 }
 
 pub(crate) static ENTITY_METHODS: [&[Declaration]; 2] =

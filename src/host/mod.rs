@@ -6,6 +6,7 @@ mod globals;
 mod limits;
 mod reload;
 mod scripts;
+mod state;
 
 use std::fmt;
 
@@ -13,11 +14,10 @@ use glam::Vec2;
 
 pub use builder::HostBuilder;
 
+use crate::replicate::Replicator;
 use crate::runtime::Runtime;
+use crate::world::Clock;
 use crate::{Error, Events, Fault, Frame, FrameId, Player, Result};
-
-/// No game steps an hour at once, and patterns stay finite up to it.
-const MAX_DT: f32 = 3600.0;
 
 /// Runs a game's enemies. The game passes plain data in, calls [`tick`](Self::tick), and drains
 /// plain data out.
@@ -26,6 +26,7 @@ const MAX_DT: f32 = 3600.0;
 /// an example.
 pub struct ScriptHost {
     rt: Runtime,
+    replicator: Replicator,
     #[cfg(feature = "hot-reload")]
     watcher: Option<std::sync::Arc<crate::reload::Watcher>>,
 }
@@ -42,7 +43,7 @@ impl ScriptHost {
         let world = &mut self.rt.world;
         world.players.clear();
         for player in players {
-            if player.position.is_finite() && player.velocity.is_finite() {
+            if player.is_finite() {
                 world.players.push(player);
             } else {
                 let reason =
@@ -62,12 +63,13 @@ impl ScriptHost {
     /// Zero runs nothing. A `dt` that is negative, not finite or over an hour changes nothing
     /// either, and is reported as an [`Event::Fault`](crate::Event::Fault).
     pub fn tick(&mut self, dt: f32) {
-        if dt > 0.0 && dt <= MAX_DT {
+        if Clock::accepts(dt) {
             #[cfg(feature = "hot-reload")]
             self.reload_changed();
             self.rt.tick(dt);
+            self.replicator.note_tick(&mut self.rt, dt);
         } else if dt != 0.0 {
-            let reason = format!("`dt` must be between 0 and {MAX_DT} seconds, got {dt}");
+            let reason = format!("`dt` must be between 0 and {} seconds, got {dt}", Clock::MAX_DT);
             self.rt.world.outbox.fault(Fault::from(Error::invalid("tick", reason)));
         }
     }

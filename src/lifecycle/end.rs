@@ -36,7 +36,7 @@ impl Runtime {
     }
 
     /// Removes an entity that has no Lua left, without a word.
-    pub(super) fn discard(&mut self, id: EntityId) -> Option<(State, Box<Info>)> {
+    pub fn discard(&mut self, id: EntityId) -> Option<(State, Box<Info>)> {
         let world = &mut self.world;
         let slot = world.entities.slot(id)?;
         let record = &world.entities[slot];
@@ -95,7 +95,7 @@ impl Cx<'_> {
         self.rt.remove(id, end);
     }
 
-    pub(super) fn discard_here(&mut self, id: EntityId) {
+    pub fn discard_here(&mut self, id: EntityId) {
         self.release_lua(id);
         self.rt.discard(id);
     }

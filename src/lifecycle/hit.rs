@@ -40,14 +40,15 @@ impl Runtime {
 }
 
 impl Cx<'_> {
-    fn hit_here(&mut self, id: EntityId, damage: f32, source: u64) -> f32 {
-        let damage = (f64::from(damage) * self.damage_scale(id)).min(f32::MAX.into()) as f32;
+    fn hit_here(&mut self, id: EntityId, raw_damage: f32, source: u64) -> f32 {
+        let damage = (f64::from(raw_damage) * self.damage_scale(id)).min(f32::MAX.into()) as f32;
         let is_running = self.rt.actor(id).is_some_and(|actor| !actor.is_suspended());
         let floor = self.rt.health_floor(id).filter(|_| is_running);
         let dealt = self.rt.take_health(id, damage, floor.unwrap_or(0.0));
         self.notify(id, "on_hit", |_, _| Ok((damage, source)));
         self.trigger_entity_event(id, "radiant:entity:hit", |cx, args| {
             cx.set(args, "damage", damage);
+            cx.set(args, "raw_damage", raw_damage);
             cx.set(args, "source", source);
         });
         self.rt.note_health_change(id);

@@ -21,6 +21,7 @@ pub(crate) struct Config {
     pub integrate: bool,
     /// False in a replica.
     pub is_server: bool,
+    pub lenient_saves: bool,
     pub mods_dir: Name,
     pub kinds: FxHashMap<Name, Arc<Definition>>,
     pub globals: FxHashMap<Name, Global>,

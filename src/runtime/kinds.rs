@@ -104,7 +104,7 @@ impl Runtime {
         definition.kind.as_ref().map_or(Ok(None), |name| self.kind(name))
     }
 
-    fn kind(&mut self, name: &Name) -> Result<Option<Arc<Definition>>> {
+    pub fn kind(&mut self, name: &Name) -> Result<Option<Arc<Definition>>> {
         if let Some(kind) = self.config.kinds.get(name) {
             return Ok(Some(Arc::clone(kind)));
         }

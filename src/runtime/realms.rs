@@ -81,6 +81,10 @@ impl LoadedFile {
 }
 
 impl Realm {
+    pub fn unpin(&mut self) {
+        self.members -= 1;
+    }
+
     pub fn finish_loading(&mut self, index: usize, origin: Handle) {
         self.files[index].finished =
             self.files.iter().map(|file| file.finished + 1).max().unwrap_or(0);
@@ -137,6 +141,11 @@ impl Realms {
             gained_update: false,
             memory: 0,
         })
+    }
+
+    /// Keeps an own VM alive while it waits for its entity to be loaded.
+    pub fn pin(&mut self, realm: usize) {
+        self.realms[realm].members += 1;
     }
 
     /// Notes that a script in the current realm has defined `update` while running.

@@ -78,10 +78,14 @@ impl Account {
         }
     }
 
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
     /// The seed of the next child of this sort. Children of other sorts do not affect it.
     pub fn next_child(&mut self, sort: u64) -> u64 {
         let ordinal = self.births.entry(sort).or_default();
-        *ordinal += 1;
+        *ordinal = ordinal.wrapping_add(1);
         derive_seed(self.seed ^ sort, &ordinal.to_le_bytes())
     }
 
@@ -118,6 +122,34 @@ impl Accounts {
 
     pub fn open(&mut self, owner: Owner, seed: u64) {
         self.others.insert(owner, Account::new(seed));
+    }
+
+    /// Every account, the host's first.
+    pub fn sorted(&self) -> Vec<(Owner, Account)> {
+        let others = self.others.iter().map(|(&owner, account)| (owner, account.clone()));
+        let mut all: Vec<_> = others.chain([(Owner::Host, self.host.clone())]).collect();
+        all.sort_by_key(|&(owner, _)| owner);
+        all
+    }
+
+    pub fn restore(&mut self, saved: &[(Owner, Account)]) {
+        for (owner, account) in saved {
+            match owner {
+                Owner::Host => self.host = account.clone(),
+                _ => drop(self.others.insert(*owner, account.clone())),
+            }
+        }
+    }
+
+    pub fn restore_random_streams(&mut self, saved: &[(Owner, Account)]) {
+        for (owner, saved) in saved {
+            let account = if *owner == Owner::Host {
+                Some(&mut self.host)
+            } else {
+                self.others.get_mut(owner)
+            };
+            account.into_iter().for_each(|account| account.random = saved.random.clone());
+        }
     }
 
     pub fn is_open(&self, owner: Owner) -> bool {

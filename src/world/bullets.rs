@@ -53,14 +53,14 @@ fn direction(degrees: f64) -> DVec2 {
     }
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub(crate) struct Guns {
     /// The guns of entities that have gone are dropped when due, or when they pile up.
     queue: BinaryHeap<Reverse<Gun>>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-struct Gun {
+pub(crate) struct Gun {
     due: Moment,
     entity: EntityId,
     fire: Fire,
@@ -93,6 +93,18 @@ impl World {
         queue.push(Reverse(Gun { due, entity, fire }));
     }
 
+    /// The guns of the entities that exist, in the order in which they fire.
+    pub fn live_guns(&self) -> Vec<Gun> {
+        let live = self.guns.queue.iter().filter(|gun| self.entities.slot(gun.0.entity).is_some());
+        let mut guns: Vec<Gun> = live.map(|gun| gun.0.clone()).collect();
+        guns.sort();
+        guns
+    }
+
+    pub fn restore_guns(&mut self, guns: &[Gun]) {
+        self.guns.queue = guns.iter().cloned().map(Reverse).collect();
+    }
+
     /// Fires each gun that is due, once. Gives false if a full event queue cost any shot.
     pub fn fire_guns(&mut self, max_events: usize) -> bool {
         let horizon = self.clock.horizon();
@@ -114,6 +126,13 @@ impl World {
             self.guns.queue.push(Reverse(Gun { due: Moment::at(due), ..gun }));
         }
         all_fired
+    }
+}
+
+impl Gun {
+    pub fn is_sound(&self) -> bool {
+        let definition = crate::level::Definition { fire: Some(self.fire), ..Default::default() };
+        definition.validate(&Default::default()).is_ok()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Clock {
     pub now: f64,
     pub ticks: u64,
@@ -13,6 +13,20 @@ pub(crate) struct Clock {
 }
 
 impl Clock {
+    /// No game steps an hour at once, and patterns stay finite up to it.
+    pub const MAX_DT: f32 = 3600.0;
+
+    pub fn accepts(dt: f32) -> bool {
+        dt > 0.0 && dt <= Self::MAX_DT
+    }
+
+    /// Whether a host could have reached it.
+    pub fn is_sound(&self) -> bool {
+        let times_are_sound =
+            (0.0..1e15).contains(&self.now) && (0.0..=self.now).contains(&self.frame_start);
+        times_are_sound && (self.dt == 0.0 || Self::accepts(self.dt)) && self.ticks < 1 << 60
+    }
+
     pub fn advance(&mut self, dt: f32) {
         self.now += f64::from(dt);
         self.ticks += 1;

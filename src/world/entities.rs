@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use slab::Slab;
 
+use super::Changed;
 use crate::{EntityId, FrameId, Info, PatternBatch, PatternKey, PatternMovement, Player, State};
 
 /// Entities by id and in spawn order. A slot is an entity's place here, for as long as it exists.
@@ -18,11 +19,14 @@ pub(crate) struct Entities {
     announced: usize,
     movers: Vec<Mover>,
     patterns: PatternBatch,
+    /// The entities that have changed, while anyone wants to know.
+    changed: Option<Vec<EntityId>>,
 }
 
 pub(crate) struct Record {
     pub id: EntityId,
     life: Life,
+    changed: Changed,
     body: Body,
     rotation: f32,
     health: f32,
@@ -89,11 +93,12 @@ impl Entities {
         EntityId::from_bits(self.last_id)
     }
 
-    /// Adds a pending entity, whose id is above every other's. It does not move until announced.
+    /// Adds a pending entity. It does not move until announced.
     pub fn insert(&mut self, id: EntityId, state: State, info: Box<Info>) -> usize {
         let slot = self.records.insert(Record {
             id,
             life: Life::Pending,
+            changed: Changed::default(),
             body: Body::Still(state.position),
             rotation: state.rotation,
             health: state.health,
@@ -104,8 +109,64 @@ impl Entities {
             weight: 0,
         });
         self.slots.insert(id, slot as u32);
-        self.order.push((id, slot as u32));
+        // A replica hears of an entity when it arrives, which may be after younger ones.
+        let place =
+            self.order.iter().rposition(|&(other, _)| other < id).map_or(0, |place| place + 1);
+        self.order.insert(place, (id, slot as u32));
         slot
+    }
+
+    /// Adds a pending entity that is on its way already.
+    pub fn insert_whole(
+        &mut self,
+        id: EntityId,
+        state: State,
+        info: Box<Info>,
+        pattern: Option<PatternMovement>,
+    ) -> usize {
+        let slot = self.insert(id, state, info);
+        self.set_fields(slot, 2, &state.velocity.to_array());
+        if pattern.is_some() {
+            self.set_pattern(slot, pattern);
+        }
+        slot
+    }
+
+    #[inline]
+    fn note(&mut self, slot: usize, part: Changed) {
+        if let Some(changed) = &mut self.changed {
+            let record = &mut self.records[slot];
+            changed.extend((record.changed == Changed::default()).then_some(record.id));
+            record.changed.add(part);
+        }
+    }
+
+    pub fn is_tracking(&self) -> bool {
+        self.changed.is_some()
+    }
+
+    pub fn set_tracking(&mut self, on: bool) {
+        self.take_changed();
+        self.changed = on.then(Vec::new);
+    }
+
+    /// The slots of the entities that have changed since the last call, and what has.
+    pub fn take_changed(&mut self) -> Vec<(usize, Changed)> {
+        let ids = self.changed.as_mut().map(std::mem::take).unwrap_or_default();
+        let take = |id| {
+            let slot = self.slot(id)?;
+            let changed = std::mem::take(&mut self.records[slot].changed);
+            (self[slot].life != Life::Pending).then_some((slot, changed))
+        };
+        ids.into_iter().filter_map(take).collect()
+    }
+
+    pub fn state_of(&self, id: EntityId) -> Option<State> {
+        self.announced(id).map(|slot| self.state(slot))
+    }
+
+    pub fn info_of(&self, id: EntityId) -> Option<&Info> {
+        self.announced(id).map(|slot| self[slot].info())
     }
 
     /// Removes an entity, and gives its final state.
@@ -201,6 +262,7 @@ impl Entities {
     #[inline]
     pub fn set_motion(&mut self, slot: usize, [x, y, vx, vy, rotation]: [f32; 5]) {
         let (position, velocity) = (Vec2::new(x, y), Vec2::new(vx, vy));
+        self.note(slot, Changed::MOTION);
         let record = &mut self.records[slot];
         record.rotation = rotation;
         match record.body {
@@ -232,6 +294,7 @@ impl Entities {
 
     /// Sets the health, kept between zero and the maximum, and gives the result.
     pub fn set_health(&mut self, slot: usize, health: f32) -> f32 {
+        self.note(slot, Changed::HEALTH);
         let record = &mut self.records[slot];
         record.health = if health > 0.0 { health.min(record.max_health) } else { 0.0 };
         record.health
@@ -244,7 +307,16 @@ impl Entities {
     }
 
     pub fn info_mut(&mut self, slot: usize) -> &mut Info {
+        self.note(slot, Changed::INFO);
         &mut self.records[slot].info
+    }
+
+    /// The entity's pattern, as far as it has run.
+    pub fn pattern(&self, slot: usize) -> Option<PatternMovement> {
+        match self[slot].body {
+            Body::Pattern(key) => self.patterns.get(key),
+            _ => None,
+        }
     }
 
     pub fn has_pattern(&self, slot: usize) -> bool {

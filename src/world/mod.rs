@@ -6,19 +6,22 @@ mod clock;
 mod entities;
 mod outbox;
 mod schedule;
+mod tracking;
 
 use std::collections::VecDeque;
 
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use accounts::{Accounts, Owner, derive_seed};
-pub(crate) use bullets::{Fan, Guns};
+pub(crate) use accounts::{Account, Accounts, Owner, derive_seed};
+pub(crate) use bullets::{Fan, Gun, Guns};
 pub(crate) use clock::{Clock, Moment};
 pub(crate) use entities::{Entities, Life};
 pub use outbox::Events;
 pub(crate) use outbox::Outbox;
 pub(crate) use schedule::Schedule;
+
+pub(crate) use tracking::Changed;
 
 use crate::level::Definition;
 use crate::name::Interner;

@@ -15,6 +15,9 @@ pub(crate) struct Outbox {
     spare: Spare,
     /// Bytes of scripts' payloads in the queue.
     pub payload: usize,
+    /// For replication: copies of the events that clients get, and how much of the queue they cover.
+    journal: Option<Vec<Event>>,
+    copied: usize,
 }
 
 impl Outbox {
@@ -45,12 +48,39 @@ impl Outbox {
         self.queue.append(&mut recent);
     }
 
+    /// Starts or stops a journal of the events from now on.
+    pub fn keep_journal(&mut self, on: bool) {
+        (self.journal, self.copied) = (on.then(Vec::new), self.len());
+    }
+
+    pub fn journal_len(&self) -> usize {
+        self.journal.as_ref().map_or(0, Vec::len)
+    }
+
+    pub fn take_journal(&mut self) -> Vec<Event> {
+        self.update_journal();
+        self.journal.as_mut().map(mem::take).unwrap_or_default()
+    }
+
+    /// Events are copied late, since a spawn that fails takes its events back.
+    fn update_journal(&mut self) {
+        if let Some(journal) = &mut self.journal {
+            // Logs and faults may show what is private.
+            let is_public = |event: &&Event| {
+                !matches!(event, Event::Log { .. } | Event::Fault(_) | Event::Reloaded { .. })
+            };
+            journal.extend(self.queue.iter().skip(self.copied).filter(is_public).cloned());
+            self.copied = self.queue.len();
+        }
+    }
+
     #[inline]
     pub fn drain(&mut self) -> Events {
         if self.queue.is_empty() {
             return Events { queue: VecDeque::new(), home: None };
         }
-        self.payload = 0;
+        self.update_journal();
+        (self.payload, self.copied) = (0, 0);
         let spare = mem::take(&mut *self.spare.lock().unwrap_or_else(PoisonError::into_inner));
         Events { queue: mem::replace(&mut self.queue, spare), home: Some(Arc::clone(&self.spare)) }
     }

@@ -26,6 +26,15 @@ struct Progress {
 }
 
 impl Schedule {
+    /// Whether counting on from here is safe.
+    pub fn is_sound(&self) -> bool {
+        let counts = self
+            .frames
+            .values()
+            .flat_map(|progress| [progress.waiting as u64, progress.alive as u64]);
+        counts.chain([self.spawns_added, self.frames_started]).all(|count| count < 1 << 60)
+    }
+
     pub fn start(&mut self) -> FrameId {
         self.frames_started += 1;
         let frame = FrameId(self.frames_started);

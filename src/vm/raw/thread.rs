@@ -201,7 +201,12 @@ impl Cx<'_> {
             ffi::lua_xmove(state, self.state, 1);
             let error = self.peek();
             let verdict = (FaultKind::Runtime, trace::error_text(self.state));
-            self.rethrow(error, account.unwrap_or_else(|| trace::fault_here(state, verdict)))
+            // One that failed before it ran any Lua has no place of its own.
+            let fault = account.unwrap_or_else(|| trace::fault_here(state, verdict.clone()));
+            self.rethrow(
+                error,
+                if fault.line.is_some() { fault } else { trace::fault_here(self.state, verdict) },
+            )
         }
     }
 

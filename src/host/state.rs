@@ -1,0 +1,51 @@
+//! Saving, loading and replicating.
+
+use super::ScriptHost;
+use crate::{Delta, Result, Save, Snapshot};
+
+impl ScriptHost {
+    /// Captures all that is needed to carry on from this moment. It runs no script.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Unsaveable`](crate::Error::Unsaveable), with the path of a value that cannot be
+    /// saved, such as a closure made while running. See also
+    /// [`HostBuilder::lenient_saves`](crate::HostBuilder::lenient_saves).
+    pub fn save(&mut self) -> Result<Save> {
+        self.rt.save()
+    }
+
+    /// Replaces everything with a save. The event queue then starts with
+    /// [`Event::Reset`](crate::Event::Reset), and a `Spawned` marked as restored for each entity.
+    ///
+    /// # Errors
+    ///
+    /// If the save is malformed, a script is missing or lacks something that the save names, or a
+    /// hook fails. The host and its queue are then exactly as they were.
+    pub fn load(&mut self, save: &Save) -> Result<()> {
+        self.rt = self.rt.load(save)?;
+        Ok(())
+    }
+
+    /// A digest of all that a save would hold, with which two peers can see that they agree. It
+    /// costs as much as a save. A value that cannot be saved counts as nil.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Script`](crate::Error::Script) if a script has built data too costly to walk.
+    pub fn checksum(&mut self) -> Result<u64> {
+        self.rt.checksum()
+    }
+
+    /// The whole public state, for a [`Replica`](crate::Replica) that joins. It disturbs no other:
+    /// the next delta suits them all.
+    pub fn snapshot(&mut self) -> Snapshot {
+        self.replicator.snapshot(&mut self.rt)
+    }
+
+    /// All that has changed in the public state since the last delta, over any number of ticks.
+    /// Send each one to every replica, in order.
+    pub fn take_delta(&mut self) -> Delta {
+        self.replicator.delta(&mut self.rt)
+    }
+}

@@ -1,0 +1,323 @@
+//! Loads a save into a new runtime, which takes the old one's place only if all goes well.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::format::{Item, Node, SaveData, SavedActor, SavedRealm};
+use super::rebuild::Rebuilt;
+use super::{ENVELOPE, Save};
+use crate::bridge::{ScriptRef, entity_table};
+use crate::component::{Deferred, Part, Role, Subscription, Trigger, WORLD};
+use crate::runtime::Runtime;
+use crate::vm::{Cx, Raise};
+use crate::world::{Accounts, Life, Owner, Request};
+use crate::{Event, Fault, Name, Result};
+
+/// One VM in the course of a load.
+struct Loading<'a> {
+    realm: usize,
+    saved: &'a SavedRealm,
+    values: Rebuilt<'a>,
+}
+
+impl Runtime {
+    pub fn load(&self, save: &Save) -> Result<Self> {
+        let data: SaveData = ENVELOPE.decode(&save.0)?;
+        data.check(&self.config.limits)?;
+        let mut rt = Self::new(Arc::clone(&self.config));
+        rt.chunks = self.chunks.clone();
+        rt.restore(&data)?;
+        Ok(rt)
+    }
+
+    fn restore(&mut self, data: &SaveData) -> Result<()> {
+        let world = &mut self.world;
+        (world.clock, world.players, world.bounds) =
+            (data.clock, data.players.clone(), data.bounds);
+        world.accounts = Accounts::new(data.accounts[0].1.seed());
+        self.components.instances.last_id = data.last_instance;
+        self.components.subscriptions.last_id = data.last_subscription;
+
+        let realms = self.run_files(data)?;
+        self.restore_world(data);
+        let mut loadings = Vec::new();
+        for (&realm, saved) in realms.iter().zip(&data.realms) {
+            let mut values =
+                self.enter_afresh(realm, |cx| cx.housekeeping(|cx| cx.restore_values(saved)))?;
+            self.accept_losses(std::mem::take(&mut values.losses))?;
+            loadings.push(Loading { realm, saved, values });
+        }
+        self.restore_deferred(&loadings);
+
+        for Loading { realm, saved, values } in &loadings {
+            self.enter_afresh(*realm, |cx| cx.restore_instances(saved, values))?;
+        }
+        let mut actors: Vec<&SavedActor> =
+            data.realms.iter().flat_map(|realm| &realm.actors).collect();
+        actors.sort_by_key(|actor| actor.id);
+        actors.into_iter().try_for_each(|actor| self.restore_script(actor))?;
+        self.announce_load();
+
+        // What the hooks did to these must not show in the game's future.
+        for Loading { realm, saved, values } in loadings {
+            if self.realms.get(realm).is_some_and(|found| found.seed == saved.seed) {
+                self.enter(realm, |cx| cx.finish_restoring(saved, values));
+            }
+        }
+        self.world.accounts.restore_random_streams(&data.accounts);
+        self.components.marked = data.marked.iter().copied().collect();
+        Ok(())
+    }
+
+    /// A large save is no reason to run out of the tick's budget.
+    fn enter_afresh<R>(&mut self, realm: usize, body: impl FnOnce(&mut Cx<'_>) -> R) -> R {
+        self.realms.effort = Default::default();
+        self.enter(realm, body)
+    }
+
+    /// Makes the VMs and runs their files, as they first ran. Gives each saved realm's index.
+    fn run_files(&mut self, data: &SaveData) -> Result<Vec<usize>> {
+        let nodes = data.realms.iter().flat_map(|realm| &realm.graph.nodes);
+        let service_ids = nodes.filter_map(|node| match node {
+            Node::Instance { id, instance, .. } if matches!(instance.role, Role::Service(_)) => {
+                Some((instance.name.clone(), *id))
+            }
+            _ => None,
+        });
+        self.components.is_restoring = true;
+        self.run_init_scripts(service_ids.collect());
+        self.components.is_restoring = false;
+
+        let run = |saved: &SavedRealm| {
+            let realm = match &saved.group {
+                Some(group) => self.group_realm(group)?,
+                None => self.new_realm(None, saved.seed)?,
+            };
+            self.realms.pin(realm);
+            self.enter_afresh(realm, |cx| cx.run_saved_files(saved))?;
+            Ok(realm)
+        };
+        data.realms.iter().map(run).collect()
+    }
+
+    /// Replaces whatever the files did to the world as they ran, and announces the entities.
+    fn restore_world(&mut self, data: &SaveData) {
+        let world = &mut self.world;
+        let faults: Vec<Event> =
+            world.outbox.drain().filter(|event| matches!(event, Event::Fault(_))).collect();
+        world.outbox.push(Event::Reset {});
+        world.entities = Default::default();
+        world.entities.last_id = data.last_entity;
+        for saved in &data.entities {
+            let (id, state) = (saved.id, saved.state);
+            let slot = world.entities.insert_whole(
+                id,
+                state,
+                saved.info.clone().into(),
+                saved.pattern.clone(),
+            );
+            world.entities.set_life(slot, saved.life);
+            (world.entities[slot].frame, world.entities[slot].weight) = (saved.frame, saved.weight);
+            world.boss_bar = saved.info.boss_bar.then_some(id).or(world.boss_bar);
+            if saved.life != Life::Pending {
+                world.outbox.push(Event::Spawned {
+                    entity: id,
+                    state,
+                    info: saved.info.clone().into(),
+                    restored: true,
+                });
+            }
+        }
+        faults.into_iter().for_each(|fault| world.outbox.push(fault));
+        world.accounts.restore(&data.accounts);
+        world.schedule = data.schedule.clone();
+        world.restore_guns(&data.guns);
+        world.requests = data.requests.iter().cloned().collect();
+        world.mail = data.mail.iter().cloned().collect();
+        let weights = data
+            .mail
+            .iter()
+            .map(|message| message.weight)
+            .chain(data.entities.iter().map(|saved| saved.weight as usize));
+        world.payload_held = weights.fold(0, usize::saturating_add).min(usize::MAX / 2);
+        let needs_vm = |request: &&Request| matches!(request, Request::Spawn(seedling) if seedling.definition.needs_own_vm());
+        self.realms.promised = data.requests.iter().filter(needs_vm).count();
+    }
+
+    fn restore_deferred(&mut self, loadings: &[Loading<'_>]) {
+        for event in std::mem::take(&mut self.components.subscriptions.deferred) {
+            self.enter(event.realm, |cx| cx.release(event.values));
+        }
+        let mut events = BTreeMap::new();
+        for Loading { realm, saved, values } in loadings {
+            for (place, name, item) in &saved.deferred {
+                let values = self.enter(*realm, |cx| cx.hold(values.value(cx, *item)));
+                events.insert(*place, Deferred { realm: *realm, name: name.clone(), values });
+            }
+        }
+        self.components.subscriptions.deferred = events.into_values().collect();
+    }
+
+    fn restore_script(&mut self, saved: &SavedActor) -> Result<()> {
+        let (id, Some(realm)) = (saved.id, self.actor(saved.id).map(|actor| actor.realm)) else {
+            return Ok(());
+        };
+        self.realms.current = realm;
+        if let Some(Err(name)) = saved.phase.clone().map(|phase| self.restore_phase(id, phase)) {
+            let kind = self.world.entities.get(id).map_or("", |record| &record.info().kind);
+            self.accept_losses(vec![(
+                format!("{kind}{id}"),
+                format!("its script no longer has the phase {name:?}"),
+            )])?;
+        }
+        Ok(self.enter_afresh(realm, |cx| {
+            cx.try_notify(id, "on_restore", |_, callback| Ok(callback.params))?;
+            cx.settle_phases(id)
+        })?)
+    }
+}
+
+impl Cx<'_> {
+    fn run_saved_files(&mut self, saved: &SavedRealm) -> Result<(), Box<Fault>> {
+        let referred_to = saved.graph.nodes.iter().filter_map(|node| match node {
+            Node::File(file) => Some(*file),
+            _ => None,
+        });
+        let needed: rustc_hash::FxHashSet<usize> =
+            referred_to.chain(saved.actors.iter().filter_map(|actor| actor.script)).collect();
+        for (index, (path, required)) in saved.files.iter().enumerate() {
+            // A patch may have removed a module that left nothing in the save.
+            let is_there = crate::component::embedded_source(path).is_some()
+                || self.rt.chunks.contains_key(path)
+                || self.rt.config.files.exists(path);
+            match (is_there || needed.contains(&index), required) {
+                (false, _) => {}
+                (true, false) => drop(self.load_file(path)?),
+                (true, true) => self.scope(|cx| {
+                    cx.run_as(Owner::Host, "require", |cx| cx.require_file(path).map(drop))
+                })?,
+            }
+        }
+        // The save has those of them that had not fired yet.
+        for owner in
+            self.rt.realms.current().files.iter().map(|file| file.owner).collect::<Vec<_>>()
+        {
+            for id in self.rt.components.subscriptions.of(owner) {
+                let timer = &self.rt.components.subscriptions.all[&id];
+                let function =
+                    timer.function.filter(|_| matches!(timer.trigger, Trigger::Timer { .. }));
+                if self.scope(|cx| cx.is_bound_method(cx.load(function))) {
+                    self.unsubscribe(id);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn restore_values<'a>(&mut self, saved: &'a SavedRealm) -> Result<Rebuilt<'a>, Raise> {
+        let values = Rebuilt::new(self, &saved.graph, &saved.files, &saved.edits)?;
+        for actor in &saved.actors {
+            self.scope(|cx| cx.restore_actor(actor, saved, &values))?;
+        }
+        self.rt.realms.current_mut().unpin();
+        for timer in &saved.timers {
+            let trigger =
+                Trigger::Timer { reason: timer.reason.clone(), due: timer.due, every: timer.every };
+            let function = self.scope(|cx| cx.hold(values.value(cx, timer.callback)));
+            let (owner, realm) = (timer.owner, self.rt.realms.current);
+            if owner.entity().is_none_or(|id| self.rt.local_actor(id).is_some())
+                && saved.holds_owner(owner, self)
+            {
+                self.rt
+                    .components
+                    .subscriptions
+                    .insert(timer.id, Subscription::restored(owner, realm, trigger, function));
+            }
+        }
+        Ok(values)
+    }
+
+    fn restore_actor(
+        &mut self,
+        actor: &SavedActor,
+        saved: &SavedRealm,
+        values: &Rebuilt<'_>,
+    ) -> Result<(), Raise> {
+        const MALFORMED: &str = "the save is malformed: an entity has no table or no script";
+        let record = self.rt.world.entities.slot(actor.id).ok_or(MALFORMED)?;
+        let table = values
+            .value(self, actor.table)
+            .table()
+            .filter(|&table| entity_table::id(self, table) == Some(actor.id));
+        let realm = self.rt.realms.current();
+        let script = actor.script.map(|file| {
+            let file = saved
+                .files
+                .get(file)
+                .and_then(|(path, _)| realm.file_index(path))
+                .ok_or(MALFORMED)?;
+            Ok::<_, Raise>(ScriptRef { file, env: realm.files[file].env })
+        });
+        let (table, params) = (table.ok_or(MALFORMED)?, values.value(self, actor.params));
+        let slot = self.add_actor(record, table, params, script.transpose()?);
+        self.rt.actors[slot].suspended_at = actor.suspended_at;
+        self.restore_mirror(slot, actor.mirror);
+        self.review(slot);
+
+        let kind = self.rt.world.entities[record].info().kind.clone();
+        let [component_data, entity_data] =
+            actor.definition.clone().map_or_else(|| self.rt.kinds_data(&kind), Ok)?;
+        let [components, observers] = [&actor.components, &actor.observers].map(|items| {
+            items
+                .iter()
+                .filter_map(|&item| self.scope(|cx| cx.restore_part(item, values)))
+                .collect::<Vec<_>>()
+        });
+        if !(components.is_empty()
+            && observers.is_empty()
+            && component_data.is_null()
+            && entity_data.is_null())
+        {
+            self.rt.components.parts.insert(
+                actor.id,
+                crate::component::Parts { components, observers, component_data, entity_data },
+            );
+        }
+        Ok(())
+    }
+
+    fn restore_part(&mut self, item: Item, values: &Rebuilt<'_>) -> Option<(Name, Part)> {
+        let Item::Node(node) = item else {
+            return None;
+        };
+        let Node::Instance { id, instance, .. } = values.graph.nodes.get(node)? else {
+            return None;
+        };
+        Some((instance.name.clone(), Part { id: *id, table: self.hold(values.table(self, node)?) }))
+    }
+
+    fn finish_restoring(&mut self, saved: &SavedRealm, values: Rebuilt<'_>) {
+        for (entity, field, old) in &saved.watches {
+            let subscriptions = &self.rt.components.subscriptions;
+            let watches =
+                subscriptions.watches.range((*entity, 0)..=(*entity, u64::MAX)).map(|&(_, id)| id);
+            let is_it = |id: &u64| {
+                let watch = &subscriptions.all[id];
+                watch.realm == self.rt.realms.current
+                    && matches!(&watch.trigger, Trigger::Watch { field: watched, .. } if watched == field)
+            };
+            for id in watches.filter(is_it).collect::<Vec<_>>() {
+                self.scope(|cx| cx.set_last_seen(id, values.value(cx, *old)));
+            }
+        }
+        values.release(self);
+    }
+}
+
+impl SavedRealm {
+    /// An own VM ends with its entity, and takes along only what belongs to that or to its files.
+    fn holds_owner(&self, owner: Owner, cx: &Cx<'_>) -> bool {
+        let is_files = cx.rt.realms.current().files.iter().any(|file| file.owner == owner);
+        owner.entity().is_some() || is_files || self.group.as_deref() == Some(WORLD)
+    }
+}
