@@ -73,6 +73,7 @@ mod sandbox;
 mod save;
 mod script;
 pub mod sim;
+mod stats;
 mod suggest;
 mod task;
 mod vm;
@@ -92,5 +93,6 @@ pub use pattern::{ParsePatternError, PatternBatch, PatternKey, PatternKind, Patt
 pub use player::Player;
 pub use replicate::{Delta, Replica, Snapshot};
 pub use save::Save;
+pub use stats::{ScriptStats, Stats};
 pub use world::Events;
 pub use {glam, mlua, serde_json};

@@ -25,6 +25,8 @@ pub(crate) struct Limits {
     pub lua_file_size: usize,
     pub json_file_size: usize,
     pub nesting: usize,
+    /// Whether what is used is also added up for each script.
+    pub profile: bool,
 }
 
 impl Default for Limits {
@@ -45,6 +47,7 @@ impl Default for Limits {
             lua_file_size: MIB,
             json_file_size: 16 * MIB,
             nesting: 128,
+            profile: false,
         }
     }
 }

@@ -42,11 +42,15 @@ declare! {
 impl Runtime {
     /// The owner of a service or a call handler, with its own random stream.
     pub fn service_owner(&mut self, name: &str) -> Owner {
-        let seed = derive_seed(self.world.accounts.host_seed(), name.as_bytes());
-        if !self.world.accounts.is_open(Owner::Service(seed)) {
-            self.world.accounts.open(Owner::Service(seed), seed);
+        let owner = self.owner_named(name);
+        if let (Owner::Service(seed), false) = (owner, self.world.accounts.is_open(owner)) {
+            self.world.accounts.open(owner, seed);
         }
-        Owner::Service(seed)
+        owner
+    }
+
+    pub fn owner_named(&self, name: &str) -> Owner {
+        Owner::Service(derive_seed(self.world.accounts.host_seed(), name.as_bytes()))
     }
 
     /// Reports the mods that cannot be used, and starts the others.

@@ -98,6 +98,13 @@ impl HostBuilder {
         self
     }
 
+    /// Whether [`ScriptHost::stats`] adds up each script's calls, instructions and time. It is off by
+    /// default, since it reads the clock twice a call.
+    pub fn profile(mut self, profile: bool) -> Self {
+        self.limits.profile = profile;
+        self
+    }
+
     /// Despawns a pattern enemy that is outside this rectangle and moving away. There are no
     /// bounds by default.
     pub fn bounds(mut self, min: impl Into<Vec2>, max: impl Into<Vec2>) -> Self {

@@ -84,6 +84,11 @@ impl ScriptHost {
         self.rt.world.clock.now
     }
 
+    /// What the host holds, and what each script costs.
+    pub fn stats(&self) -> crate::Stats {
+        self.rt.stats()
+    }
+
     /// Takes every event since the last drain, oldest first.
     #[inline]
     pub fn drain_events(&mut self) -> Events {

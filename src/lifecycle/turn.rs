@@ -61,6 +61,7 @@ impl Cx<'_> {
         let (dt, mut stage) = (self.rt.world.clock.dt, "update");
 
         self.rt.world.accounts.current = Owner::Entity(id);
+        let stopwatch = self.start_stopwatch(Owner::Entity(id));
         let result = self.contain(true, |cx| {
             cx.fields_in(slot, table, is_shared)?;
             if let Some(update) = update {
@@ -76,6 +77,9 @@ impl Cx<'_> {
             }
             Ok(())
         });
+        if let Some(stopwatch) = stopwatch {
+            self.stop_stopwatch(stopwatch);
+        }
         self.rt.world.accounts.current = Owner::Host;
         self.cut(mark);
 

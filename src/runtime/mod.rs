@@ -27,6 +27,7 @@ pub(crate) struct Runtime {
     pub realms: Realms,
     pub actors: Actors,
     pub tasks: Tasks,
+    pub profile: crate::stats::Profile,
     pub components: Components,
     pub mods: Arc<Mods>,
     /// The hook, phase or task in which the failure that is unwinding began.
@@ -48,6 +49,7 @@ impl Runtime {
             components: Components::default(),
             mods: Arc::new(Mods::discover(&config.files, &config.mods_dir)),
             failed_in: None,
+            profile: Default::default(),
             tasks: Tasks::default(),
             kinds: kinds::Kinds::default(),
             chunks: FxHashMap::default(),

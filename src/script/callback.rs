@@ -26,12 +26,14 @@ impl Cx<'_> {
         let entity = owner.entity().filter(|_| caller != owner);
         // What it forks is its owner's, even if a task set it off.
         let task = self.rt.tasks.running.take();
+        let stopwatch = self.start_stopwatch(owner);
         let result = self.contain(caller != owner, |cx| {
             entity.map_or(Ok(()), |id| cx.sync(id))?;
             let value = body(cx)?;
             entity.map_or(Ok(()), |id| cx.sync(id))?;
             Ok(value)
         });
+        stopwatch.into_iter().for_each(|stopwatch| self.stop_stopwatch(stopwatch));
         (self.rt.world.accounts.current, self.rt.tasks.running) = (caller, task);
         if let Some(slot) = entity.and_then(|id| self.rt.local_actor(id)) {
             // A failure's writes are dropped, and any callback may have defined `update`.

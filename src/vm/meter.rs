@@ -44,6 +44,7 @@ pub(crate) struct Effort {
 pub(super) type Verdict = (FaultKind, String);
 
 pub(super) struct Meter {
+    pub is_profiling: bool,
     budget: u64,
     tick_budget: u64,
     total_memory: usize,
@@ -100,6 +101,7 @@ impl Meter {
             false => (limits.memory, "max_memory"),
         };
         Self {
+            is_profiling: limits.profile,
             budget: limits.instructions,
             tick_budget: limits.tick_instructions,
             total_memory: limits.total_memory,

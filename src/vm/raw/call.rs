@@ -159,7 +159,7 @@ impl Cx<'_> {
                 meter.revive();
             }
             meter.begin();
-            if meter.is_counting() || was_killed {
+            if was_killed || (meter.is_counting() && !shared.keeps_counting()) {
                 shared.arm();
             }
         } else if let Err(raise) = self.admit_nested(depth) {

@@ -59,6 +59,13 @@ impl Shared {
         }
     }
 
+    /// While profiling, the counter runs on from call to call, so that short calls add up.
+    #[inline]
+    pub fn keeps_counting(&self) -> bool {
+        // SAFETY: `running` is always a live thread.
+        self.meter.is_profiling && unsafe { ffi::lua_gethookcount(self.running.get()) } > 1
+    }
+
     /// Makes the hook fire before every instruction of the running thread.
     pub fn interrupt(&self) {
         // SAFETY: `running` is a live thread, and Lua lets the hook be set at any moment.

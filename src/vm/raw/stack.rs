@@ -451,6 +451,16 @@ impl<'a> Stack<'a> {
         self.shared.kill((kind, message))
     }
 
+    /// Whether no owner's call is in progress.
+    pub fn is_outermost(&self) -> bool {
+        self.shared.depth.get() == 0
+    }
+
+    /// The instructions billed in this tick so far, in every VM.
+    pub fn instructions_spent(&self) -> u64 {
+        self.shared.meter.spent.get()
+    }
+
     /// Whether a kill is still unwinding, so that any call would fail at once.
     pub fn is_killed(&self) -> bool {
         self.shared.meter.killed.get() && self.shared.depth.get() > 0

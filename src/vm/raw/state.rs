@@ -1,6 +1,7 @@
 //! The life of one Lua state.
 
 use std::cell::Cell;
+use std::ffi::c_int;
 use std::ptr;
 use std::sync::Arc;
 
@@ -14,6 +15,12 @@ use crate::limits::Limits;
 use crate::vm::meter::Meter;
 use crate::vm::{Allowance, Context, Effort};
 use crate::{Fault, FaultKind, Name};
+
+/// The collector starts when the heap has doubled, and then does a little work for every 512 bytes
+/// allocated. With Lua's own settings, one step is a small VM's whole collection.
+const GC_PAUSE: c_int = 200;
+const GC_WORK: c_int = 4;
+const GC_STEP_LOG2: c_int = 9;
 
 /// One Lua state with its guards.
 pub(crate) struct Vm {
@@ -68,6 +75,7 @@ impl Vm {
             let address = Arc::as_ptr(&shared);
             ffi::lua_getextraspace(state).cast::<*const Shared>().write(address);
             ffi::lua_setallocf(state, guard::allocate, address.cast_mut().cast());
+            ffi::lua_gc(state, ffi::LUA_GCINC, GC_PAUSE, GC_WORK, GC_STEP_LOG2);
             for key in KEYS {
                 ffi::lua_pushlstring(state, key.as_ptr().cast(), key.len());
             }
