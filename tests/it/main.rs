@@ -5,6 +5,7 @@ mod api;
 mod assets;
 #[cfg(feature = "cli")]
 mod cli;
+mod components;
 mod determinism;
 mod entity_table;
 mod extending;
