@@ -244,7 +244,7 @@ impl Cx<'_> {
 
     /// Fields in: writes what the host has changed. In a shared VM, another member may have
     /// written one of those fields since, and that write wins.
-    #[inline]
+    #[inline(always)]
     pub fn fields_in(&mut self, slot: usize, table: Table, is_shared: bool) -> Result<(), Raise> {
         let actor = &self.rt.actors[slot];
         let (record, Some(mirror)) = (actor.record, actor.mirror) else {
@@ -269,34 +269,38 @@ impl Cx<'_> {
     }
 
     /// Fields out: takes what scripts have changed among `which`, and gives those fields' bits.
-    #[inline]
+    #[inline(always)]
     pub fn fields_out(&mut self, slot: usize, table: Table, which: u8) -> Result<u8, Raise> {
         let actor = &mut self.rt.actors[slot];
         let (record, Some(mirror)) = (actor.record, &mut actor.mirror) else {
             return Ok(0);
         };
-        let found = self.stack.read_motion(table, which).map(|field| field as f32);
+        let found = self.stack.read_motion(table, which);
         let changed = differences(found, mirror.motion) & which;
         if changed == 0 {
             return Ok(0);
         }
         let mut motion = self.rt.world.entities.motion(record);
         let mut bad = 0u8;
-        for field in (0..5).filter(|field| changed & (1 << field) != 0) {
-            if found[field].is_finite() {
-                (motion[field], mirror.motion[field]) = (found[field], found[field]);
-            } else {
-                bad |= 1 << field;
+        for field in 0..5 {
+            if changed & (1 << field) != 0 {
+                match found[field].is_finite() {
+                    true => (motion[field], mirror.motion[field]) = (found[field], found[field]),
+                    false => bad |= 1 << field,
+                }
             }
         }
         self.rt.world.entities.set_motion(record, motion);
-        if bad == 0 {
-            return Ok(changed);
-        }
-        let (field, last_good) = (bad.trailing_zeros() as usize, mirror.motion);
+        let last_good = mirror.motion;
+        if bad == 0 { Ok(changed) } else { Err(self.refuse_fields(table, bad, last_good)) }
+    }
+
+    #[cold]
+    fn refuse_fields(&self, table: Table, bad: u8, last_good: [f32; 5]) -> Raise {
+        let field = bad.trailing_zeros() as usize;
         let raise = entity_table::bad_motion(self, field, self.get(table, MOTION_FIELDS[field]));
         self.write_motion(table, last_good, bad);
-        Err(raise)
+        raise
     }
 
     /// Shows what the host has changed in the entity's table at once, if the table is in this VM.

@@ -323,15 +323,18 @@ impl Cx<'_> {
             self.unsubscribe(id);
         }
         let result = self.run_as(owner, label, |cx| {
+            // These calls are short and may be legion, so the hook alone would miss their time.
+            cx.check_time()?;
             cx.charge(FIRE_COST)?;
-            match (function, object) {
+            let result = match (function, object) {
                 (Value::Nil, _) => Ok(Value::Nil),
                 (_, Value::Nil) => cx.eval(function, args),
                 (Value::Str(_), _) => {
                     cx.index(object, function).and_then(|method| cx.eval(method, (object, args)))
                 }
                 _ => cx.eval(function, (object, args)),
-            }
+            }?;
+            cx.check_time().map(|()| result)
         });
         match result {
             Ok(result) if self.text(result) == Some(UNLISTEN) => self.unsubscribe(id),

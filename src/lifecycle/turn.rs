@@ -22,9 +22,14 @@ impl Runtime {
                 while let Some(slot) = next {
                     cx.take_turn(slot, is_shared, horizon);
                     places.start += 1;
+                    if !is_shared {
+                        break;
+                    }
+                    cx.clear();
                     let actors = &cx.rt.actors;
-                    let due = if is_shared { actors.next_due(&mut places, horizon) } else { None };
-                    next = due.filter(|&slot| actors[slot].realm == realm);
+                    next = actors
+                        .next_due(&mut places, horizon)
+                        .filter(|&slot| actors[slot].realm == realm);
                 }
             });
         }
@@ -51,29 +56,25 @@ impl Cx<'_> {
         if !self.rt.world.entities[actor.record].is_active() {
             return;
         }
-        let (id, params, was_updating) = (actor.id, actor.params, actor.is_mirrored());
-        let mark = self.mark();
+        let (id, params) = (actor.id, actor.params);
+        let script = actor.script.filter(|_| actor.is_mirrored());
         let table = self.load_table(actor.table);
-        let update = actor
-            .script
-            .filter(|_| was_updating)
-            .and_then(|script| self.update_function(script.env));
-        let (dt, mut stage) = (self.rt.world.clock.dt, "update");
+        let (dt, mut stage, mut has_lost_update) = (self.rt.world.clock.dt, "update", false);
 
         self.rt.world.accounts.current = Owner::Entity(id);
         let stopwatch = self.start_stopwatch(Owner::Entity(id));
         let result = self.contain(true, |cx| {
             cx.fields_in(slot, table, is_shared)?;
-            if let Some(update) = update {
-                cx.call(update, (table, dt, params))?;
-            }
-            if cx.rt.actors.holds(slot, id) && cx.rt.actors[slot].tasks_due <= horizon {
-                cx.fields_out(slot, table, ALL_FIELDS)?;
-                stage = "a task";
-                cx.run_due_tasks(Owner::Entity(id))?;
+            if let Some(script) = script {
+                has_lost_update = !cx.call_update(script.env, table, dt, params)?;
             }
             if cx.rt.actors.holds(slot, id) {
                 cx.fields_out(slot, table, ALL_FIELDS)?;
+                if cx.rt.actors[slot].tasks_due <= horizon {
+                    stage = "a task";
+                    cx.run_due_tasks(Owner::Entity(id))?;
+                    cx.sync(id)?;
+                }
             }
             Ok(())
         });
@@ -81,12 +82,9 @@ impl Cx<'_> {
             self.stop_stopwatch(stopwatch);
         }
         self.rt.world.accounts.current = Owner::Host;
-        self.cut(mark);
 
         match result {
-            Ok(()) if was_updating && update.is_none() && self.rt.actors.holds(slot, id) => {
-                self.review(slot)
-            }
+            Ok(()) if has_lost_update && self.rt.actors.holds(slot, id) => self.review(slot),
             Ok(()) => {}
             Err(fault) => {
                 let fault = self.attribute(fault, Owner::Entity(id), stage);

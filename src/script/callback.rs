@@ -124,7 +124,7 @@ impl Cx<'_> {
     pub fn review(&mut self, slot: usize) {
         let actor = &self.rt.actors[slot];
         let env = actor.script.filter(|_| !actor.is_suspended()).map(|script| script.env);
-        let updates = env.is_some_and(|env| self.scope(|cx| cx.update_function(env).is_some()));
+        let updates = env.is_some_and(|env| self.scope(|cx| cx.has_update(env)));
         self.set_mirrored(slot, updates);
         self.rt.actors.update_wake(slot);
     }

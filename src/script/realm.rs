@@ -22,7 +22,7 @@ impl Runtime {
     pub fn new_realm(&mut self, group: Option<Name>, seed: u64) -> Result<usize> {
         self.check_room_for_vm()?;
         let config = Arc::clone(&self.config);
-        let vm = Vm::new(&config.limits, group.is_some(), !config.vm_hooks.is_empty());
+        let vm = Vm::new(&config.limits, group.is_some(), !config.vm_hooks.is_empty(), seed);
         let realm = self.realms.insert(vm.map_err(setup_error)?, group, seed);
         let guarded =
             self.enter(realm, |cx| sandbox::install(cx).map_err(|raise| cx.fault_from(raise)));

@@ -197,10 +197,14 @@ impl<T: Push> Push for Option<T> {
     }
 }
 
+pub(crate) trait Visitor {
+    fn visit(&mut self, operand: Operand<'_>);
+}
+
 /// Arguments or results: nothing, one value, a [`Run`], a slice, or a tuple of those.
 pub(crate) trait Values {
     fn count(&self) -> usize;
-    fn each(&self, visit: &mut impl FnMut(Operand<'_>));
+    fn each(&self, visitor: &mut impl Visitor);
 }
 
 impl<T: Push> Values for T {
@@ -210,8 +214,8 @@ impl<T: Push> Values for T {
     }
 
     #[inline(always)]
-    fn each(&self, visit: &mut impl FnMut(Operand<'_>)) {
-        visit(self.operand());
+    fn each(&self, visitor: &mut impl Visitor) {
+        visitor.visit(self.operand());
     }
 }
 
@@ -220,8 +224,9 @@ impl Values for Run {
         self.len()
     }
 
-    fn each(&self, visit: &mut impl FnMut(Operand<'_>)) {
-        (self.first..self.first + self.len).for_each(|index| visit(Operand::Slot(Slot(index))));
+    fn each(&self, visitor: &mut impl Visitor) {
+        (self.first..self.first + self.len)
+            .for_each(|index| visitor.visit(Operand::Slot(Slot(index))));
     }
 }
 
@@ -230,8 +235,8 @@ impl Values for &[Value] {
         self.len()
     }
 
-    fn each(&self, visit: &mut impl FnMut(Operand<'_>)) {
-        self.iter().for_each(|value| visit(value.operand()));
+    fn each(&self, visitor: &mut impl Visitor) {
+        self.iter().for_each(|value| visitor.visit(value.operand()));
     }
 }
 
@@ -244,8 +249,8 @@ macro_rules! tuples {
             }
 
             #[inline(always)]
-            fn each(&self, _visit: &mut impl FnMut(Operand<'_>)) {
-                $(self.$index.each(_visit);)*
+            fn each(&self, _visitor: &mut impl Visitor) {
+                $(self.$index.each(_visitor);)*
             }
         }
     )*};

@@ -229,7 +229,7 @@ impl Entities {
             .map(|(slot, record)| (record.id, self.state(slot)))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn state(&self, slot: usize) -> State {
         let record = &self[slot];
         let (position, velocity) = match record.body {

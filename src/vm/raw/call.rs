@@ -115,7 +115,7 @@ impl Cx<'_> {
 
     /// Takes the error value on top of the stack.
     #[cold]
-    fn caught(&mut self, status: c_int, before: Mark) -> Raise {
+    pub(super) fn caught(&mut self, status: c_int, before: Mark) -> Raise {
         self.shared.reraised.set(false);
         let recorded = self.shared.error.take().filter(|_| status == ffi::LUA_ERRRUN);
         // SAFETY: it is Rust's turn on the running thread, and the error value is on top.

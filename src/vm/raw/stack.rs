@@ -7,7 +7,7 @@ use mlua::ffi::{self, lua_State};
 
 use super::Shared;
 use crate::FaultKind;
-use crate::vm::value::{Operand, Slot};
+use crate::vm::value::{Operand, Slot, Visitor};
 use crate::vm::{Function, Handle, Key, Push, Raise, Run, Table, Thread, Value, Values, fail};
 
 /// The stack frame of a native function, or of the host at the bottom of a VM.
@@ -65,7 +65,7 @@ impl<'a> Stack<'a> {
     /// Makes room for the temporaries of one operation.
     #[inline(always)]
     pub(super) fn make_room(&self) {
-        if self.reserve(4).is_err() {
+        if self.reserve(6).is_err() {
             // Only a native function within a few slots of Lua's million gets here, and the
             // trampoline turns this into a fault.
             std::panic::resume_unwind(Box::new("stack overflow"));
@@ -104,8 +104,7 @@ impl<'a> Stack<'a> {
     #[inline(always)]
     pub(super) fn push_all(&self, values: &impl Values) -> Result<c_int, Raise> {
         self.reserve(values.count() + 2)?;
-        // SAFETY: room was just made.
-        values.each(&mut |operand| unsafe { self.push_operand(operand) });
+        values.each(&mut Pusher(self));
         Ok(values.count() as c_int)
     }
 
@@ -209,6 +208,13 @@ impl<'a> Stack<'a> {
     pub fn cut(&mut self, mark: Mark) {
         // SAFETY: it only lowers the top, and Rust frames have no to-be-closed slots.
         unsafe { ffi::lua_settop(self.state, mark.0.max(self.base).min(self.top())) }
+    }
+
+    /// Drops every value made in this frame.
+    #[inline]
+    pub fn clear(&mut self) {
+        // SAFETY: the top is never below the base, and Rust frames have no to-be-closed slots.
+        unsafe { ffi::lua_settop(self.state, self.base) }
     }
 
     /// The bytes of a string.
@@ -482,6 +488,18 @@ impl<'a> Stack<'a> {
                 None => format!("a {}", value.type_name()),
             },
         }
+    }
+}
+
+/// Pushes values for which [`Stack::push_all`] has made room. Unlike a closure, it is always inlined,
+/// which lets the compiler drop the choice between kinds of operand.
+struct Pusher<'s, 'a>(&'s Stack<'a>);
+
+impl Visitor for Pusher<'_, '_> {
+    #[inline(always)]
+    fn visit(&mut self, operand: Operand<'_>) {
+        // SAFETY: `push_all` has made room for every value.
+        unsafe { self.0.push_operand(operand) }
     }
 }
 

@@ -17,7 +17,8 @@ use crate::vm::{Allowance, Context, Effort};
 use crate::{Fault, FaultKind, Name};
 
 /// The collector starts when the heap has doubled, and then does a little work for every 512 bytes
-/// allocated. With Lua's own settings, one step is a small VM's whole collection.
+/// allocated. With Lua's own settings, one step is a small VM's whole collection. Each VM's
+/// seed brings its start forward a little, so that like enemies do not all collect in one tick.
 const GC_PAUSE: c_int = 200;
 const GC_WORK: c_int = 4;
 const GC_STEP_LOG2: c_int = 9;
@@ -46,7 +47,7 @@ pub(crate) struct Usage {
 impl Vm {
     /// A state with the stock libraries that scripts may have, as yet unguarded. Only an
     /// `extended` one may be shown to the game.
-    pub fn new(limits: &Limits, is_group: bool, extended: bool) -> mlua::Result<Self> {
+    pub fn new(limits: &Limits, is_group: bool, extended: bool, seed: u64) -> mlua::Result<Self> {
         let libraries =
             StdLib::COROUTINE | StdLib::MATH | StdLib::STRING | StdLib::TABLE | StdLib::UTF8;
         let lua = Lua::new_with(libraries, LuaOptions::default())?;
@@ -75,7 +76,13 @@ impl Vm {
             let address = Arc::as_ptr(&shared);
             ffi::lua_getextraspace(state).cast::<*const Shared>().write(address);
             ffi::lua_setallocf(state, guard::allocate, address.cast_mut().cast());
-            ffi::lua_gc(state, ffi::LUA_GCINC, GC_PAUSE, GC_WORK, GC_STEP_LOG2);
+            ffi::lua_gc(
+                state,
+                ffi::LUA_GCINC,
+                GC_PAUSE - (seed % 16) as c_int * 4,
+                GC_WORK,
+                GC_STEP_LOG2,
+            );
             for key in KEYS {
                 ffi::lua_pushlstring(state, key.as_ptr().cast(), key.len());
             }
@@ -85,7 +92,7 @@ impl Vm {
 
     /// Compiles a file in a VM of its own.
     pub fn compile_alone(path: &Name, source: &[u8]) -> Result<Chunk, Box<Fault>> {
-        let vm = Self::new(&Limits::default(), true, false)
+        let vm = Self::new(&Limits::default(), true, false, 0)
             .map_err(|error| Fault::new(FaultKind::Load, error.to_string()))?;
         // SAFETY: the VM is ours alone, and runs nothing.
         unsafe { Stack::new(vm.state) }.compile(path, source)
@@ -113,7 +120,9 @@ impl Vm {
             let stack = unsafe { Stack::new(state) };
             // The game could be calling the host from inside a frame of its own.
             let stack = Stack { has_keys: is_private, ..stack };
-            let result = Cx { stack, rt }.scope(body);
+            let mut cx = Cx { stack, rt };
+            let result = body(&mut cx);
+            cx.clear();
             (result, Usage { effort: shared.meter.effort(), memory: shared.meter.used.get() })
         };
         if is_private { visit() } else { self.lua.exec_raw_lua(|_| visit()) }
