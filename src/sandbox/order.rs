@@ -1,4 +1,4 @@
-//! `next` in a fixed order: numbers, strings by bytes, booleans, entities by id, and then the rest.
+//! `next` in a fixed order: numbers, strings by bytes, booleans, entities by id, instances by age, and then the rest.
 //!
 //! A walk sorts the table's keys once and keeps them for as long as it lasts, or until the next tick.
 
@@ -6,6 +6,7 @@ use std::cmp::Ordering;
 
 use super::{args, billing};
 use crate::bridge::{entity_of, point};
+use crate::component::instance_of;
 use crate::vm::{Cx, Key, Native, Outcome, Raise, Stack, Table, Value, native};
 
 pub(super) const NEXT: Native = native!(next);
@@ -29,6 +30,8 @@ enum Rank {
     Flag(bool),
     /// Its id, and whether it is a handle.
     Entity(u64, bool),
+    /// A component, controller or service, by its id.
+    Instance(u64),
     Object(&'static str, [u64; 2], usize),
     /// Nothing tells these apart but their addresses, so their order varies.
     Other(usize),
@@ -100,7 +103,10 @@ fn rank(stack: &Stack<'_>, key: Value) -> Result<Rank, Raise> {
             (_, Some((class, payload))) if !class.is(&point::POINT) => {
                 Rank::Object(class.name, payload, stack.address(key))
             }
-            _ => Rank::Other(stack.address(key)),
+            _ => key
+                .table()
+                .and_then(|table| instance_of(stack, table))
+                .map_or(Rank::Other(stack.address(key)), Rank::Instance),
         },
     })
 }
