@@ -214,6 +214,12 @@ impl Cx<'_> {
                 cx.set_metatable(data, None);
             }
             result?;
+            // It may have assigned `_sv` as a whole, which the recorder does not see.
+            if let Some(assigned) =
+                cx.saved_variables(table).filter(|&now| !cx.raw_equal(now, data))
+            {
+                cx.copy_into(assigned, declared)?;
+            }
 
             let version = cx.hook(id, "get_version", ())?;
             let Some(instance) = cx.rt.components.instances.all.get_mut(&id) else {

@@ -135,11 +135,18 @@ impl Cx<'_> {
     /// A field that was nil stays nil, and one that is new to the script keeps its default.
     fn refill(&mut self, restored: &Restored<'_>, values: &Rebuilt<'_>) -> Result<(), Raise> {
         let table = values.table(self, restored.node);
-        let (Item::Node(node), Some(data)) =
-            (restored.data, table.and_then(|table| self.saved_variables(table)))
+        let (Item::Node(node), Some(table), Value::Table(data)) =
+            (restored.data, table, values.value(self, restored.data))
         else {
             return Ok(());
         };
+        // `initialize` may have assigned `_sv` a new table of defaults.
+        if let Some(defaults) =
+            self.saved_variables(table).filter(|&now| !self.raw_equal(now, data))
+        {
+            self.copy_into(defaults, data)?;
+        }
+        self.set(table, "_sv", data);
         for &key in restored.declared {
             self.scope(|cx| cx.set(data, values.value(cx, key), Value::Nil));
         }
