@@ -39,6 +39,8 @@ pub(crate) struct Names {
     object_at: FxHashMap<Place, usize>,
     cells: Vec<Cell>,
     cell_at: FxHashMap<Place, usize>,
+    /// By the id of the variable.
+    cell_numbers: FxHashMap<usize, usize>,
 }
 
 /// A file-level local, which any number of functions may capture.
@@ -87,8 +89,8 @@ impl Names {
             object_at: FxHashMap::default(),
             cells: Vec::new(),
             cell_at: FxHashMap::default(),
+            cell_numbers: FxHashMap::default(),
         };
-        let mut cell_numbers = FxHashMap::default();
         cx.scope(|cx| names.objects.add(cx, cx.load(roots)));
         while let Some(number) = names.objects.next() {
             cx.scope(|cx| match (names.object(cx, number), names.copy(cx, number)) {
@@ -96,8 +98,10 @@ impl Names {
                 (Value::Function(function), Value::Table(copy)) => {
                     for variable in cx.variables(function) {
                         let place = (number, Step::Variable(cx.variable_name(variable).into()));
-                        let cell =
-                            *cell_numbers.entry(cx.variable_id(variable)).or_insert_with(|| {
+                        let cell = *names
+                            .cell_numbers
+                            .entry(cx.variable_id(variable))
+                            .or_insert_with(|| {
                                 names.cells.push(Cell {
                                     places: Vec::new(),
                                     function: number,
@@ -180,6 +184,15 @@ impl Names {
     /// What the object held at first.
     pub fn copy(&self, stack: &Stack<'_>, number: usize) -> Value {
         stack.get(self.origin, self.object(stack, number))
+    }
+
+    /// The same for any of the file's objects, named or not. For such a copy, the first metatable.
+    pub fn copy_of(&self, stack: &Stack<'_>, object: Value) -> Value {
+        stack.get(self.origin, object)
+    }
+
+    pub fn has_variable(&self, stack: &Stack<'_>, variable: Variable) -> bool {
+        self.cell_numbers.contains_key(&stack.variable_id(variable))
     }
 
     /// The metatable that a table had at first.

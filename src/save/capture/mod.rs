@@ -1,16 +1,25 @@
 //! Turns a VM's values into a [`Graph`].
 
+mod edits;
+mod unnamed;
+
+use std::collections::VecDeque;
+
 use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_128;
 
 use super::builtins;
 use super::format::{Contents, Edit, Graph, Item, KeyClass, Node};
 use crate::Name;
 use crate::bridge::{entity_table, handle, point};
 use crate::component::{STORE, SUBSCRIPTION, TRACE, instance_of};
-use crate::graph::{Names, Place, Queue, Step, is_claimed, same};
+use crate::graph::{Names, Place, Queue, Step, is_claimed};
 use crate::sandbox::{sorted_keys, visible_metatable};
 use crate::task::TASK;
 use crate::vm::{Cx, Raise, Stack, Table, Value};
+
+/// Lua keeps one copy of each string up to this length.
+const MAX_INTERNED: usize = 40;
 
 /// How the walk came to a value, for the path in an error.
 #[derive(Clone)]
@@ -18,6 +27,15 @@ pub(super) enum Via {
     Root(String),
     Key(usize, Item),
     Part(usize, &'static str),
+}
+
+/// Orders the keys that `pairs` orders by address, which differs between peers.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum KeyRank {
+    Sorted,
+    Named(usize, usize),
+    Met(usize),
+    Unmet,
 }
 
 pub(super) struct Capture {
@@ -33,6 +51,11 @@ pub(super) struct Capture {
     named_nodes: FxHashMap<(usize, usize), usize>,
     builtins: Option<FxHashMap<usize, Vec<String>>>,
     strings: FxHashMap<usize, usize>,
+    /// Lua may keep equal long strings at several addresses, and which it does must not show.
+    long_strings: FxHashMap<u128, usize>,
+    /// Files' tables with keys that name nothing, by file and number. If those entries are
+    /// unchanged, with the addresses of the unnamed objects that they reach.
+    holders_of_unnamed: Vec<(usize, usize, Option<Vec<usize>>)>,
     /// The objects that are saved by value, and the node of each.
     queue: Queue,
     queued_nodes: Vec<usize>,
@@ -71,6 +94,8 @@ impl Capture {
             named_nodes: FxHashMap::default(),
             builtins: None,
             strings: FxHashMap::default(),
+            long_strings: FxHashMap::default(),
+            holders_of_unnamed: Vec::new(),
             queue: Queue::new(cx),
             queued_nodes: Vec::new(),
             vias: Vec::new(),
@@ -134,8 +159,14 @@ impl Capture {
         let (strings, bytes) = (&mut self.graph.strings, stack.bytes(value).unwrap_or_default());
         // The strings that scripts can reach stay alive, and so keep their addresses.
         *self.strings.entry(stack.address(value)).or_insert_with(|| {
-            strings.push(bytes.to_vec());
-            strings.len() - 1
+            let mut add = || {
+                strings.push(bytes.to_vec());
+                strings.len() - 1
+            };
+            match bytes.len() > MAX_INTERNED {
+                true => *self.long_strings.entry(xxh3_128(bytes)).or_insert_with(add),
+                false => add(),
+            }
         })
     }
 
@@ -221,14 +252,78 @@ impl Capture {
 
     /// Captures the contents of all that has been met.
     pub fn finish(&mut self, cx: &mut Cx<'_>) -> Result<(), Raise> {
-        while let Some(number) = self.queue.next() {
+        loop {
+            self.drain_queue(cx)?;
+            // An unnamed object that is held elsewhere too must stay one object.
+            let is_met = |address: &usize| self.queue.has_address(*address);
+            let due: Vec<_> = self
+                .holders_of_unnamed
+                .extract_if(.., |(_, _, unchanged)| {
+                    unchanged.as_ref().is_none_or(|all| all.iter().any(is_met))
+                })
+                .collect();
+            if due.is_empty() {
+                return Ok(());
+            }
+            for (file, number, _) in due {
+                cx.scope(|cx| {
+                    let table = self.files[file].1.object(cx, number).table();
+                    table.map_or(Ok(()), |table| self.replace_others(cx, file, number, table))
+                })?;
+            }
+        }
+    }
+
+    /// Keys such as tables have no order until the walk has met them, so their holders come last.
+    fn drain_queue(&mut self, cx: &mut Cx<'_>) -> Result<(), Raise> {
+        let mut postponed = VecDeque::new();
+        loop {
+            let number = match self.queue.next() {
+                Some(number) if cx.scope(|cx| self.has_unmet_key(cx, number)) => {
+                    postponed.push_back(number);
+                    continue;
+                }
+                next => next.or_else(|| postponed.pop_front()),
+            };
+            let Some(number) = number else {
+                return Ok(());
+            };
             let node = self.queued_nodes[number];
             if !matches!(self.graph.nodes[node], Node::Builtin(_)) {
                 self.graph.nodes[node] =
                     cx.scope(|cx| self.fill(cx, self.queue.get(cx, number), node))?;
             }
         }
-        Ok(())
+    }
+
+    fn has_unmet_key(&self, cx: &mut Cx<'_>, number: usize) -> bool {
+        let Some(table) = self.queue.get(cx, number).table() else {
+            return false;
+        };
+        let mut entries = cx.entries(table);
+        while let Some((key, _)) = entries.next(cx) {
+            if self.key_rank(cx, key) == KeyRank::Unmet {
+                return true;
+            }
+        }
+        false
+    }
+
+    fn key_rank(&self, stack: &Stack<'_>, key: Value) -> KeyRank {
+        let goes_by_address = match key {
+            Value::Table(table) => {
+                entity_table::id(stack, table).is_none() && instance_of(stack, table).is_none()
+            }
+            Value::Function(_) => true,
+            _ => point::get(stack, key).is_some(),
+        };
+        if !goes_by_address {
+            return KeyRank::Sorted;
+        }
+        match self.named.get(&stack.address(key)) {
+            Some(&(file, number)) => KeyRank::Named(file, number),
+            None => self.queue.number(stack, key).map_or(KeyRank::Unmet, KeyRank::Met),
+        }
     }
 
     fn fill(&mut self, cx: &mut Cx<'_>, object: Value, node: usize) -> Result<Node, Raise> {
@@ -261,7 +356,7 @@ impl Capture {
         })
     }
 
-    /// The entries that `wanted` picks, in the order of `pairs`.
+    /// The entries that `wanted` picks, in a repeatable order.
     fn entries(
         &mut self,
         cx: &mut Cx<'_>,
@@ -270,7 +365,11 @@ impl Capture {
         wanted: impl Fn(&Stack<'_>, Value) -> bool,
     ) -> Result<Vec<(Item, Item)>, Raise> {
         let (keys, mut entries) = (sorted_keys(cx, table)?, Vec::new());
-        for place in 1..=cx.len(keys) {
+        let count = cx.len(keys);
+        let rank = |place| (cx.scope(|cx| self.key_rank(cx, cx.get(keys, place))), place);
+        let mut order: Vec<_> = (1..=count).map(rank).collect();
+        order.sort_unstable();
+        for (_, place) in order {
             cx.scope(|cx| {
                 let key = cx.get(keys, place);
                 if wanted(cx, key) {
@@ -284,90 +383,5 @@ impl Capture {
             })?;
         }
         Ok(entries)
-    }
-
-    /// Captures what scripts have changed in the files' objects and locals.
-    pub fn find_edits(&mut self, cx: &mut Cx<'_>) -> Result<(), Raise> {
-        for file in 0..self.files.len() {
-            for number in 0..self.files[file].1.len() {
-                cx.scope(|cx| self.find_edits_of(cx, file, number))?;
-            }
-            for cell in 0..self.files[file].1.cell_count() {
-                cx.scope(|cx| {
-                    let names = &self.files[file].1;
-                    let now =
-                        names.cell(cx, cell).map_or(Value::Nil, |variable| cx.variable(variable));
-                    if !same(cx, names.first_value(cx, cell), now) {
-                        let place = names.cell_places(cell)[0].clone();
-                        let value = self.item(cx, now, Via::Root(self.label(file, &place)))?;
-                        let parent = self.named_node(file, place.0, None);
-                        self.edits.push(Edit::Variable { parent, step: place.1, value });
-                    }
-                    Ok::<_, Raise>(())
-                })?;
-            }
-        }
-        Ok(())
-    }
-
-    fn find_edits_of(&mut self, cx: &mut Cx<'_>, file: usize, number: usize) -> Result<(), Raise> {
-        let names = &self.files[file].1;
-        let (object, copy) = (names.object(cx, number), names.copy(cx, number));
-        let (Value::Table(table), Value::Table(copy)) = (object, copy) else {
-            if let Some(value) = cx
-                .payload(object, &point::POINT)
-                .filter(|&now| Some(now) != cx.payload(copy, &point::POINT))
-            {
-                let point = self.named_node(file, number, None);
-                self.edits.push(Edit::Point { point, value });
-            }
-            return Ok(());
-        };
-        let metatable = visible_metatable(cx, object).map_or(Value::Nil, Value::from);
-        if !same(cx, names.first_metatable(cx, number), metatable) {
-            let table = self.named_node(file, number, None);
-            let metatable = self.item(cx, metatable, Via::Part(table, "(metatable)"))?;
-            self.edits.push(Edit::Metatable { table, metatable });
-        }
-
-        let (removed, mut changed) = (cx.new_table(), Vec::new());
-        for source in [table, copy] {
-            let mut entries = cx.entries(source);
-            while let Some((key, value)) = entries.next(cx) {
-                let (class, now) = (key_class(cx, key), cx.get(table, key));
-                // A table under a key that names nothing has no name either, and is not followed.
-                if !same(cx, now, cx.get(copy, key))
-                    || (class == KeyClass::Others && value.table().is_some())
-                {
-                    changed.extend((!changed.contains(&class)).then_some(class));
-                    cx.set(
-                        removed,
-                        key,
-                        (class == KeyClass::Fields && now.is_nil()).then_some(true),
-                    );
-                }
-            }
-        }
-        if changed.is_empty() {
-            return Ok(());
-        }
-        let node = self.named_node(file, number, None);
-        let cleared =
-            [KeyClass::Items, KeyClass::Others].into_iter().filter(|class| changed.contains(class));
-        self.edits.extend(cleared.map(|keys| Edit::Clear { table: node, keys }));
-        let gone = self
-            .entries(cx, removed, node, |_, _| true)?
-            .into_iter()
-            .map(|(key, _)| (key, Item::Nil));
-        let set = self.entries(cx, table, node, |stack, key| match key_class(stack, key) {
-            KeyClass::Fields => !same(stack, stack.get(table, key), stack.get(copy, key)),
-            class => changed.contains(&class),
-        })?;
-        self.edits.extend(gone.chain(set).map(|(key, value)| Edit::Field {
-            table: node,
-            key,
-            value,
-        }));
-        Ok(())
     }
 }
