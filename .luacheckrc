@@ -29,3 +29,7 @@ files["examples"] = sandboxed
 
 -- These cases loop and recurse for ever on purpose, and are parts of a function's body.
 files["tests/scripts/hostile"] = { ignore = { "511", "542", "241" } }
+
+-- Saves must keep a global that a callback sets, and the fixture's mod is the global `relic`.
+files["tests/it/saves"] = { globals = { "GRAPH" } }
+files["tests/fixtures"] = { globals = { "MOOD", "relic" } }

@@ -19,6 +19,7 @@ mod pattern;
 mod radiant_lua;
 mod reload;
 mod sample_mods;
+mod saves;
 mod stdlib;
 mod support;
 mod tasks;
