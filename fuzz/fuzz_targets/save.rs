@@ -1,0 +1,45 @@
+//! Forges a save past its checksum, then loads it, plays on and saves again.
+//!
+//! The input is a list of edits to a good save, so that even an empty corpus gets past the decoder.
+
+#![no_main]
+
+use libfuzzer_sys::fuzz_target;
+use script_host::{Save, ScriptHost};
+use xxhash_rust::xxh3::xxh3_64;
+
+const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/fixtures/save-v1");
+const GOOD: &[u8] = include_bytes!("../../tests/fixtures/save-v1/game.save");
+const HEADER_LEN: usize = 8;
+const CHECKSUM_LEN: usize = 8;
+
+fuzz_target!(|edits: &[u8]| {
+    let mut bytes = GOOD[..GOOD.len() - CHECKSUM_LEN].to_vec();
+    for &[low, high, how, value] in edits.as_chunks().0.iter().take(64) {
+        let at =
+            HEADER_LEN + usize::from(u16::from_le_bytes([low, high])) % (bytes.len() - HEADER_LEN);
+        match how % 8 {
+            0 => bytes.insert(at, value),
+            1 => drop(bytes.remove(at)),
+            // A number near the largest, where there may have been a length, an index or a counter.
+            2 => {
+                drop(bytes.splice(at..=at, [value | 0x80].into_iter().chain([0xff; 8]).chain([1])))
+            }
+            3 | 4 => bytes[at] = bytes[at].wrapping_add(value % 8).wrapping_sub(4),
+            _ => bytes[at] = value,
+        }
+    }
+    bytes.extend(xxh3_64(&bytes).to_le_bytes());
+
+    let save = Save::from_bytes(&bytes).expect("the header and the checksum are right");
+    let mut host = ScriptHost::builder().asset_dir(FOLDER).lenient_saves(true).build().unwrap();
+    if host.load(&save).is_ok() {
+        for dt in [0.125, 1.5, 0.125] {
+            host.tick(dt);
+        }
+        if let Ok(again) = host.save() {
+            let _ = host.load(&again);
+        }
+        host.clear();
+    }
+});
