@@ -27,6 +27,7 @@ pages! {
     levels: "docs/levels.md",
     patterns: "docs/patterns.md",
     sandbox: "docs/sandbox.md",
+    saves: "docs/saves.md",
     scripting: "docs/scripting.md",
     tasks: "docs/tasks.md",
     tutorial: "docs/tutorial.md",
