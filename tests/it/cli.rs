@@ -1,5 +1,7 @@
 //! The `script-host` command, run as a process.
 
+mod saves;
+
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};

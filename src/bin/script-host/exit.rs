@@ -17,6 +17,9 @@ pub enum Verdict {
 pub enum Failure {
     #[error("{0}")]
     Usage(String),
+    /// A save could not be read or written.
+    #[error("{0}")]
+    File(String),
     #[error("cannot write the output: {0}")]
     Output(#[from] io::Error),
 }

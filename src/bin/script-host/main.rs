@@ -1,9 +1,12 @@
 //! The `script-host` command: plays scripts and levels without the game.
 
+mod client;
 mod exit;
 mod options;
 mod record;
 mod run;
+mod save_check;
+mod save_file;
 mod scenario;
 mod target;
 mod timeline;

@@ -1,5 +1,8 @@
 //! The options that describe a scenario, for every subcommand that plays one.
 
+use std::num::NonZeroU64;
+use std::path::PathBuf;
+
 use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
 use clap::value_parser;
 use script_host::glam::Vec2;
@@ -18,8 +21,8 @@ const MAX_COUNT: u64 = 1_000_000;
 #[derive(clap::Args)]
 pub struct ScenarioOptions {
     /// A .lua script, a level frame, or an enemy kind by its name or file
-    #[arg(value_parser = NonEmptyStringValueParser::new())]
-    pub target: String,
+    #[arg(value_parser = NonEmptyStringValueParser::new(), required_unless_present = "load")]
+    pub target: Option<String>,
     #[command(flatten)]
     pub time: TimeOptions,
     #[command(flatten)]
@@ -28,6 +31,26 @@ pub struct ScenarioOptions {
     pub players: PlayerOptions,
     #[command(flatten)]
     pub host: HostOptions,
+    #[command(flatten)]
+    pub state: StateOptions,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Saves and replication")]
+pub struct StateOptions {
+    /// Save to this file when the run ends
+    #[arg(long, value_name = "FILE")]
+    pub save: Option<PathBuf>,
+    /// Carry on from this save, in place of a target
+    #[arg(long, value_name = "FILE")]
+    #[arg(conflicts_with_all = ["target", "at", "health", "params", "count", "group"])]
+    pub load: Option<PathBuf>,
+    /// Save and load every N ticks, and report the first difference from an unbroken run
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    pub check_saves: Option<NonZeroU64>,
+    /// Print each tick's delta, and what a replica's renderers do with it
+    #[arg(long)]
+    pub replicate: bool,
 }
 
 #[derive(clap::Args)]

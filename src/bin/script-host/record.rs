@@ -9,13 +9,14 @@ use script_host::{Action, EntityId, Event, ScriptHost, State};
 use serde::Serialize;
 
 /// One thing that happened, with its fields in the order that they print.
+#[derive(PartialEq)]
 pub struct Record<'a> {
     pub event: Cow<'a, str>,
     pub id: Option<EntityId>,
     pub fields: Vec<(Cow<'a, str>, Field<'a>)>,
 }
 
-#[derive(Serialize)]
+#[derive(PartialEq, Serialize)]
 #[serde(untagged)]
 pub enum Field<'a> {
     /// Kept apart from JSON's numbers, which would widen 0.1 to 0.10000000149011612.
@@ -34,8 +35,9 @@ impl<'a> Record<'a> {
         let id = event.entity();
         let named = |name| Self::new(name, id);
         match event {
-            Event::Spawned { state, info, .. } => {
-                named("spawned").text("kind", &info.kind).at(state.position)
+            Event::Spawned { state, info, restored, .. } => {
+                let record = named("spawned").text("kind", &info.kind).at(state.position);
+                if *restored { record.value("restored", true) } else { record }
             }
             Event::Action { action, .. } => Self::of_action(action, id),
             Event::Died { .. } => named("died"),
@@ -119,16 +121,21 @@ impl<'a> Record<'a> {
     /// The library's enums are open. A variant that is not listed above prints under its own
     /// names, so that no event is ever lost.
     fn of_variant(variant: &impl Serialize, id: Option<EntityId>) -> Self {
-        // By way of text, which keeps each `f32` short.
-        let json = serde_json::to_string(variant).and_then(|text| serde_json::from_str(&text));
-        let (name, fields) = match json {
-            Ok(Value::Object(tagged)) => tagged.into_iter().next().unwrap_or_default(),
-            Ok(Value::String(name)) => (name, Value::Null),
+        let (name, fields) = match readable(variant) {
+            Value::Object(tagged) => tagged.into_iter().next().unwrap_or_default(),
+            Value::String(name) => (name, Value::Null),
             _ => ("unknown".into(), Value::Null),
         };
         let mut record = Self::new(snake_case(&name), id).with_all(&fields);
         record.fields.retain(|(key, _)| key != "entity");
         record
+    }
+
+    /// As its line of the trace, without the tick.
+    pub fn into_json(self) -> Value {
+        let id = self.id.map(|id| ("id".into(), Field::Entity(id)));
+        let fields = id.into_iter().chain(self.fields).map(|(key, field)| (key, readable(&field)));
+        fields.chain([("event".into(), self.event.into())]).collect()
     }
 
     pub fn float(self, key: &'a str, number: f32) -> Self {
@@ -147,7 +154,7 @@ impl<'a> Record<'a> {
         self.with(key, Field::Text(text))
     }
 
-    fn value(self, key: impl Into<Cow<'a, str>>, value: impl Into<Value>) -> Self {
+    pub fn value(self, key: impl Into<Cow<'a, str>>, value: impl Into<Value>) -> Self {
         self.with(key, Field::Json(Cow::Owned(value.into())))
     }
 
@@ -165,6 +172,11 @@ impl<'a> Record<'a> {
         self.fields.push((key.into(), field));
         self
     }
+}
+
+/// Converts by way of text, which keeps each `f32` short.
+pub fn readable(value: &impl Serialize) -> Value {
+    serde_json::to_string(value).and_then(|text| serde_json::from_str(&text)).unwrap_or_default()
 }
 
 fn snake_case(name: &str) -> String {

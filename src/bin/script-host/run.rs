@@ -20,7 +20,7 @@ pub struct Args {
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     states: Option<NonZeroU64>,
     /// Play in real time until interrupted, and reload files as they are saved
-    #[arg(long)]
+    #[arg(long, conflicts_with = "check_saves")]
     watch: bool,
     #[command(flatten)]
     scenario: ScenarioOptions,
@@ -37,6 +37,6 @@ pub fn run(assets: &Path, args: &Args, out: impl Write) -> Result<Verdict, Failu
 fn play(assets: &Path, args: &Args, mut observer: impl Observer) -> Result<Verdict, Failure> {
     match args.watch {
         true => watch(assets, &args.scenario, &mut observer),
-        false => Ok(Scenario::new(assets, &args.scenario)?.play(&mut observer)?),
+        false => Scenario::new(assets, &args.scenario)?.play(&mut observer),
     }
 }

@@ -2,13 +2,17 @@
 
 use std::collections::VecDeque;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use script_host::sim::Sim;
 use script_host::{EntityId, Event, Fault, HitOutcome, HostBuilder, ScriptHost, Spawn};
 
+use crate::client::Client;
 use crate::exit::{Failure, Verdict, warn};
 use crate::options::ScenarioOptions;
+use crate::record::Record;
+use crate::save_check::SaveCheck;
+use crate::save_file;
 use crate::target::Target;
 use crate::values::Hit;
 
@@ -28,6 +32,11 @@ impl Moment {
 /// Turns a scenario into output as it plays.
 pub trait Observer {
     fn event(&mut self, at: Moment, event: &Event) -> io::Result<()>;
+
+    /// Something that is no event of the host's, such as a delta.
+    fn record(&mut self, _at: Moment, _record: Record<'_>) -> io::Result<()> {
+        Ok(())
+    }
 
     /// A `--hit` has landed. The events that it caused come next.
     fn hit(&mut self, _at: Moment, _id: EntityId, _outcome: HitOutcome) -> io::Result<()> {
@@ -67,18 +76,23 @@ pub struct Scenario {
     is_level_running: bool,
     has_failed_spawn: bool,
     has_reloaded: bool,
+    save_to: Option<PathBuf>,
+    /// None once it has found a difference.
+    save_check: Option<SaveCheck>,
+    client: Option<Client>,
+    /// The events that those two have yet to see.
+    recent: Vec<Event>,
 }
 
 impl Scenario {
     /// Checks the options against each other, builds the host and spawns the target.
     pub fn new(assets: &Path, options: &ScenarioOptions) -> Result<Self, Failure> {
-        Self::build(ScriptHost::builder().asset_dir(assets), options)
+        Self::build(assets, options, false)
     }
 
     /// The same, with a host that reloads files as they change.
     pub fn watched(assets: &Path, options: &ScenarioOptions) -> Result<Self, Failure> {
-        let builder = ScriptHost::builder().asset_dir(assets).hot_reload(true);
-        let mut scenario = Self::build(builder, options)?;
+        let mut scenario = Self::build(assets, options, true)?;
         if scenario.is_level_running && scenario.refusal.is_none() {
             // An entry whose script is missing: no reload would tell of the file's arrival.
             scenario.refusal = scenario.sim.faults().next().cloned();
@@ -89,30 +103,25 @@ impl Scenario {
         Ok(scenario)
     }
 
-    fn build(builder: HostBuilder, options: &ScenarioOptions) -> Result<Self, Failure> {
+    fn build(assets: &Path, options: &ScenarioOptions, watch: bool) -> Result<Self, Failure> {
         let ticks = options.time.ticks()?;
-        let builder = options.host.apply(builder);
-        let host = builder.build().map_err(|error| Failure::Usage(error.to_string()))?;
-        let mut sim = (Sim::new(host).dt(options.time.dt))
-            .dps(options.players.dps)
-            .players(options.players.players());
-
-        let mut spawn_all =
-            |base| options.enemy.spawns(base).try_for_each(|spawn| sim.spawn(spawn).map(drop));
-        let target = Target::named(&options.target);
-        let is_level_running = matches!(target, Target::Level(_));
-        let started = match target {
-            Target::Script(path) => spawn_all(Spawn::script(path)),
-            Target::Kind(name) => spawn_all(Spawn::kind(name)),
-            Target::Level(path) => {
-                options.enemy.refuse_for_level(&path)?;
-                sim.start_frame(&path).map(drop)
-            }
+        let builder = || options.host.apply(ScriptHost::builder().asset_dir(assets));
+        let (sim, refusal) = start(builder().hot_reload(watch), options)?;
+        let save_check = match options.state.check_saves {
+            Some(every) => Some(SaveCheck::new(start(builder(), options)?.0, every)),
+            None => None,
         };
+        let replica = options.state.replicate.then(|| builder().build_replica());
+        let client = replica.transpose().map_err(usage)?.map(Client::new);
+        let target = options.target.as_deref().map(Target::named);
+        let is_level_running = matches!(target, Some(Target::Level(_)));
 
         let mut hits = options.players.hits.clone();
         hits.sort_by_key(|hit| hit.tick);
-        let refusal = started.err().map(Fault::from);
+        let now = sim.host().ticks();
+        for hit in hits.extract_if(.., |hit| hit.tick < now) {
+            warn_of_miss(hit, &format!("the save is from tick {now}"));
+        }
         Ok(Self {
             sim,
             ticks,
@@ -123,11 +132,15 @@ impl Scenario {
             is_level_running,
             has_failed_spawn: false,
             has_reloaded: false,
+            save_to: options.state.save.clone(),
+            save_check,
+            client,
+            recent: Vec::new(),
         })
     }
 
     /// Plays every tick, or none if the target was refused.
-    pub fn play(mut self, observer: &mut impl Observer) -> io::Result<Verdict> {
+    pub fn play(mut self, observer: &mut impl Observer) -> Result<Verdict, Failure> {
         self.begin(observer)?;
         if self.refusal.is_none() {
             (0..self.ticks).try_for_each(|_| self.step(observer))?;
@@ -139,7 +152,8 @@ impl Scenario {
     pub fn begin(&mut self, observer: &mut impl Observer) -> io::Result<()> {
         self.report_events(observer)?;
         let Some(fault) = self.refusal.clone() else {
-            return self.deal_hits(observer);
+            self.deal_hits(observer)?;
+            return self.replicate(observer);
         };
         self.verdict = Verdict::Faulty;
         observer.event(Moment::now(&self.sim), &Event::Fault(Box::new(fault)))
@@ -147,10 +161,13 @@ impl Scenario {
 
     pub fn step(&mut self, observer: &mut impl Observer) -> io::Result<()> {
         self.sim.step();
+        self.save_check.iter_mut().for_each(|check| check.twin.step());
         // Of a tick's faults, only a spawn's has no entity to blame.
         self.has_failed_spawn |= self.sim.faults().any(|fault| fault.entity.is_none());
         self.report_events(observer)?;
         self.deal_hits(observer)?;
+        self.check_save(observer)?;
+        self.replicate(observer)?;
         observer.ticked(&self.sim)
     }
 
@@ -160,11 +177,16 @@ impl Scenario {
         self.report_events(observer)
     }
 
-    pub fn finish(self, observer: &mut impl Observer) -> io::Result<Verdict> {
+    pub fn finish(mut self, observer: &mut impl Observer) -> Result<Verdict, Failure> {
         for hit in self.hits.iter().filter(|_| self.refusal.is_none()) {
             warn_of_miss(*hit, &format!("the run ended at tick {}", self.sim.host().ticks()));
         }
-        observer.finish(&self.sim)?;
+        // First, so that a reader who has closed the pipe by now does not cost the save.
+        let path = self.save_to.as_ref().filter(|_| self.refusal.is_none());
+        let saved = path.map(|path| self.sim.with_host(|host| save_file::save(host, path)));
+        let finished = observer.finish(&self.sim);
+        saved.transpose()?;
+        finished?;
         Ok(self.verdict)
     }
 
@@ -193,7 +215,31 @@ impl Scenario {
                 _ => {}
             }
             observer.event(Moment { tick: timed.tick, time: timed.time }, &timed.event)?;
+            if self.save_check.is_some() || self.client.is_some() {
+                self.recent.push(timed.event);
+            }
         }
+        Ok(())
+    }
+
+    fn check_save(&mut self, observer: &mut impl Observer) -> io::Result<()> {
+        let check = self.save_check.as_mut();
+        let Some(problem) = check.and_then(|check| check.check(self.sim.host(), &self.recent))
+        else {
+            return Ok(());
+        };
+        (self.save_check, self.verdict) = (None, Verdict::Faulty);
+        observer.record(Moment::now(&self.sim), problem)
+    }
+
+    fn replicate(&mut self, observer: &mut impl Observer) -> io::Result<()> {
+        if let Some(client) = &mut self.client {
+            let verdict = self.sim.with_host(|host| client.follow(host, &self.recent, observer))?;
+            self.verdict = self.verdict.max(verdict);
+            // An `_sv` that cannot travel is a fault on the server.
+            self.report_events(observer)?;
+        }
+        self.recent.clear();
         Ok(())
     }
 
@@ -204,6 +250,7 @@ impl Scenario {
                 warn_of_miss(hit, "no enemy has spawned yet");
                 continue;
             };
+            self.save_check.iter_mut().for_each(|check| drop(check.twin.hit(id, hit.damage)));
             match self.sim.hit(id, hit.damage) {
                 Ok(outcome) => observer.hit(now, id, outcome)?,
                 Err(error) => warn_of_miss(hit, &error.to_string()),
@@ -212,6 +259,35 @@ impl Scenario {
         }
         Ok(())
     }
+}
+
+/// A game with the target spawned or the save loaded, and why the target was refused if it was.
+fn start(builder: HostBuilder, options: &ScenarioOptions) -> Result<(Sim, Option<Fault>), Failure> {
+    let mut host = builder.build().map_err(usage)?;
+    if let Some(path) = &options.state.load {
+        save_file::load(&mut host, path)?;
+    }
+    let mut sim = (Sim::new(host).dt(options.time.dt))
+        .dps(options.players.dps)
+        .players(options.players.players());
+
+    let mut spawn_all =
+        |base| options.enemy.spawns(base).try_for_each(|spawn| sim.spawn(spawn).map(drop));
+    let started = match options.target.as_deref().map(Target::named) {
+        Some(Target::Script(path)) => spawn_all(Spawn::script(path)),
+        Some(Target::Kind(name)) => spawn_all(Spawn::kind(name)),
+        Some(Target::Level(path)) => {
+            options.enemy.refuse_for_level(&path)?;
+            sim.start_frame(&path).map(drop)
+        }
+        // Records the events of the load.
+        None => sim.with_host(|_| Ok(())),
+    };
+    Ok((sim, started.err().map(Fault::from)))
+}
+
+fn usage(error: script_host::Error) -> Failure {
+    Failure::Usage(error.to_string())
 }
 
 fn warn_of_miss(Hit { tick, damage }: Hit, why: &str) {

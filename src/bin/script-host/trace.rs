@@ -31,6 +31,10 @@ impl<W: Write> Observer for Trace<W> {
         self.write(at.tick, Record::of(event))
     }
 
+    fn record(&mut self, at: Moment, record: Record<'_>) -> io::Result<()> {
+        self.write(at.tick, record)
+    }
+
     fn ticked(&mut self, sim: &Sim) -> io::Result<()> {
         let host = sim.host();
         Record::states(host, self.states_every)

@@ -196,6 +196,12 @@ impl<W: Write> Observer for Timeline<W> {
         Ok(())
     }
 
+    fn record(&mut self, at: Moment, record: Record<'_>) -> io::Result<()> {
+        self.faults += u64::from(record.event == "fault");
+        self.add(at, record.id, Sameness::Unique, Content::Text(describe(&record)));
+        Ok(())
+    }
+
     fn hit(&mut self, at: Moment, id: EntityId, outcome: HitOutcome) -> io::Result<()> {
         self.add_record(at, &Record::new("hit", Some(id)).float("dealt", outcome.dealt));
         Ok(())
