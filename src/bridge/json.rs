@@ -202,6 +202,12 @@ impl Reader {
                 _ => fail!("has a key that is neither a string nor a whole number"),
             });
         }
+        // A payload may reach clients, and the private fields of an `_sv` must not.
+        let is_private =
+            |key: &Result<i64, String>| key.as_ref().is_err_and(|name| name.starts_with('_'));
+        if !self.is_lenient && keys.iter().any(is_private) && stack.holder_of(table).is_some() {
+            keys.retain(|key| !is_private(key));
+        }
         // In a fixed order, so that the first bad value is the same in every run.
         keys.sort_unstable();
         let is_array = !keys.is_empty() && keys.iter().zip(1..).all(|(key, n)| *key == Ok(n));

@@ -218,6 +218,7 @@ impl Cx<'_> {
             if let Some(assigned) =
                 cx.saved_variables(table).filter(|&now| !cx.raw_equal(now, data))
             {
+                cx.note_saved_variables(assigned, id);
                 cx.copy_into(assigned, declared)?;
             }
 

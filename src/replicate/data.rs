@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::EntityId;
 use crate::bridge::{entity_of, point};
-use crate::component::{InstanceId, instance_of};
+use crate::component::{InstanceId, STORE};
 use crate::limits::NESTING_CEILING;
 use crate::vm::{Cx, Raise, Table, Value, fail};
 
@@ -155,6 +155,12 @@ pub(super) fn read_public(cx: &mut Cx<'_>, id: InstanceId) -> Result<Tree, Raise
     Reader { open: Vec::new(), allowance }.table(cx, data)
 }
 
+/// The instance that a table is, is a copy of, or is the `_sv` of.
+fn store_of(cx: &Cx<'_>, table: Table) -> Option<InstanceId> {
+    let store = cx.payload(cx.get(table, "__saved_variables"), &STORE);
+    store.map(|[id, _]| id).or_else(|| cx.holder_of(table))
+}
+
 struct Reader {
     open: Vec<usize>,
     allowance: usize,
@@ -214,12 +220,7 @@ impl Reader {
             // Another's `_sv` must go as a store too, or its private fields would go with it.
             _ => (entity_of(cx, value).map(Scalar::Entity))
                 .or_else(|| point::get(cx, value).map(|at| Scalar::Point(float(at.x), float(at.y))))
-                .or_else(|| {
-                    value
-                        .table()
-                        .and_then(|table| instance_of(cx, table).or_else(|| cx.holder_of(table)))
-                        .map(Scalar::Store)
-                }),
+                .or_else(|| value.table().and_then(|table| store_of(cx, table)).map(Scalar::Store)),
         })
     }
 }
