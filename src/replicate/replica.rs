@@ -12,6 +12,9 @@ use crate::runtime::Runtime;
 use crate::world::Life;
 use crate::{Delta, EntityId, Error, Event, Events, Info, Json, Player, Result, Snapshot, State};
 
+/// The controllers that renderers make are numbered from here, clear of the server's instances.
+const LAST_SERVER_INSTANCE: InstanceId = 1 << 62;
+
 /// A client's copy of a server's public state. It steps patterns itself, and runs mods' component
 /// renderers in a sandboxed VM of its own.
 ///
@@ -144,6 +147,7 @@ impl Replica {
         let old = std::mem::replace(&mut self.rt, fresh);
         (self.rt.chunks, self.stores, self.integrate) =
             (old.chunks, Stores::default(), reset.integrate);
+        self.rt.components.instances.last_id = LAST_SERVER_INSTANCE;
         let world = &mut self.rt.world;
         (world.outbox, world.clock, world.players) =
             (old.world.outbox, reset.clock, reset.players.clone());
