@@ -135,7 +135,11 @@ impl ScriptHost {
     /// random streams and the groups' VMs. Players, bounds and undrained events stay, and ids go on
     /// counting.
     pub fn clear(&mut self) {
+        let has_clients = self.replicator.flush(&mut self.rt);
         self.rt.clear();
+        if has_clients {
+            self.replicator.restart(&mut self.rt);
+        }
     }
 }
 

@@ -23,7 +23,13 @@ impl ScriptHost {
     /// If the save is malformed, a script is missing or lacks something that the save names, or a
     /// hook fails. The host and its queue are then exactly as they were.
     pub fn load(&mut self, save: &Save) -> Result<()> {
-        self.rt = self.rt.load(save)?;
+        let loaded = self.rt.load(save)?;
+        let has_clients = self.replicator.flush(&mut self.rt);
+        self.rt = loaded;
+        if has_clients {
+            self.replicator.restart(&mut self.rt);
+            self.rt.world.outbox.journal_whole_queue();
+        }
         Ok(())
     }
 

@@ -45,6 +45,20 @@ impl Replicator {
         }
     }
 
+    /// Ends a part, if anyone is listening. Before a runtime is replaced, that keeps its last events.
+    pub fn flush(&mut self, rt: &mut Runtime) -> bool {
+        let is_tracking = rt.world.entities.is_tracking();
+        if is_tracking {
+            self.cut(rt);
+        }
+        is_tracking
+    }
+
+    /// Starts the clients afresh on a new runtime now, so that they miss nothing that it does next.
+    pub fn restart(&mut self, rt: &mut Runtime) {
+        self.cut(rt);
+    }
+
     pub fn delta(&mut self, rt: &mut Runtime) -> Delta {
         self.cut(rt);
         let delta = Delta { first: self.first, parts: mem::take(&mut self.parts) };

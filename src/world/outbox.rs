@@ -53,6 +53,11 @@ impl Outbox {
         (self.journal, self.copied) = (on.then(Vec::new), self.len());
     }
 
+    /// Has the journal take the events that are queued already, too.
+    pub fn journal_whole_queue(&mut self) {
+        self.copied = 0;
+    }
+
     pub fn journal_len(&self) -> usize {
         self.journal.as_ref().map_or(0, Vec::len)
     }
@@ -65,9 +70,16 @@ impl Outbox {
     /// Events are copied late, since a spawn that fails takes its events back.
     fn update_journal(&mut self) {
         if let Some(journal) = &mut self.journal {
-            // Logs and faults may show what is private.
+            // Logs and faults may show what is private, and a replica announces its own resets.
             let is_public = |event: &&Event| {
-                !matches!(event, Event::Log { .. } | Event::Fault(_) | Event::Reloaded { .. })
+                !matches!(
+                    event,
+                    Event::Log { .. }
+                        | Event::Fault(_)
+                        | Event::Reloaded { .. }
+                        | Event::Reset {}
+                        | Event::Spawned { restored: true, .. }
+                )
             };
             journal.extend(self.queue.iter().skip(self.copied).filter(is_public).cloned());
             self.copied = self.queue.len();
