@@ -18,6 +18,7 @@ mod limits;
 mod pattern;
 mod radiant_lua;
 mod reload;
+mod replication;
 mod sample_mods;
 mod saves;
 mod stdlib;
