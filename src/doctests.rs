@@ -26,6 +26,7 @@ pages! {
     embedding: "docs/embedding.md",
     levels: "docs/levels.md",
     patterns: "docs/patterns.md",
+    replication: "docs/replication.md",
     sandbox: "docs/sandbox.md",
     saves: "docs/saves.md",
     scripting: "docs/scripting.md",
