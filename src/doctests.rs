@@ -30,6 +30,10 @@ pages! {
     sandbox: "docs/sandbox.md",
     saves: "docs/saves.md",
     scripting: "docs/scripting.md",
+    checking: "docs/checking.md",
+    testing: "docs/testing.md",
+    reference: "docs/reference.md",
+    performance: "docs/performance.md",
     tasks: "docs/tasks.md",
     tutorial: "docs/tutorial.md",
 }

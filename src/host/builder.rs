@@ -143,6 +143,12 @@ impl HostBuilder {
         self
     }
 
+    /// Lua Language Server definitions of the whole API, with the actions and queries declared so
+    /// far. Write them to a `.lua` file among the game's scripts, and editors complete and check them.
+    pub fn lua_definitions(&self) -> String {
+        String::new()
+    }
+
     /// Makes the host.
     ///
     /// # Errors

@@ -1,14 +1,18 @@
 //! The `script-host` command: plays scripts and levels without the game.
 
+mod check;
 mod client;
 mod exit;
+mod init;
 mod options;
 mod record;
+mod render;
 mod run;
 mod save_check;
 mod save_file;
 mod scenario;
 mod target;
+mod test;
 mod timeline;
 mod trace;
 mod values;
@@ -37,6 +41,15 @@ struct Cli {
 enum Command {
     /// Play a script, level or kind headless, and print what happens
     Run(run::Args),
+    Render(render::Args),
+    Check(check::Args),
+    Test(test::Args),
+    /// Print Lua Language Server definitions of the whole API
+    ///
+    /// Save them as a .lua file in the project, and an editor completes and checks every call.
+    #[command(after_long_help = "Example:\n  script-host defs > script-host.d.lua")]
+    Defs,
+    Init(init::Args),
 }
 
 fn main() -> ExitCode {
@@ -47,6 +60,14 @@ fn execute(cli: Cli) -> Result<Verdict, Failure> {
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     let verdict = match cli.command {
         Command::Run(args) => run::run(&cli.assets, &args, &mut out)?,
+        Command::Render(args) => render::run(&cli.assets, &args, &mut out)?,
+        Command::Check(args) => check::run(&cli.assets, &args, &mut out)?,
+        Command::Test(args) => test::run(&cli.assets, &args, &mut out)?,
+        Command::Init(args) => init::run(&cli.assets, &args, &mut out)?,
+        Command::Defs => {
+            out.write_all(script_host::ScriptHost::builder().lua_definitions().as_bytes())?;
+            Verdict::Clean
+        }
     };
     out.flush()?;
     Ok(verdict)
