@@ -48,6 +48,7 @@ compile_error!("script-host needs a Lua back end: turn on its `lua54` feature");
 mod api;
 mod assets;
 mod bridge;
+mod catalog;
 mod component;
 #[cfg(doctest)]
 mod doctests;

@@ -11,7 +11,7 @@ const MAX_BASES: usize = 32;
 static STAND_INS: Key = Key("class stand-ins");
 
 declare! {
-    pub(super) static CLASS;
+    pub(crate) static CLASS;
 
     /// A new class, which inherits from `base`. Calling it makes an instance and runs `__init(...)`.
     fn class(cx, base: Option<Table>) -> "table" {

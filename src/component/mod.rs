@@ -19,10 +19,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
+pub(crate) use class::CLASS;
 pub(crate) use events::Deferred;
 pub(crate) use instance::{Instance, InstanceId, Role, instance_of};
 pub(crate) use parts::{ENTITY_METHODS, Parts};
-pub(crate) use radiant::{GLOBALS, LIBRARIES, embedded_source};
+pub(crate) use radiant::{GLOBALS, LIBRARIES, LUA_SOURCES, embedded_source};
 pub(crate) use store::{STORE, TRACE};
 pub(crate) use subscription::{SUBSCRIPTION, Subscription, Trigger};
 
@@ -31,6 +32,16 @@ use crate::{EntityId, Name};
 
 /// The group that holds every component and service.
 pub(crate) const WORLD: &str = "world";
+
+/// The methods of the model's objects, by class.
+pub(crate) static CLASSES: &[(&str, &[crate::bridge::Declaration])] = &[
+    ("EntityHandle", parts::ENTITY_METHODS),
+    ("Subscription", subscription::METHODS),
+    ("Datastore", store::STORE_METHODS),
+    ("Trace", store::TRACE_METHODS),
+    ("Logger", logger::METHODS),
+    ("Response", calls::METHODS),
+];
 
 #[derive(Default)]
 pub(crate) struct Components {

@@ -11,12 +11,15 @@ use crate::vm::{Cx, Outcome, Raise, Table, Value, native};
 pub(super) const STATE_MACHINE: &str = "(radiant)/state_machine.lua";
 const VALIDATOR: &str = "(radiant)/validator.lua";
 
+/// The validator and the state machine.
+pub(crate) const LUA_SOURCES: [&str; 2] =
+    [include_str!("lua/validator.lua"), include_str!("lua/state_machine.lua")];
+
 pub(crate) fn embedded_source(path: &str) -> Option<&'static str> {
-    match path {
-        STATE_MACHINE => Some(include_str!("lua/state_machine.lua")),
-        VALIDATOR => Some(include_str!("lua/validator.lua")),
-        _ => None,
-    }
+    [VALIDATOR, STATE_MACHINE]
+        .into_iter()
+        .zip(LUA_SOURCES)
+        .find_map(|(known, source)| (known == path).then_some(source))
 }
 
 /// The functions under `radiant`, by the table that holds them.
@@ -34,7 +37,6 @@ pub(crate) static LIBRARIES: &[(&str, &[Declaration])] = &[
 ];
 
 pub(crate) static GLOBALS: &[(&str, Global)] = &[
-    ("class", Global::Function(&class::CLASS[0])),
     ("radiant", Global::Other(make_radiant)),
     ("_radiant", Global::Other(make_native_types)),
     ("unpack", Global::Other(|cx| cx.index(cx.get(cx.globals(), "table"), "unpack"))),

@@ -146,7 +146,7 @@ impl HostBuilder {
     /// Lua Language Server definitions of the whole API, with the actions and queries declared so
     /// far. Write them to a `.lua` file among the game's scripts, and editors complete and check them.
     pub fn lua_definitions(&self) -> String {
-        String::new()
+        crate::catalog::definitions(&self.extensions)
     }
 
     /// Makes the host.

@@ -25,11 +25,15 @@ const SERVER_ONLY: [&str; 11] = [
 
 /// The global functions, by topic.
 pub(crate) fn topics() -> impl Iterator<Item = (&'static str, &'static [Declaration])> {
-    api::TOPICS.iter().chain(task::TOPICS).copied().chain([("Files", require::FUNCTIONS)])
+    api::TOPICS
+        .iter()
+        .chain(task::TOPICS)
+        .copied()
+        .chain([("Files", require::FUNCTIONS), ("Classes", component::CLASS)])
 }
 
 /// The game's own functions come last and win, so that a later addition of ours breaks no game.
-pub(super) fn table(extensions: &[Extension], is_server: bool) -> FxHashMap<Name, Global> {
+pub(crate) fn table(extensions: &[Extension], is_server: bool) -> FxHashMap<Name, Global> {
     let functions = topics().flat_map(|(_, functions)| functions);
     let functions = functions.filter(|declared| is_server || !SERVER_ONLY.contains(&declared.name));
     let others = [

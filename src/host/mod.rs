@@ -2,7 +2,7 @@
 
 mod builder;
 mod entities;
-mod globals;
+pub(crate) mod globals;
 mod limits;
 mod reload;
 mod scripts;

@@ -10,6 +10,7 @@ mod server;
 mod stores;
 mod wire;
 
+pub(crate) use renderer::METHODS as RENDER_ENTITY_METHODS;
 pub use replica::Replica;
 pub(crate) use server::Replicator;
 pub use wire::{Delta, Snapshot};

@@ -16,6 +16,11 @@ pub(crate) use waits::{METHODS as TASK_METHODS, TASK};
 
 use crate::bridge::Declaration;
 
+/// The name of every easing curve.
+pub(crate) fn easing_names() -> impl Iterator<Item = String> {
+    easing::Easing::names()
+}
+
 /// The declared functions, by topic.
 pub(crate) static TOPICS: &[(&str, &[Declaration])] =
     &[("Tasks", waits::FUNCTIONS), ("Phases", phase::FUNCTIONS), ("Movement", motion::FUNCTIONS)];

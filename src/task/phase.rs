@@ -141,7 +141,7 @@ declare! {
     }
 }
 
-crate::bridge::typed_param!(PhaseOptions(Value): "PhaseOptions|PhaseBody");
+crate::bridge::typed_param!(PhaseOptions(Value): "PhaseOptions|PhaseBody|nil");
 crate::bridge::typed_param!(PhaseBody(Function): "PhaseBody");
 
 fn read_options(
