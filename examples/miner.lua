@@ -1,5 +1,6 @@
 -- The enemy in extend.rs. It digs up each rock in turn, with three functions that the game adds.
 -- luacheck: read globals dig hypot nearest_rock
+---@diagnostic disable: undefined-global
 
 local SPEED = 120
 local REACH = 5

@@ -67,6 +67,12 @@ local Trace = {}
 ---@class Datastore
 local Datastore = {}
 
+---A component, controller or service. Declare one as `---@class Shield: Component`.
+---@class Component
+---@field _sv table<any, any> What is saved. Clients get the keys that do not start with `_`.
+---@field __saved_variables Datastore
+---@field _entity Entity Only a component has one.
+
 ---@class Logger
 local Logger = {}
 

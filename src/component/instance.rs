@@ -57,10 +57,6 @@ impl Instances {
         self.last_id += 1;
         self.last_id
     }
-
-    pub fn is_live(&self, id: InstanceId) -> bool {
-        self.get(id).is_some_and(|instance| !instance.destroyed)
-    }
 }
 
 /// The id of a component, controller or service.

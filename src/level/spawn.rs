@@ -115,7 +115,6 @@ impl Spawn {
     }
 
     /// Adds the component `namespace:name`, with the JSON that its `get_json` gives.
-    #[must_use]
     pub fn component(mut self, name: impl Into<String>, json: impl Into<Value>) -> Self {
         self.0.components.make_mut()[name.into()] = json.into();
         self

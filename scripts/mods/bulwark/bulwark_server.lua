@@ -1,11 +1,11 @@
--- The table that this returns becomes the global `bulwark`.
+-- The table that this returns becomes the global `bulwark`. Naming it so here tells editors too.
 
 ---@class Bulwark
 ---@field director Director
-local mod = {}
+bulwark = {}
 
-radiant.events.listen(mod, "radiant:init", function()
-    radiant.service_creator.create_services(mod, "bulwark", { { director = "services.director" } })
+radiant.events.listen(bulwark, "radiant:init", function()
+    radiant.service_creator.create_services(bulwark, "bulwark", { { director = "services.director" } })
 end)
 
-return mod
+return bulwark

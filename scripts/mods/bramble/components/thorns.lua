@@ -2,7 +2,7 @@
 
 local volley = require("mods.bulwark.lib.volley")
 
----@class Thorns
+---@class Thorns: Component
 ---@field _entity Entity
 ---@field _json { bullets: integer, speed: number }
 local Thorns = class()

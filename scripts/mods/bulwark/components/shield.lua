@@ -12,7 +12,7 @@ local POINTS = 50
 ---@field recharge_time number Seconds.
 ---@field sprites { up: string, down: string }
 
----@class Shield
+---@class Shield: Component
 ---@field _entity Entity
 ---@field _json ShieldJson
 local Shield = class()

@@ -10,7 +10,7 @@ local TURN = 11 -- degrees from one ring to the next
 ---@field bullets integer
 ---@field speed number
 
----@class Enrage
+---@class Enrage: Component
 local Enrage = class()
 
 function Enrage:initialize()

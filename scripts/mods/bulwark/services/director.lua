@@ -9,7 +9,7 @@ local SPACING = 70 -- pixels between the members of a wave
 ---@field type string
 ---@field count integer
 
----@class Director
+---@class Director: Component
 local Director = class()
 
 function Director:initialize()
