@@ -21,6 +21,7 @@ macro_rules! pages {
 
 pages! {
     readme: "README.md",
+    architecture: "docs/architecture.md",
     cli: "docs/cli.md",
     components: "docs/components.md",
     embedding: "docs/embedding.md",

@@ -80,7 +80,7 @@ mod task;
 mod vm;
 mod world;
 
-pub use api::{ParamType, Queries, Query, Signature};
+pub use api::{Answer, ParamType, Queries, Query, Signature};
 pub use assets::{Assets, DirAssets, MemoryAssets};
 pub use entity::{EntityId, HitOutcome, Info, State};
 pub use error::{Error, FileError, Result};

@@ -119,20 +119,19 @@ pub struct Query {
     pub entity: Option<EntityId>,
 }
 
+/// The game's reply to a [`Query`]. An error becomes a Lua error at the script's call.
+pub type Answer = Result<JsonValue, Box<dyn std::error::Error>>;
+
 /// Answers scripts' queries during [`ScriptHost::with_queries`](crate::ScriptHost::with_queries).
 ///
 /// It is implemented for closures, and may borrow whatever it likes.
 pub trait Queries {
     /// The answer, which the script gets as a Lua value.
-    ///
-    /// # Errors
-    ///
-    /// An error becomes a Lua error at the script's call.
-    fn answer(&mut self, query: &Query) -> Result<JsonValue, Box<dyn std::error::Error>>;
+    fn answer(&mut self, query: &Query) -> Answer;
 }
 
-impl<F: FnMut(&Query) -> Result<JsonValue, Box<dyn std::error::Error>>> Queries for F {
-    fn answer(&mut self, query: &Query) -> Result<JsonValue, Box<dyn std::error::Error>> {
+impl<F: FnMut(&Query) -> Answer> Queries for F {
+    fn answer(&mut self, query: &Query) -> Answer {
         self(query)
     }
 }

@@ -6,8 +6,8 @@ mod entities;
 mod extension;
 mod queries;
 
+pub use extension::{Answer, ParamType, Queries, Query, Signature};
 pub(crate) use extension::{Extension, Role, answer_with};
-pub use extension::{ParamType, Queries, Query, Signature};
 
 use crate::bridge::Declaration;
 

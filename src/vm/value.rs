@@ -45,7 +45,9 @@ pub(crate) struct Run {
 pub(crate) struct Handle(pub(super) c_int);
 
 /// A table key that no script can make. Its identity is its address, so it must be a `static`.
-pub(crate) struct Key(#[expect(dead_code, reason = "it gives each key an address of its own")] pub &'static str);
+pub(crate) struct Key(
+    #[expect(dead_code, reason = "it gives each key an address of its own")] pub &'static str,
+);
 
 impl Value {
     pub fn is_nil(self) -> bool {
