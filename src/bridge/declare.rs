@@ -66,6 +66,17 @@ macro_rules! declare {
 }
 pub(crate) use declare;
 
+/// The metamethods of a class that has only the methods of these lists.
+macro_rules! methods {
+    ($($list:expr),+) => {
+        &[("__index", $crate::vm::native!(|cx| {
+            let name = cx.arg_bytes(1).unwrap_or_default();
+            cx.give([$($list),+].into_iter().find_map(|list| $crate::bridge::declare::find(list, name)))
+        }))]
+    };
+}
+pub(crate) use methods;
+
 /// A name without the `r#` that Rust needs for its keywords, or the `_` of one that is unused.
 pub(crate) const fn unraw(name: &'static str) -> &'static str {
     match name.as_bytes() {

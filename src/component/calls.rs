@@ -2,18 +2,15 @@
 
 use serde_json::Value as JsonValue;
 
-use crate::bridge::declare::find;
+use crate::bridge::declare::methods;
 use crate::bridge::{Payload, declare, json};
 use crate::mods::Section;
 use crate::runtime::Runtime;
-use crate::vm::{Class, Cx, Outcome, Raise, Returned, Value, fail, native};
+use crate::vm::{Class, Cx, Outcome, Raise, Returned, Value, fail};
 use crate::{EntityId, Error, Json, Name, Result};
 
 /// Its payload is the number of the call that it belongs to.
-static RESPONSE: Class = Class::new(
-    "Response",
-    &[("__index", native!(|cx| cx.give(find(METHODS, cx.arg_bytes(1).unwrap_or_default()))))],
-);
+static RESPONSE: Class = Class::new("Response", methods!(METHODS));
 
 #[derive(Default)]
 pub(super) struct Response {

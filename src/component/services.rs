@@ -79,6 +79,22 @@ impl Runtime {
         self.components.starting = None;
     }
 
+    /// Runs each service's `destroy`, newest first.
+    pub fn destroy_services(&mut self) {
+        let mut services: Vec<_> = self
+            .components
+            .services
+            .iter()
+            .map(|(name, service)| (service.id, self.owner_named(name)))
+            .collect();
+        services.sort_unstable();
+        if let Some(world) = self.realms.group(WORLD) {
+            self.enter(world, |cx| {
+                services.into_iter().rev().for_each(|(id, owner)| cx.destroy_as(owner, id))
+            });
+        }
+    }
+
     /// Triggers `radiant:game_loaded` on `radiant` and on each mod's table.
     pub fn announce_load(&mut self) {
         let names: Vec<Name> = ["radiant".into()]

@@ -2,7 +2,7 @@
 
 use super::InstanceId;
 use super::subscription::{self, SUBSCRIPTION, Sender, SubscriptionRef, Trigger};
-use crate::bridge::declare::find;
+use crate::bridge::declare::{find, methods};
 use crate::bridge::{Param, declare, entity_table, mismatch};
 use crate::runtime::Runtime;
 use crate::vm::{Class, Cx, Function, Outcome, Raise, Returned, Value, fail, native};
@@ -12,16 +12,8 @@ use crate::{EntityId, Name, graph};
 pub(crate) static STORE: Class = Class::new("Datastore", &[("__index", native!(store_method))]);
 
 /// A trace's handle. Its payload is the subscription's id.
-pub(crate) static TRACE: Class = Class::new(
-    "Trace",
-    &[(
-        "__index",
-        native!(|cx| {
-            let name = cx.arg_bytes(1).unwrap_or_default();
-            cx.give(find(TRACE_METHODS, name).or_else(|| find(subscription::METHODS, name)))
-        }),
-    )],
-);
+pub(crate) static TRACE: Class =
+    Class::new("Trace", methods!(TRACE_METHODS, subscription::METHODS));
 
 const CHANGED: &str = "on_changed";
 

@@ -7,12 +7,12 @@ use rustc_hash::FxHashMap;
 
 use super::InstanceId;
 use super::events::Deferred;
-use crate::bridge::declare::find;
+use crate::bridge::declare::methods;
 use crate::bridge::{Param, declare, mismatch};
 use crate::limits::exceeded;
 use crate::runtime::Runtime;
 use crate::script::Root;
-use crate::vm::{Class, Cx, Handle, Raise, Returned, Value, Values, native};
+use crate::vm::{Class, Cx, Handle, Raise, Returned, Value, Values};
 use crate::world::{Moment, Owner};
 use crate::{EntityId, FaultKind, Name};
 
@@ -28,10 +28,7 @@ const FIRE_COST: u64 = 50;
 pub(super) const UNLISTEN: &str = "radiant.events.UNLISTEN";
 
 /// The handle of a listener, timer or watch. Its payload is the id.
-pub(crate) static SUBSCRIPTION: Class = Class::new(
-    "Subscription",
-    &[("__index", native!(|cx| cx.give(find(METHODS, cx.arg_bytes(1).unwrap_or_default()))))],
-);
+pub(crate) static SUBSCRIPTION: Class = Class::new("Subscription", methods!(METHODS));
 
 /// What is listened to.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

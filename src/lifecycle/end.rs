@@ -57,6 +57,7 @@ impl Runtime {
         for id in announced(self) {
             self.end(id, End::Despawn);
         }
+        self.destroy_services();
         // Whatever those last callbacks made gets none of its own, or this might never finish.
         for id in announced(self) {
             self.remove(id, End::Despawn);

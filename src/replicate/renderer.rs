@@ -6,19 +6,16 @@ use super::Replica;
 use super::data::{Data, Scalar, Tree};
 use super::stores::Stores;
 use super::wire::Home;
-use crate::bridge::declare::find;
+use crate::bridge::declare::methods;
 use crate::bridge::{declare, entity_table, handle, point};
 use crate::component::{Instance, InstanceId, Role, WORLD};
 use crate::mods::Section;
-use crate::vm::{Class, Cx, Handle, Raise, Table, Value, native};
+use crate::vm::{Class, Cx, Handle, Raise, Table, Value};
 use crate::world::Owner;
 use crate::{EntityId, Fault, Name};
 
 /// What a renderer gets for its entity. Its payload is the entity's id.
-static RENDER_ENTITY: Class = Class::new(
-    "RenderEntity",
-    &[("__index", native!(|cx| cx.give(find(METHODS, cx.arg_bytes(1).unwrap_or_default()))))],
-);
+static RENDER_ENTITY: Class = Class::new("RenderEntity", methods!(METHODS));
 
 crate::bridge::typed_param!(RenderEntity(Value): "RenderEntity");
 

@@ -2,16 +2,13 @@
 
 use super::crew::{TaskId, Wait};
 use crate::Name;
-use crate::bridge::declare::find;
+use crate::bridge::declare::methods;
 use crate::bridge::{Param, Rest, declare, mismatch};
-use crate::vm::{Class, Cx, Function, Outcome, Raise, Returned, Values, fail, native};
+use crate::vm::{Class, Cx, Function, Outcome, Raise, Returned, Values, fail};
 use crate::world::Owner;
 
 /// A task's handle. Its payload is the task's id, which is 0 in one that comes from a save.
-pub(crate) static TASK: Class = Class::new(
-    "Task",
-    &[("__index", native!(|cx| cx.give(find(METHODS, cx.arg_bytes(1).unwrap_or_default()))))],
-);
+pub(crate) static TASK: Class = Class::new("Task", methods!(METHODS));
 
 struct TaskRef(TaskId);
 

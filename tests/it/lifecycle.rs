@@ -268,3 +268,20 @@ fn actions_on_a_pending_enemy_follow_its_arrival() {
         [Event::Spawned { .. }, Event::Action { action: Action::SetBossHealthBar { .. }, .. }]
     ));
 }
+
+#[test]
+fn clear_destroys_services_and_starts_them_again() {
+    let init = "local mod = {}
+        radiant.events.listen(mod, 'radiant:init', function()
+          radiant.service_creator.create_services(mod, 'm', { { s = 'service' } })
+        end)
+        return mod";
+    let service = "return { create = function() print('create') end, destroy = function() print('destroy') end }";
+    let mut sim = sim(&[
+        ("scripts/mods/m/manifest.json", r#"{ "server_init_script": "file(init)" }"#),
+        ("scripts/mods/m/init.lua", init),
+        ("scripts/mods/m/service.lua", service),
+    ]);
+    sim.with_host(|host| host.clear());
+    assert_eq!(logs(&sim), ["create", "destroy", "create"]);
+}

@@ -28,6 +28,7 @@ mod object;
 mod operators;
 mod stack;
 mod state;
+mod table;
 mod thread;
 mod trace;
 mod variable;
