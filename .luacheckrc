@@ -33,3 +33,14 @@ files["tests/scripts/hostile"] = { ignore = { "511", "542", "241" } }
 -- Saves must keep a global that a callback sets, and the fixture's mod is the global `relic`.
 files["tests/it/saves"] = { globals = { "GRAPH" } }
 files["tests/fixtures"] = { globals = { "MOOD", "relic" } }
+
+-- What `script-host test` adds. A test mocks the API by assigning to it, and calls what it loads.
+local lua_test = {
+    read_globals = { "assert_eq", "assert_near", "dofile", "new_world", "test", "on_death", "on_hit" },
+    ignore = { "121" },
+    allow_defined = true,
+}
+files["scripts/tests"] = lua_test
+files["src/bin/script-host/init/template/scripts/tests"] = lua_test
+files["src/bin/script-host/test/lua"] = { read_globals = { "__ask", "__compile", "__globals" } }
+files["src/bin/script-host/test/api.d.lua"] = { ignore = { "241" } }

@@ -5,6 +5,8 @@ mod api;
 mod assets;
 #[cfg(feature = "cli")]
 mod cli;
+#[cfg(feature = "cli")]
+mod cli_test;
 mod components;
 mod determinism;
 mod entity_table;

@@ -1,0 +1,175 @@
+//! Runs one test in a host of its own.
+//!
+//! That host never ticks. Its one entity, the carrier, runs the test in `on_spawn` and stands in
+//! for plain tables. The harness reaches the test's worlds through a query.
+
+use std::error::Error;
+use std::io;
+use std::time::{Duration, Instant};
+
+use script_host::mlua::{self, Lua};
+use script_host::serde_json::{self, Value};
+use script_host::{
+    Assets, DirAssets, Event, Fault, FaultKind, ParamType, Player, Query, ScriptHost, Signature,
+    Spawn,
+};
+
+use super::files;
+use super::world::Worlds;
+
+/// Where the harness appears among the assets.
+const HARNESS: &str = "scripts/(test)/";
+const MEMORY: usize = 256 << 20;
+
+/// What one test may use.
+#[derive(Clone, Copy)]
+pub struct Budget {
+    pub instructions: u64,
+    pub time: Duration,
+}
+
+#[derive(Default)]
+pub struct Outcome {
+    /// The names given to `test`.
+    pub declared: Vec<String>,
+    /// What the test and its worlds logged.
+    pub printed: String,
+    pub failure: Option<String>,
+}
+
+impl Outcome {
+    pub fn is_broken(&self) -> bool {
+        self.failure.is_some()
+    }
+}
+
+/// Runs the top level of `file`, and then the test called `test` if one is given.
+pub fn run(assets: &DirAssets, file: &str, test: Option<&str>, budget: Budget) -> Outcome {
+    let mut outcome = Outcome::default();
+    let fault = play(assets, file, test, budget, &mut outcome).err();
+    outcome.failure = fault.map(|fault| describe(&fault, file));
+    outcome
+}
+
+fn play(
+    assets: &DirAssets,
+    file: &str,
+    test: Option<&str>,
+    budget: Budget,
+    outcome: &mut Outcome,
+) -> Result<(), Box<Fault>> {
+    let mut host = build(assets, budget).map_err(Fault::from)?;
+    host.set_players([Player::new(0, [100.0, 300.0])]);
+    // A broken mod is for the tests that make a world to report.
+    drop(host.drain_events());
+
+    let mut worlds = Worlds::new(assets.clone(), Instant::now() + budget.time);
+    let mut answer = |query: &Query| -> Result<Value, Box<dyn Error>> {
+        Ok(match (query.args["op"].as_str().unwrap_or_default(), &query.args["args"]) {
+            ("plan", _) => serde_json::json!({ "file": file, "test": test }),
+            ("declare", name) => {
+                outcome.declared.extend(name.as_str().map(String::from));
+                Value::Null
+            }
+            (op, args) => worlds.answer(op, args),
+        })
+    };
+    let carrier = Spawn::script(format!("{HARNESS}carrier.lua")).health(100.0);
+    let spawned = host.with_queries(&mut answer, |host| host.spawn(carrier));
+
+    let mut result = spawned.map(drop).map_err(|error| Box::new(error.into()));
+    for event in host.drain_events() {
+        match event {
+            Event::Log { message, .. } => outcome.printed += &(message + "\n"),
+            Event::Fault(fault) => result = result.and(Err(fault)),
+            _ => {}
+        }
+    }
+    outcome.printed += &worlds.printed;
+    result
+}
+
+fn build(assets: &DirAssets, budget: Budget) -> script_host::Result<ScriptHost> {
+    let ask = Signature::new("__ask").param("op", ParamType::String);
+    let sources = assets.clone();
+    ScriptHost::builder()
+        .assets(WithHarness(assets.clone()))
+        .query(ask.optional("args", ParamType::Any))
+        .on_new_vm(move |lua| offer_compiler(lua, sources.clone()))
+        .max_instructions(budget.instructions)
+        .max_tick_instructions(budget.instructions)
+        .max_callback_time(budget.time)
+        .max_memory(MEMORY)
+        // A whole test is one tick's output.
+        .max_outputs(1_000_000)
+        .max_payload(MEMORY)
+        .build()
+}
+
+/// Adds `__compile(path)`, which gives a function, or nil and why not. Its globals are the VM's,
+/// so that a mock reaches required files too.
+fn offer_compiler(lua: &Lua, assets: DirAssets) -> mlua::Result<()> {
+    let compile = lua.create_function(move |lua, path: String| {
+        let compiled = files::clean(&path).and_then(|path| {
+            let chunk = lua.load(files::read(&assets, &path)?).set_name(format!("@{path}"));
+            let function = chunk.set_mode(mlua::chunk::ChunkMode::Text).into_function();
+            function.map_err(|error| match error {
+                mlua::Error::SyntaxError { message, .. } => message,
+                other => format!("{path}: {other}"),
+            })
+        });
+        Ok(match compiled {
+            Ok(function) => (Some(function), None),
+            Err(why) => (None, Some(why)),
+        })
+    })?;
+    lua.globals().raw_set("__compile", compile)?;
+    lua.globals().raw_set("__globals", lua.globals())
+}
+
+/// The place, the cause and the calls that led there, without the harness's own frames.
+fn describe(fault: &Fault, test_file: &str) -> String {
+    let frames = fault.traceback.lines().map(str::trim).filter(|frame| !frame.contains(HARNESS));
+    let mut places: Vec<_> = frames.filter_map(place_of).collect();
+    places.dedup();
+    let place = match (fault.file.as_deref(), fault.line) {
+        (Some(file), Some(line)) if !file.starts_with(HARNESS) => format!("{file}:{line}"),
+        _ => places.first().copied().unwrap_or(test_file).into(),
+    };
+    let mut text = format!("{place}: {}", fault.message);
+    if fault.kind == FaultKind::Budget {
+        text = format!(
+            "{place}: the test ran too long; if it is no endless loop, \
+             raise --max-instructions or --timeout"
+        );
+    }
+    for caller in places.iter().filter(|caller| **caller != place) {
+        text += &format!("\n    called from {caller}");
+    }
+    text
+}
+
+/// The `file:line` that a frame of a traceback starts with.
+fn place_of(frame: &str) -> Option<&str> {
+    let place = frame.split_once(": ").map_or(frame, |(place, _)| place);
+    place.rsplit_once(':')?.1.parse::<u32>().ok().map(|_| place)
+}
+
+struct WithHarness(DirAssets);
+
+impl Assets for WithHarness {
+    fn read(&self, path: &str, max_len: usize) -> io::Result<Vec<u8>> {
+        Ok(match path.strip_prefix(HARNESS) {
+            Some("carrier.lua") => include_str!("lua/carrier.lua").into(),
+            Some("harness.lua") => include_str!("lua/harness.lua").into(),
+            Some("assertions.lua") => include_str!("lua/assertions.lua").into(),
+            Some("stand_in.lua") => include_str!("lua/stand_in.lua").into(),
+            Some("world.lua") => include_str!("lua/world.lua").into(),
+            _ => self.0.read(path, max_len)?,
+        })
+    }
+
+    fn list(&self, dir: &str) -> io::Result<Vec<String>> {
+        self.0.list(dir)
+    }
+}

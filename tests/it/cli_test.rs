@@ -1,0 +1,135 @@
+//! The `test` and `init` subcommands, run as processes.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use crate::support::assert_contains;
+
+/// Runs the command in `dir`, checks its status, and gives all that it printed.
+fn run(dir: &Path, args: &str, status: i32) -> String {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_script-host"));
+    let output = command.current_dir(dir).args(args.split_whitespace()).output().unwrap();
+    let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    assert_eq!(output.status.code(), Some(status), "{args}: {text}");
+    text
+}
+
+fn folder(files: &[(&str, &str)]) -> TempDir {
+    let root = TempDir::new().unwrap();
+    for (path, text) in files {
+        fs::write(root.path().join(path), text).unwrap();
+    }
+    root
+}
+
+fn run_test(source: &str, status: i32) -> String {
+    let root = folder(&[
+        ("test_a.lua", source),
+        ("bad.lua", "function update()\n error('boom') end"),
+        ("phased.lua", "phase('one', function() end) function roar() game:play_sound('a') end"),
+    ]);
+    run(root.path(), "test --max-instructions 1000000", status)
+}
+
+#[test]
+fn our_scripts_pass_their_lua_tests() {
+    let out = run(Path::new(env!("CARGO_MANIFEST_DIR")), "test scripts/tests", 0);
+    for file in ["crab", "mods", "swarm", "warden"] {
+        assert_contains(&out, &format!("test scripts/tests/test_{file}.lua::"));
+    }
+}
+
+#[test]
+fn a_failure_shows_its_place_and_cause() {
+    for (source, cause) in [
+        ("assert(false, 'nope')", "nope"),
+        ("assert_eq({ 1 }, { 1, a = 2 })", "expected: { 1, a = 2 }"),
+        ("assert_near(0 / 0, 1)", "too far apart"),
+        ("local = 1", "expected"),
+        ("while true do pcall(function() while true do end end) end", "ran too long"),
+        ("new_world():tick(1e9)", "ran too long"),
+        ("dofile('../outside.lua')", "outside the asset root"),
+        ("flash_sprite({}, 'long')", "`duration`"),
+        ("new_world():spawn('bad.lua', { helth = 1 })", "unknown field `helth`"),
+        ("new_world().tick()", "with a colon"),
+        ("new_world():run_until(function() end, 1)", "still false after 1 s"),
+        ("new_world():expect_fault('boom', function() end)", "no fault contained"),
+        ("local w = new_world() w:spawn('bad.lua') w:tick()", "bad.lua:2: boom"),
+    ] {
+        let out = run_test(&format!("\u{feff}print('hello')\r\n{source}"), 1);
+        assert_contains(&out, "test_a.lua:2: ");
+        assert_contains(&out, cause);
+    }
+}
+
+#[test]
+fn a_fault_fails_the_test_unless_it_is_expected() {
+    let start = "local w = new_world() w:spawn('bad.lua')";
+    assert_contains(run_test(&format!("{start} pcall(w.tick, w)"), 1), "boom");
+    run_test(&format!("{start} w:expect_fault('other', function() w:tick() end)"), 1);
+    run_test(&format!("{start} assert(w:expect_fault('boom', function() w:tick() end).line == 2)"), 0);
+}
+
+#[test]
+fn mocks_replace_the_api_and_tables_pass_as_entities() {
+    let source = "
+        function play_sound(name) heard = name end
+        dofile('phased.lua')
+        roar()
+        assert_eq(heard, 'a')
+        local entity = { max_health = 10 }
+        game:set_health(entity, 50)
+        set_sprite(entity, 'red')
+        assert_eq(entity.health, 10)
+        assert_eq({ get_player_pos() }, { 100, 300 })
+        assert(not io and not os)";
+    assert_contains(run_test(source, 0), "test test_a.lua ... ok");
+}
+
+#[test]
+fn declared_tests_start_afresh_and_can_be_filtered() {
+    let source = "test('one', function() left = true print('hello') error('no') end)
+        test('two', function() assert(not left) end)";
+    let root = folder(&[("a_test.lua", source), ("helper.lua", "error('not a test')")]);
+    let out = run(root.path(), "test", 1);
+    assert_contains(&out, "---- a_test.lua::one ----\nhello\na_test.lua:1: no");
+    assert_contains(&out, "test result: FAILED. 1 passed; 1 failed");
+    assert_contains(run(root.path(), "test --filter two", 0), "1 filtered out");
+}
+
+#[test]
+fn finding_no_tests_is_a_failure() {
+    let root = folder(&[]);
+    assert_contains(run(root.path(), "test", 1), "test_*.lua");
+    assert_contains(run(root.path(), "test gone.lua", 1), "gone.lua: there is no such file");
+}
+
+#[test]
+fn init_keeps_what_exists_and_its_tests_pass() {
+    let root = folder(&[(".luarc.json", "mine")]);
+    assert_contains(run(root.path(), "init .", 0), ".luarc.json, which exists");
+    assert_eq!(fs::read_to_string(root.path().join(".luarc.json")).unwrap(), "mine");
+    assert_contains(run(root.path(), "test", 0), "3 passed");
+}
+
+#[test]
+fn the_commands_that_init_prints_succeed() {
+    let root = folder(&[]);
+    let (mut dir, mut ran) = (root.path().to_owned(), Vec::new());
+    let printed = run(&dir, "init game", 0);
+    for line in printed.lines().filter_map(|line| line.strip_prefix("  ")) {
+        match line.split_once(' ').unwrap() {
+            ("cd", folder) => dir.push(folder),
+            ("script-host", args) => {
+                run(&dir, args, 0);
+                ran.extend(args.split(' ').next());
+            }
+            _ => panic!("{line:?} is no command"),
+        }
+    }
+    assert_eq!(ran, ["run", "render", "test", "check"]);
+    assert!(fs::read(dir.join("boss.png")).unwrap().starts_with(b"\x89PNG"));
+}
