@@ -42,5 +42,5 @@ local lua_test = {
 }
 files["scripts/tests"] = lua_test
 files["src/bin/script-host/init/template/scripts/tests"] = lua_test
-files["src/bin/script-host/test/lua"] = { read_globals = { "__ask", "__compile", "__globals" } }
+files["src/bin/script-host/test/lua"] = { read_globals = { "__ask", "__compile" }, globals = { "__globals" } }
 files["src/bin/script-host/test/api.d.lua"] = { ignore = { "241" } }

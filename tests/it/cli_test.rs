@@ -70,7 +70,10 @@ fn a_fault_fails_the_test_unless_it_is_expected() {
     let start = "local w = new_world() w:spawn('bad.lua')";
     assert_contains(run_test(&format!("{start} pcall(w.tick, w)"), 1), "boom");
     run_test(&format!("{start} w:expect_fault('other', function() w:tick() end)"), 1);
-    run_test(&format!("{start} assert(w:expect_fault('boom', function() w:tick() end).line == 2)"), 0);
+    run_test(
+        &format!("{start} assert(w:expect_fault('boom', function() w:tick() end).line == 2)"),
+        0,
+    );
 }
 
 #[test]

@@ -46,7 +46,9 @@ pub fn run(assets: &Path, args: &Args, mut out: impl Write) -> Result<Verdict, F
     let definitions = ScriptHost::builder().lua_definitions();
     // Reported afterwards, so that a closed pipe does not leave half a project.
     let mut report = String::new();
-    for (name, text) in TEMPLATES.into_iter().chain([("definitions/script-host.d.lua", &*definitions)]) {
+    for (name, text) in
+        TEMPLATES.into_iter().chain([("definitions/script-host.d.lua", &*definitions)])
+    {
         let path = root.join(name);
         let is_new = create(&path, text)
             .map_err(|error| Failure::File(format!("cannot write {}: {error}", path.display())))?;
