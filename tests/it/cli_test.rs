@@ -90,6 +90,7 @@ fn mocks_replace_the_api_and_tables_pass_as_entities() {
         assert_eq({ get_player_pos() }, { 100, 300 })
         assert(not io and not os)";
     assert_contains(run_test(source, 0), "test test_a.lua ... ok");
+    run_test("test('phases', function() dofile('phased.lua') roar() end)", 0);
 }
 
 #[test]

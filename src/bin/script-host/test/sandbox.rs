@@ -136,7 +136,10 @@ fn describe(fault: &Fault, test_file: &str) -> String {
         (Some(file), Some(line)) if !file.starts_with(HARNESS) => format!("{file}:{line}"),
         _ => places.first().copied().unwrap_or(test_file).into(),
     };
-    let mut text = format!("{place}: {}", fault.message);
+    // A syntax error starts with its own place.
+    let is_placed = fault.message.starts_with(&format!("{place}:"));
+    let mut text =
+        if is_placed { fault.message.clone() } else { format!("{place}: {}", fault.message) };
     if fault.kind == FaultKind::Budget {
         text = format!(
             "{place}: the test ran too long; if it is no endless loop, \

@@ -39,8 +39,13 @@ function globals.test(name, body)
 end
 
 globals.__compile, globals.__globals = nil, nil
+local real_phase = phase
 globals.dofile(plan.file)
 is_loading = false
+-- A test's body may load a script too. The host would refuse its phases, which never run here anyway.
+if globals.phase == real_phase then
+    globals.phase = function() end
+end
 
 return function()
     if plan.test then
