@@ -27,7 +27,7 @@ impl Mods {
     }
 
     /// Checks that each component and observer of a definition exists.
-    fn check_parts(&self, root: Cursor<'_>) -> Result<(), FileError> {
+    pub fn check_parts(&self, root: Cursor<'_>) -> Result<(), FileError> {
         let located = |at: Cursor<'_>, error: FileError| {
             at.error(format!("{} (see {})", error.message, error.file))
         };

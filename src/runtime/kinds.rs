@@ -10,7 +10,7 @@ use crate::level::Definition;
 use crate::mods::Mods;
 use crate::{Error, FileError, Json, Name, Result, suggest};
 
-const KINDS_DIR: &str = "scripts/enemies";
+pub(crate) const KINDS_DIR: &str = "scripts/enemies";
 
 /// Scripts can ask for kinds that do not exist without end.
 const MAX_MISSES: usize = 1024;
@@ -80,7 +80,7 @@ impl Runtime {
         FileError::new(format!("{KINDS_DIR}/{kind}.json"), reason).into()
     }
 
-    fn kind_path(&self, name: &str) -> Result<Name> {
+    pub fn kind_path(&self, name: &str) -> Result<Name> {
         if name.contains(':') {
             return Ok(self.mods.json_path(&self.config.files, name)?);
         }

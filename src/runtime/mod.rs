@@ -10,7 +10,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 pub(crate) use config::{Config, Global, VmHook};
-pub(crate) use kinds::Resolved;
+pub(crate) use kinds::{KINDS_DIR, Resolved};
 pub(crate) use realms::{LoadedFile, Realm, Realms};
 
 use crate::bridge::Actors;

@@ -35,7 +35,7 @@ impl Definition {
         })
     }
 
-    pub(super) fn has_behaviour(&self) -> bool {
+    pub fn has_behaviour(&self) -> bool {
         self.needs_lua()
             || self.pattern.is_some()
             || self.fire.is_some()
