@@ -84,7 +84,7 @@ impl Source {
     /// An error at `path`, on the line of as much of it as the file has. It scans the file once.
     pub fn error(&self, path: &[Step<'_>], message: impl fmt::Display) -> FileError {
         FileError {
-            line: Some(text::line_at(&self.text, self.offset_of(path))),
+            line: Some(text::line_at(&*self.text, self.offset_of(path))),
             key: key_path(path.iter().copied()),
             ..FileError::new(&self.file, message)
         }

@@ -79,6 +79,9 @@ impl Files {
             None => String::new(),
         };
         match self.nearest(path).filter(|nearest| nearest != path) {
+            Some(nearest) if nearest.strip_prefix(path) == Some(".txt") => {
+                format!("no such file{place}, but there is {nearest:?}; remove its \".txt\"")
+            }
             Some(nearest) => format!("no such file{place}; did you mean {nearest:?}?"),
             None => format!("no such file{place}"),
         }

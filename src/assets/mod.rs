@@ -7,6 +7,7 @@ mod cursor;
 mod dir;
 mod document;
 mod files;
+mod lua_tokens;
 mod memory;
 mod parse;
 mod path;
@@ -16,8 +17,10 @@ pub(crate) use cursor::Cursor;
 pub use dir::DirAssets;
 pub(crate) use document::{Document, Source, Step};
 pub(crate) use files::Files;
+pub(crate) use lua_tokens::{LuaToken, lua_tokens};
 pub use memory::MemoryAssets;
 pub(crate) use path::clean_path;
+pub(crate) use text::line_at;
 
 /// A source of scripts, levels and mods.
 ///

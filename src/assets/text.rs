@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::lua_tokens;
 use crate::FileError;
 
 /// Stands in JSON text for bytes that are not UTF-8. As a control character it is valid only in a
@@ -14,7 +15,7 @@ const ESCAPE: u8 = 0x1b;
 /// Source for Lua's loader, on the same lines as in the file.
 pub(super) fn lua(file: &str, bytes: &[u8]) -> Result<Vec<u8>, FileError> {
     let decoded = decode(file, bytes)?;
-    let mut source = &*decoded;
+    let mut source = unpadded(file, &decoded)?;
     if source.starts_with(b"#") {
         let end = source.iter().position(|byte| matches!(byte, b'\n' | b'\r'));
         source = &source[end.unwrap_or(source.len())..];
@@ -23,14 +24,64 @@ pub(super) fn lua(file: &str, bytes: &[u8]) -> Result<Vec<u8>, FileError> {
         let why = "it is compiled Lua, which cannot be checked for safety; use the source file";
         return Err(FileError::new(file, why));
     }
-    Ok(source.to_vec())
+    match stray_character(source) {
+        Some((offset, why)) => {
+            Err(FileError { line: Some(line_at(source, offset)), ..FileError::new(file, why) })
+        }
+        None => Ok(source.to_vec()),
+    }
+}
+
+/// The first character that Lua would refuse by its byte's number alone, and what it is.
+fn stray_character(source: &[u8]) -> Option<(usize, String)> {
+    const CURLY: &str = "a curly quote; Lua needs a straight one, \" or '";
+    let token = lua_tokens(source).find(|token| match token.text {
+        [quote @ (b'"' | b'\''), rest @ ..] => {
+            rest.last() != Some(quote) && String::from_utf8_lossy(rest).contains(['”', '’'])
+        }
+        text => !text.iter().all(u8::is_ascii_graphic),
+    })?;
+    let chunk = source[token.offset..].utf8_chunks().next()?;
+    // Bytes that are not UTF-8 are most likely Windows-1252.
+    let character = chunk.valid().chars().next().unwrap_or(token.text[0].into());
+    let code = u32::from(character);
+    let why = match character {
+        '"' | '\'' => format!("the string ends with {CURLY}"),
+        '‘'..='‟' | '\u{91}'..='\u{94}' => format!("found {CURLY}"),
+        '‐'..='―' | '−' | '\u{96}' | '\u{97}' => {
+            "found a typographic dash; type `-`, or `--` for a comment".into()
+        }
+        '\u{a0}' | '\u{202f}' => "found a non-breaking space; type a plain space".into(),
+        '\u{feff}' => "found a byte-order mark inside the file; delete it".into(),
+        _ if character.is_control()
+            || character.is_whitespace()
+            || ('\u{200b}'..='\u{200f}').contains(&character) =>
+        {
+            format!("found the invisible character U+{code:04X}; delete it")
+        }
+        _ => format!(
+            "found `{character}` (U+{code:04X}); outside strings and comments, Lua takes only ASCII"
+        ),
+    };
+    Some((token.offset, why))
+}
+
+/// Drops the NULs and Ctrl-Z that some tools leave at the end of a file.
+fn unpadded<'a>(file: &str, bytes: &'a [u8]) -> Result<&'a [u8], FileError> {
+    let is_padding = |byte: &u8| matches!(byte, 0 | 0x1a);
+    let end = bytes.iter().rposition(|byte| !is_padding(byte) && !byte.is_ascii_whitespace());
+    if end.is_none() && bytes.contains(&0) {
+        return Err(FileError::new(file, "it holds only NUL bytes, as after a save that failed"));
+    }
+    let (text, tail) = bytes.split_at(end.map_or(0, |last| last + 1));
+    Ok(&bytes[..text.len() + tail.iter().position(is_padding).unwrap_or(tail.len())])
 }
 
 /// Text for the JSON scanner.
 pub(super) fn json(file: &str, bytes: &[u8]) -> Result<String, FileError> {
     let decoded = decode(file, bytes)?;
     let mut text = String::with_capacity(decoded.len());
-    for chunk in decoded.utf8_chunks() {
+    for chunk in unpadded(file, &decoded)?.utf8_chunks() {
         text.push_str(chunk.valid());
         if !chunk.invalid().is_empty() {
             text.push(UNDECODED);
@@ -40,8 +91,8 @@ pub(super) fn json(file: &str, bytes: &[u8]) -> Result<String, FileError> {
 }
 
 /// The line, from 1, that the byte at `offset` is on. LF, CRLF and a lone CR each end a line.
-pub(super) fn line_at(text: &str, offset: usize) -> u32 {
-    let bytes = text.as_bytes();
+pub(crate) fn line_at(text: &(impl AsRef<[u8]> + ?Sized), offset: usize) -> u32 {
+    let bytes = text.as_ref();
     let ends_line = |&at: &usize| {
         bytes[at] == b'\n' || (bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'))
     };
@@ -81,7 +132,7 @@ fn decode<'a>(file: &str, mut bytes: &'a [u8]) -> Result<Cow<'a, [u8]>, FileErro
     for character in char::decode_utf16(units) {
         text.push(character.map_err(|_| damaged(&text))?);
     }
-    if !odd_byte.is_empty() {
+    if !matches!(odd_byte, [] | [0x1a]) {
         return Err(damaged(&text));
     }
     Ok(text.into_bytes().into())

@@ -4,6 +4,7 @@ mod builder;
 mod entities;
 pub(crate) mod globals;
 mod limits;
+mod lint;
 mod reload;
 mod scripts;
 mod state;

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::Definition;
 use super::keys::game_fields;
@@ -63,11 +63,7 @@ impl Frame {
 
     pub(crate) fn read(document: &Document) -> Result<Self, FileError> {
         let root = document.root();
-        if !root.value().is_object() {
-            return Err(root.expected("an object with an \"enemies\" list"));
-        }
-        let advice = "If it is the game's own, give it a name less like ours";
-        let extra = game_fields(root, &["name", "enemies"], advice)?;
+        let extra = Self::game_keys(root)?;
         let entries = root.optional("enemies", |list| list.items()?.map(Entry::read).collect())?;
         Ok(Self(Arc::new(Contents {
             source: document.source().clone(),
@@ -75,6 +71,15 @@ impl Frame {
             extra: Value::Object(extra).into(),
             entries: entries.unwrap_or_default(),
         })))
+    }
+
+    /// Checks the top level, and gives the game's part of it.
+    pub(crate) fn game_keys(root: Cursor<'_>) -> Result<Map<String, Value>, FileError> {
+        if !root.value().is_object() {
+            return Err(root.expected("an object with an \"enemies\" list"));
+        }
+        let advice = "If it is the game's own, give it a name less like ours";
+        game_fields(root, &["name", "enemies"], advice)
     }
 
     /// The file that it came from.
@@ -130,7 +135,7 @@ impl Frame {
 }
 
 impl Entry {
-    fn read(at: Cursor<'_>) -> Result<Self, FileError> {
+    pub fn read(at: Cursor<'_>) -> Result<Self, FileError> {
         let definition = Definition::read(at, &[])?;
         if ["type", "tag", "script", "pattern", "components"]
             .iter()

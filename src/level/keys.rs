@@ -18,7 +18,7 @@ const GUESSES: &[(&str, &str)] = &[
 ];
 
 /// `name` in lower case, with no `_`, `-` or spaces.
-pub(super) fn fold(name: &str) -> String {
+pub(crate) fn fold(name: &str) -> String {
     let letters = name.chars().filter(|&c| c != '_' && c != '-' && !c.is_whitespace());
     letters.flat_map(char::to_lowercase).collect()
 }
@@ -30,18 +30,28 @@ pub(crate) fn game_fields(
     ours: &[&str],
     advice: &str,
 ) -> Result<Map<String, Value>, FileError> {
-    let mut kept = Map::new();
+    if let Some(error) = misspelt_keys(object, ours, advice).next() {
+        return Err(error);
+    }
+    let kept = object.fields()?.filter(|(key, _)| !ours.contains(key));
+    Ok(kept.map(|(key, at)| (key.into(), at.value().clone())).collect())
+}
+
+/// An error for each key of `object` that is a near miss of one of `ours`.
+pub(super) fn misspelt_keys(
+    object: Cursor<'_>,
+    ours: &[&str],
+    advice: &str,
+) -> impl Iterator<Item = FileError> {
     let mut folded = Vec::new();
-    for (key, at) in object.fields()?.filter(|(key, _)| !ours.contains(key)) {
+    let others = object.fields().into_iter().flatten().filter(|(key, _)| !ours.contains(key));
+    others.filter_map(move |(key, at)| {
         if folded.is_empty() {
             folded.extend(ours.iter().map(|&name| (fold(name), name)));
         }
-        if let Some(meant) = near_miss(&fold(key), &folded) {
-            return Err(at.error(format_args!("unknown key; did you mean \"{meant}\"? {advice}")));
-        }
-        kept.insert(key.into(), at.value().clone());
-    }
-    Ok(kept)
+        let meant = near_miss(&fold(key), &folded)?;
+        Some(at.error(format_args!("unknown key; did you mean \"{meant}\"? {advice}")))
+    })
 }
 
 /// Stricter than a hint, since a match refuses the file: `animation` is three edits from `formation`.

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::keys::game_fields;
+use super::keys::{game_fields, misspelt_keys};
 use super::validate::UNUSED_PATTERN_PARAMS;
 use super::{Definition, Fire, Formation, PatternParams};
 use crate::assets::{Cursor, clean_path};
@@ -32,19 +32,45 @@ const KEYS: &[&str] = &[
     "observers",
 ];
 
+const ADVICE: &str = "If it is the game's own, put it inside \"data\"";
+
 impl Definition {
+    /// The mistake in each of an enemy's keys, where [`read`](Self::read) stops at the first.
+    pub fn mistakes(at: Cursor<'_>, other_keys: &[&str]) -> Vec<FileError> {
+        const MAX_MISSPELT: usize = 32;
+        let ours = [KEYS, other_keys].concat();
+        let mut found: Vec<_> = misspelt_keys(at, &ours, ADVICE).take(MAX_MISSPELT).collect();
+        for &key in KEYS {
+            let Some(at) = at.get(key) else { continue };
+            found.extend(match key {
+                "type" | "tag" | "group" => name(at).err(),
+                "spawn_time" | "spawn_delay" => seconds(at).err(),
+                "position" | "velocity" => at.point().err(),
+                "rotation" => at.f32().err(),
+                "health" => health(at).err(),
+                "script" => script(at).err(),
+                "script_params" | "components" | "entity_data" => at.object().err(),
+                "pattern" => pattern(at).err(),
+                "pattern_params" => PatternParams::read(at).err(),
+                "fire" => Fire::read(at).err(),
+                "formation" => Formation::read(at).err(),
+                _ => None,
+            });
+        }
+        found
+    }
+
     /// Reads an enemy's keys. The caller reads `other_keys` itself: they stay out of `data`, and
     /// their near misses are errors too.
     pub fn read(at: Cursor<'_>, other_keys: &[&str]) -> Read<Self> {
-        let advice = "If it is the game's own, put it inside \"data\"";
-        let loose = game_fields(at, &[KEYS, other_keys].concat(), advice)?;
+        let loose = game_fields(at, &[KEYS, other_keys].concat(), ADVICE)?;
         let definition = Self {
             kind: at.either("type", "tag")?.map(name).transpose()?,
             spawn_time: at.either("spawn_time", "spawn_delay")?.map(seconds).transpose()?,
             position: at.optional("position", Cursor::point)?,
             velocity: at.optional("velocity", Cursor::point)?,
             rotation: at.optional("rotation", Cursor::f32)?,
-            health: at.optional("health", |at| at.f32_where("above 0", |health| health > 0.0))?,
+            health: at.optional("health", health)?,
             tag: 0,
             script: at.optional("script", script)?,
             group: at.optional("group", name)?,
@@ -80,6 +106,10 @@ fn name(at: Cursor<'_>) -> Read<Name> {
         text if text.trim() != text => Err(at.expected("a name with no space around it")),
         text => Ok(text.into()),
     }
+}
+
+fn health(at: Cursor<'_>) -> Read<f32> {
+    at.f32_where("above 0", |health| health > 0.0)
 }
 
 fn seconds(at: Cursor<'_>) -> Read<f64> {

@@ -54,6 +54,11 @@ impl Spawn {
         self
     }
 
+    /// The path of the script that it names itself, from the asset root.
+    pub fn script_path(&self) -> Option<&str> {
+        self.0.script.as_deref()
+    }
+
     /// Sets where it starts. The default is the origin.
     pub fn at(mut self, position: impl Into<Vec2>) -> Self {
         self.0.position = Some(position.into());

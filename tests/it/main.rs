@@ -7,6 +7,7 @@ mod assets;
 mod cli;
 #[cfg(feature = "cli")]
 mod cli_test;
+mod cli_check;
 mod components;
 mod determinism;
 mod entity_table;
@@ -22,6 +23,7 @@ mod radiant_lua;
 mod reload;
 mod replication;
 mod sample_mods;
+mod saved_files;
 mod saves;
 mod stdlib;
 mod support;

@@ -1,0 +1,82 @@
+//! Which files a path on the command line stands for.
+
+use std::fs;
+use std::path::Path;
+
+use super::report::Report;
+
+/// `written` itself, or the files of ours in it if it is a folder.
+pub fn expand(root: &Path, written: &str, report: &mut Report) -> Vec<String> {
+    let Some(path) = cleaned(written) else {
+        // The host says what is wrong with it.
+        return vec![written.into()];
+    };
+    if !root.join(&path).is_dir() {
+        return vec![path];
+    }
+    let (mut files, mut folders) = (Vec::new(), vec![path]);
+    while let Some(folder) = folders.pop() {
+        let entries = fs::read_dir(root.join(&folder))
+            .inspect_err(|error| report.error(&folder, format!("cannot read it: {error}")));
+        for entry in entries.into_iter().flatten().flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            if name.starts_with('.') || name == "target" {
+                continue;
+            }
+            let path = if folder.is_empty() { name } else { format!("{folder}/{name}") };
+            // Links to folders are not followed, as they may form a cycle.
+            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                folders.push(path);
+            } else if is_ours(&path) {
+                files.push(path);
+            } else if path.strip_suffix(".txt").is_some_and(is_ours) {
+                report.warning(&path, "the host will not find it; remove its \".txt\"");
+            }
+        }
+    }
+    if files.is_empty() {
+        report.warning(written, "the folder has no scripts, levels, kinds or mods");
+    }
+    files
+}
+
+fn cleaned(path: &str) -> Option<String> {
+    if path.starts_with(['/', '\\']) || Path::new(path).is_absolute() {
+        return None;
+    }
+    let mut parts = Vec::new();
+    for part in path.split(['/', '\\']) {
+        match part {
+            "" | "." => {}
+            ".." => drop(parts.pop()?),
+            _ => parts.push(part),
+        }
+    }
+    Some(parts.join("/"))
+}
+
+/// Other JSON files are the game's.
+fn is_ours(path: &str) -> bool {
+    let lower = path.to_ascii_lowercase();
+    let is_in_our_folder =
+        path.starts_with("scripts/enemies/") || path.starts_with("scripts/mods/");
+    is_lua(path) || lower.ends_with(".wgf.json") || (is_in_our_folder && lower.ends_with(".json"))
+}
+
+pub fn is_lua(path: &str) -> bool {
+    path.to_ascii_lowercase().ends_with(".lua")
+}
+
+/// Whether a Lua file is a test or an editor's definitions, which no game runs.
+pub fn is_tooling(root: &Path, path: &str) -> bool {
+    let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let is_meta = |bytes: Vec<u8>| {
+        let text = String::from_utf8_lossy(&bytes);
+        text.lines()
+            .any(|line| line.trim_start_matches(['\u{feff}', '-', ' ']).starts_with("@meta"))
+    };
+    name.starts_with("test_")
+        || name.ends_with("_test.lua")
+        || folders.split('/').any(|folder| folder == "tests")
+        || fs::read(root.join(path)).is_ok_and(is_meta)
+}

@@ -1,0 +1,85 @@
+//! A short life for one enemy, in a host of its own.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use script_host::sim::Sim;
+use script_host::{Assets, DirAssets, Result, ScriptHost, Spawn};
+
+use super::report::Report;
+
+pub const START: [f32; 2] = [700.0, 300.0];
+
+pub struct Trial {
+    pub report: Report,
+    /// The files that the host read.
+    pub loaded: BTreeSet<String>,
+}
+
+/// Notes which files are read.
+struct Recorder {
+    files: DirAssets,
+    loaded: Arc<Mutex<BTreeSet<String>>>,
+}
+
+impl Assets for Recorder {
+    fn read(&self, path: &str, max_len: usize) -> io::Result<Vec<u8>> {
+        self.loaded.lock().unwrap_or_else(PoisonError::into_inner).insert(path.into());
+        self.files.read(path, max_len)
+    }
+
+    fn list(&self, dir: &str) -> io::Result<Vec<String>> {
+        self.files.list(dir)
+    }
+
+    fn root(&self) -> Option<&Path> {
+        self.files.root()
+    }
+}
+
+impl Trial {
+    /// `file` is blamed for a fault that has no place.
+    pub fn play(root: &Path, spawn: Spawn, file: &str, seconds: u16) -> Self {
+        let (mut report, loaded) = (Report::default(), Arc::default());
+        let assets = Recorder { files: DirAssets::new(root), loaded: Arc::clone(&loaded) };
+        let played = ScriptHost::builder().assets(assets).build().and_then(|host| {
+            let mut sim = Sim::new(host);
+            let played = live_and_die(&mut sim, spawn, seconds, &mut report);
+            report.add_faults(sim.take_events().into_iter().map(|timed| timed.event), Some(file));
+            played
+        });
+        if let Err(error) = played {
+            report.add_fault(error.into(), Some(file), false);
+        }
+        let loaded = loaded.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        Self { report, loaded }
+    }
+}
+
+fn live_and_die(sim: &mut Sim, spawn: Spawn, seconds: u16, report: &mut Report) -> Result<()> {
+    let id = sim.spawn(spawn.at(START))?;
+    report.add_lint(&sim.with_host(ScriptHost::lint));
+    for second in 0..seconds {
+        sim.run(1.0);
+        if second == seconds / 2
+            && let Some(state) = sim.host().state(id)
+        {
+            // A fault in `update` must not hide one in `on_hit`.
+            sim.with_host(|host| host.resume(id))?;
+            sim.hit(id, state.health / 10.0)?;
+        }
+        report.add_lint(&sim.with_host(ScriptHost::lint));
+    }
+    if sim.host().contains(id) {
+        sim.with_host(|host| host.resume(id))?;
+    }
+    if sim.host().contains(id) {
+        sim.with_host(|host| host.kill(id))?;
+    }
+    // What its death set off gets to run too.
+    sim.run(0.25);
+    report.add_lint(&sim.with_host(ScriptHost::lint));
+    Ok(())
+}
