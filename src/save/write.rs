@@ -34,6 +34,11 @@ impl Runtime {
         Ok(Save(ENVELOPE.seal(&data)))
     }
 
+    /// The path of each value that a save would lose, and why.
+    pub fn losses(&mut self) -> Result<Losses> {
+        Ok(self.save_data(Purpose::Save)?.1)
+    }
+
     pub fn checksum(&mut self) -> Result<u64> {
         Ok(xxh3_64(&ENVELOPE.seal(&self.save_data(Purpose::Checksum)?.0)))
     }
