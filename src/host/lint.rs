@@ -22,7 +22,7 @@ impl ScriptHost {
         self.rt.lint_file(path)
     }
 
-    /// Finds the mistakes that show only in play: a value that cannot be saved, and `_sv` fields
+    /// Finds the mistakes that show only in play: values that cannot be saved, and `_sv` fields
     /// that `initialize` did not declare. It costs as much as a save.
     pub fn lint(&mut self) -> Lint {
         self.rt.lint_live()

@@ -152,6 +152,10 @@ impl Runtime {
         lint: &mut Lint,
     ) -> Result<()> {
         definition.validate(&self.config.limits).map_err(|error| at.error(error))?;
+        let is_unused = definition.pattern.is_none() && !definition.pattern_params.is_empty();
+        if let Some(params) = at.get("pattern_params").filter(|_| is_unused) {
+            lint.warnings.push(params.error("has no effect without a \"pattern\""));
+        }
         let script = definition.script.as_ref();
         if definition.has_behaviour() && script.is_none_or(|path| self.config.files.exists(path)) {
             definition.spawn_time = None;

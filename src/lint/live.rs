@@ -6,13 +6,22 @@ use crate::component::{InstanceId, Role, WORLD};
 use crate::mods::Section;
 use crate::runtime::Runtime;
 use crate::vm::Cx;
-use crate::{Error, FileError, Name};
+use crate::{FileError, Name};
+
+/// Placing each takes a pass over the loaded files.
+const MAX_LOSSES: usize = 32;
 
 impl Runtime {
     pub fn lint_live(&mut self) -> Lint {
         let mut lint = Lint::default();
-        if let Err(Error::Unsaveable { path, reason }) = self.save() {
-            lint.errors.push(self.unsaveable(&path, &reason));
+        match self.losses() {
+            Ok(losses) => {
+                for (path, reason) in losses.iter().take(MAX_LOSSES) {
+                    let error = self.unsaveable(path, reason);
+                    lint.refuse(&error.file.clone(), error);
+                }
+            }
+            Err(error) => lint.refuse(&".".into(), error),
         }
         let Some(world) = self.realms.group(WORLD) else { return lint };
         for id in 1..=self.components.instances.last_id {

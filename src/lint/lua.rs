@@ -63,6 +63,9 @@ impl Runtime {
         compiled?;
 
         let tokens: Vec<_> = lua_tokens(&source).collect();
+        if source.trim_ascii().is_empty() {
+            lint.warnings.push(FileError::new(path, "the file is empty"));
+        }
         let words: Vec<&[u8]> = tokens.iter().map(|token| token.text).collect();
         let is_in_mod = self.inside_mods(path).is_some();
         let (defined, ours) = match words[..] {

@@ -45,7 +45,7 @@ fn a_levels_mistakes_and_those_of_its_scripts_come_once_in_one_pass() {
         {"script": "c.lua", "spawn_time": 900}, {"script": "d.lua"}]}"#;
     let faulty = "function on_spwan() end\nfunction update() error('u') end\n\
         function on_hit() error('h') end\nfunction on_death() error('d') end";
-    let unsaveable = "function on_spawn(e)\nlocal n = 1\ne.later = function() return n end\nend";
+    let unsaveable = "function on_spawn(e)\nlocal n = 1\ne.later = function() return n end\ne.co = coroutine.create(print)\nend";
     let files =
         [("a.wgf.json", level), ("b.lua", "\nx = = 1"), ("c.lua", faulty), ("d.lua", unsaveable)];
     let problems = [
@@ -58,6 +58,7 @@ fn a_levels_mistakes_and_those_of_its_scripts_come_once_in_one_pass() {
         ("c.lua:3: error", "h (in on_hit)"),
         ("c.lua:4: error", "d (in on_death)"),
         ("d.lua:3: error", "later does not survive a save"),
+        ("d.lua:4: error", "co does not survive a save"),
     ];
     expect(&files, "a.wgf.json", 1, &problems);
 }
@@ -78,6 +79,8 @@ fn warnings_leave_the_status_at_zero() {
         ("a.wgf.json", "{}"),
         ("b.wgf.json", "{\"enemies\": [{\"type\": \"carb\"}, {\"type\": \"rock\",\n\"x\": 1}]}"),
         ("c.lua.txt", ""),
+        ("d.lua", ""),
+        ("scripts/enemies/still.json", r#"{"pattern_params": {"speed": 1}}"#),
         ("scripts/enemies/crab.json", r#"{"components": {"m:c": {}}}"#),
         ("scripts/mods/m/manifest.json", r#"{"components": {"c": "file(c)"}}"#),
         ("scripts/mods/m/c.lua", class),
@@ -87,6 +90,8 @@ fn warnings_leave_the_status_at_zero() {
         ("b.wgf.json:1: warning", "\"crab\""),
         ("b.wgf.json:2: warning", "\"position\""),
         ("c.lua.txt: warning", ".txt"),
+        ("d.lua: warning", "empty"),
+        ("scripts/enemies/still.json:1: warning", "no effect"),
         ("scripts/mods/m/c.lua:4: warning", "`_sv.b`"),
     ];
     expect(&files, ".", 0, &problems);
