@@ -4,6 +4,8 @@ use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
+use crate::progress;
+
 /// What a subcommand that ran to its end found, best first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
@@ -17,7 +19,7 @@ pub enum Verdict {
 pub enum Failure {
     #[error("{0}")]
     Usage(String),
-    /// A save could not be read or written.
+    /// A save or a picture could not be read or written.
     #[error("{0}")]
     File(String),
     #[error("cannot write the output: {0}")]
@@ -41,7 +43,7 @@ pub fn warn(message: impl Display) {
     say("warning", message);
 }
 
-fn say(label: &str, message: impl Display) {
+pub fn say(label: &str, message: impl Display) {
     // `eprintln!` would panic on a closed pipe.
-    let _ = writeln!(io::stderr(), "{label}: {message}");
+    let _ = progress::suspend(|| writeln!(io::stderr(), "{label}: {message}"));
 }

@@ -5,6 +5,8 @@ mod client;
 mod exit;
 mod init;
 mod options;
+mod profile;
+mod progress;
 mod record;
 mod render;
 mod run;
@@ -26,9 +28,19 @@ use clap::{Parser, Subcommand};
 
 use exit::{Failure, Verdict};
 
-/// Plays enemy scripts and levels without the game.
+const EXAMPLES: &str = "\
+Examples:
+  script-host init my-game                Write a starter boss, level and test
+  script-host run warden --dps 80         Read what a boss does as it is worn down
+  script-host render warden -o fight.gif  See it
+  script-host check scripts               Find mistakes in every file
+
+`script-host help COMMAND` explains each one. The exit status is 0 when clean, 1 when a file is
+refused, a script faults or a test fails, and 2 for wrong usage.";
+
+/// Plays, draws, checks and tests enemy scripts and levels without the game.
 #[derive(Parser)]
-#[command(version)]
+#[command(version, after_help = EXAMPLES)]
 struct Cli {
     /// The asset root, where every path starts
     #[arg(long, global = true, value_name = "DIR", default_value = ".")]
@@ -39,7 +51,6 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Play a script, level or kind headless, and print what happens
     Run(run::Args),
     Render(render::Args),
     Check(check::Args),

@@ -1,9 +1,9 @@
-//! The files of `--save` and `--load`.
+//! The files of `--save`, `--load` and `--output`.
 
 use std::error::Error;
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process;
 
 use script_host::{Save, ScriptHost};
@@ -16,6 +16,22 @@ pub fn load(host: &mut ScriptHost, path: &Path) -> Result<(), Failure> {
 
 pub fn save(host: &mut ScriptHost, path: &Path) -> Result<(), Failure> {
     attempt("save", path, || Ok(replace(path, &host.save()?.to_bytes())?))
+}
+
+pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
+    attempt("write", path, || Ok(replace(path, bytes)?))
+}
+
+/// Fails now, and not after a long run, if `write` would.
+pub fn check_writable(path: &Path) -> Result<(), Failure> {
+    attempt("write", path, || {
+        drop(File::create_new(temporary_for(path))?);
+        Ok(fs::remove_file(temporary_for(path))?)
+    })
+}
+
+fn temporary_for(path: &Path) -> PathBuf {
+    path.with_added_extension(format!("{}.tmp", process::id()))
 }
 
 fn attempt(
@@ -33,7 +49,7 @@ fn attempt(
 
 /// Leaves `path` with either its old bytes or all of the new ones, even if the power fails.
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let temporary = path.with_added_extension(format!("{}.tmp", process::id()));
+    let temporary = temporary_for(path);
     let mut file = File::create_new(&temporary)?;
     let written = file.write_all(bytes).and_then(|()| file.sync_all());
     drop(file);

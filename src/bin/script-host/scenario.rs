@@ -10,6 +10,8 @@ use script_host::{EntityId, Event, Fault, HitOutcome, HostBuilder, ScriptHost, S
 use crate::client::Client;
 use crate::exit::{Failure, Verdict, warn};
 use crate::options::ScenarioOptions;
+use crate::profile::Profile;
+use crate::progress::Progress;
 use crate::record::Record;
 use crate::save_check::SaveCheck;
 use crate::save_file;
@@ -82,17 +84,26 @@ pub struct Scenario {
     client: Option<Client>,
     /// The events that those two have yet to see.
     recent: Vec<Event>,
+    profile: Option<Profile>,
 }
 
 impl Scenario {
     /// Checks the options against each other, builds the host and spawns the target.
     pub fn new(assets: &Path, options: &ScenarioOptions) -> Result<Self, Failure> {
-        Self::build(assets, options, false)
+        Self::build(assets, options, |builder| builder)
+    }
+
+    /// The same, with a host that measures its scripts.
+    pub fn profiled(assets: &Path, options: &ScenarioOptions) -> Result<Self, Failure> {
+        let scenario = Self::build(assets, options, |builder| builder.profile(true))?;
+        let mut profile = Profile::default();
+        profile.sample(scenario.sim.host());
+        Ok(Self { profile: Some(profile), ..scenario })
     }
 
     /// The same, with a host that reloads files as they change.
     pub fn watched(assets: &Path, options: &ScenarioOptions) -> Result<Self, Failure> {
-        let mut scenario = Self::build(assets, options, true)?;
+        let mut scenario = Self::build(assets, options, |builder| builder.hot_reload(true))?;
         if scenario.is_level_running && scenario.refusal.is_none() {
             // An entry whose script is missing: no reload would tell of the file's arrival.
             scenario.refusal = scenario.sim.faults().next().cloned();
@@ -103,10 +114,14 @@ impl Scenario {
         Ok(scenario)
     }
 
-    fn build(assets: &Path, options: &ScenarioOptions, watch: bool) -> Result<Self, Failure> {
+    fn build(
+        assets: &Path,
+        options: &ScenarioOptions,
+        adjust: fn(HostBuilder) -> HostBuilder,
+    ) -> Result<Self, Failure> {
         let ticks = options.time.ticks()?;
         let builder = || options.host.apply(ScriptHost::builder().asset_dir(assets));
-        let (sim, refusal) = start(builder().hot_reload(watch), options)?;
+        let (sim, refusal) = start(adjust(builder()), options)?;
         let save_check = match options.state.check_saves {
             Some(every) => Some(SaveCheck::new(start(builder(), options)?.0, every)),
             None => None,
@@ -136,14 +151,19 @@ impl Scenario {
             save_check,
             client,
             recent: Vec::new(),
+            profile: None,
         })
     }
 
     /// Plays every tick, or none if the target was refused.
-    pub fn play(mut self, observer: &mut impl Observer) -> Result<Verdict, Failure> {
+    pub fn play(&mut self, observer: &mut impl Observer) -> Result<Verdict, Failure> {
         self.begin(observer)?;
         if self.refusal.is_none() {
-            (0..self.ticks).try_for_each(|_| self.step(observer))?;
+            let progress = Progress::new(self.ticks);
+            for tick in 1..=self.ticks {
+                self.step(observer)?;
+                progress.reach(tick);
+            }
         }
         self.finish(observer)
     }
@@ -168,6 +188,7 @@ impl Scenario {
         self.deal_hits(observer)?;
         self.check_save(observer)?;
         self.replicate(observer)?;
+        self.profile.iter_mut().for_each(|profile| profile.ticked(self.sim.host()));
         observer.ticked(&self.sim)
     }
 
@@ -177,10 +198,11 @@ impl Scenario {
         self.report_events(observer)
     }
 
-    pub fn finish(mut self, observer: &mut impl Observer) -> Result<Verdict, Failure> {
+    pub fn finish(&mut self, observer: &mut impl Observer) -> Result<Verdict, Failure> {
         for hit in self.hits.iter().filter(|_| self.refusal.is_none()) {
             warn_of_miss(*hit, &format!("the run ended at tick {}", self.sim.host().ticks()));
         }
+        self.profile.iter_mut().for_each(|profile| profile.sample(self.sim.host()));
         // First, so that a reader who has closed the pipe by now does not cost the save.
         let path = self.save_to.as_ref().filter(|_| self.refusal.is_none());
         let saved = path.map(|path| self.sim.with_host(|host| save_file::save(host, path)));
@@ -192,6 +214,10 @@ impl Scenario {
 
     pub fn refusal(&self) -> Option<&Fault> {
         self.refusal.as_ref()
+    }
+
+    pub fn take_profile(&mut self) -> Option<Profile> {
+        self.profile.take()
     }
 
     pub fn verdict(&self) -> Verdict {

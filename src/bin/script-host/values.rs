@@ -13,7 +13,7 @@ pub struct Hit {
     pub damage: f32,
 }
 
-fn finite(text: &str) -> Result<f32, String> {
+pub fn finite(text: &str) -> Result<f32, String> {
     let number = text.trim().parse().ok().filter(|number: &f32| number.is_finite());
     number.ok_or_else(|| format!("{text:?} is not a finite number"))
 }
