@@ -8,6 +8,7 @@ mod cli;
 #[cfg(feature = "cli")]
 mod cli_test;
 mod cli_check;
+mod cli_render;
 mod components;
 mod determinism;
 mod entity_table;

@@ -79,7 +79,7 @@ impl Canvas {
 
     pub fn disc(&mut self, centre: Vec2, radius: f32, colour: Rgb) {
         // On whole pixels, hard-edged discs are all one shape, which looks and compresses better.
-        let centre = if self.is_smooth { centre } else { centre.round() };
+        let centre = if self.is_smooth { centre } else { centre.floor() + 0.5 };
         self.fill(PathBuilder::from_circle(centre.x, centre.y, radius), colour);
     }
 

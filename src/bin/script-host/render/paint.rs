@@ -11,7 +11,7 @@ use super::scene::{Bullet, Camera, Enemy, Scene};
 /// The height of the caption, which is below the field and so hides none of it.
 pub const CAPTION: u16 = 44;
 const PADDING: f32 = 8.0;
-const FIELD: Rgb = Rgb(0x0d1220);
+pub const FIELD: Rgb = Rgb(0x0d1220);
 const STRIP: Rgb = Rgb(0x1b2338);
 const TEXT: Rgb = Rgb(0xeef2ff);
 const FAINT_TEXT: Rgb = Rgb(0x93a1c4);
@@ -60,7 +60,7 @@ pub fn paint(
     }
     if is_smooth {
         // A still has only trails to show speed and direction.
-        for &Bullet { at, tail, radius, colour } in &scene.bullets {
+        for &Bullet { at, tail, radius, colour, .. } in &scene.bullets {
             let side = (at - tail).normalize_or_zero().perp() * radius * 0.8;
             canvas.triangle([at + side, at - side, tail], colour.over(FIELD, 0.45));
         }

@@ -95,6 +95,8 @@ pub struct Enemy {
 pub struct Bullet {
     pub at: Vec2,
     pub tail: Vec2,
+    /// In seconds.
+    pub age: f32,
     pub radius: f32,
     pub colour: Rgb,
 }
@@ -118,7 +120,13 @@ impl Scene {
             let at = camera.project(bullet.position, radius)?;
             let trail = bullet.velocity * bullet.age.min(TRAIL_TIME) * camera.scale;
             let tail = at - trail.clamp_length_max(MARGIN);
-            Some(Bullet { at, tail, radius, colour: colour(&bullet.data).unwrap_or(BULLET) })
+            Some(Bullet {
+                at,
+                tail,
+                age: bullet.age,
+                radius,
+                colour: colour(&bullet.data).unwrap_or(BULLET),
+            })
         });
         let players = host.players().iter();
         Self {

@@ -11,7 +11,7 @@ use tiny_skia::{PixmapPaint, Transform};
 
 use super::Picture;
 use super::canvas::{Canvas, Rgb};
-use super::paint::{CAPTION, paint, tracks};
+use super::paint::{CAPTION, FIELD, paint, tracks};
 use super::scene::{Boss, Camera, Scene};
 use crate::exit::warn;
 
@@ -23,6 +23,10 @@ const MAX_STRETCHES: usize = 6;
 const MAX_WEIGHT: usize = 500_000;
 /// What a scene with nothing in it weighs.
 const SCENE_WEIGHT: usize = 50;
+/// In the choice of the busiest moment, an enemy counts as this many bullets.
+const ENEMY_INTEREST: usize = 8;
+/// Seconds by which a bullet's age, a sum of `f32` ticks, may be off.
+const AGE_ERROR: f64 = 0.004;
 const GAP: u32 = 6;
 const BORDER: Rgb = Rgb(0x04060c);
 
@@ -32,6 +36,7 @@ pub struct Sheet {
     /// The phase in the latest tick, and how often it has changed.
     phase: Option<Name>,
     changes: u64,
+    changed_at: f64,
     has_dropped_phases: bool,
 }
 
@@ -48,11 +53,35 @@ struct Shot {
     scene: Scene,
     /// Tells apart the visits to a phase that comes round again.
     visit: u64,
+    /// How much of its own phase it shows.
+    interest: usize,
+}
+
+impl Shot {
+    /// Dims the bullets that are left over from before the phase began, at `since`.
+    fn new(mut scene: Scene, visit: u64, since: f64) -> Self {
+        let mut interest = scene.enemies.len() * ENEMY_INTEREST;
+        for bullet in &mut scene.bullets {
+            if f64::from(bullet.age) > scene.time - since + AGE_ERROR {
+                bullet.colour = bullet.colour.over(FIELD, 0.35);
+            } else {
+                interest += 1;
+            }
+        }
+        Self { scene, visit, interest }
+    }
 }
 
 impl Sheet {
     pub fn new(camera: Camera) -> Self {
-        Self { camera, chapters: Vec::new(), phase: None, changes: 0, has_dropped_phases: false }
+        Self {
+            camera,
+            chapters: Vec::new(),
+            phase: None,
+            changes: 0,
+            changed_at: 0.0,
+            has_dropped_phases: false,
+        }
     }
 
     fn panels(&self) -> Vec<&[Shot]> {
@@ -70,8 +99,7 @@ impl Sheet {
     }
 
     fn paint_panel(&self, shots: &[Shot]) -> io::Result<Canvas> {
-        let scenes = shots.iter().map(|shot| &shot.scene);
-        let busiest = scenes.max_by_key(|scene| scene.crowd()).unwrap_or(&shots[0].scene);
+        let busiest = &shots.iter().max_by_key(|shot| shot.interest).unwrap_or(&shots[0]).scene;
         let visits = || shots.chunk_by(|one, next| one.visit == next.visit);
         let tracks: Vec<_> =
             visits().flat_map(|visit| tracks(visit.iter().map(|shot| &shot.scene))).collect();
@@ -104,8 +132,11 @@ impl Chapter {
 impl Picture for Sheet {
     fn watch(&mut self, sim: &Sim) -> io::Result<()> {
         let phase = Boss::of(sim.host()).and_then(|boss| boss.phase);
-        self.changes += u64::from(phase != self.phase);
-        self.phase.clone_from(&phase);
+        if phase != self.phase {
+            self.phase.clone_from(&phase);
+            self.changes += 1;
+            self.changed_at = sim.host().time();
+        }
         let known = self.chapters.iter().position(|chapter| chapter.phase == phase);
         let index = known.unwrap_or(self.chapters.len());
         if index == MAX_PHASES {
@@ -122,7 +153,7 @@ impl Picture for Sheet {
             });
         }
         self.chapters[index]
-            .watch(|| Shot { scene: Scene::of(sim, &self.camera), visit: self.changes });
+            .watch(|| Shot::new(Scene::of(sim, &self.camera), self.changes, self.changed_at));
         Ok(())
     }
 
