@@ -135,7 +135,8 @@ impl Picture for Sheet {
         if phase != self.phase {
             self.phase.clone_from(&phase);
             self.changes += 1;
-            self.changed_at = sim.host().time();
+            // The first phase may have begun, and fired, before the first tick.
+            self.changed_at = if self.chapters.is_empty() { 0.0 } else { sim.host().time() };
         }
         let known = self.chapters.iter().position(|chapter| chapter.phase == phase);
         let index = known.unwrap_or(self.chapters.len());
