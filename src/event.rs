@@ -26,6 +26,7 @@ pub enum Event {
         restored: bool,
     },
     /// A script asks the game to do something.
+    #[non_exhaustive]
     Action {
         /// Who asks. A service, a file being loaded and a level have no entity.
         entity: Option<EntityId>,

@@ -48,6 +48,8 @@ pub(crate) type Profile = BTreeMap<Name, ScriptStats>;
 
 /// A call that is being measured.
 pub(crate) struct Stopwatch {
+    owner: Owner,
+    /// For an owner that is gone by the end of the call.
     name: Name,
     instructions: u64,
     started: Instant,
@@ -112,6 +114,7 @@ impl Cx<'_> {
     #[inline]
     pub fn start_stopwatch(&self, owner: Owner) -> Option<Stopwatch> {
         (self.rt.config.limits.profile && self.is_outermost()).then(|| Stopwatch {
+            owner,
             name: self.rt.name_of(owner),
             instructions: self.instructions_spent(),
             started: Instant::now(),
@@ -121,7 +124,10 @@ impl Cx<'_> {
     #[cold]
     pub fn stop_stopwatch(&mut self, stopwatch: Stopwatch) {
         let (time, spent) = (stopwatch.started.elapsed(), self.instructions_spent());
-        let stats = entry(&mut self.rt.profile, stopwatch.name);
+        // An entity gets its script in the course of its first call.
+        let is_there = stopwatch.owner.entity().is_some_and(|id| self.rt.actor(id).is_some());
+        let name = if is_there { self.rt.name_of(stopwatch.owner) } else { stopwatch.name };
+        let stats = entry(&mut self.rt.profile, name);
         stats.calls += 1;
         stats.instructions += spent.saturating_sub(stopwatch.instructions);
         stats.time += time;

@@ -5,10 +5,10 @@ mod api;
 mod assets;
 #[cfg(feature = "cli")]
 mod cli;
-#[cfg(feature = "cli")]
-mod cli_test;
 mod cli_check;
 mod cli_render;
+#[cfg(feature = "cli")]
+mod cli_test;
 mod components;
 mod determinism;
 mod entity_table;
