@@ -70,7 +70,7 @@ impl Cast {
                 let was_last = !self.0.values().any(|other| *other == kind);
                 was_last.then(|| format!("the last {kind} is gone"))
             }
-            Event::Action { entity: Some(entity), action } => {
+            Event::Action { entity: Some(entity), action, .. } => {
                 let deed = match action {
                     Action::PlaySound { sound, .. } => format!("plays {sound}"),
                     Action::SetSprite { name, .. } => format!("turns into {name}"),
