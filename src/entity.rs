@@ -81,6 +81,24 @@ pub struct Info {
     pub phase: Option<Name>,
 }
 
+/// The phase that a boss is in.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Phase {
+    /// Its name.
+    pub name: Name,
+    /// Its place among the script's phases, counted from 0.
+    pub index: usize,
+    /// How many phases the script has.
+    pub count: usize,
+    /// The seconds spent in it, not counting any while the script was suspended.
+    pub elapsed: f32,
+    /// The seconds after which it ends, if it has a timeout.
+    pub timeout: Option<f32>,
+    /// The fraction of full health at which it ends, if it has one.
+    pub until_health: Option<f32>,
+}
+
 /// What a hit did.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]

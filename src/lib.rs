@@ -83,7 +83,7 @@ mod world;
 
 pub use api::{Answer, ParamType, Queries, Query, Signature};
 pub use assets::{Assets, DirAssets, MemoryAssets};
-pub use entity::{EntityId, HitOutcome, Info, State};
+pub use entity::{EntityId, HitOutcome, Info, Phase, State};
 pub use error::{Error, FileError, Result};
 pub use event::{Action, Event, FrameId, LogLevel};
 pub use fault::{Fault, FaultKind};

@@ -5,7 +5,7 @@ use glam::Vec2;
 use super::ScriptHost;
 use crate::lifecycle::End;
 use crate::runtime::Resolved;
-use crate::{EntityId, Error, HitOutcome, Info, Result, Spawn, State};
+use crate::{EntityId, Error, HitOutcome, Info, Phase, Result, Spawn, State};
 
 impl ScriptHost {
     /// Spawns one enemy now, and runs its `on_spawn`. A kind's `formation` is for levels only.
@@ -91,6 +91,16 @@ impl ScriptHost {
     /// What an entity is, and how it looks now.
     pub fn info(&self, id: EntityId) -> Option<&Info> {
         self.rt.world.entities.info_of(id)
+    }
+
+    /// The phase that a boss is in, with its clock.
+    pub fn phase(&self, id: EntityId) -> Option<Phase> {
+        self.rt.phase(id)
+    }
+
+    /// The entity whose health the boss bar shows.
+    pub fn boss_bar(&self) -> Option<EntityId> {
+        self.rt.world.boss_bar.filter(|&id| self.contains(id))
     }
 
     /// Moves an entity.

@@ -18,6 +18,8 @@ impl ScriptHost {
     /// Replaces everything with a save. The event queue then starts with
     /// [`Event::Reset`](crate::Event::Reset), and a `Spawned` marked as restored for each entity.
     ///
+    /// Scripts that the host has read already keep the code that it is running.
+    ///
     /// # Errors
     ///
     /// If the save is malformed, a script is missing or lacks something that the save names, or a

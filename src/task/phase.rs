@@ -9,7 +9,7 @@ use crate::runtime::Runtime;
 use crate::script::Root;
 use crate::vm::{Cx, Function, Raise, Returned, Table, Value, fail};
 use crate::world::Owner;
-use crate::{EntityId, Event, Name, suggest};
+use crate::{EntityId, Event, Name, Phase, suggest};
 
 const OPTIONS: [&str; 3] = ["until_health", "timeout", "on_exit"];
 /// Phases are searched by name, and the host keeps them.
@@ -205,6 +205,21 @@ impl Runtime {
     fn propose(&mut self, owner: Owner, change: Change) {
         self.phase_state(owner).propose(change);
         self.reschedule(owner);
+    }
+
+    pub fn phase(&self, id: EntityId) -> Option<Phase> {
+        let owner = Owner::Entity(id);
+        let Current { spec, started, .. } = self.tasks.crews.get(&owner)?.phase.current.as_ref()?;
+        let (phases, now) =
+            (self.phases_of(owner), self.actor(id)?.suspended_at.unwrap_or(self.world.clock.now));
+        Some(Phase {
+            name: spec.name.clone(),
+            index: phases.iter().position(|phase| phase.name == spec.name)?,
+            count: phases.len(),
+            elapsed: (now - started).max(0.0) as f32,
+            timeout: spec.timeout.map(|seconds| seconds as f32),
+            until_health: spec.until_health.map(|fraction| fraction as f32),
+        })
     }
 
     /// The health below which no damage takes the entity in its current phase.

@@ -173,3 +173,19 @@ fn memory_is_flat_after_many_tasks_have_come_and_gone() {
     // The allowance is for garbage that is not collected yet: under 3 bytes for each of 100,000 tasks.
     assert!(growth < 300_000, "{growth}");
 }
+
+#[test]
+fn the_game_reads_the_phase_and_its_clock_which_a_fault_stops() {
+    let (mut sim, id) = enemy(
+        "phase('a', function() end)
+         phase('b', { timeout = 9, until_health = 0.5 }, function(e) set_boss_health_bar(e); wait(1); error() end)",
+    );
+    sim.run(3.0);
+    let phase = sim.host().phase(id).unwrap();
+    assert_eq!((&*phase.name, phase.index, phase.count), ("b", 1, 2));
+    assert_eq!(
+        (phase.elapsed.round(), phase.timeout, phase.until_health),
+        (1.0, Some(9.0), Some(0.5))
+    );
+    assert_eq!(sim.host().boss_bar(), Some(id));
+}

@@ -21,7 +21,7 @@ const FILL: &str = "sv.box = radiant.create_controller('m:box'); sv.box._sv.n = 
 
 fn story(replica: &mut Replica) -> Vec<String> {
     let lines = replica.drain_events().filter_map(|event| match event {
-        Event::Action { action: Action::PlaySound { sound, .. }, entity } => {
+        Event::Action { action: Action::PlaySound { sound, .. }, entity, .. } => {
             assert!(entity.is_some());
             Some(sound.to_string())
         }

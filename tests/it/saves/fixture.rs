@@ -72,8 +72,10 @@ fn version_1_save_loads_and_continues() {
                 Event::Action { action: Action::SetBossHealthBar { target, .. }, .. } => {
                     ("bar", *target)
                 }
-                Event::Action { action: Action::PlaySound { .. }, entity } => ("sound", (*entity)?),
-                Event::Action { action: Action::SpawnBullet { .. }, entity } => {
+                Event::Action { action: Action::PlaySound { .. }, entity, .. } => {
+                    ("sound", (*entity)?)
+                }
+                Event::Action { action: Action::SpawnBullet { .. }, entity, .. } => {
                     ("bullet", (*entity)?)
                 }
                 Event::Fault(fault) => panic!("{fault}"),
