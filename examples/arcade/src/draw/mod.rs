@@ -1,0 +1,52 @@
+//! Draws a frame, back to front. Nothing here changes the game.
+
+mod backdrop;
+mod creatures;
+mod hud;
+mod pen;
+mod things;
+
+use macroquad::prelude::{BLACK, Camera2D, clear_background, draw_rectangle, set_camera, vec2};
+use macroquad::prelude::{get_time, screen_height, screen_width};
+use script_host::glam::Vec2;
+
+use crate::effects::Particle;
+use crate::game::Game;
+use crate::model::{Body, Enemy, FIELD, Mover};
+
+/// `lag` is the time since the last step. Drawing that far ahead keeps motion smooth.
+pub fn frame(game: &Game, lag: f32) {
+    let time = get_time() as f32;
+    clear_background(BLACK);
+    look_at(FIELD / 2.0 + game.screen.offset);
+    backdrop::draw(game.levels[game.run.stage].extra()["background"] == "abyss", time);
+    for enemy in game.world.query::<&Enemy>().iter() {
+        if let Some(mut state) = game.host.state(enemy.id) {
+            state.position += state.velocity * lag;
+            creatures::draw(enemy, &state, game.host.is_suspended(enemy.id), time);
+        }
+    }
+    things::ship(&game.run, lag, time);
+    game.world.query::<&Particle>().iter().for_each(things::particle);
+    for (body, mover) in game.world.query::<(&Body, &Mover)>().iter() {
+        things::mover(body, mover, lag, time);
+    }
+    look_at(FIELD / 2.0);
+    if game.screen.flash > 0.0 {
+        draw_rectangle(0.0, 0.0, FIELD.x, FIELD.y, pen::tint(0xffffff, game.screen.flash));
+    }
+    hud::draw(game);
+}
+
+/// Fits the field to the window, and keeps its shape.
+fn look_at(centre: Vec2) {
+    let window = Vec2::new(screen_width(), screen_height());
+    let size = FIELD * (window / FIELD).min_element();
+    let corner = (window - size) / 2.0;
+    set_camera(&Camera2D {
+        target: vec2(centre.x, centre.y),
+        zoom: vec2(2.0 / FIELD.x, 2.0 / FIELD.y),
+        viewport: Some((corner.x as i32, corner.y as i32, size.x as i32, size.y as i32)),
+        ..Camera2D::default()
+    });
+}

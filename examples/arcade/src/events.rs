@@ -1,0 +1,94 @@
+//! Turns the host's events into changes to the game.
+
+use script_host::glam::vec2;
+use script_host::{Action, EntityId, Event};
+
+use crate::game::Game;
+use crate::model::{Body, Enemy, Mover, Phase, Progress};
+use crate::{combat, effects};
+
+pub fn apply(game: &mut Game) {
+    for event in game.host.drain_events() {
+        match event {
+            Event::Spawned { entity, info, .. } => {
+                game.enemies.insert(entity, game.world.spawn((Enemy::new(entity, &info),)));
+                if info.boss_bar {
+                    game.boss = Some(entity);
+                }
+            }
+            Event::Died { entity, state, .. } => {
+                effects::explode(game, state.position, 22.0);
+                // Pattern enemies have no script to award points, so every kill has a bounty.
+                game.run.score += (state.max_health * 10.0) as i64;
+                remove(game, entity);
+            }
+            Event::Despawned { entity, .. } => remove(game, entity),
+            Event::Action { action, .. } => act(game, action),
+            Event::PhaseStarted { entity, name, timeout, elapsed, .. } => {
+                if let Some(&own) = game.enemies.get(&entity) {
+                    game.world.insert_one(own, Phase { name, timeout, elapsed }).ok();
+                }
+            }
+            Event::PhaseEnded { entity, .. } => {
+                if let Some(&own) = game.enemies.get(&entity) {
+                    game.world.remove_one::<Phase>(own).ok();
+                }
+            }
+            Event::FrameCleared { .. } if game.run.progress == Progress::Fighting => {
+                combat::cancel_bullets(game);
+                game.run.enter(Progress::Cleared);
+            }
+            Event::Reset { .. } => game.forget_entities(),
+            Event::Reloaded { path, .. } => game.notices.reloaded(&path),
+            Event::Fault(fault) => game.notices.fault(*fault),
+            Event::Log { message, .. } => game.notices.info(message),
+            _ => {}
+        }
+    }
+}
+
+fn act(game: &mut Game, action: Action) {
+    match action {
+        Action::SpawnBullet { position, velocity, data, .. } => {
+            game.world.spawn((Body { position, velocity }, Mover::bullet(&data)));
+        }
+        Action::SpawnPowerup { position, kind, .. } => {
+            game.world.spawn((Body { position, velocity: vec2(-90.0, 0.0) }, Mover::Powerup(kind)));
+        }
+        Action::SpawnExplosion { position, size, .. } => {
+            effects::explode(game, position, if size == "large" { 170.0 } else { 48.0 });
+        }
+        Action::SpawnEnemy { kind, .. } => game.notices.error(format!("No enemy is named {kind}")),
+        Action::PlaySound { sound, .. } => game.notices.caption(&sound),
+        Action::ShakeScreen { intensity, duration, .. } => game.screen.shake(intensity, duration),
+        Action::SetSprite { target, name, .. } => edit(game, target, |enemy| enemy.sprite = name),
+        Action::SetAnimation { target, name, .. } => {
+            edit(game, target, |enemy| enemy.animation = Some(name));
+        }
+        Action::FlashSprite { target, duration, .. } => {
+            edit(game, target, |enemy| enemy.flash = duration);
+        }
+        Action::AddScore { points, .. } => {
+            game.run.score = game.run.score.saturating_add(points);
+            effects::label(game, vec2(70.0, 85.0), format!("{points:+}"));
+        }
+        Action::SetBossHealthBar { target, .. } => game.boss = Some(target),
+        Action::HideBossHealthBar { .. } => game.boss = None,
+        _ => {}
+    }
+}
+
+fn edit(game: &mut Game, id: EntityId, change: impl FnOnce(&mut Enemy)) {
+    if let Some(&own) = game.enemies.get(&id)
+        && let Ok(enemy) = game.world.query_one_mut::<&mut Enemy>(own)
+    {
+        change(enemy);
+    }
+}
+
+fn remove(game: &mut Game, id: EntityId) {
+    if let Some(own) = game.enemies.remove(&id) {
+        game.world.despawn(own).ok();
+    }
+    game.boss.take_if(|boss| *boss == id);
+}

@@ -1,0 +1,130 @@
+//! One fixed step, and the way from stage to stage.
+
+use std::collections::HashMap;
+
+use hecs::{Entity, World};
+use script_host::{EntityId, Frame, Player, ScriptHost};
+
+use crate::effects::Screen;
+use crate::model::{Controls, Enemy, FIELD, Phase, Progress, Run};
+use crate::notices::Notices;
+use crate::options::Options;
+use crate::{combat, effects, events};
+
+pub const STEP: f32 = 1.0 / 60.0;
+pub const PLAYER: u64 = 0;
+pub const STAGES: [&str; 2] = ["scripts/levels/reef.wgf.json", "scripts/levels/warden.wgf.json"];
+
+/// Room outside the field for formations to enter, and for patterns to swing back.
+const MARGIN: f32 = 120.0;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pilot {
+    Human,
+    Auto,
+    /// The autopilot, behind the title.
+    Attract,
+}
+
+pub struct Game {
+    pub host: ScriptHost,
+    pub world: World,
+    pub enemies: HashMap<EntityId, Entity>,
+    pub boss: Option<EntityId>,
+    pub levels: Vec<Frame>,
+    pub run: Run,
+    pub screen: Screen,
+    pub notices: Notices,
+    pub pilot: Pilot,
+    pub paused: bool,
+    first_stage: usize,
+}
+
+impl Game {
+    pub fn new(options: &Options) -> script_host::Result<Self> {
+        let host = ScriptHost::builder()
+            .asset_dir(&options.asset_root)
+            .bounds([-MARGIN; 2], FIELD + MARGIN)
+            .hot_reload(true)
+            .build()?;
+        Ok(Self {
+            levels: STAGES.iter().map(|path| host.load_frame(path)).collect::<Result<_, _>>()?,
+            host,
+            world: World::new(),
+            enemies: HashMap::new(),
+            boss: None,
+            run: Run::new(options.first_stage),
+            screen: Screen::default(),
+            notices: Notices::default(),
+            pilot: options.pilot,
+            paused: false,
+            first_stage: options.first_stage,
+        })
+    }
+
+    pub fn restart(&mut self) {
+        self.host.clear();
+        events::apply(self);
+        self.forget_entities();
+        self.run = Run::new(self.first_stage);
+        self.paused = false;
+    }
+
+    pub fn forget_entities(&mut self) {
+        self.world.clear();
+        self.enemies.clear();
+        self.boss = None;
+        self.screen = Screen::default();
+    }
+
+    pub fn step(&mut self, controls: Controls) {
+        self.advance_stage();
+        combat::fly_ship(self, controls);
+        let Run { ship, lives, .. } = self.run;
+        let player = Player::new(PLAYER, ship.position).velocity(ship.velocity).alive(lives > 0);
+        self.host.set_players([player]);
+        self.host.tick(STEP);
+        combat::resolve(self);
+        events::apply(self);
+        effects::age(self);
+        for (enemy, phase) in self.world.query_mut::<(&Enemy, &mut Phase)>() {
+            // A fault stops the host's own count too.
+            if !self.host.is_suspended(enemy.id) {
+                phase.elapsed += STEP;
+            }
+        }
+    }
+
+    fn advance_stage(&mut self) {
+        self.run.clock += STEP;
+        match self.run.progress {
+            Progress::Ready if self.run.clock > 1.5 => self.start_stage(),
+            Progress::Cleared if self.run.clock > 5.0 => {
+                if self.run.stage + 1 < STAGES.len() {
+                    self.run.stage += 1;
+                    self.run.enter(Progress::Ready);
+                } else {
+                    self.run.enter(Progress::Won);
+                }
+            }
+            Progress::Won | Progress::Lost if self.run.clock > 10.0 => {
+                if self.pilot == Pilot::Human {
+                    self.pilot = Pilot::Attract;
+                }
+                self.restart();
+            }
+            _ => {}
+        }
+    }
+
+    fn start_stage(&mut self) {
+        let stage = self.run.stage;
+        // Read again to pick up edits. If that fails, the last good copy plays.
+        match self.host.load_frame(STAGES[stage]) {
+            Ok(level) => self.levels[stage] = level,
+            Err(error) => self.notices.error(error.to_string()),
+        }
+        self.host.start_frame(&self.levels[stage], [0.0, 0.0]);
+        self.run.enter(Progress::Fighting);
+    }
+}

@@ -1,0 +1,54 @@
+//! One file with the host's save and the game's own state.
+
+use std::error::Error;
+use std::fs;
+use std::path::Path;
+
+use script_host::{Save, serde_json};
+use serde::{Deserialize, Serialize};
+
+use crate::events;
+use crate::game::{Game, Pilot, STAGES};
+use crate::model::{Body, Mover, Run};
+
+#[derive(Serialize, Deserialize)]
+struct QuickSave {
+    run: Run,
+    movers: Vec<(Body, Mover)>,
+    host: Save,
+}
+
+pub fn save(game: &mut Game, path: &Path) -> Result<(), Box<dyn Error>> {
+    let host = game.host.save()?;
+    let movers = game.world.query_mut::<(&Body, &Mover)>().into_iter();
+    let movers = movers.map(|(body, mover)| (*body, mover.clone())).collect();
+    let bytes = serde_json::to_vec(&QuickSave { run: game.run.clone(), movers, host })?;
+    // A write that fails halfway must not cost the last save.
+    let draft = path.with_added_extension("part");
+    let written = fs::write(&draft, bytes).and_then(|()| fs::rename(&draft, path));
+    written.map_err(|error| in_file(path, error))
+}
+
+/// On an error, the game is as it was.
+pub fn load(game: &mut Game, path: &Path) -> Result<(), Box<dyn Error>> {
+    let bytes = fs::read(path).map_err(|error| in_file(path, error))?;
+    let save: QuickSave = serde_json::from_slice(&bytes).map_err(|error| in_file(path, error))?;
+    if save.run.stage >= STAGES.len() {
+        return Err(in_file(path, "its stage does not exist"));
+    }
+    game.host.load(&save.host)?;
+    // `Reset` empties the world, and the events after it bring back the enemies and the boss bar.
+    events::apply(game);
+    game.run = save.run;
+    for mover in save.movers {
+        game.world.spawn(mover);
+    }
+    if game.pilot == Pilot::Attract {
+        game.pilot = Pilot::Human;
+    }
+    Ok(())
+}
+
+fn in_file(path: &Path, cause: impl std::fmt::Display) -> Box<dyn Error> {
+    format!("{}: {cause}", path.display()).into()
+}
