@@ -106,6 +106,7 @@ pub fn resolve(game: &mut Game) {
         game.world.despawn(entity).ok();
     }
     for (at, hurt) in sparks {
+        game.run.score += if hurt { 5 } else { 0 };
         effects::sparks(game, at, 2, 150.0, if hurt { 0xffe9a8 } else { 0x7fc8ff });
     }
     for kind in pickups {

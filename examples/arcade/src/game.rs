@@ -74,6 +74,7 @@ impl Game {
         self.world.clear();
         self.enemies.clear();
         self.boss = None;
+        self.notices.faults.clear();
         self.screen = Screen::default();
     }
 

@@ -34,6 +34,7 @@ fn main() -> ExitCode {
                 window_title: "Reef Runner".into(),
                 window_width: FIELD.x as i32,
                 window_height: FIELD.y as i32,
+                sample_count: 4,
                 ..Conf::default()
             };
             macroquad::Window::from_config(window, play(game, options));

@@ -5,15 +5,16 @@ use script_host::State;
 use script_host::glam::Vec2;
 
 use super::pen::{Pen, polar, text, tint};
+use crate::game::Game;
 use crate::model::Enemy;
 
 const INK: Color = Color::new(0.03, 0.04, 0.1, 1.0);
 
-pub fn draw(enemy: &Enemy, state: &State, suspended: bool, time: f32) {
+pub fn draw(game: &Game, enemy: &Enemy, state: &State, time: f32) {
     let pen = |facing| Pen::new(state.position, facing, enemy.radius);
     let (swimming, upright) = (pen(state.velocity), pen(Vec2::X));
     // Only part of the way to white: under steady fire, a boss flashes all the time.
-    let glare = (enemy.flash * 6.0).clamp(0.0, 0.6);
+    let glare = (enemy.flash * 4.0).clamp(0.0, 0.5);
     let paint = |rgb| Color::from_vec(tint(rgb, 1.0).to_vec().lerp(WHITE.to_vec(), glare));
     let sway = (time * 9.0 + state.position.x * 0.03).sin();
     match enemy.sprite.as_str() {
@@ -67,9 +68,9 @@ pub fn draw(enemy: &Enemy, state: &State, suspended: bool, time: f32) {
         _ => fish(&swimming, [1.4, 0.8], paint(0x8ff0e0), sway),
     }
     let above = state.position - Vec2::Y * (enemy.radius * 1.5 + 6.0);
-    if suspended {
+    if game.host.is_suspended(enemy.id) {
         text("SUSPENDED", (above - Vec2::Y * 8.0).round().into(), 16, 0.5, tint(0xff8a8a, 1.0));
-    } else if state.health < state.max_health {
+    } else if state.health < state.max_health && game.boss != Some(enemy.id) {
         let bar = Pen::new(above, Vec2::X, enemy.radius);
         let (end, width) = (2.0 * state.health / state.max_health - 1.0, 3.0 / enemy.radius);
         bar.line([-1.0, 0.0], [1.0, 0.0], width, tint(0, 0.5));

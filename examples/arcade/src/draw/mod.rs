@@ -23,7 +23,7 @@ pub fn frame(game: &Game, lag: f32) {
     for enemy in game.world.query::<&Enemy>().iter() {
         if let Some(mut state) = game.host.state(enemy.id) {
             state.position += state.velocity * lag;
-            creatures::draw(enemy, &state, game.host.is_suspended(enemy.id), time);
+            creatures::draw(game, enemy, &state, time);
         }
     }
     things::ship(&game.run, lag, time);
