@@ -20,7 +20,7 @@ pub fn fly(game: &Game) -> Controls {
         .map(|target| (target.state.position, target.state.velocity, target.radius + 6.0))
         .collect();
     for (body, mover) in game.world.query::<(&Body, &Mover)>().iter() {
-        if mover.is_hostile() && body.position.distance(ship) < SIGHT {
+        if mover.is_hostile() && (body.position.x - ship.x).abs() < SIGHT {
             threats.push((body.position, body.velocity, BULLET_RADIUS));
         }
     }
@@ -28,7 +28,7 @@ pub fn fly(game: &Game) -> Controls {
     let ahead = targets.iter().map(|target| target.state).filter(|state| state.position.x > ship.x);
     let prey = ahead.min_by(|a, b| a.health.total_cmp(&b.health));
     let lane = prey.map_or(FIELD.y / 2.0, |prey| prey.position.y + prey.velocity.y * 0.3);
-    let goal = vec2(150.0, lane.clamp(60.0, FIELD.y - 60.0));
+    let goal = vec2(150.0, open_lane(&threats, ship, lane));
 
     let destination =
         |steer: Vec2| (ship + steer * SHIP_SPEED * HORIZON).clamp(Vec2::splat(16.0), FIELD - 16.0);
@@ -53,4 +53,18 @@ pub fn fly(game: &Game) -> Controls {
         fire: !targets.is_empty(),
         bomb: game.run.grace <= 0.0 && danger(steer) > 1.2,
     }
+}
+
+/// The height nearest to `wanted` with nothing flying straight down it. This finds a wall's gate.
+fn open_lane(threats: &[(Vec2, Vec2, f32)], ship: Vec2, wanted: f32) -> f32 {
+    let cost = |y: f32| {
+        let blocked = threats.iter().any(|(position, velocity, radius)| {
+            let oncoming = velocity.x < 0.0 && velocity.y == 0.0 && *radius == BULLET_RADIUS;
+            let near = (-10.0..140.0).contains(&(position.x - ship.x));
+            oncoming && near && (position.y - y).abs() < 35.0
+        });
+        (y - wanted).abs() + if blocked { FIELD.y } else { 0.0 }
+    };
+    let lanes = (6..55).map(|lane| lane as f32 * 10.0);
+    lanes.min_by(|a, b| cost(*a).total_cmp(&cost(*b))).unwrap_or(wanted)
 }

@@ -74,7 +74,7 @@ impl Game {
         self.world.clear();
         self.enemies.clear();
         self.boss = None;
-        self.notices.faults.clear();
+        self.notices.forget_entities();
         self.screen = Screen::default();
     }
 

@@ -52,6 +52,11 @@ impl Notices {
         self.info(format!("Reloaded {path}"));
     }
 
+    /// A broken file is still broken after a load or a restart, though its last good code runs.
+    pub fn forget_entities(&mut self) {
+        self.faults.retain(|(fault, _)| fault.kind == FaultKind::Load);
+    }
+
     /// A fault stays while its file is broken or its enemy is suspended.
     pub fn age(&mut self, seconds: f32, host: &ScriptHost) {
         self.lines.retain_mut(|line| {
