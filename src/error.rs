@@ -48,17 +48,33 @@ pub enum Error {
         reason: String,
     },
     /// A delta is not the one that the replica needs next. A new snapshot mends that.
-    #[error("{0}")]
-    OutOfStep(&'static str),
-    /// A call handler refused the call, with this reason.
-    #[error("the call was rejected: {0}")]
-    Rejected(Json),
-    /// A host-wide limit was reached. The text names the setter that raises it.
-    #[error("{0}")]
-    Limit(String),
+    #[error("{reason}")]
+    #[non_exhaustive]
+    OutOfStep {
+        /// How the two are out of step.
+        reason: String,
+    },
+    /// A call handler refused the call.
+    #[error("the call was rejected: {reason}")]
+    #[non_exhaustive]
+    Rejected {
+        /// What it gave to `response:reject`.
+        reason: Json,
+    },
+    /// A host-wide limit was reached.
+    #[error("{reason}")]
+    #[non_exhaustive]
+    Limit {
+        /// Which, and the setter that raises it.
+        reason: String,
+    },
 }
 
 impl Error {
+    pub(crate) fn limit(reason: String) -> Self {
+        Self::Limit { reason }
+    }
+
     pub(crate) fn invalid(what: impl fmt::Display, reason: impl fmt::Display) -> Self {
         Self::Invalid { what: what.to_string(), reason: reason.to_string() }
     }

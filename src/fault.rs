@@ -73,7 +73,7 @@ impl From<Error> for Fault {
                     ..*Self::new(FaultKind::Load, key + &error.message)
                 }
             }
-            Error::Limit(message) => *Self::new(FaultKind::Quota, message),
+            Error::Limit { reason: message } => *Self::new(FaultKind::Quota, message),
             other => *Self::new(FaultKind::Runtime, other.to_string()),
         }
     }

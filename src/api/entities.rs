@@ -104,7 +104,7 @@ impl Cx<'_> {
         self.charge(SPAWN_COST)?;
         self.check_time()?;
         let seedling = self.rt.reserve(definition).map_err(|error| match error {
-            Error::Limit(refusal) => self.kill(FaultKind::Quota, refusal),
+            Error::Limit { reason: refusal } => self.kill(FaultKind::Quota, refusal),
             other => other.into(),
         })?;
         let world = &mut self.rt.world;

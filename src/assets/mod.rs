@@ -40,15 +40,13 @@ pub trait Assets: Send + Sync + 'static {
 
     /// The names of the files and folders directly inside `dir`, in any order. The root is `""`.
     ///
-    /// The host uses it to find mods and to suggest a name for a typo. The default lists nothing.
+    /// The host uses it to find mods and to suggest a name for a typo. Assets that list nothing have
+    /// no mods.
     ///
     /// # Errors
     ///
     /// If the folder cannot be read. The host takes that as an empty folder.
-    fn list(&self, dir: &str) -> io::Result<Vec<String>> {
-        let _ = dir;
-        Ok(Vec::new())
-    }
+    fn list(&self, dir: &str) -> io::Result<Vec<String>>;
 
     /// The folder on disk that holds the files, if there is one to watch for changes.
     fn root(&self) -> Option<&Path> {

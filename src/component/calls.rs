@@ -62,7 +62,7 @@ impl Runtime {
         let response = &mut self.components.response;
         response.call += 1;
         match (response.answer.take(), returned?) {
-            (Some(Err(reason)), _) => Err(Error::Rejected(reason)),
+            (Some(Err(reason)), _) => Err(Error::Rejected { reason }),
             (Some(Ok(result)), _) | (None, result) => Ok(result),
         }
     }

@@ -196,7 +196,7 @@ impl ScriptHost {
     pub(super) fn check_nesting(&self, data: &JsonValue) -> Result<()> {
         let nesting = self.rt.config.limits.nesting;
         match nests_deeper(data, nesting) {
-            true => Err(Error::Limit(exceeded(nesting, "levels of nesting", "max_nesting"))),
+            true => Err(Error::limit(exceeded(nesting, "levels of nesting", "max_nesting"))),
             false => Ok(()),
         }
     }

@@ -56,7 +56,7 @@ impl Runtime {
         let max_events = self.config.limits.events;
         if !self.world.fire_guns(max_events) && self.world.outbox.len() <= max_events {
             let refusal = exceeded(max_events, "undrained events", "max_events");
-            self.world.outbox.fault(Fault::from(Error::Limit(refusal)));
+            self.world.outbox.fault(Fault::from(Error::limit(refusal)));
         }
     }
 

@@ -6,6 +6,7 @@ use crate::component::{InstanceId, Role, WORLD};
 use crate::mods::Section;
 use crate::runtime::Runtime;
 use crate::vm::Cx;
+use crate::world::Owner;
 use crate::{FileError, Name};
 
 /// Placing each takes a pass over the loaded files.
@@ -23,6 +24,7 @@ impl Runtime {
             }
             Err(error) => lint.refuse(&".".into(), error),
         }
+        self.lint_callbacks(&mut lint);
         let Some(world) = self.realms.group(WORLD) else { return lint };
         for id in 1..=self.components.instances.last_id {
             let Some(file) = self.class_file(id) else { continue };
@@ -35,6 +37,36 @@ impl Runtime {
             }
         }
         lint
+    }
+
+    /// Finds what a script would lose in a load, and callbacks that stand where the host does not look.
+    fn lint_callbacks(&mut self, lint: &mut Lint) {
+        let scripts = self
+            .actors
+            .iter()
+            .filter_map(|(_, actor)| Some((actor.id, actor.realm, actor.script?)));
+        for (id, realm, script) in scripts.collect::<Vec<_>>() {
+            let has_emitter = self.tasks.has_lasting_task(Owner::Entity(id), self.world.clock.now);
+            self.enter(realm, |cx| {
+                let defines = |env, name| cx.get(cx.load_table(env), name).function();
+                let files = &cx.rt.realms.current().files;
+                let mut warn = |file: &Name, line, why: &str| {
+                    let warning = FileError { line, ..FileError::new(file, why) };
+                    lint.warnings.extend((!lint.warnings.contains(&warning)).then_some(warning));
+                };
+                if has_emitter && defines(script.env, "on_restore").is_none() {
+                    let line = defines(script.env, "on_spawn").and_then(|function| cx.first_line(function));
+                    let why = "a task forked in a callback ends at a load; fork it again in `on_restore`, or use a `phase`";
+                    warn(&files[script.file].path, line, why);
+                }
+                let modules = files.iter().filter(|file| files[script.file].requires.contains(&file.path));
+                for module in modules.filter(|_| defines(script.env, "update").is_none()) {
+                    if let Some(update) = defines(module.env, "update") {
+                        warn(&module.path, cx.first_line(update), "this `update` is never called; only an enemy's own script has callbacks");
+                    }
+                }
+            });
+        }
     }
 
     fn class_file(&self, id: InstanceId) -> Option<Name> {

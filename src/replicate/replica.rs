@@ -83,15 +83,15 @@ impl Replica {
             .filter(|_| wire::is_sound(&delta.parts));
         let end = end.ok_or_else(|| DELTA.error("it is malformed"))?;
         let seen = match self.next {
-            None => return Err(Error::OutOfStep("the replica needs a snapshot before any delta")),
+            None => return Err(out_of_step("the replica needs a snapshot before any delta")),
             Some(next) if next >= end => {
-                return Err(Error::OutOfStep("the replica has had this delta already"));
+                return Err(out_of_step("the replica has had this delta already"));
             }
             Some(next) if next >= delta.first => (next - delta.first) as usize,
             // The server gave up on parts that nobody took.
             Some(_) if delta.parts.first().is_some_and(|part| part.reset.is_some()) => 0,
             Some(_) => {
-                return Err(Error::OutOfStep(
+                return Err(out_of_step(
                     "the replica has missed a delta, and needs that or a new snapshot",
                 ));
             }
@@ -261,4 +261,8 @@ impl fmt::Debug for Replica {
             .field("entities", &self.len())
             .finish_non_exhaustive()
     }
+}
+
+fn out_of_step(reason: &str) -> Error {
+    Error::OutOfStep { reason: reason.to_owned() }
 }

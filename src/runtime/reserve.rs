@@ -94,7 +94,7 @@ impl Runtime {
             ));
         }
         if self.world.entities.len() >= limits.entities {
-            return Err(Error::Limit(exceeded(limits.entities, "live entities", "max_entities")));
+            return Err(Error::limit(exceeded(limits.entities, "live entities", "max_entities")));
         }
         if definition.needs_own_vm() {
             self.check_room_for_vm()?;
@@ -135,11 +135,11 @@ impl Runtime {
     pub fn check_room_for_vm(&self) -> Result<()> {
         let (limits, realms) = (&self.config.limits, &self.realms);
         if realms.len() + realms.promised >= limits.vms {
-            return Err(Error::Limit(exceeded(limits.vms, "Lua VMs", "max_vms")));
+            return Err(Error::limit(exceeded(limits.vms, "Lua VMs", "max_vms")));
         }
         if realms.memory >= limits.total_memory {
             let what = "bytes of Lua memory for the whole host";
-            return Err(Error::Limit(exceeded(limits.total_memory, what, "max_total_memory")));
+            return Err(Error::limit(exceeded(limits.total_memory, what, "max_total_memory")));
         }
         Ok(())
     }

@@ -19,7 +19,7 @@ fn ensure(holds: bool, what: &str) -> Result<()> {
 impl SaveData {
     pub fn check(&self, limits: &Limits) -> Result<()> {
         if self.entities.len() > limits.entities {
-            return Err(Error::Limit(exceeded(limits.entities, "live entities", "max_entities")));
+            return Err(Error::limit(exceeded(limits.entities, "live entities", "max_entities")));
         }
         let counters =
             [self.last_entity, self.last_instance, self.last_subscription, self.clock.ticks];

@@ -35,6 +35,7 @@ pub(super) struct Task {
     /// Whether it is a phase's function, or descends from one.
     pub in_phase: bool,
     pub thread: Handle,
+    pub forked_at: f64,
     /// The time that it has reached.
     pub time: f64,
     pub wait: Wait,
@@ -75,6 +76,12 @@ impl Tasks {
                 phase: PhaseState::default(),
             }
         })
+    }
+
+    /// Whether a callback's task has been running for long, as an emitter does and a flash does not.
+    pub fn has_lasting_task(&self, owner: Owner, now: f64) -> bool {
+        let members = self.crews.get(&owner).into_iter().flat_map(|crew| &crew.members);
+        members.map(|id| &self.all[id]).any(|task| !task.in_phase && now - task.forked_at > 2.0)
     }
 
     pub fn count(&self, owner: Owner) -> usize {

@@ -64,7 +64,17 @@ impl Cx<'_> {
         let (children, joiners) = (BTreeSet::new(), Vec::new());
         tasks.all.insert(
             id,
-            Task { owner, parent, children, joiners, in_phase, thread, time, wait: Wait::Running },
+            Task {
+                owner,
+                parent,
+                children,
+                joiners,
+                in_phase,
+                thread,
+                forked_at: time,
+                time,
+                wait: Wait::Running,
+            },
         );
         tasks.crew(owner, self.rt.realms.current).members.insert(id);
         Ok(id)

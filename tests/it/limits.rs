@@ -322,6 +322,10 @@ fn a_broken_file_is_read_once_however_often_scripts_ask_for_it() {
                 .fetch_add(usize::from(path.contains("broken") && max_len > 0), Ordering::Relaxed);
             self.0.read(path, max_len)
         }
+
+        fn list(&self, dir: &str) -> std::io::Result<Vec<String>> {
+            self.0.list(dir)
+        }
     }
     let source =
         "function update() pcall(require, 'broken'); pcall(spawn_enemy, 'broken', 0, 0) end";

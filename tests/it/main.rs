@@ -19,6 +19,7 @@ mod hostile;
 mod level_files;
 mod lifecycle;
 mod limits;
+mod manual;
 mod pattern;
 mod radiant_lua;
 mod reload;

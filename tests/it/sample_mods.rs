@@ -87,7 +87,7 @@ fn waves_come_only_while_their_leader_lives() {
 fn an_emp_needs_valid_arguments_and_a_wave_to_pay_for_it() {
     let (mut sim, id) = game_with("bulwark:bastion");
     let target = || json!({ "$entity": id.to_bits() });
-    assert!(matches!(emp(&mut sim, &[target()]), Err(Error::Rejected(_))));
+    assert!(matches!(emp(&mut sim, &[target()]), Err(Error::Rejected { .. })));
     sim.run(4.5);
 
     for forged in [json!(id.to_bits()), json!({ "id": id.to_bits() }), json!({ "$entity": 999 })] {

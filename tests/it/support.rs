@@ -67,3 +67,10 @@ pub fn lua_files(folder: &str) -> Vec<(String, String)> {
     files.sort();
     files
 }
+
+/// The fenced samples of one language in a page of the manual.
+pub fn blocks(page: &str, language: &str) -> Vec<String> {
+    let text = std::fs::read_to_string(format!("{}/{page}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    let fenced = text.split("```").skip(1).step_by(2);
+    fenced.filter_map(|block| block.strip_prefix(language)).map(Into::into).collect()
+}

@@ -6,7 +6,7 @@ use std::fs;
 use script_host::sim::Sim;
 use script_host::{Action, EntityId, Event, MemoryAssets, ScriptHost, Spawn};
 
-use crate::support::{assert_no_faults, sim, steps};
+use crate::support::{assert_no_faults, blocks, sim, steps};
 
 const SCRIPTS: [&str; 2] = ["scripts/enemies/warden.lua", "scripts/enemies/warden_guard.lua"];
 const KINDS: [&str; 2] = ["scripts/enemies/warden.json", "scripts/enemies/warden_guard.json"];
@@ -160,13 +160,6 @@ fn edited_tuning_takes_effect_in_the_running_phase() {
     let before = sim.bullets_fired();
     sim.with_host(|host| host.reload(SCRIPTS[0])).unwrap();
     assert_eq!(sim.bullets_fired() - before, 9);
-}
-
-/// The blocks of a page that are fenced as `language`.
-fn blocks(page: &str, language: &str) -> Vec<String> {
-    let text = read(page);
-    let fenced = text.split("```").skip(1).step_by(2);
-    fenced.filter_map(|block| block.strip_prefix(language)).map(Into::into).collect()
 }
 
 #[test]

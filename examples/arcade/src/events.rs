@@ -4,7 +4,7 @@ use script_host::glam::vec2;
 use script_host::{Action, EntityId, Event};
 
 use crate::game::Game;
-use crate::model::{Body, Enemy, Mover, Phase, Progress};
+use crate::model::{Body, Enemy, Mover, Progress};
 use crate::{combat, effects};
 
 pub fn apply(game: &mut Game) {
@@ -24,16 +24,6 @@ pub fn apply(game: &mut Game) {
             }
             Event::Despawned { entity, .. } => remove(game, entity),
             Event::Action { action, .. } => act(game, action),
-            Event::PhaseStarted { entity, name, timeout, elapsed, .. } => {
-                if let Some(&own) = game.enemies.get(&entity) {
-                    game.world.insert_one(own, Phase { name, timeout, elapsed }).ok();
-                }
-            }
-            Event::PhaseEnded { entity, .. } => {
-                if let Some(&own) = game.enemies.get(&entity) {
-                    game.world.remove_one::<Phase>(own).ok();
-                }
-            }
             Event::FrameCleared { .. } if game.run.progress == Progress::Fighting => {
                 combat::cancel_bullets(game);
                 game.run.enter(Progress::Cleared);

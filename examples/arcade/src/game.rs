@@ -6,7 +6,7 @@ use hecs::{Entity, World};
 use script_host::{EntityId, Frame, Player, ScriptHost};
 
 use crate::effects::Screen;
-use crate::model::{Controls, Enemy, FIELD, Phase, Progress, Run};
+use crate::model::{Controls, FIELD, Progress, Run};
 use crate::notices::Notices;
 use crate::options::Options;
 use crate::{combat, effects, events};
@@ -88,12 +88,6 @@ impl Game {
         combat::resolve(self);
         events::apply(self);
         effects::age(self);
-        for (enemy, phase) in self.world.query_mut::<(&Enemy, &mut Phase)>() {
-            // A fault stops the host's own count too.
-            if !self.host.is_suspended(enemy.id) {
-                phase.elapsed += STEP;
-            }
-        }
     }
 
     fn advance_stage(&mut self) {

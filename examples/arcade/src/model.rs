@@ -66,12 +66,6 @@ impl Enemy {
     }
 }
 
-pub struct Phase {
-    pub name: Name,
-    pub timeout: Option<f32>,
-    pub elapsed: f32,
-}
-
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Progress {
     Ready,

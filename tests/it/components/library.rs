@@ -141,7 +141,8 @@ fn a_call_handler_answers_its_caller_alone() {
             .map(|json| (*json).clone())
     };
     assert_eq!(call("m:buy", "resolve", json!({ "a": 1 })), Ok(json!({ "a": 1 })));
-    assert_eq!(call("m:buy", "reject", json!("poor")), Err(Error::Rejected(json!("poor").into())));
+    let refused = call("m:buy", "reject", json!("poor"));
+    assert!(matches!(refused, Err(Error::Rejected { reason, .. }) if *reason == "poor"));
     assert_contains(call("m:buy", "fail", json!(0)).unwrap_err(), "calls/buy.lua:4: no stock");
     assert_eq!(call("m:buy", "return", json!("axe")), Ok(json!([2, "axe"])));
     assert_contains(call("m:buy", "late", json!(0)).unwrap_err(), "answered already");

@@ -20,7 +20,7 @@ fn a_delta_out_of_step_changes_nothing_and_a_snapshot_mends_the_gap() {
     let [first, _lost, third] = [(); 3].map(|()| pair.edit());
     let is_refused = |replica: &mut Replica, delta| {
         replica.drain_events();
-        matches!(replica.apply_delta(delta), Err(Error::OutOfStep(_)))
+        matches!(replica.apply_delta(delta), Err(Error::OutOfStep { .. }))
             && replica.drain_events().len() == 0
     };
     assert!(is_refused(&mut world("", "").build_replica().unwrap(), &first));

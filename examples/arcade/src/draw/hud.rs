@@ -6,7 +6,7 @@ use script_host::glam::{Vec2, vec2};
 use super::pen::{Pen, text, tint};
 use super::things;
 use crate::game::{Game, Pilot};
-use crate::model::{FIELD, Phase, Progress};
+use crate::model::{FIELD, Progress};
 use crate::notices::Notices;
 
 const KEYS: &str =
@@ -52,7 +52,7 @@ fn boss_bar(game: &Game) -> Option<()> {
     draw_rectangle(left, 23.0, filled, 10.0, tint(colour, 1.0));
     draw_rectangle(left, 23.0, filled, 3.0, tint(0xffffff, 0.35));
     text(&info.kind.replace('_', " ").to_uppercase(), [left, 17.0], 16, 0.0, WHITE);
-    if let Ok(phase) = game.world.get::<&Phase>(*game.enemies.get(&boss)?) {
+    if let Some(phase) = game.host.phase(boss) {
         let mut label = phase.name.to_uppercase();
         if let Some(timeout) = phase.timeout {
             let seconds = (timeout - phase.elapsed).max(0.0);
