@@ -1,6 +1,6 @@
 -- Once its entity's health is low, fires turning rings of bullets until the end.
 
-local volley = require("lib.volley")
+local volley = require("mods.bulwark.lib.volley")
 
 local TURN = 11 -- degrees from one ring to the next
 
