@@ -47,7 +47,11 @@ impl StateField {
 
 /// A table for the entity `id`, with no fields of its own.
 pub(crate) fn new_bare(stack: &Stack<'_>, id: EntityId) -> Table {
-    let (entity, backing) = (stack.new_table(), stack.new_table_for(0, 4));
+    with_room(stack, id, 0)
+}
+
+fn with_room(stack: &Stack<'_>, id: EntityId, fields: usize) -> Table {
+    let (entity, backing) = (stack.new_table_for(0, fields), stack.new_table_for(0, 4));
     stack.set(backing, "id", id.to_bits());
     stack.set(backing, &FRONT, entity);
     let shared = stack.private_table(&BACKING_METATABLE, |metatable| {
@@ -58,8 +62,13 @@ pub(crate) fn new_bare(stack: &Stack<'_>, id: EntityId) -> Table {
     entity
 }
 
-pub(crate) fn new(stack: &Stack<'_>, id: EntityId) -> Table {
-    let entity = new_bare(stack, id);
+/// A table for a new entity. One that is about to be mirrored gets its motion fields first, and room
+/// to grow without a rehash, so that the fields read most often head their hash chains.
+pub(crate) fn new(stack: &Stack<'_>, id: EntityId, is_mirrored: bool) -> Table {
+    let entity = with_room(stack, id, if is_mirrored { 16 } else { 4 });
+    for field in MOTION_FIELDS.into_iter().filter(|_| is_mirrored) {
+        stack.set(entity, field, 0.0);
+    }
     for field in ZEROED_FIELDS {
         stack.set(entity, field, 0i64);
     }

@@ -110,7 +110,8 @@ impl Cx<'_> {
                 true => cx.new_table().into(),
                 false => json::to_lua(cx, &params)?,
             };
-            let slot = cx.add_actor(record, entity_table::new(cx, id), params, script);
+            let updates = script.is_some_and(|script| cx.has_update(script.env));
+            let slot = cx.add_actor(record, entity_table::new(cx, id, updates), params, script);
             cx.review(slot);
             cx.create_parts(id, &definition)?;
             match cx.callback(id, "on_spawn") {

@@ -155,23 +155,27 @@ impl Meter {
         }
         let (spent, time) = (self.spent.get(), self.time_spent.get());
         let rationed = spent >= self.tick_budget || time >= self.tick_time;
-        let (own, chain, patience) = match rationed {
-            false => {
-                (self.budget, self.budget.saturating_mul(BUDGETS_PER_CHAIN), self.callback_time)
-            }
-            true if spent / 2 < self.tick_budget && time / 2 < self.tick_time => {
-                (self.budget.min(RATION), RATION, self.callback_time / 100)
-            }
-            true => (0, 0, Duration::ZERO),
+        let (own, chain) = match rationed {
+            false => (self.budget, self.budget.saturating_mul(BUDGETS_PER_CHAIN)),
+            true => self.ration(),
         };
         self.rationed.set(rationed);
         self.deadline.set(spent.saturating_add(own));
         self.chain_deadline.set(spent.saturating_add(chain));
-        self.time_deadline.set(time.saturating_add(patience));
         self.clock_read.set(None);
         // Calls too short to fire the hook must add up too.
         if !self.spend(CALL_COST) {
             self.alert.set(true);
+        }
+    }
+
+    /// The instructions for a call and for its chain, once the tick's budget is spent.
+    #[cold]
+    fn ration(&self) -> (u64, u64) {
+        match self.spent.get() / 2 < self.tick_budget && self.time_spent.get() / 2 < self.tick_time
+        {
+            true => (self.budget.min(RATION), RATION),
+            false => (0, 0),
         }
     }
 
@@ -192,6 +196,7 @@ impl Meter {
         let bound = self.tick_budget.saturating_add(self.used.get() as u64);
         self.deadline.set(self.spent.get().saturating_add(bound));
         self.chain_deadline.set(u64::MAX);
+        self.clock_read.set(Some(Instant::now()));
         self.time_deadline.set(Duration::MAX);
         self.rationed.set(true);
         (self.spent.get(), self.limit.replace(usize::MAX))
@@ -254,7 +259,11 @@ impl Meter {
 
     pub fn check_time(&self) -> Option<Verdict> {
         let now = Instant::now();
-        let since = self.clock_read.replace(Some(now)).unwrap_or(now);
+        let since = self.clock_read.replace(Some(now)).unwrap_or_else(|| {
+            let patience = self.callback_time / if self.rationed.get() { 100 } else { 1 };
+            self.time_deadline.set(self.time_spent.get().saturating_add(patience));
+            now
+        });
         self.time_spent.update(|time| time + (now - since));
         (self.time_spent.get() > self.time_deadline.get()).then(|| {
             self.timed_out.set(true);

@@ -119,7 +119,10 @@ fn a_manifest_leads_to_files_that_no_enemy_uses() {
 fn each_lua_file_is_tried_only_as_it_is_used() {
     let files = [
         ("scripts/enemies/a.json", r#"{"script": "a.lua", "script_params": {"n": 1}}"#),
-        ("a.lua", "require('lib')\nfunction on_spawn(e, params) e.n = params.n + 1 end function update() end"),
+        (
+            "a.lua",
+            "require('lib')\nfunction on_spawn(e, params) e.n = params.n + 1 end function update() end",
+        ),
         ("lib.lua", "function on_update() end function update() error('unused') end"),
         ("test_a.lua", "error('test')"),
         ("tests/b.lua", "error('test')"),
