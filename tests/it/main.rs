@@ -5,7 +5,9 @@ mod api;
 mod assets;
 #[cfg(feature = "cli")]
 mod cli;
+#[cfg(feature = "cli")]
 mod cli_check;
+#[cfg(feature = "cli")]
 mod cli_render;
 #[cfg(feature = "cli")]
 mod cli_test;
