@@ -31,7 +31,12 @@ impl Target {
 
 /// The kind that the file at `path` defines, however the path is spelt.
 fn kind_in(path: &str) -> Option<String> {
-    if path.starts_with(['/', '\\']) {
+    Some(cleaned(path)?.strip_prefix(KINDS)?.strip_suffix(".json")?.to_owned())
+}
+
+/// A path as the host spells it, unless it leaves the asset root.
+pub fn cleaned(path: &str) -> Option<String> {
+    if path.starts_with(['/', '\\']) || std::path::Path::new(path).is_absolute() {
         return None;
     }
     let mut parts = Vec::new();
@@ -42,5 +47,5 @@ fn kind_in(path: &str) -> Option<String> {
             _ => parts.push(part),
         }
     }
-    Some(parts.join("/").strip_prefix(KINDS)?.strip_suffix(".json")?.to_owned())
+    Some(parts.join("/"))
 }

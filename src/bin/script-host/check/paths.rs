@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::Path;
 
+use crate::target::cleaned;
+
 use super::report::Report;
 
 /// `written` itself, or the files of ours in it if it is a folder.
@@ -38,21 +40,6 @@ pub fn expand(root: &Path, written: &str, report: &mut Report) -> Vec<String> {
         report.warning(written, "the folder has no scripts, levels, kinds or mods");
     }
     files
-}
-
-fn cleaned(path: &str) -> Option<String> {
-    if path.starts_with(['/', '\\']) || Path::new(path).is_absolute() {
-        return None;
-    }
-    let mut parts = Vec::new();
-    for part in path.split(['/', '\\']) {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop()?),
-            _ => parts.push(part),
-        }
-    }
-    Some(parts.join("/"))
 }
 
 /// Other JSON files are the game's.

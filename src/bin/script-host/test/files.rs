@@ -52,16 +52,8 @@ pub fn clean(path: &str) -> Result<String, String> {
     if path.starts_with(['/', '\\']) || path.get(1..2) == Some(":") {
         return Err(format!("{path}: the path is absolute; write it from the asset root"));
     }
-    let mut parts = Vec::new();
-    for part in path.split(['/', '\\']) {
-        match part {
-            "" | "." => {}
-            ".." if parts.pop().is_some() => {}
-            ".." => return Err(format!("{path}: the path leads outside the asset root")),
-            _ => parts.push(part),
-        }
-    }
-    Ok(parts.join("/"))
+    crate::target::cleaned(path)
+        .ok_or_else(|| format!("{path}: the path leads outside the asset root"))
 }
 
 /// The source at a clean path, decoded as the host decodes a script.
