@@ -56,3 +56,15 @@ impl Default for Limits {
 pub(crate) fn exceeded(limit: impl std::fmt::Display, what: &str, setter: &str) -> String {
     format!("exceeded the limit of {limit} {what}; raise it with `HostBuilder::{setter}`")
 }
+
+pub(crate) fn too_deep(limit: usize) -> String {
+    exceeded(limit, "levels of nesting", "max_nesting")
+}
+
+pub(crate) fn too_many_events(limit: usize) -> String {
+    exceeded(limit, "undrained events", "max_events")
+}
+
+pub(crate) fn too_many_entities(limit: usize) -> String {
+    exceeded(limit, "live entities", "max_entities")
+}

@@ -14,7 +14,7 @@ use serde_json::{Map, Number, Value};
 use super::document::{Step, key_path};
 use super::text::{UNDECODED, line_at};
 use crate::FileError;
-use crate::limits::exceeded;
+use crate::limits::too_deep;
 
 const NOT_UTF8: &str = "the text here is not UTF-8; save the file as UTF-8";
 const UNCLOSED_STRING: &str = "a string has no closing `\"` on this line";
@@ -98,7 +98,7 @@ impl<'a> Parser<'a> {
                 Err(FileError {
                     // The path would be as long as the limit, and bury the message.
                     key: None,
-                    ..self.error(exceeded(self.nesting, "levels of nesting", "max_nesting"))
+                    ..self.error(too_deep(self.nesting))
                 })
             }
             Token::OpenBrace => self.object(),

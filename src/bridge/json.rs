@@ -3,7 +3,7 @@
 use serde_json::{Map, Number, Value as JsonValue, json};
 
 use super::{Param, entity_of, point};
-use crate::limits::exceeded;
+use crate::limits::{exceeded, too_deep};
 use crate::vm::{Cx, Raise, Stack, Table, Value, fail};
 use crate::{FaultKind, Json};
 
@@ -170,7 +170,7 @@ impl Reader {
                     fail!("is a table that contains itself");
                 }
                 if self.open.len() >= self.max_depth {
-                    fail!("{}", exceeded(self.max_depth, "levels of nesting", "max_nesting"));
+                    fail!("{}", too_deep(self.max_depth));
                 }
                 self.open.push(stack.address(table));
                 let json = self.read_table(stack, table)?;

@@ -1,7 +1,7 @@
 //! Bounds on what scripts send out of their VMs.
 
 use crate::FaultKind;
-use crate::limits::exceeded;
+use crate::limits::{exceeded, too_many_events};
 use crate::vm::{Cx, Raise};
 
 /// The host keeps at most this share of its memory limit in scripts' payloads. As Rust values they
@@ -29,7 +29,7 @@ impl Cx<'_> {
         } else if usage.payload > limits.payload {
             exceeded(limits.payload, "bytes of payload in one tick", "max_payload")
         } else if queued > limits.events {
-            exceeded(limits.events, "undrained events", "max_events")
+            too_many_events(limits.events)
         } else if payload > 0 && held > limits.total_memory / PAYLOAD_SHARE {
             let what = "bytes of payload held by the whole host";
             exceeded(limits.total_memory / PAYLOAD_SHARE, what, "max_total_memory")

@@ -101,8 +101,12 @@ impl Stack<'_> {
 }
 
 impl Cx<'_> {
+    pub fn is_in_world(&self) -> bool {
+        self.rt.realms.current().group.as_deref() == Some(super::WORLD)
+    }
+
     pub fn require_world(&self, what: &str) -> Result<(), Raise> {
-        if self.rt.realms.current().group.as_deref() != Some(super::WORLD) {
+        if !self.is_in_world() {
             fail!("{what} live in the group \"world\"; give this enemy that `group`");
         }
         Ok(())

@@ -7,7 +7,7 @@ use crate::api::answer_with;
 use crate::bridge::{entity_table, json};
 use crate::component::{Part, WORLD};
 use crate::json::nests_deeper;
-use crate::limits::exceeded;
+use crate::limits::too_deep;
 use crate::vm::Value;
 use crate::world::{Message, Owner};
 use crate::{EntityId, Error, Json, Name, Queries, Result};
@@ -196,7 +196,7 @@ impl ScriptHost {
     pub(super) fn check_nesting(&self, data: &JsonValue) -> Result<()> {
         let nesting = self.rt.config.limits.nesting;
         match nests_deeper(data, nesting) {
-            true => Err(Error::limit(exceeded(nesting, "levels of nesting", "max_nesting"))),
+            true => Err(Error::limit(too_deep(nesting))),
             false => Ok(()),
         }
     }

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::Definition;
 use crate::assets::clean_path;
 use crate::json::nests_deeper;
-use crate::limits::{Limits, NESTING_CEILING, exceeded};
+use crate::limits::{Limits, NESTING_CEILING, exceeded, too_deep};
 use crate::{Error, PatternMovement, Result};
 
 pub(super) const UNUSED_PATTERN_PARAMS: &str =
@@ -59,10 +59,7 @@ impl Definition {
             [("params", &self.params), ("data", &self.data), ("components", &self.components)]
         {
             if nests_deeper(json, nesting) {
-                return Err(Error::invalid(
-                    what,
-                    exceeded(nesting, "levels of nesting", "max_nesting"),
-                ));
+                return Err(Error::invalid(what, too_deep(nesting)));
             }
         }
         if !matches!(*self.params, Value::Null | Value::Object(_) | Value::Array(_)) {

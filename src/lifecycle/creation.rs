@@ -27,7 +27,7 @@ declare! {
         let weight = if options.json["params"].is_null() { 0 } else { json::weight(&definition.params) };
         let seedling = cx.reserve_child(Definition { in_world: true, ..definition }, weight)?;
         let id = seedling.id;
-        if cx.require_world("").is_err() {
+        if !cx.is_in_world() {
             cx.rt.world.requests.push_back(Request::Spawn(Box::new(seedling)));
             return cx.give(handle::entity(cx, id));
         }

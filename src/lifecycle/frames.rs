@@ -4,7 +4,7 @@ use glam::Vec2;
 use rustc_hash::FxHashSet;
 
 use crate::level::Definition;
-use crate::limits::exceeded;
+use crate::limits::too_many_events;
 use crate::runtime::{Resolved, Runtime};
 use crate::{Error, Fault, Frame, FrameId, Name, Result};
 
@@ -69,7 +69,7 @@ impl Runtime {
     fn spawn_member(&mut self, member: Definition, frame: FrameId) -> Result<()> {
         let max_events = self.config.limits.events;
         if self.world.outbox.len() >= max_events {
-            return Err(Error::limit(exceeded(max_events, "undrained events", "max_events")));
+            return Err(Error::limit(too_many_events(max_events)));
         }
         match self.is_ours(&member)? {
             true => self.spawn(member, Some(frame)).map(drop),

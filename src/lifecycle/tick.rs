@@ -2,7 +2,7 @@
 
 use super::End;
 use crate::bridge::{handle, json};
-use crate::limits::exceeded;
+use crate::limits::too_many_events;
 use crate::runtime::Runtime;
 use crate::world::{Life, Message, Request};
 use crate::{Error, Fault};
@@ -55,7 +55,7 @@ impl Runtime {
     fn fire_guns(&mut self) {
         let max_events = self.config.limits.events;
         if !self.world.fire_guns(max_events) && self.world.outbox.len() <= max_events {
-            let refusal = exceeded(max_events, "undrained events", "max_events");
+            let refusal = too_many_events(max_events);
             self.world.outbox.fault(Fault::from(Error::limit(refusal)));
         }
     }

@@ -170,10 +170,7 @@ impl Reader {
     fn table(&mut self, cx: &mut Cx<'_>, table: Table) -> Result<Tree, Raise> {
         cx.reserve(32)?;
         if self.open.len() >= cx.rt.config.limits.nesting {
-            fail!(
-                "{}",
-                crate::limits::exceeded(self.open.len(), "levels of nesting", "max_nesting")
-            );
+            fail!("{}", crate::limits::too_deep(self.open.len()));
         }
         self.open.push(cx.address(table));
         let (mut tree, mut entries) = (Tree::new(), cx.entries(table));

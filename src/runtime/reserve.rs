@@ -1,12 +1,12 @@
 //! The first half of a spawn, which runs no Lua: an id, a state and a seed.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::Runtime;
 use crate::assets::clean_path;
 use crate::component::WORLD;
 use crate::level::Definition;
-use crate::limits::exceeded;
+use crate::limits::{exceeded, too_many_entities};
 use crate::world::{Seedling, derive_seed};
 use crate::{Action, Error, Info, Json, Name, Result, State};
 
@@ -22,17 +22,10 @@ impl Definition {
     }
 
     fn games_components(&self) -> Json {
-        let mut components = self
-            .components
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(name, _)| !name.contains(':'))
-            .peekable();
-        components.peek().map(|_| ()).map_or(Json::NULL, |()| {
-            Value::Object(components.map(|(name, json)| (name.clone(), json.clone())).collect())
-                .into()
-        })
+        let all = self.components.as_object().into_iter().flatten();
+        let games = all.filter(|(name, _)| !name.contains(':'));
+        let games: Map<_, _> = games.map(|(name, json)| (name.clone(), json.clone())).collect();
+        if games.is_empty() { Json::NULL } else { Value::Object(games).into() }
     }
 
     pub fn has_behaviour(&self) -> bool {
@@ -94,7 +87,7 @@ impl Runtime {
             ));
         }
         if self.world.entities.len() >= limits.entities {
-            return Err(Error::limit(exceeded(limits.entities, "live entities", "max_entities")));
+            return Err(Error::limit(too_many_entities(limits.entities)));
         }
         if definition.needs_own_vm() {
             self.check_room_for_vm()?;

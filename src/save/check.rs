@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::format::{SaveData, SavedRealm};
-use crate::limits::{Limits, exceeded};
+use crate::limits::{Limits, too_many_entities};
 use crate::world::{Life, Owner, Request};
 use crate::{EntityId, Error, Result};
 
@@ -19,7 +19,7 @@ fn ensure(holds: bool, what: &str) -> Result<()> {
 impl SaveData {
     pub fn check(&self, limits: &Limits) -> Result<()> {
         if self.entities.len() > limits.entities {
-            return Err(Error::limit(exceeded(limits.entities, "live entities", "max_entities")));
+            return Err(Error::limit(too_many_entities(limits.entities)));
         }
         let counters =
             [self.last_entity, self.last_instance, self.last_subscription, self.clock.ticks];

@@ -66,7 +66,7 @@ impl Cx<'_> {
         saved: &SavedRealm,
         values: &Rebuilt<'_>,
     ) -> Result<(), Box<Fault>> {
-        if self.require_world("").is_err() {
+        if !self.is_in_world() {
             return Ok(());
         }
         let mut all = BTreeMap::new();

@@ -163,7 +163,7 @@ impl Cx<'_> {
             }
         }
 
-        if self.require_world("").is_ok() {
+        if self.is_in_world() {
             for (name, part) in self.rt.components.services.clone() {
                 saved.services.push(self.capture_root(
                     &mut capture,
