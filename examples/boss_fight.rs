@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::error::Error;
 
 use script_host::sim::{Sim, Timed};
+use script_host::text::one_line;
 use script_host::{Action, EntityId, Event, Name, ScriptHost};
 
 const BOSS: &str = "boss_crab";
@@ -43,7 +44,7 @@ fn print_timeline(events: &[Timed]) {
         .filter_map(|timed| Some((timed.time, cast.describe(&timed.event)?)))
         .collect();
     for run in lines.chunk_by(|a, b| a == b) {
-        let (time, line) = &run[0];
+        let (time, line) = (run[0].0, one_line(&run[0].1));
         match run.len() {
             1 => println!("{time:5.1} s  {line}"),
             count => println!("{time:5.1} s  {line} (x{count})"),

@@ -1,5 +1,6 @@
 //! The smallest game: one Lua boss, one native enemy, and one second of the loop.
 
+use script_host::text::one_line;
 use script_host::{Action, Event, PatternMovement, Player, ScriptHost, Spawn};
 
 fn main() -> script_host::Result<()> {
@@ -13,7 +14,9 @@ fn main() -> script_host::Result<()> {
         host.tick(1.0 / 60.0);
         for event in host.drain_events() {
             match event {
-                Event::Spawned { entity, info, .. } => println!("{entity} is a {}", info.kind),
+                Event::Spawned { entity, info, .. } => {
+                    println!("{entity} is a {}", one_line(&info.kind))
+                }
                 Event::Action { action: Action::SpawnBullet { position, .. }, .. } => {
                     println!("a bullet starts at {position:.0}");
                 }

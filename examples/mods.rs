@@ -5,6 +5,7 @@ use std::error::Error;
 
 use script_host::serde_json::json;
 use script_host::sim::{Sim, Timed};
+use script_host::text::one_line;
 use script_host::{Action, EntityId, Event, Name, ScriptHost};
 
 const BOSS: &str = "bulwark:bastion";
@@ -25,7 +26,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     narrate(&mut sim, &mut kinds)?;
     let (&boss, _) = kinds.iter().find(|(_, kind)| **kind == BOSS).ok_or("no boss has come")?;
     let shield = sim.with_host(|host| host.component_data(boss, "bulwark:shield"))?;
-    println!("         its shield: {}", *shield);
+    println!("         its shield: {}", one_line(shield));
 
     // A forged target, too much power, a fair request, and one too many.
     let target = json!({ "$entity": boss.to_bits() });
@@ -34,15 +35,15 @@ fn main() -> Result<(), Box<dyn Error>> {
         let args = [target.clone(), json!(power)];
         let session = json!({ "player_id": 0 });
         match sim.with_host(|host| host.call_function("bulwark:emp", session, &args)) {
-            Ok(answer) => println!("         emp({target}, {power}) gives {}", *answer),
-            Err(error) => println!("         emp({target}, {power}) fails: {error}"),
+            Ok(answer) => println!("         emp({target}, {power}) gives {}", one_line(answer)),
+            Err(error) => println!("         emp({target}, {power}) fails: {}", one_line(error)),
         }
     }
 
     let cleared = sim.run_until(TIME_LIMIT, |sim| sim.is_cleared(frame));
     narrate(&mut sim, &mut kinds)?;
     let director = sim.with_host(|host| host.service_data("bulwark:director"))?;
-    println!("\nScore {}, after {} waves.", sim.score(), director["waves_sent"]);
+    println!("\nScore {}, after {} waves.", sim.score(), one_line(&director["waves_sent"]));
     cleared.then_some(()).ok_or_else(|| format!("not clear after {TIME_LIMIT} s").into())
 }
 
@@ -62,7 +63,8 @@ fn narrate(sim: &mut Sim, kinds: &mut BTreeMap<EntityId, Name>) -> Result<(), Bo
             Event::Fault(fault) => return Err(fault.to_string().into()),
             _ => continue,
         };
-        match event.entity().and_then(|id| Some((id, kinds.get(&id)?))) {
+        let deed = one_line(deed);
+        match event.entity().and_then(|id| Some((id, one_line(kinds.get(&id)?)))) {
             Some((id, kind)) => println!("{time:5.1} s  {kind}#{} {deed}", id.to_bits()),
             None => println!("{time:5.1} s  {deed}"),
         }

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use script_host::sim::Sim;
+use script_host::text::one_line;
 use script_host::{Action, Delta, Event, HostBuilder, ScriptHost, Snapshot, Spawn};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -82,7 +83,7 @@ fn client(port: u16) -> Result<()> {
                 Event::Died { .. } => "the boss dies".into(),
                 _ => continue,
             };
-            println!("{:5.2} s  {line}", replica.time());
+            println!("{:5.2} s  {}", replica.time(), one_line(line));
         }
         let message = receive(&mut stream)?;
         if message.is_empty() {

@@ -81,14 +81,15 @@ impl From<Error> for Fault {
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (&self.file, self.line) {
+        use crate::text::one_line;
+        match (self.file.as_ref().map(one_line), self.line) {
             (Some(file), Some(line)) => write!(f, "{file}:{line}: ")?,
             (Some(file), None) => write!(f, "{file}: ")?,
             (None, _) => {}
         }
-        f.write_str(&self.message)?;
+        write!(f, "{}", one_line(&self.message))?;
         let id = self.entity.map_or_else(String::new, |id| id.to_string());
-        match (&self.callback, &self.entity_kind) {
+        match (self.callback.as_ref().map(one_line), self.entity_kind.as_ref().map(one_line)) {
             (Some(callback), Some(kind)) => write!(f, " (in {callback} of {kind}{id})"),
             (Some(callback), None) => write!(f, " (in {callback})"),
             (None, _) => Ok(()),

@@ -37,6 +37,7 @@
 //! | Learn what happened | [`Event`], [`Action`], [`Fault`] |
 //! | Move enemies without a host | [`PatternMovement`], [`PatternBatch`] |
 //! | Test enemies without a game | [`sim`] |
+//! | Print what a script wrote | [`text`] |
 //!
 //! Units are pixels, seconds and degrees. The manual is in the repository's `docs/` folder.
 
@@ -78,6 +79,7 @@ pub mod sim;
 mod stats;
 mod suggest;
 mod task;
+pub mod text;
 mod vm;
 mod world;
 

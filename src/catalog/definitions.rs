@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use super::{Function, sections};
 use crate::api::Extension;
+use crate::text::one_line;
 use crate::{component, task};
 
 pub(crate) fn definitions(extensions: &[Extension]) -> String {
@@ -31,6 +32,7 @@ fn define(text: &mut String, prefix: &str, Function { name, params, comment }: &
     // `Vec2` is the constructor, so its instances' methods go on a local.
     let prefix = if prefix == "Vec2:" { "Point:" } else { prefix };
     text.push('\n');
-    text.extend(comment.iter().map(|line| format!("---{line}\n")));
-    let _ = writeln!(text, "function {prefix}{name}({}) end", params.join(", "));
+    text.extend(comment.iter().map(|line| format!("---{}\n", one_line(line))));
+    let _ =
+        writeln!(text, "function {prefix}{}({}) end", one_line(name), one_line(params.join(", ")));
 }

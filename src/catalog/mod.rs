@@ -33,7 +33,12 @@ impl Function {
         params: impl Iterator<Item = (&'a str, &'a str, bool)>,
         returns: &str,
     ) -> Self {
-        let mut comment: Vec<String> = doc.lines().map(|line| line.trim().to_owned()).collect();
+        // Lua ends a comment at a lone CR too, and editors end a line at the others.
+        const LINE_BREAKS: [char; 7] =
+            ['\n', '\r', '\u{b}', '\u{c}', '\u{85}', '\u{2028}', '\u{2029}'];
+        let doc = doc.replace("\r\n", "\n");
+        let mut comment: Vec<String> =
+            doc.split_terminator(LINE_BREAKS).map(|line| line.trim().to_owned()).collect();
         let params =
             params.filter(|(name, ..)| *name != "this").map(|(name, lua_type, is_optional)| {
                 let (name, lua_type) =

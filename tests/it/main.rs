@@ -11,6 +11,8 @@ mod cli_check;
 mod cli_render;
 #[cfg(feature = "cli")]
 mod cli_test;
+#[cfg(feature = "cli")]
+mod cli_text;
 mod components;
 mod determinism;
 mod entity_table;
@@ -32,4 +34,5 @@ mod saves;
 mod stdlib;
 mod support;
 mod tasks;
+mod text;
 mod warden;

@@ -74,3 +74,13 @@ pub fn blocks(page: &str, language: &str) -> Vec<String> {
     let fenced = text.split("```").skip(1).step_by(2);
     fenced.filter_map(|block| block.strip_prefix(language)).map(Into::into).collect()
 }
+
+/// Writes these paths and texts under `root`, with the folders that they need.
+#[cfg(feature = "hot-reload")]
+pub fn write_files(root: &std::path::Path, files: &[(&str, &str)]) {
+    for (path, text) in files {
+        let path = root.join(path);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
+    }
+}

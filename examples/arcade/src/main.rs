@@ -41,7 +41,7 @@ fn main() -> ExitCode {
             ExitCode::SUCCESS
         }
         Err(error) => {
-            eprintln!("arcade: {error}");
+            eprintln!("arcade: {}", script_host::text::one_line(error));
             ExitCode::FAILURE
         }
     }

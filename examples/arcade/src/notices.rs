@@ -2,6 +2,7 @@
 
 use std::error::Error;
 
+use script_host::text::one_line;
 use script_host::{Fault, FaultKind, ScriptHost};
 
 const MOST_LINES: usize = 4;
@@ -30,7 +31,7 @@ impl Notices {
     }
 
     pub fn error(&mut self, text: String) {
-        eprintln!("{text}");
+        eprintln!("{}", one_line(&text));
         self.push(text, 0xff8a8a, 7.0);
     }
 

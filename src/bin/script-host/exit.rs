@@ -4,6 +4,8 @@ use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
+use script_host::text::one_line;
+
 use crate::progress;
 
 /// What a subcommand that ran to its end found, best first.
@@ -45,5 +47,5 @@ pub fn warn(message: impl Display) {
 
 pub fn say(label: &str, message: impl Display) {
     // `eprintln!` would panic on a closed pipe.
-    let _ = progress::suspend(|| writeln!(io::stderr(), "{label}: {message}"));
+    let _ = progress::suspend(|| writeln!(io::stderr(), "{label}: {}", one_line(message)));
 }

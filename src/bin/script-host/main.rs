@@ -17,6 +17,7 @@ mod target;
 mod test;
 mod timeline;
 mod trace;
+mod traceback;
 mod values;
 mod watch;
 
@@ -25,6 +26,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use script_host::text::{needs_escape, one_line};
 
 use exit::{Failure, Verdict};
 
@@ -64,7 +66,22 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    exit::code(execute(Cli::parse()))
+    exit::code(parse().and_then(execute))
+}
+
+/// Clap's errors quote the arguments as they are, and a shell's `*` can put any file's name there.
+/// So the error that is shown comes from parsing escaped arguments.
+fn parse() -> Result<Cli, Failure> {
+    let words = || std::env::args_os().map(|word| word.to_string_lossy().into_owned());
+    Cli::try_parse().map_err(|error| {
+        if !words().any(|word| word.contains(needs_escape)) {
+            error.exit();
+        }
+        match Cli::try_parse_from(words().map(|word| one_line(word).to_string())) {
+            Err(escaped) => escaped.exit(),
+            Ok(_) => Failure::Usage(error.kind().to_string()),
+        }
+    })
 }
 
 fn execute(cli: Cli) -> Result<Verdict, Failure> {

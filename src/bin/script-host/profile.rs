@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use rustc_hash::FxHashMap;
+use script_host::text::one_line;
 use script_host::{Name, ScriptHost, ScriptStats};
 
 /// Sampling walks every entity, so it is not done each tick.
@@ -51,7 +52,7 @@ impl Profile {
             let Peak { entities, memory } = self.peaks.get(name).copied().unwrap_or_default();
             let total = time.as_secs_f64() * 1e3;
             let per_tick = total * 1e3 / self.ticks.max(1) as f64;
-            let memory = memory.div_ceil(1024);
+            let (memory, name) = (memory.div_ceil(1024), one_line(name));
             writeln!(
                 out,
                 "{total:10.2} {per_tick:10.1} {calls:10} {instructions:13} {memory:9} {entities:9}  {name}"

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::num::NonZeroU64;
 
 use script_host::sim::Sim;
+use script_host::text::needs_escape;
 use script_host::{Event, serde_json};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
@@ -21,7 +22,8 @@ impl<W: Write> Trace<W> {
     }
 
     fn write(&mut self, tick: u64, record: Record<'_>) -> io::Result<()> {
-        serde_json::to_writer(&mut self.out, &Line { tick, record })?;
+        let mut json = serde_json::Serializer::with_formatter(&mut self.out, Escaping);
+        Line { tick, record }.serialize(&mut json)?;
         self.out.write_all(b"\n")
     }
 }
@@ -64,5 +66,24 @@ impl Serialize for Line<'_> {
             map.serialize_entry(key, field)?;
         }
         map.end()
+    }
+}
+
+/// Compact JSON that also escapes what JSON allows but a terminal acts on, such as C1 controls.
+struct Escaping;
+
+impl serde_json::ser::Formatter for Escaping {
+    fn write_string_fragment<W: Write + ?Sized>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        let mut written = 0;
+        for (at, found) in text.match_indices(needs_escape) {
+            out.write_all(&text.as_bytes()[written..at])?;
+            found.encode_utf16().try_for_each(|unit| write!(out, "\\u{unit:04x}"))?;
+            written = at + found.len();
+        }
+        out.write_all(&text.as_bytes()[written..])
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use script_host::text::one_line;
 use script_host::{Error, Event, Fault, Lint};
 
 use crate::exit::Verdict;
@@ -73,7 +74,11 @@ impl Report {
             let line = line.map_or_else(String::new, |line| format!(":{line}"));
             let label = if *is_warning { "warning" } else { "error" };
             let during = callback.as_ref().map_or_else(String::new, |name| format!(" (in {name})"));
-            writeln!(out, "{file}{line}: {label}: {message}{during}")?;
+            writeln!(
+                out,
+                "{}",
+                one_line(format_args!("{file}{line}: {label}: {message}{during}"))
+            )?;
         }
         let warnings = self.0.keys().filter(|problem| problem.is_warning).count();
         let errors = self.0.len() - warnings;

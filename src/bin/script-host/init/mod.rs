@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use script_host::ScriptHost;
+use script_host::text::one_line;
 
 use crate::exit::{Failure, Verdict};
 
@@ -53,14 +54,14 @@ pub fn run(assets: &Path, args: &Args, mut out: impl Write) -> Result<Verdict, F
         let is_new = create(&path, text)
             .map_err(|error| Failure::File(format!("cannot write {}: {error}", path.display())))?;
         report += &match is_new {
-            true => format!("wrote {}\n", path.display()),
-            false => format!("kept  {}, which exists\n", path.display()),
+            true => format!("wrote {}\n", one_line(path.display())),
+            false => format!("kept  {}, which exists\n", one_line(path.display())),
         };
     }
 
     writeln!(out, "{report}\nNext, play it, draw it, test it and check it:")?;
     if root != Path::new(".") {
-        writeln!(out, "  cd {}", shell_word(&root))?;
+        writeln!(out, "  cd {}", one_line(shell_word(&root)))?;
     }
     writeln!(out, "  script-host run {LEVEL} --seconds 15 --dps 20")?;
     writeln!(out, "  script-host render {LEVEL} --seconds 15 --dps 20 -o boss.png")?;

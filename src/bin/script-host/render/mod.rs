@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use clap::value_parser;
 use script_host::glam::Vec2;
 use script_host::sim::Sim;
+use script_host::text::one_line;
 use script_host::{Event, ScriptHost};
 
 use crate::exit::{Failure, Verdict, say};
@@ -101,7 +102,8 @@ pub fn run(assets: &Path, args: &Args, mut out: impl Write) -> Result<Verdict, F
     }
     let (bytes, contents) = studio.picture.finish()?;
     save_file::write(path, &bytes)?;
-    writeln!(out, "wrote {}: {contents}, {} KiB", path.display(), bytes.len().div_ceil(1024))?;
+    let (path, contents) = (one_line(path.display()), one_line(contents));
+    writeln!(out, "wrote {path}: {contents}, {} KiB", bytes.len().div_ceil(1024))?;
     Ok(verdict)
 }
 

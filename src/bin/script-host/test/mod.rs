@@ -9,6 +9,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use script_host::DirAssets;
+use script_host::text::one_line;
 
 use crate::exit::{Failure, Verdict};
 use sandbox::{Budget, Outcome};
@@ -93,6 +94,7 @@ pub fn run(root: &Path, args: &Args, mut out: impl Write) -> Result<Verdict, Fai
     writeln!(out, "\nrunning {count} test{}", if count == 1 { "" } else { "s" })?;
     let mut failures = Vec::new();
     for Test { name, file, plan } in tests {
+        let name = one_line(name).to_string();
         write!(out, "test {name} ... ")?;
         out.flush()?;
         let outcome = match plan {

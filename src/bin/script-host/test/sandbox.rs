@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use script_host::mlua::{self, Lua};
 use script_host::serde_json::{self, Value};
+use script_host::text::one_line;
 use script_host::{
     Assets, DirAssets, Event, Fault, FaultKind, ParamType, Player, Query, ScriptHost, Signature,
     Spawn,
@@ -16,6 +17,7 @@ use script_host::{
 
 use super::files;
 use super::world::Worlds;
+use crate::traceback::{self, place_of};
 
 /// Where the harness appears among the assets.
 const HARNESS: &str = "scripts/(test)/";
@@ -32,7 +34,7 @@ pub struct Budget {
 pub struct Outcome {
     /// The names given to `test`.
     pub declared: Vec<String>,
-    /// What the test and its worlds logged.
+    /// What the test and its worlds logged. Like `failure`, it is escaped and ready to print.
     pub printed: String,
     pub failure: Option<String>,
 }
@@ -80,7 +82,7 @@ fn play(
     let mut result = spawned.map(drop).map_err(|error| Box::new(error.into()));
     for event in host.drain_events() {
         match event {
-            Event::Log { message, .. } => outcome.printed += &(message + "\n"),
+            Event::Log { message, .. } => outcome.printed += &format!("{}\n", one_line(message)),
             Event::Fault(fault) => result = result.and(Err(fault)),
             _ => {}
         }
@@ -129,17 +131,18 @@ fn offer_compiler(lua: &Lua, assets: DirAssets) -> mlua::Result<()> {
 
 /// The place, the cause and the calls that led there, without the harness's own frames.
 fn describe(fault: &Fault, test_file: &str) -> String {
-    let frames = fault.traceback.lines().map(str::trim).filter(|frame| !frame.contains(HARNESS));
+    let frames = traceback::frames(fault);
+    let frames = frames.iter().map(|frame| frame.trim()).filter(|frame| !frame.contains(HARNESS));
     let mut places: Vec<_> = frames.filter_map(place_of).collect();
     places.dedup();
     let place = match (fault.file.as_deref(), fault.line) {
         (Some(file), Some(line)) if !file.starts_with(HARNESS) => format!("{file}:{line}"),
         _ => places.first().copied().unwrap_or(test_file).into(),
     };
+    let (place, message) = (one_line(place).to_string(), escape_message(&fault.message));
     // A syntax error starts with its own place.
-    let is_placed = fault.message.starts_with(&format!("{place}:"));
-    let mut text =
-        if is_placed { fault.message.clone() } else { format!("{place}: {}", fault.message) };
+    let is_placed = message.starts_with(&format!("{place}:"));
+    let mut text = if is_placed { message } else { format!("{place}: {message}") };
     if fault.kind == FaultKind::Budget {
         text = format!(
             "{place}: the test ran too long; if it is no endless loop, \
@@ -152,10 +155,17 @@ fn describe(fault: &Fault, test_file: &str) -> String {
     text
 }
 
-/// The `file:line` that a frame of a traceback starts with.
-fn place_of(frame: &str) -> Option<&str> {
-    let place = frame.split_once(": ").map_or(frame, |(place, _)| place);
-    place.rsplit_once(':')?.1.parse::<u32>().ok().map(|_| place)
+/// The message on one line, but for the two lines that `lua/assertions.lua` adds.
+fn escape_message(message: &str) -> String {
+    let mut text = String::new();
+    for (index, line) in message.split('\n').enumerate() {
+        if index > 0 {
+            let is_side = line.starts_with("    actual: ") || line.starts_with("  expected: ");
+            text += if is_side { "\n" } else { "\\n" };
+        }
+        text += &one_line(line).to_string();
+    }
+    text
 }
 
 struct WithHarness(DirAssets);

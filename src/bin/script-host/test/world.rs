@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use script_host::serde_json::{Map, Value, json};
 use script_host::sim::Sim;
+use script_host::text::one_line;
 use script_host::{DirAssets, EntityId, Error, Event, Fault, Player, ScriptHost, Spawn};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -89,7 +90,7 @@ impl Worlds {
                 match &timed.event {
                     Event::Fault(fault) => faults.push(fault_json(fault)),
                     Event::Log { message, .. } => {
-                        self.printed += &format!("[tick {}] {message}\n", timed.tick);
+                        self.printed += &format!("[tick {}] {}\n", timed.tick, one_line(message));
                     }
                     _ => {}
                 }

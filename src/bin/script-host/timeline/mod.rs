@@ -7,10 +7,12 @@ use std::num::NonZeroU64;
 
 use rustc_hash::FxHashMap;
 use script_host::sim::Sim;
+use script_host::text::one_line;
 use script_host::{Action, EntityId, Event, HitOutcome, LogLevel, Name};
 
 use crate::record::{Field, Record};
 use crate::scenario::{Moment, Observer};
+use crate::traceback;
 use rows::{Content, Rows, Sameness, Topic};
 
 /// How many of the enemies that are left the summary lists.
@@ -127,7 +129,7 @@ impl<W: Write> Timeline<W> {
             "enemies  {spawned} spawned, {died} died, {despawned} despawned, {left} left"
         )?;
         for (id, state) in host.states().take(MAX_LISTED) {
-            let kind = self.kinds.get(&id).map_or("", Name::as_str);
+            let kind = one_line(self.kinds.get(&id).map_or("", Name::as_str));
             let [x, y] = state.position.to_array().map(rounded);
             let [health, max] = [state.health, state.max_health].map(rounded);
             let note = if host.is_suspended(id) { ", suspended by a fault" } else { "" };
@@ -178,18 +180,25 @@ impl<W: Write> Observer for Timeline<W> {
                 self.add_phase(at, *entity, format!("phase {name:?} ends"));
             }
             Event::Reloaded { path, .. } => self.add_break(at, format!("== reloaded {path}")),
-            Event::Log { level: LogLevel::Info, message, .. } => {
-                self.add_text(at, id, format!("log: {message}"));
-            }
             Event::Log { level, message, .. } => {
-                self.add_text(at, id, format!("{level}: {message}"))
+                let message = message.strip_suffix('\n').unwrap_or(message);
+                let text = match level {
+                    LogLevel::Info => format!("log: {message}"),
+                    _ => format!("{level}: {message}"),
+                };
+                self.add_text(at, id, text);
             }
             Event::Fault(fault) => {
                 self.faults += 1;
                 // The text names the entity, which would keep a crowd's faults apart.
                 let cause = format!("{:?}{:?}{}", fault.file, fault.line, fault.message);
-                let text = format!("{} FAULT: {fault}\n{}", fault.kind, fault.traceback);
-                self.add(at, id, Sameness::Text(cause), Content::Text(text));
+                let text = format!("{} FAULT: {fault}", fault.kind);
+                self.add(
+                    at,
+                    id,
+                    Sameness::Text(cause),
+                    Content::Fault(text, traceback::frames(fault)),
+                );
             }
             _ => self.add_record(at, &Record::of(event)),
         }

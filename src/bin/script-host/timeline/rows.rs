@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::io::{self, Write};
 
 use rustc_hash::FxHashMap;
+use script_host::text::one_line;
 use script_host::{EntityId, Name};
 
 use super::counted;
@@ -38,8 +39,9 @@ pub enum Sameness {
 pub enum Content {
     /// The bullets that one entity fired in one tick.
     Volley(u64),
-    /// The lines after the first are printed beneath the row.
     Text(String),
+    /// Its text, and the frames that are printed beneath the row.
+    Fault(String, Vec<String>),
 }
 
 struct Row {
@@ -172,6 +174,9 @@ impl Row {
         match (&mut self.content, content) {
             (Content::Volley(sum), Content::Volley(size)) => *sum += size,
             (Content::Text(first), Content::Text(text)) => self.varies |= *first != text,
+            (Content::Fault(first, first_frames), Content::Fault(text, frames)) => {
+                self.varies |= *first != text || *first_frames != frames;
+            }
             _ => {}
         }
         self.last = at;
@@ -180,33 +185,32 @@ impl Row {
     }
 
     fn print(&self, out: &mut impl Write) -> io::Result<()> {
-        let kind = self.topic.kind.as_deref().unwrap_or("");
+        let kind = one_line(self.topic.kind.as_deref().unwrap_or(""));
         let others = if self.has_other_ids { "+" } else { "" };
-        let who = self.id.map_or_else(|| kind.to_owned(), |id| format!("{kind}{id}{others}"));
+        let who = self.id.map_or_else(|| kind.to_string(), |id| format!("{kind}{id}{others}"));
         write!(out, "{:>8.2} {:>6}  {who:<18} ", self.first.time, self.first.tick)?;
 
         let until = match self.last.tick > self.first.tick {
             true => format!(" until {:.2} s", self.last.time),
             false => String::new(),
         };
-        match &self.content {
+        let (text, frames) = match &self.content {
             Content::Volley(sum) => {
                 write!(out, "fires {}", counted(*sum, "bullet"))?;
                 if self.count > 1 {
                     write!(out, " in {} volleys{until}", self.count)?;
                 }
-                writeln!(out)
+                return writeln!(out);
             }
-            Content::Text(text) => {
-                let mut lines = text.lines();
-                write!(out, "{}", lines.next().unwrap_or(""))?;
-                if self.count > 1 {
-                    let values = if self.varies { ", values vary" } else { "" };
-                    write!(out, "  ({} times{until}{values})", self.count)?;
-                }
-                writeln!(out)?;
-                lines.try_for_each(|line| writeln!(out, "{:21}{line}", ""))
-            }
+            Content::Text(text) => (text, &[][..]),
+            Content::Fault(text, frames) => (text, &frames[..]),
+        };
+        write!(out, "{}", one_line(text))?;
+        if self.count > 1 {
+            let values = if self.varies { ", values vary" } else { "" };
+            write!(out, "  ({} times{until}{values})", self.count)?;
         }
+        writeln!(out)?;
+        frames.iter().try_for_each(|frame| writeln!(out, "{:21}{frame}", ""))
     }
 }

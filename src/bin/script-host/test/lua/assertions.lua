@@ -9,7 +9,8 @@ local assertions = {}
 ---@return string
 local function show(value, depth)
     if type(value) == "string" then
-        return ("%q"):format(value)
+        -- `%q` writes a newline as a backslash and a newline.
+        return (("%q"):format(value):gsub("\n", "n"))
     elseif type(value) ~= "table" then
         return tostring(value)
     elseif depth == SHOWN_DEPTH then

@@ -26,7 +26,9 @@ local function request(world, op, args)
         error(op .. ": " .. tostring(reply):gsub("^.-__ask: ", ""), 0)
     end
     for _, fault in ipairs(reply.faults) do
-        if world._awaited and fault.text:find(world._awaited, 1, true) then
+        -- `text` has the place, and `message` has line breaks as they were raised.
+        local awaited = world._awaited
+        if awaited and (fault.text:find(awaited, 1, true) or fault.message:find(awaited, 1, true)) then
             world._caught = world._caught or fault
         else
             unexpected_fault = "a script faulted: " .. fault.text
