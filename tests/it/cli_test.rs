@@ -137,3 +137,30 @@ fn the_commands_that_init_prints_succeed() {
     assert_eq!(ran, ["run", "render", "test", "check"]);
     assert!(fs::read(dir.join("boss.png")).unwrap().starts_with(b"\x89PNG"));
 }
+
+#[test]
+fn an_events_data_reaches_a_test_exactly() {
+    let script = "function on_spawn()
+        local deep = {}
+        for _ = 1, 119 do deep = { deep } end
+        for n = 1, 200 do spawn_bullet(0.1, 0, 1, 0, 1, { ratio = n / 997 * 1.1, deep = deep }) end
+    end";
+    let test = "local world = new_world()
+        world:spawn('gun.lua')
+        local shots = world:events('spawn_bullet')
+        for n = 1, 200 do assert_eq({ shots[n].x, shots[n].data.ratio }, { 0.1, n / 997 * 1.1 }) end";
+    let root = folder(&[("gun.lua", script), ("test_gun.lua", test)]);
+    assert_contains(run(root.path(), "test", 0), "1 passed");
+}
+
+#[test]
+fn a_failed_assertion_shows_enough_digits_to_differ() {
+    for (assertion, actual, expected) in [
+        ("assert_eq(0.1 + 0.2, 0.3)", "0.30000000000000004", "0.3"),
+        ("assert_eq({ 2.0, 1 / 3 }, { 1 / 0 })", "{ 2.0, 0.3333333333333333 }", "{ inf }"),
+        ("assert_near(1, 1 + 2 ^ -52, 0)", "1", "1.0000000000000002, within 0"),
+    ] {
+        let sides = format!("\n    actual: {actual}\n  expected: {expected}\n");
+        assert_contains(run_test(assertion, 1), &sides);
+    }
+}

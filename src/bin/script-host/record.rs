@@ -26,6 +26,16 @@ pub enum Field<'a> {
     Json(Cow<'a, Value>),
 }
 
+impl Field<'_> {
+    fn into_json(self) -> Value {
+        match self {
+            Self::Json(json) => json.into_owned(),
+            Self::Text(text) => text.into(),
+            Self::Float(_) | Self::Entity(_) => readable(&self),
+        }
+    }
+}
+
 impl<'a> Record<'a> {
     pub fn new(event: impl Into<Cow<'a, str>>, id: Option<EntityId>) -> Self {
         Self { event: event.into(), id, fields: Vec::with_capacity(6) }
@@ -134,7 +144,7 @@ impl<'a> Record<'a> {
     /// As its line of the trace, without the tick.
     pub fn into_json(self) -> Value {
         let id = self.id.map(|id| ("id".into(), Field::Entity(id)));
-        let fields = id.into_iter().chain(self.fields).map(|(key, field)| (key, readable(&field)));
+        let fields = id.into_iter().chain(self.fields).map(|(key, field)| (key, field.into_json()));
         fields.chain([("event".into(), self.event.into())]).collect()
     }
 

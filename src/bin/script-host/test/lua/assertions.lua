@@ -4,6 +4,23 @@ local SHOWN_DEPTH = 4
 
 local assertions = {}
 
+---As `tostring`, but a float gets as many digits as it takes to tell it from every other.
+---@param value any
+---@return string
+local function exact(value)
+    local text = tostring(value)
+    if math.type(value) ~= "float" or not tonumber(text) then
+        return text
+    end
+    for digits = 15, 17 do
+        if tonumber(text) == value then
+            break
+        end
+        text = ("%." .. digits .. "g"):format(value)
+    end
+    return text
+end
+
 ---@param value any
 ---@param depth integer
 ---@return string
@@ -12,13 +29,13 @@ local function show(value, depth)
         -- `%q` writes a newline as a backslash and a newline.
         return (("%q"):format(value):gsub("\n", "n"))
     elseif type(value) ~= "table" then
-        return tostring(value)
+        return exact(value)
     elseif depth == SHOWN_DEPTH then
         return "{...}"
     end
     local parts = {}
     for key, item in pairs(value) do
-        local label = key == #parts + 1 and "" or tostring(key) .. " = "
+        local label = key == #parts + 1 and "" or exact(key) .. " = "
         parts[#parts + 1] = label .. show(item, depth + 1)
     end
     return #parts == 0 and "{}" or "{ " .. table.concat(parts, ", ") .. " }"
@@ -78,7 +95,8 @@ function assertions.near(actual, expected, tolerance, message)
     end
     local is_near = type(actual) == "number" and math.abs(actual - expected) <= tolerance
     if not is_near then
-        fail(message or "the values are too far apart", actual, ("%s, within %s"):format(expected, tolerance))
+        local range = ("%s, within %s"):format(exact(expected), exact(tolerance))
+        fail(message or "the values are too far apart", actual, range)
     end
 end
 
