@@ -8,7 +8,7 @@ local APPROACH_SPEED = 150
 local DIVE_GAP = 0.5 -- each member waits this much longer than the one above
 local DIVE_SPEED = 400
 
--- Everyone in the group sees this one list.
+-- Everyone in the group sees this one list. A member's `slot` is its index here.
 local members = {}
 
 ---@param member table
@@ -20,12 +20,19 @@ local function fly_toward(member, x, y, speed)
     member.vx, member.vy = dx * speed, dy * speed
 end
 
+---Moves the last member into the gap, so that leaving costs the same in a swarm of any size.
 ---@param member table
 local function leave(member)
-    for index = #members, 1, -1 do
-        if members[index] == member then
-            table.remove(members, index)
+    -- Members from a save that has no slots get theirs now.
+    if not member.slot then
+        for slot, other in ipairs(members) do
+            other.slot = slot
         end
+    end
+    if members[member.slot] == member then
+        local last = members[#members]
+        members[member.slot], last.slot = last, member.slot
+        members[#members] = nil
     end
 end
 
@@ -63,7 +70,8 @@ function on_spawn(member, params)
     member.place = params.formation_offset or 0
     member.countdown = member.place * DIVE_GAP
     member.state = "approach"
-    members[#members + 1] = member
+    member.slot = #members + 1
+    members[member.slot] = member
 end
 
 ---@param member table

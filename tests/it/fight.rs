@@ -164,6 +164,22 @@ fn a_member_that_dies_or_despawns_leaves_the_shared_list() {
 }
 
 #[test]
+fn leaving_a_large_swarm_fits_in_a_small_budget() {
+    let builder = ScriptHost::builder().asset_dir(env!("CARGO_MANIFEST_DIR"));
+    let mut sim = Sim::new(builder.max_instructions(3000).build().unwrap());
+    let mut members = swarm(&mut sim, 2000);
+    while members.len() > 1 {
+        let leaver = members.swap_remove(members.len() / 3);
+        sim.with_host(|host| host.kill(leaver)).unwrap();
+        // The next to leave is asked, so that no member's budget pays for more than one call.
+        let next = members[members.len() / 3];
+        let size = sim.with_host(|host| host.call(next, "swarm_size", &[])).unwrap();
+        assert_eq!(*size, members.len());
+    }
+    assert_no_faults(&sim);
+}
+
+#[test]
 fn steady_fire_clears_the_reef_in_about_forty_seconds() {
     let mut sim = game().dps(20.0);
     sim.start_frame(LEVEL).unwrap();
