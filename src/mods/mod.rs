@@ -2,9 +2,12 @@
 
 mod definition;
 mod manifest;
+mod order;
 mod reference;
 
 use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
 
 pub(crate) use manifest::{Manifest, Section};
 
@@ -22,6 +25,9 @@ pub(crate) fn read_json(files: &Files, path: &str) -> Result<serde_json::Value, 
 pub(crate) struct Mods {
     /// Each after those that it depends on.
     usable: Vec<Manifest>,
+    /// Indices into `usable`.
+    by_namespace: FxHashMap<Name, usize>,
+    by_folder: FxHashMap<Name, usize>,
     /// Why the others cannot be used, by namespace or else by folder.
     pub broken: BTreeMap<Name, FileError>,
     folder: String,
@@ -31,59 +37,34 @@ impl Mods {
     /// Reads every manifest under `folder`. A mod that is broken, or needs one that is, is left out.
     pub fn discover(files: &Files, folder: &str) -> Self {
         let mut mods = Self { folder: folder.to_owned(), ..Self::default() };
-        let mut waiting: Vec<Manifest> = Vec::new();
+        let mut found: Vec<Manifest> = Vec::new();
+        let mut claimed: FxHashMap<Name, usize> = FxHashMap::default();
         for name in files.list(folder) {
             let root = format!("{folder}/{name}");
             if name.starts_with('.') || files.list(&root).is_empty() {
                 continue;
             }
-            let manifest =
-                Manifest::read(files, &root, &name).and_then(|manifest| {
-                    match waiting.iter().find(|other| other.namespace == manifest.namespace) {
-                        Some(other) => Err(manifest
-                            .error("info.namespace", format!("{} has it too", other.path()))),
-                        None => Ok(manifest),
-                    }
-                });
+            let manifest = Manifest::read(files, &root, &name).and_then(|manifest| {
+                let Some(&other) = claimed.get(&manifest.namespace) else { return Ok(manifest) };
+                Err(manifest.error("info.namespace", format!("{} has it too", found[other].path())))
+            });
             match manifest {
-                Ok(manifest) => waiting.push(manifest),
+                Ok(manifest) => {
+                    claimed.insert(manifest.namespace.clone(), found.len());
+                    found.push(manifest);
+                }
                 Err(error) => drop(mods.broken.insert(name.into(), error)),
             }
         }
-        while let Some(ready) = waiting
-            .iter()
-            .position(|next| next.dependencies.iter().all(|name| mods.get(name).is_some()))
-        {
-            mods.usable.push(waiting.remove(ready));
+        let (usable, stuck) = order::sort(found);
+        for (index, manifest) in usable.iter().enumerate() {
+            mods.by_namespace.insert(manifest.namespace.clone(), index);
+            mods.by_folder.insert(manifest.folder.clone(), index);
         }
-        for manifest in &waiting {
-            let error = manifest.error("dependencies", mods.why_waiting(manifest, &waiting));
-            mods.broken.insert(manifest.namespace.clone(), error);
-        }
+        mods.usable = usable;
+        let errors = order::explain(&stuck, &mods);
+        mods.broken.extend(errors);
         mods
-    }
-
-    /// Follows unmet dependencies to a mod that is missing, or back to one already passed.
-    fn why_waiting<'a>(&self, mut manifest: &'a Manifest, waiting: &'a [Manifest]) -> String {
-        let mut chain = vec![&*manifest.namespace];
-        while let Some(unmet) = manifest.dependencies.iter().find(|name| self.get(name).is_none()) {
-            let is_cycle = chain.contains(&&**unmet);
-            chain.push(unmet);
-            match waiting.iter().find(|other| other.namespace == *unmet) {
-                _ if is_cycle => {
-                    return format!("mods depend on each other in a cycle: {}", chain.join(" -> "));
-                }
-                Some(next) => manifest = next,
-                None => {
-                    let hint = suggest::hint(unmet, self.namespaces());
-                    return format!(
-                        "the mod {unmet:?} is missing or broken ({}){hint}",
-                        chain.join(" -> ")
-                    );
-                }
-            }
-        }
-        String::new()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Manifest> {
@@ -95,7 +76,7 @@ impl Mods {
     }
 
     pub fn get(&self, namespace: &str) -> Option<&Manifest> {
-        self.iter().find(|manifest| manifest.namespace == namespace)
+        self.by_namespace.get(namespace).map(|&index| &self.usable[index])
     }
 
     /// The file that `namespace:name` stands for. The error says what is missing, and where.
@@ -124,9 +105,9 @@ impl Mods {
     /// Where `require` looks among the mods for `relative`, such as `lib/aim`, when `caller` asks.
     /// The flag says whether to look there before anywhere else.
     pub fn module_paths(&self, relative: &str, caller: &str) -> (Vec<String>, bool) {
-        let home = self.iter().find(|manifest| {
-            caller.strip_prefix(&*manifest.folder).is_some_and(|rest| rest.starts_with('/'))
-        });
+        let home =
+            caller.match_indices('/').find_map(|(end, _)| self.by_folder.get(&caller[..end]));
+        let home = home.map(|&index| &self.usable[index]);
         let bare = relative.strip_prefix("mods/").unwrap_or(relative);
         let named = bare.split_once('/').and_then(|(first, rest)| Some((self.get(first)?, rest)));
         let paths = match (named, home) {

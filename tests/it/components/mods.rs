@@ -1,6 +1,71 @@
 //! Manifests, definitions and `require` across mods.
 
+use script_host::{Event, MemoryAssets, ScriptHost};
+
 use super::*;
+
+/// The logs and faults of a host with these mods, each a name and its dependencies. A mod prints
+/// its name as it starts.
+fn start_mods(mods: impl IntoIterator<Item = (String, Vec<String>)>) -> Vec<String> {
+    let assets = MemoryAssets::new();
+    for (name, dependencies) in mods {
+        let manifest = json!({ "dependencies": dependencies, "server_init_script": "file(go)" });
+        assets.insert(format!("scripts/mods/{name}/manifest.json"), manifest.to_string());
+        assets
+            .insert(format!("scripts/mods/{name}/go.lua"), format!("print('{name}') return {{}}"));
+    }
+    let events = ScriptHost::builder().assets(assets).build().unwrap().drain_events();
+    let text = |event| match event {
+        Event::Log { message, .. } => message,
+        Event::Fault(fault) => fault.message,
+        other => panic!("{other:?}"),
+    };
+    events.map(text).collect()
+}
+
+#[test]
+fn the_first_mod_by_name_that_is_ready_starts_next_and_the_rest_say_why_not() {
+    let mods = [
+        ("a", "c c"),
+        ("b", "a d"),
+        ("c", ""),
+        ("d", ""),
+        ("e", "c f"),
+        ("f", "g"),
+        ("g", "f"),
+        ("h", "i"),
+        ("i", "dd"),
+    ];
+    let mods =
+        mods.map(|(name, needs)| (name.into(), needs.split_whitespace().map(Into::into).collect()));
+    let expected = [
+        "dependencies: mods depend on each other in a cycle: e -> f -> g -> f",
+        "dependencies: mods depend on each other in a cycle: f -> g -> f",
+        "dependencies: mods depend on each other in a cycle: g -> f -> g",
+        r#"dependencies: the mod "dd" is missing or broken (h -> i -> dd); did you mean "d"?"#,
+        r#"dependencies: the mod "dd" is missing or broken (i -> dd); did you mean "d"?"#,
+    ];
+    assert_eq!(start_mods(mods), [&expected[..], &["c", "a", "d", "b"]].concat());
+}
+
+#[test]
+fn a_long_chain_of_mods_starts_in_order_or_fails_in_short_messages() {
+    let name = |number: usize| format!("m{number:03}");
+    let ending_in = |last: &[&str]| {
+        let links = (0..299).map(|number| (name(number), vec![name(number + 1)]));
+        start_mods(links.chain([(name(299), last.iter().map(|&name| name.into()).collect())]))
+    };
+    assert_eq!(ending_in(&[]), (0..300).rev().map(name).collect::<Vec<_>>());
+    for (last, cause) in [("lost", r#"the mod "lost" is missing"#), ("m100", "in a cycle")] {
+        let faults = ending_in(&[last]);
+        assert_eq!(faults.len(), 300);
+        assert!(
+            faults.iter().all(|fault| fault.contains(cause) && fault.len() < 250),
+            "{faults:?}"
+        );
+        assert_contains(&faults[0], &format!("m015 -> ... -> {last}"));
+    }
+}
 
 #[test]
 fn mixins_merge_objects_append_arrays_and_yield_to_the_file() {
