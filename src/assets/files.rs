@@ -44,10 +44,12 @@ impl Files {
         !matches!(self.assets.read(&path, 0), Err(error) if error.kind() == ErrorKind::NotFound)
     }
 
-    /// The sorted names in a folder; none if it cannot be read.
+    /// The sorted names in a folder; none if it cannot be read. It leaves out hidden names, and the
+    /// `__MACOSX` folder that a zip file made on a Mac brings.
     pub fn list(&self, dir: &str) -> Vec<String> {
         let names = clean_path(dir).ok().and_then(|dir| self.assets.list(&dir).ok());
         let mut names = names.unwrap_or_default();
+        names.retain(|name| !name.starts_with('.') && name != "__MACOSX");
         names.sort_unstable();
         names.dedup();
         names

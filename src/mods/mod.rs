@@ -41,7 +41,7 @@ impl Mods {
         let mut claimed: FxHashMap<Name, usize> = FxHashMap::default();
         for name in files.list(folder) {
             let root = format!("{folder}/{name}");
-            if name.starts_with('.') || files.list(&root).is_empty() {
+            if files.list(&root).is_empty() {
                 continue;
             }
             let manifest = Manifest::read(files, &root, &name).and_then(|manifest| {

@@ -164,3 +164,12 @@ fn a_failed_assertion_shows_enough_digits_to_differ() {
         assert_contains(run_test(assertion, 1), &sides);
     }
 }
+
+#[test]
+fn test_and_check_skip_what_an_archive_leaves_behind() {
+    let root = folder(&[("a_test.lua", "assert(true)"), ("._a_test.lua", "\0\x05")]);
+    let litter = ["__MACOSX/b_test.lua", "scripts/mods/__MACOSX/m/manifest.json"];
+    crate::support::write_files(root.path(), &litter.map(|path| (path, "\0\x05")));
+    assert_contains(run(root.path(), "test", 0), "1 passed; 0 failed");
+    assert_eq!(run(root.path(), "check", 0), "checked 1 file: 0 errors, 0 warnings\n");
+}

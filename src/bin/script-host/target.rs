@@ -49,3 +49,8 @@ pub fn cleaned(path: &str) -> Option<String> {
     }
     Some(parts.join("/"))
 }
+
+/// Whether a search of folders skips a file or folder of this name, as the host's search for mods does.
+pub fn is_hidden(name: &str) -> bool {
+    name.starts_with('.') || name == "__MACOSX"
+}

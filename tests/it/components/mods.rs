@@ -148,3 +148,18 @@ fn a_level_and_a_script_in_its_own_vm_can_both_name_an_alias() {
     game.steps(1);
     assert_eq!(game.printed(), "10.0 20.0");
 }
+
+#[test]
+fn what_an_archive_or_a_file_manager_leaves_behind_is_no_mod_and_no_kind() {
+    let mut sim = crate::support::sim(&[
+        ("scripts/mods/__MACOSX/m/._manifest.json", "\0"),
+        ("scripts/mods/.git/HEAD", ""),
+        ("scripts/mods/._m", "\0"),
+        ("scripts/mods/removed/.DS_Store", "\0"),
+        ("scripts/enemies/._lobster.json", "\0"),
+    ]);
+    let error = sim.spawn(Spawn::kind("lobster")).unwrap_err().to_string();
+    assert!(!error.contains("._lobster"), "{error}");
+    sim.step();
+    crate::support::assert_no_faults(&sim);
+}

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use crate::target::cleaned;
+use crate::target::{cleaned, is_hidden};
 
 use super::report::Report;
 
@@ -22,7 +22,7 @@ pub fn expand(root: &Path, written: &str, report: &mut Report) -> Vec<String> {
             .inspect_err(|error| report.error(&folder, format!("cannot read it: {error}")));
         for entry in entries.into_iter().flatten().flatten() {
             let name = entry.file_name().to_string_lossy().into_owned();
-            if name.starts_with('.') || name == "target" {
+            if is_hidden(&name) || name == "target" {
                 continue;
             }
             let path = if folder.is_empty() { name } else { format!("{folder}/{name}") };

@@ -4,6 +4,8 @@ use std::io::ErrorKind;
 
 use script_host::{Assets, DirAssets};
 
+use crate::target::{cleaned, is_hidden};
+
 /// The host's own limit for a Lua file.
 const MAX_LEN: usize = 1 << 20;
 
@@ -29,7 +31,7 @@ pub fn find(assets: &DirAssets, paths: &[String]) -> Result<Vec<String>, String>
 fn search(assets: &DirAssets, folder: &str, found: &mut Vec<String>) -> Result<(), String> {
     let mut names = assets.list(folder).map_err(|error| format!("{folder}: {error}"))?;
     names.sort();
-    for name in names.iter().filter(|name| !name.starts_with('.')) {
+    for name in names.iter().filter(|name| !is_hidden(name)) {
         let path = if folder.is_empty() { name.clone() } else { format!("{folder}/{name}") };
         // A link to a folder is not followed, as it may lead in a circle.
         let metadata = assets.root().and_then(|root| root.join(&path).symlink_metadata().ok());
@@ -52,8 +54,7 @@ pub fn clean(path: &str) -> Result<String, String> {
     if path.starts_with(['/', '\\']) || path.get(1..2) == Some(":") {
         return Err(format!("{path}: the path is absolute; write it from the asset root"));
     }
-    crate::target::cleaned(path)
-        .ok_or_else(|| format!("{path}: the path leads outside the asset root"))
+    cleaned(path).ok_or_else(|| format!("{path}: the path leads outside the asset root"))
 }
 
 /// The source at a clean path, decoded as the host decodes a script.
