@@ -15,12 +15,20 @@ struct Reader<'a> {
     files: &'a Files,
     chain: Vec<Name>,
     count: usize,
+    /// Why the latest `script` that was read names no file, if its `file(...)` is missing or wrong.
+    misplaced_script: Option<FileError>,
 }
 
 impl Mods {
     pub fn read_definition(&self, files: &Files, path: &Name) -> Result<Definition, FileError> {
-        let mut json = Reader { mods: self, files, chain: Vec::new(), count: 0 }.read(path)?;
+        let mut reader =
+            Reader { mods: self, files, chain: Vec::new(), count: 0, misplaced_script: None };
+        let mut json = reader.read(path)?;
         if let Some(Value::String(script)) = json.get_mut("script") {
+            // Only now, since a later file may have replaced a mixin's script.
+            if let Some(error) = reader.misplaced_script {
+                return Err(error);
+            }
             *script = reference::lua_file(script).to_string();
         }
         Definition::read(Cursor::bare(path, &json), &[])
@@ -59,6 +67,13 @@ impl Reader<'_> {
         }
         self.chain.pop();
 
+        if let Some(at) = document.root().get("script") {
+            let advice = reference::misplaced(self.files, at.str()?, path, |path| {
+                reference::lua_file(&path)
+            });
+            self.misplaced_script = advice.map(|advice| at.error(advice));
+        }
+
         let mut own = document.value().clone();
         own.as_object_mut().map(|fields| fields.remove("mixins"));
         reference::resolve_all(&mut own, path)?;
@@ -88,8 +103,15 @@ impl Reader<'_> {
         if self.count > MAX_FILES {
             return Err(at.error(format!("a definition may take in at most {MAX_FILES} mixins")));
         }
-        self.read(&path)
-            .map_err(|error| if self.files.exists(&path) { error } else { at.error(error) })
+        let files = self.files;
+        self.read(&path).map_err(|error| {
+            if files.exists(&path) {
+                return error;
+            }
+            let advice =
+                reference::misplaced(files, text, holder, |path| reference::json_file(files, path));
+            at.error(advice.unwrap_or_else(|| error.to_string()))
+        })
     }
 }
 

@@ -7,7 +7,7 @@ use crate::{FileError, Name};
 
 /// The path from the asset root that `text` stands for, if it is a `file(...)` in the file `holder`.
 pub(super) fn resolve(text: &str, holder: &str) -> Option<Result<Name, FileError>> {
-    let path = text.trim().strip_prefix("file(")?.strip_suffix(')')?.trim();
+    let path = argument(text)?;
     let folder = holder.rsplit_once('/').map_or(".", |(folder, _)| folder);
     Some(
         clean_path(&format!("{folder}/{path}"))
@@ -41,4 +41,39 @@ pub(super) fn json_file(files: &Files, path: Name) -> Name {
     let last = path.rsplit('/').next().unwrap_or_default();
     let (flat, nested) = (format!("{path}.json"), format!("{path}/{last}.json"));
     Name::from(if !files.exists(&flat) && files.exists(&nested) { nested } else { flat })
+}
+
+/// Advice for a `text` that names no file as it is written, but would with `file(...)` added or
+/// taken away. `complete` gives a path its extension.
+pub(super) fn misplaced(
+    files: &Files,
+    text: &str,
+    holder: &str,
+    complete: impl Fn(Name) -> Name,
+) -> Option<String> {
+    let exists = |path: &str| clean_path(path).is_ok_and(|path| files.exists(&complete(path)));
+    if let Some(inner) = argument(text) {
+        let beside = resolve(text, holder)?.ok()?;
+        return (!exists(&beside) && exists(inner)).then(|| {
+            format!(
+                "there is no {:?}, as `file(...)` starts at this file's folder; write {inner:?}",
+                complete(beside)
+            )
+        });
+    }
+    if exists(text) {
+        return None;
+    }
+    // From the holder's folder, and then from each one above it.
+    let mut folders = holder.rmatch_indices('/').map(|(end, _)| &holder[..end]);
+    let steps_up = folders.position(|folder| exists(&format!("{folder}/{text}")))?;
+    let meant = format!("file({}{text})", "../".repeat(steps_up));
+    Some(format!(
+        "there is no {text:?} at the asset root, where a plain path starts; write {meant:?}"
+    ))
+}
+
+/// The path inside a `file(...)`.
+fn argument(text: &str) -> Option<&str> {
+    Some(text.trim().strip_prefix("file(")?.strip_suffix(')')?.trim())
 }

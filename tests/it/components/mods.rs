@@ -163,3 +163,35 @@ fn what_an_archive_or_a_file_manager_leaves_behind_is_no_mod_and_no_kind() {
     sim.step();
     crate::support::assert_no_faults(&sim);
 }
+
+#[test]
+fn a_path_in_the_wrong_form_gets_the_right_one_as_advice() {
+    let spawn = |definition: &str| {
+        let mut sim = crate::support::sim(&[
+            ("v.lua", "function update() end"),
+            ("scripts/mods/m/manifest.json", r#"{ "aliases": { "e": "file(kinds/e)" } }"#),
+            ("scripts/mods/m/kinds/e.json", definition),
+            ("scripts/mods/m/kinds/base.json", r#"{ "script": "w.lua" }"#),
+            ("scripts/mods/m/kinds/w.lua", "function update() end"),
+            ("scripts/mods/m/top.lua", "function update() end"),
+        ]);
+        sim.spawn(Spawn::kind("m:e"))
+    };
+    for (definition, place, advice) in [
+        (r#"{ "script": "w.lua" }"#, "e.json:1: script", "file(w.lua)"),
+        (r#"{ "script": "top" }"#, "e.json:1: script", "file(../top)"),
+        (r#"{ "script": "file(v.lua)" }"#, "e.json:1: script", "v.lua"),
+        (r#"{ "mixins": "base.json" }"#, "e.json:1: mixins", "file(base.json)"),
+        (r#"{ "mixins": "file(base)" }"#, "base.json:1: script", "file(w.lua)"),
+    ] {
+        let error = spawn(definition).unwrap_err().to_string();
+        assert!(
+            error.contains(place) && error.ends_with(&format!("; write {advice:?}")),
+            "{error}"
+        );
+    }
+    // A mixin's mistake does no harm once it is replaced.
+    for own in [r#""script": "v.lua""#, r#""script": "file(w)""#, r#""pattern": "wave""#] {
+        spawn(&format!(r#"{{ "mixins": "file(base)", {own} }}"#)).unwrap();
+    }
+}
