@@ -2,6 +2,7 @@
 
 use std::error::Error;
 use std::fs;
+use std::io::BufReader;
 use std::path::Path;
 
 use script_host::{Save, serde_json};
@@ -31,8 +32,10 @@ pub fn save(game: &mut Game, path: &Path) -> Result<(), Box<dyn Error>> {
 
 /// On an error, the game is as it was.
 pub fn load(game: &mut Game, path: &Path) -> Result<(), Box<dyn Error>> {
-    let bytes = fs::read(path).map_err(|error| in_file(path, error))?;
-    let save: QuickSave = serde_json::from_slice(&bytes).map_err(|error| in_file(path, error))?;
+    // Parsed as it is read, so that a large file of something else is refused at its start.
+    let file = fs::File::open(path).map_err(|error| in_file(path, error))?;
+    let save: QuickSave =
+        serde_json::from_reader(BufReader::new(file)).map_err(|error| in_file(path, error))?;
     if save.run.stage >= STAGES.len() {
         return Err(in_file(path, "its stage does not exist"));
     }

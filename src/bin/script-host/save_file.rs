@@ -2,7 +2,7 @@
 
 use std::error::Error;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process;
 
@@ -10,12 +10,39 @@ use script_host::{Save, ScriptHost};
 
 use crate::exit::Failure;
 
+/// The bytes that every save starts with.
+const MARK: &[u8] = b"SHSAVE";
+/// Twice the memory that all of a host's scripts may use.
+const MAX_SAVE_LEN: u64 = 2 << 30;
+
 pub fn load(host: &mut ScriptHost, path: &Path) -> Result<(), Failure> {
-    attempt("load", path, || Ok(host.load(&Save::from_bytes(&fs::read(path)?)?)?))
+    attempt("load", path, || Ok(host.load(&read_save(path)?)?))
+}
+
+/// Reads the whole file only if its start and its length fit a save.
+fn read_save(path: &Path) -> Result<Save, Box<dyn Error>> {
+    let (file, mut bytes) = (File::open(path)?, Vec::new());
+    (&file).take(MARK.len() as u64).read_to_end(&mut bytes)?;
+    if bytes == MARK {
+        check_len(file.metadata()?.len())?;
+        file.take(MAX_SAVE_LEN).read_to_end(&mut bytes)?;
+    }
+    Ok(Save::from_bytes(&bytes)?)
+}
+
+fn check_len(len: u64) -> Result<(), String> {
+    match len <= MAX_SAVE_LEN {
+        true => Ok(()),
+        false => Err(format!("it is over the limit of {} GiB for a save", MAX_SAVE_LEN >> 30)),
+    }
 }
 
 pub fn save(host: &mut ScriptHost, path: &Path) -> Result<(), Failure> {
-    attempt("save", path, || Ok(replace(path, &host.save()?.to_bytes())?))
+    attempt("save", path, || {
+        let bytes = host.save()?.to_bytes();
+        check_len(bytes.len() as u64)?;
+        Ok(replace(path, &bytes)?)
+    })
 }
 
 pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {

@@ -3,6 +3,9 @@
 /// The folder of the kind files.
 const KINDS: &str = "scripts/enemies/";
 
+/// The host's own limit for a Lua file.
+pub const MAX_LUA_LEN: usize = 1 << 20;
+
 /// Something to play.
 pub enum Target {
     /// The path of a Lua file.

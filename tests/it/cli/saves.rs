@@ -103,3 +103,26 @@ fn replicate_prints_each_delta_and_only_the_renderers_own_actions() {
         rendered.iter().map(|line| json!([line["tick"], line["event"]])).collect();
     assert_eq!(rendered, json!([[0, "set_sprite"], [2, "play_sound"], [2, "set_sprite"]]));
 }
+
+/// The files are sparse, and far too large to be read whole.
+#[cfg(unix)]
+#[test]
+fn a_huge_or_endless_file_is_refused_without_being_read() {
+    let folder = assets(&[("film.save", "RIFF"), ("padded.save", "SHSAVE"), ("huge.lua", "-- ")]).0;
+    for name in ["film.save", "padded.save", "huge.lua"] {
+        let file = fs::File::options().write(true).open(folder.path().join(name));
+        file.unwrap().set_len(1 << 40).unwrap();
+    }
+    for (args, message) in [
+        ("--load film.save", "these bytes are something else"),
+        ("--load padded.save", "over the limit of 2 GiB"),
+        ("--load /dev/zero", "not a regular file"),
+    ] {
+        let run = run_in(&folder, ".", args);
+        assert_eq!(run.status, 1);
+        assert_contains(run.err, message);
+    }
+    let mut check = std::process::Command::new(env!("CARGO_BIN_EXE_script-host"));
+    let output = check.current_dir(&folder).arg("check").output().unwrap();
+    assert_contains(String::from_utf8_lossy(&output.stdout), "max_lua_file_size");
+}

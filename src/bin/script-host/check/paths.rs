@@ -3,7 +3,9 @@
 use std::fs;
 use std::path::Path;
 
-use crate::target::{cleaned, is_hidden};
+use script_host::{Assets, DirAssets};
+
+use crate::target::{MAX_LUA_LEN, cleaned, is_hidden};
 
 use super::report::Report;
 
@@ -65,5 +67,5 @@ pub fn is_tooling(root: &Path, path: &str) -> bool {
     name.starts_with("test_")
         || name.ends_with("_test.lua")
         || folders.split('/').any(|folder| folder == "tests")
-        || fs::read(root.join(path)).is_ok_and(is_meta)
+        || DirAssets::new(root).read(path, MAX_LUA_LEN).is_ok_and(is_meta)
 }

@@ -4,10 +4,7 @@ use std::io::ErrorKind;
 
 use script_host::{Assets, DirAssets};
 
-use crate::target::{cleaned, is_hidden};
-
-/// The host's own limit for a Lua file.
-const MAX_LEN: usize = 1 << 20;
+use crate::target::{MAX_LUA_LEN, cleaned, is_hidden};
 
 /// The test files that `paths` name, each once, with those of a folder in order of name.
 pub fn find(assets: &DirAssets, paths: &[String]) -> Result<Vec<String>, String> {
@@ -59,12 +56,12 @@ pub fn clean(path: &str) -> Result<String, String> {
 
 /// The source at a clean path, decoded as the host decodes a script.
 pub fn read(assets: &DirAssets, path: &str) -> Result<Vec<u8>, String> {
-    let bytes = assets.read(path, MAX_LEN).map_err(|error| match error.kind() {
+    let bytes = assets.read(path, MAX_LUA_LEN).map_err(|error| match error.kind() {
         ErrorKind::NotFound => format!("{path}: there is no such file in the asset root"),
         _ => format!("{path}: {error}"),
     })?;
-    if bytes.len() > MAX_LEN {
-        return Err(format!("{path}: it is longer than {MAX_LEN} bytes"));
+    if bytes.len() > MAX_LUA_LEN {
+        return Err(format!("{path}: it is longer than {MAX_LUA_LEN} bytes"));
     }
     let text = match bytes[..] {
         [0xff, 0xfe, ..] | [1..=255, 0, ..] => from_utf16(&bytes, u16::from_le_bytes),
