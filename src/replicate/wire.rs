@@ -12,6 +12,7 @@ use crate::{EntityId, Event, Info, Name, PatternMovement, Player, Result};
 const VERSION: u16 = 1;
 pub(super) const SNAPSHOT: Envelope = Envelope { what: "snapshot", mark: b"SHS", version: VERSION };
 pub(super) const DELTA: Envelope = Envelope { what: "delta", mark: b"SHD", version: VERSION };
+pub(super) const PART: Envelope = Envelope { what: "packed data", mark: b"SHP", version: VERSION };
 
 /// The ticks that one delta may span. After more, the next delta starts the clients afresh.
 pub(super) const MAX_TICKS: u64 = 100_000;
@@ -32,8 +33,9 @@ pub struct Delta {
     pub(super) parts: Vec<Part>,
 }
 
-/// Applied in the order of its fields.
+/// Applied in the order of its fields. Its serde traits are implemented in `packed.rs`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub(super) struct Part {
     pub reset: Option<Reset>,
     pub steps: Vec<Step>,

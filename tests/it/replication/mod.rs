@@ -2,6 +2,7 @@
 
 mod convergence;
 mod damage;
+mod nesting;
 mod renderers;
 mod traffic;
 
