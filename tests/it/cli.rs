@@ -398,6 +398,20 @@ fn watch_starts_over_when_a_file_is_saved_after_the_last_death() {
 }
 
 #[test]
+fn watch_outlives_an_asset_root_that_is_deleted_and_made_again() {
+    for (source, sign) in [(boss("print('first')"), "log: first"), ("function (".into(), "FAULT")] {
+        let watch = Watch::start(&[("boss.lua", &source)], "boss.lua");
+        watch.read_to(sign);
+        fs::remove_dir_all(watch.assets.0.path()).unwrap();
+        // Long enough for the refused target to be tried again.
+        thread::sleep(Duration::from_millis(600));
+        fs::create_dir(watch.assets.0.path()).unwrap();
+        watch.save("boss.lua", &boss("print('back')"));
+        assert_contains(watch.read_to("log: back"), "==");
+    }
+}
+
+#[test]
 fn watch_with_a_length_takes_that_long_and_then_ends() {
     let (assets, start) = (assets(&[IDLE]), Instant::now());
     let run = assets.run("idle.lua --watch --seconds 0.5");

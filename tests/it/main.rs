@@ -36,3 +36,5 @@ mod support;
 mod tasks;
 mod text;
 mod warden;
+#[cfg(feature = "hot-reload")]
+mod watcher;

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::exit::{Failure, Verdict};
+use crate::exit::{Failure, Verdict, warn};
 use crate::options::ScenarioOptions;
 use crate::scenario::{Observer, Scenario};
 
@@ -27,6 +27,8 @@ pub fn watch(
 
     let mut verdict = Verdict::Clean;
     let (mut due, mut last_try) = (Instant::now(), Instant::now());
+    // True from a try that could not make a host, as when the asset root is gone, until one can.
+    let mut is_blocked = false;
     for _ in 0..ticks {
         due = if due.elapsed() > MAX_LAG { Instant::now() } else { due } + tick_length;
         thread::sleep(due.saturating_duration_since(Instant::now()));
@@ -39,15 +41,22 @@ pub fn watch(
                 scenario.take_need_to_start_over()
             }
         };
-        if should_try {
+        if should_try || (is_blocked && last_try.elapsed() >= RETRY_EVERY) {
             // A new host has no memory of the broken files, and `--hit` counts from its first tick.
-            let next = Scenario::watched(assets, options)?;
+            let next = Scenario::watched(assets, options);
             last_try = Instant::now();
-            if next.refusal().is_none() || next.refusal() != scenario.refusal() {
-                verdict = verdict.max(scenario.verdict());
-                scenario = next;
-                observer.start_over()?;
-                scenario.begin(observer)?;
+            let was_blocked = std::mem::replace(&mut is_blocked, next.is_err());
+            match next {
+                Ok(next) if next.refusal().is_none() || next.refusal() != scenario.refusal() => {
+                    verdict = verdict.max(scenario.verdict());
+                    scenario = next;
+                    observer.start_over()?;
+                    scenario.begin(observer)?;
+                }
+                Err(failure) if !was_blocked => {
+                    warn(format_args!("cannot start over yet: {failure}"))
+                }
+                _ => {}
             }
         }
         observer.flush()?;
