@@ -11,7 +11,10 @@ const CHECKSUM_LEN: usize = 8;
 pub(crate) struct Envelope {
     pub what: &'static str,
     pub mark: &'static [u8],
+    /// The version that is written.
     pub version: u16,
+    /// The oldest version that is read.
+    pub oldest: u16,
 }
 
 impl Envelope {
@@ -23,8 +26,8 @@ impl Envelope {
         bytes
     }
 
-    /// The body, once the mark, the version and the checksum have proved right.
-    pub fn open<'a>(&self, bytes: &'a [u8]) -> Result<&'a [u8]> {
+    /// The version and the body, once the mark, the version and the checksum have proved right.
+    pub fn open<'a>(&self, bytes: &'a [u8]) -> Result<(u16, &'a [u8])> {
         let cut_short = || self.error("it is cut short");
         if !bytes.starts_with(self.mark) {
             return Err(if self.mark.starts_with(bytes) {
@@ -41,17 +44,25 @@ impl Envelope {
         if xxh3_64(sealed) != u64::from_le_bytes(*checksum) {
             return Err(self.error("it is cut short or damaged: the checksum does not match"));
         }
-        match u16::from_le_bytes(*version) {
-            version if version == self.version => Ok(body),
-            other => Err(self.error(format_args!(
-                "it has format version {other}, and this release of script-host reads version {}",
-                self.version
-            ))),
-        }
+        let (version, limit) = match u16::from_le_bytes(*version) {
+            newer if newer > self.version => {
+                (newer, format!("newer than version {}", self.version))
+            }
+            older if older < self.oldest => (older, format!("older than version {}", self.oldest)),
+            version => return Ok((version, body)),
+        };
+        Err(self.error(format_args!(
+            "it has format version {version}, and this release of script-host reads nothing {limit}"
+        )))
     }
 
+    /// Opens and decodes bytes whose every accepted version has the layout of `T`.
     pub fn decode<T: DeserializeOwned>(&self, bytes: &[u8]) -> Result<T> {
-        match postcard::take_from_bytes(self.open(bytes)?) {
+        self.decode_body(self.open(bytes)?.1)
+    }
+
+    pub fn decode_body<T: DeserializeOwned>(&self, body: &[u8]) -> Result<T> {
+        match postcard::take_from_bytes(body) {
             Ok((value, [])) => Ok(value),
             Ok(_) => Err(self.error("it has bytes left over")),
             Err(error) => Err(self.error(format_args!("it is malformed: {error}"))),

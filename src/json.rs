@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::{Error, Result};
 
-mod compact;
+pub(crate) mod compact;
 
 /// A JSON value that is cheap to clone: params, a definition's data, or a payload from a script.
 ///
@@ -44,6 +44,11 @@ impl Json {
     /// [`Error::Invalid`], with the key path that does not fit `T`.
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
         serde_path_to_error::deserialize(&**self).map_err(|error| Error::invalid("data", error))
+    }
+
+    /// Where the value is in memory. Clones have the same address.
+    pub(crate) fn address(&self) -> usize {
+        self.0.as_ref().map_or(0, |value| Arc::as_ptr(value).addr())
     }
 
     /// The value, copied first if it is shared.
@@ -93,11 +98,19 @@ impl<'de> Deserialize<'de> for Json {
         let value = if deserializer.is_human_readable() {
             Value::deserialize(deserializer)?
         } else {
-            compact::rebuild(Vec::deserialize(deserializer)?)
+            compact::rebuild(Vec::<compact::Token<'_>>::deserialize(deserializer)?)
                 .ok_or_else(|| serde::de::Error::custom("malformed JSON value"))?
         };
         Ok(value.into())
     }
+}
+
+/// An object's fields by key. A map keeps another order if the game turns on
+/// `serde_json/preserve_order`, and that must not show in a save.
+fn sorted_fields(fields: &Map<String, Value>) -> Vec<(&String, &Value)> {
+    let mut fields: Vec<_> = fields.iter().collect();
+    fields.sort_unstable_by_key(|&(key, _)| key);
+    fields
 }
 
 /// Whether arrays and objects nest more than `depth` deep in `value`.

@@ -69,6 +69,7 @@ mod mods;
 mod name;
 mod pattern;
 mod player;
+mod pool;
 mod reload;
 mod replicate;
 mod runtime;

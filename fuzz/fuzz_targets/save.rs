@@ -1,20 +1,40 @@
 //! Forges a save past its checksum, then loads it, plays on and saves again.
 //!
-//! The input is a list of edits to a good save, so that even an empty corpus gets past the decoder.
+//! The input is a choice of good save and a list of edits to it, so that even an empty corpus gets
+//! past the decoder.
 
 #![no_main]
+
+use std::sync::LazyLock;
 
 use libfuzzer_sys::fuzz_target;
 use script_host::{Save, ScriptHost};
 use xxhash_rust::xxh3::xxh3_64;
 
-const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/fixtures/save-v1");
-const GOOD: &[u8] = include_bytes!("../../tests/fixtures/save-v1/game.save");
+const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/fixtures");
 const HEADER_LEN: usize = 8;
 const CHECKSUM_LEN: usize = 8;
 
-fuzz_target!(|edits: &[u8]| {
-    let mut bytes = GOOD[..GOOD.len() - CHECKSUM_LEN].to_vec();
+/// Each fixture's folder with its save of version 1, and with that save in the current version.
+static GOOD: LazyLock<Vec<(String, Vec<u8>)>> = LazyLock::new(|| {
+    let both_versions = |name| {
+        let folder = format!("{FIXTURES}/{name}");
+        let old = std::fs::read(format!("{folder}/game.save")).unwrap();
+        let mut host = new_host(&folder);
+        host.load(&Save::from_bytes(&old).unwrap()).unwrap();
+        [(folder.clone(), old), (folder, host.save().unwrap().to_bytes())]
+    };
+    ["save-v1", "save-v1-variants"].into_iter().flat_map(both_versions).collect()
+});
+
+fn new_host(folder: &str) -> ScriptHost {
+    ScriptHost::builder().asset_dir(folder).lenient_saves(true).build().unwrap()
+}
+
+fuzz_target!(|input: &[u8]| {
+    let (&choice, edits) = input.split_first().unwrap_or((&0, &[]));
+    let (folder, good) = &GOOD[usize::from(choice) % GOOD.len()];
+    let mut bytes = good[..good.len() - CHECKSUM_LEN].to_vec();
     for &[low, high, how, value] in edits.as_chunks().0.iter().take(64) {
         let at =
             HEADER_LEN + usize::from(u16::from_le_bytes([low, high])) % (bytes.len() - HEADER_LEN);
@@ -32,7 +52,7 @@ fuzz_target!(|edits: &[u8]| {
     bytes.extend(xxh3_64(&bytes).to_le_bytes());
 
     let save = Save::from_bytes(&bytes).expect("the header and the checksum are right");
-    let mut host = ScriptHost::builder().asset_dir(FOLDER).lenient_saves(true).build().unwrap();
+    let mut host = new_host(folder);
     if host.load(&save).is_ok() {
         for dt in [0.125, 1.5, 0.125] {
             host.tick(dt);

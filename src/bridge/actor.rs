@@ -37,10 +37,10 @@ pub(crate) struct ScriptRef {
     pub env: Handle,
 }
 
-#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy)]
 pub(crate) struct Mirror {
-    motion: [f32; 5],
-    vitals: [f32; 2],
+    pub motion: [f32; 5],
+    pub vitals: [f32; 2],
 }
 
 #[derive(Default)]

@@ -1,7 +1,6 @@
 //! Components, controllers and services: objects with saved variables and a lifecycle.
 
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 
 use super::radiant::STATE_MACHINE;
 use super::store::STORE;
@@ -22,7 +21,7 @@ static HOLDERS: Key = Key("holders");
 /// In the metatable that `_sv` has during `initialize`: that set.
 static RECORDING: Key = Key("recording");
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) enum Role {
     Component(EntityId),
     Controller,
@@ -30,7 +29,7 @@ pub(crate) enum Role {
     Service(Name),
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct Instance {
     /// `namespace:name`.
     pub name: Name,

@@ -3,7 +3,6 @@
 use std::fmt;
 
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 
 use super::Queue;
 use crate::sandbox::sorted_keys;
@@ -13,7 +12,7 @@ use crate::vm::{Cx, Raise, Stack, Table, Value, Variable};
 const MAX_KEY: usize = 256;
 
 /// One step of a path.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Step {
     Int(i64),
     /// The bits of a float.

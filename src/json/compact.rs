@@ -5,10 +5,11 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Number, Value};
 
+use super::sorted_fields;
 use crate::limits::NESTING_CEILING;
 
 #[derive(Serialize, Deserialize)]
-pub(super) enum Token<'a> {
+pub(crate) enum Token<'a> {
     Null,
     Bool(bool),
     Unsigned(u64),
@@ -21,13 +22,13 @@ pub(super) enum Token<'a> {
     Object(usize),
 }
 
-pub(super) fn flatten(value: &Value) -> Vec<Token<'_>> {
+pub(crate) fn flatten(value: &Value) -> Vec<Token<'_>> {
     let mut tokens = Vec::new();
     write(value, &mut tokens);
     tokens
 }
 
-pub(super) fn rebuild(tokens: Vec<Token<'_>>) -> Option<Value> {
+pub(crate) fn rebuild<'a>(tokens: impl IntoIterator<Item = Token<'a>>) -> Option<Value> {
     let mut tokens = tokens.into_iter();
     // One level more, for the object that holds an action's arguments.
     read(&mut tokens, NESTING_CEILING + 1).filter(|_| tokens.next().is_none())
@@ -50,7 +51,7 @@ fn write<'a>(value: &'a Value, tokens: &mut Vec<Token<'a>>) {
         }
         Value::Object(fields) => {
             tokens.push(Token::Object(fields.len()));
-            for (key, field) in fields {
+            for (key, field) in sorted_fields(fields) {
                 tokens.push(Token::String(key.into()));
                 write(field, tokens);
             }

@@ -1,7 +1,6 @@
 //! What is known about an enemy before it spawns, and how an entry combines with its kind.
 
 use glam::Vec2;
-use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{Fire, Formation, PatternParams};
@@ -10,8 +9,8 @@ use crate::{Json, Name, PatternMovement};
 /// A level entry, a kind or a [`Spawn`](super::Spawn). `None`, null and a tag of 0 mean "not given".
 ///
 /// Call [`over`](Self::over) before `shifted` and `members`, which must see the kind's position and
-/// waypoints. Saves hold these in a binary format, so no field may be skipped or flattened.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// waypoints.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Definition {
     pub kind: Option<Name>,
     pub spawn_time: Option<f64>,
@@ -204,15 +203,5 @@ mod tests {
         assert_eq!(members[1].movement().unwrap().waypoints, [Vec2::new(110.0, 25.0)]);
         assert_eq!(*members[1].params, json!({ "a": 1, "b": 2.0, "formation_offset": 1 }));
         assert_eq!(members[0].members().collect::<Vec<_>>(), members[..1]);
-    }
-
-    #[test]
-    fn a_definition_survives_a_binary_format() {
-        let entry = read(
-            json!({ "type": "a", "spawn_time": 0.1, "formation": { "type": "v_shape", "count": 3 } }),
-        );
-        let entry = entry.over(&drone());
-        let bytes = postcard::to_stdvec(&entry).unwrap();
-        assert_eq!(postcard::from_bytes::<Definition>(&bytes).unwrap(), entry);
     }
 }

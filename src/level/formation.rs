@@ -3,13 +3,12 @@
 use std::f32::consts::{FRAC_1_SQRT_2, PI, TAU};
 
 use glam::Vec2;
-use serde::{Deserialize, Serialize};
 
 use super::keys::fold;
 use crate::assets::Cursor;
 use crate::{FileError, suggest};
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Formation {
     pub shape: Shape,
     pub count: u32,
@@ -17,7 +16,7 @@ pub(crate) struct Formation {
     pub spacing: f32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Shape {
     Line,
     Column,

@@ -12,7 +12,7 @@ mod validate;
 
 pub(crate) use definition::Definition;
 pub use fire::Fire;
-pub(crate) use formation::Formation;
+pub(crate) use formation::{Formation, Shape};
 pub(crate) use frame::Entry;
 pub use frame::Frame;
 pub(crate) use keys::fold;

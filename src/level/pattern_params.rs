@@ -1,13 +1,12 @@
 //! Overrides for a pattern's parameters.
 
 use glam::Vec2;
-use serde::{Deserialize, Serialize};
 
 use crate::assets::Cursor;
 use crate::{FileError, PatternMovement};
 
 /// The parameters that a file or a script gave. The rest come from the kind or the defaults.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct PatternParams {
     pub base_dir: Option<Vec2>,
     pub speed: Option<f32>,

@@ -38,11 +38,11 @@ impl Tick {
 /// It wraps by itself, so it is as precise after a day as at the start. An integer also survives
 /// JSON exactly, which an `f64` need not.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Phase(u64);
+pub(crate) struct Phase(pub u64);
 
 impl Phase {
     #[inline(always)]
-    pub fn advance(&mut self, radians_per_second: f64, tick: Tick) -> Angle {
+    pub(super) fn advance(&mut self, radians_per_second: f64, tick: Tick) -> Angle {
         // Adding and subtracting this rounds to a whole number, with no help from SSE4.1.
         const ROUNDER: f64 = (3u64 << 51) as f64;
         let turns = radians_per_second * tick.turns;

@@ -13,8 +13,10 @@ mod movement;
 mod tests;
 
 pub use batch::{PatternBatch, PatternKey};
+pub(crate) use kernel::Phase;
 pub use kind::{ParsePatternError, PatternKind};
 pub use movement::PatternMovement;
+pub(crate) use movement::Progress;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/patterns.md")]

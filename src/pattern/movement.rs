@@ -46,12 +46,12 @@ pub struct PatternMovement {
     pub threshold: f32,
     /// The world positions to visit, in order.
     pub waypoints: Vec<Vec2>,
-    pub(super) progress: Progress,
+    pub(crate) progress: Progress,
 }
 
 /// The running state of a pattern.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Progress {
+pub(crate) struct Progress {
     /// The sway on each axis. A circle keeps its angle in the first.
     pub phase: [Phase; 2],
     pub waypoint: usize,

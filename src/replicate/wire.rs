@@ -10,9 +10,12 @@ use crate::{EntityId, Event, Info, Name, PatternMovement, Player, Result};
 
 /// Both ends must have the same version; nothing here is stored.
 const VERSION: u16 = 1;
-pub(super) const SNAPSHOT: Envelope = Envelope { what: "snapshot", mark: b"SHS", version: VERSION };
-pub(super) const DELTA: Envelope = Envelope { what: "delta", mark: b"SHD", version: VERSION };
-pub(super) const PART: Envelope = Envelope { what: "packed data", mark: b"SHP", version: VERSION };
+pub(super) const SNAPSHOT: Envelope =
+    Envelope { what: "snapshot", mark: b"SHS", version: VERSION, oldest: VERSION };
+pub(super) const DELTA: Envelope =
+    Envelope { what: "delta", mark: b"SHD", version: VERSION, oldest: VERSION };
+pub(super) const PART: Envelope =
+    Envelope { what: "packed data", mark: b"SHP", version: VERSION, oldest: VERSION };
 
 /// The ticks that one delta may span. After more, the next delta starts the clients afresh.
 pub(super) const MAX_TICKS: u64 = 100_000;

@@ -1,11 +1,15 @@
 //! Checks that a decoded save makes sense. A checksum catches damage, but anyone can forge one.
 
+use glam::Vec2;
 use rustc_hash::FxHashSet;
 
-use super::format::{SaveData, SavedRealm};
+use super::convert::{read_json, to_live};
+use super::format::{Life, Owner, Request, SaveData, SavedRealm};
+use super::tables::Tables;
+use crate::level::Definition;
 use crate::limits::{Limits, too_many_entities};
-use crate::world::{Life, Owner, Request};
-use crate::{EntityId, Error, Result};
+use crate::world::{Clock, Gun, Schedule};
+use crate::{Error, PatternMovement, Player, Result, State};
 
 /// Far above what any game reaches, and far enough below the maximum that counting on is safe.
 const MAX_COUNTER: u64 = 1 << 60;
@@ -17,41 +21,54 @@ fn ensure(holds: bool, what: &str) -> Result<()> {
 }
 
 impl SaveData {
-    pub fn check(&self, limits: &Limits) -> Result<()> {
+    pub fn check(&self, tables: &Tables, limits: &Limits) -> Result<()> {
         if self.entities.len() > limits.entities {
             return Err(Error::limit(too_many_entities(limits.entities)));
         }
         let counters =
             [self.last_entity, self.last_instance, self.last_subscription, self.clock.ticks];
         ensure(
-            counters.iter().all(|&count| count < MAX_COUNTER) && self.schedule.is_sound(),
+            counters.iter().all(|&count| count < MAX_COUNTER)
+                && tables.load::<Schedule, _>(&self.schedule).is_sound(),
             "a counter is out of range",
         )?;
-        ensure(self.clock.is_sound(), "the clock is out of range")?;
-        ensure(self.players.iter().all(|player| player.is_finite()), "a player is nowhere")?;
+        ensure(to_live::<Clock, _>(&self.clock).is_sound(), "the clock is out of range")?;
         ensure(
-            self.bounds.is_none_or(|[min, max]| min.cmple(max).all()),
+            self.players.iter().all(|player| to_live::<Player, _>(player).is_finite()),
+            "a player is nowhere",
+        )?;
+        ensure(
+            self.bounds.is_none_or(|[min, max]| Vec2::from(min).cmple(max.into()).all()),
             "the bounds are no rectangle",
         )?;
         ensure(
             matches!(self.accounts.first(), Some((Owner::Host, _))),
             "the host has no random stream",
         )?;
-        ensure(self.guns.iter().all(|gun| gun.is_sound()), "a gun cannot fire")?;
+        ensure(self.guns.iter().all(|gun| to_live::<Gun, _>(gun).is_sound()), "a gun cannot fire")?;
+        ensure(
+            self.mail.iter().all(|message| read_json(&message.data).is_some()),
+            "a message is no JSON",
+        )?;
 
         ensure(self.entities.is_sorted_by(|a, b| a.id < b.id), "entities are out of order")?;
         for entity in &self.entities {
             ensure(
-                entity.id.to_bits() <= self.last_entity && entity.life != Life::Ending,
+                entity.id <= self.last_entity && entity.life != Life::Ending,
                 "an entity cannot exist",
             )?;
-            ensure(entity.state.is_sound(), "an entity's state is out of range")?;
             ensure(
-                entity.pattern.as_ref().is_none_or(|pattern| pattern.validate().is_ok()),
+                to_live::<State, _>(&entity.state).is_sound(),
+                "an entity's state is out of range",
+            )?;
+            ensure(
+                entity.pattern.as_ref().is_none_or(|pattern| {
+                    tables.load::<PatternMovement, _>(pattern).validate().is_ok()
+                }),
                 "a pattern is out of range",
             )?;
         }
-        let with_life = |wanted: fn(Life) -> bool| -> FxHashSet<EntityId> {
+        let with_life = |wanted: fn(Life) -> bool| -> FxHashSet<u64> {
             self.entities
                 .iter()
                 .filter(|entity| wanted(entity.life))
@@ -61,7 +78,7 @@ impl SaveData {
         let mut pending = with_life(|life| life == Life::Pending);
         for request in &self.requests {
             if let Request::Spawn(seedling) = request {
-                let definition = &seedling.definition;
+                let definition: Definition = tables.load(&seedling.definition);
                 ensure(
                     pending.remove(&seedling.id) && definition.validate(limits).is_ok(),
                     "a spawn cannot happen",

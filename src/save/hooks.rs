@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::convert::to_live;
 use super::format::{Item, Node, SavedRealm};
 use super::rebuild::Rebuilt;
 use crate::Fault;
@@ -13,7 +14,7 @@ use crate::world::Owner;
 struct Restored<'a> {
     id: InstanceId,
     node: usize,
-    instance: &'a Instance,
+    instance: Instance,
     data: Item,
     declared: &'a [Item],
     owner: Owner,
@@ -34,9 +35,9 @@ fn owners(cx: &mut Cx<'_>, saved: &SavedRealm) -> Vec<Option<Owner>> {
     for actor in &saved.actors {
         let items =
             actor.components.iter().chain(&actor.observers).chain([&actor.table, &actor.params]);
-        reached.extend(items.map(|&item| (item, Owner::Entity(actor.id))));
+        reached.extend(items.map(|&item| (item, Owner::Entity(to_live(&actor.id)))));
     }
-    reached.extend(saved.timers.iter().map(|timer| (timer.callback, timer.owner)));
+    reached.extend(saved.timers.iter().map(|timer| (timer.callback, to_live(&timer.owner))));
     while let Some((item, owner)) = reached.pop_front() {
         let Item::Node(node) = item else {
             continue;
@@ -73,7 +74,7 @@ impl Cx<'_> {
         for ((node, found), owner) in saved.graph.nodes.iter().enumerate().zip(owners(self, saved))
         {
             if let Node::Instance { id, instance, data, declared } = found {
-                let owner = owner.unwrap_or(Owner::Host);
+                let (instance, owner) = (to_live(instance), owner.unwrap_or(Owner::Host));
                 all.insert(*id, Restored { id: *id, node, instance, data: *data, declared, owner });
             }
         }
@@ -120,7 +121,7 @@ impl Cx<'_> {
             if let Ok(class) = self.class_of(&instance.name, &instance.role) {
                 self.set_class(table, class)?;
             }
-            self.enrol(table, *id, (*instance).clone());
+            self.enrol(table, *id, instance.clone());
         } else if !matches!(instance.role, Role::Service(_)) {
             self.construct(table, *id, instance.name.clone(), instance.role.clone())?;
         }

@@ -3,15 +3,17 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::format::{Item, Node, SaveData, SavedActor, SavedRealm};
+use super::Save;
+use super::convert::to_live;
+use super::format::{Item, Node, Role, SaveData, SavedActor, SavedRealm};
 use super::rebuild::Rebuilt;
-use super::{ENVELOPE, Save};
+use super::tables::Tables;
 use crate::bridge::{ScriptRef, entity_table};
-use crate::component::{Deferred, Part, Role, Subscription, Trigger, WORLD};
+use crate::component::{Deferred, Part, Subscription, Trigger, WORLD};
 use crate::runtime::Runtime;
 use crate::vm::{Cx, Raise};
-use crate::world::{Accounts, Life, Owner, Request};
-use crate::{Event, Fault, Name, Result};
+use crate::world::{Account, Accounts, Life, Owner, Request};
+use crate::{EntityId, Event, Fault, Info, Name, Result};
 
 /// One VM in the course of a load.
 struct Loading<'a> {
@@ -22,28 +24,31 @@ struct Loading<'a> {
 
 impl Runtime {
     pub fn load(&self, save: &Save) -> Result<Self> {
-        let data: SaveData = ENVELOPE.decode(&save.0)?;
-        data.check(&self.config.limits)?;
+        let mut data = save.decode()?;
+        let tables = Tables::from_saved(std::mem::take(&mut data.shared))?;
+        data.check(&tables, &self.config.limits)?;
         let mut rt = Self::new(Arc::clone(&self.config));
         rt.chunks = self.chunks.clone();
-        rt.restore(&data)?;
+        rt.restore(&data, &tables)?;
         Ok(rt)
     }
 
-    fn restore(&mut self, data: &SaveData) -> Result<()> {
+    fn restore(&mut self, data: &SaveData, tables: &Tables) -> Result<()> {
         let world = &mut self.world;
         (world.clock, world.players, world.bounds) =
-            (data.clock, data.players.clone(), data.bounds);
-        world.accounts = Accounts::new(data.accounts[0].1.seed());
+            (to_live(&data.clock), to_live(&data.players), to_live(&data.bounds));
+        world.accounts = Accounts::new(data.accounts[0].1.seed);
         self.components.instances.last_id = data.last_instance;
         self.components.subscriptions.last_id = data.last_subscription;
 
         let realms = self.run_files(data)?;
-        self.restore_world(data);
+        let accounts: Vec<(Owner, Account)> = to_live(&data.accounts);
+        self.restore_world(data, tables);
+        self.world.accounts.restore(&accounts);
         let mut loadings = Vec::new();
         for (&realm, saved) in realms.iter().zip(&data.realms) {
-            let mut values =
-                self.enter_afresh(realm, |cx| cx.housekeeping(|cx| cx.restore_values(saved)))?;
+            let mut values = self
+                .enter_afresh(realm, |cx| cx.housekeeping(|cx| cx.restore_values(saved, tables)))?;
             self.accept_losses(std::mem::take(&mut values.losses))?;
             loadings.push(Loading { realm, saved, values });
         }
@@ -64,7 +69,7 @@ impl Runtime {
                 self.enter(realm, |cx| cx.finish_restoring(saved, values));
             }
         }
-        self.world.accounts.restore_random_streams(&data.accounts);
+        self.world.accounts.restore_random_streams(&accounts);
         self.components.marked = data.marked.iter().copied().collect();
         Ok(())
     }
@@ -80,7 +85,7 @@ impl Runtime {
         let nodes = data.realms.iter().flat_map(|realm| &realm.graph.nodes);
         let service_ids = nodes.filter_map(|node| match node {
             Node::Instance { id, instance, .. } if matches!(instance.role, Role::Service(_)) => {
-                Some((instance.name.clone(), *id))
+                Some((to_live(&instance.name), *id))
             }
             _ => None,
         });
@@ -90,7 +95,7 @@ impl Runtime {
 
         let run = |saved: &SavedRealm| {
             let realm = match &saved.group {
-                Some(group) => self.group_realm(group)?,
+                Some(group) => self.group_realm(&group.into())?,
                 None => self.new_realm(None, saved.seed)?,
             };
             self.realms.pin(realm);
@@ -101,7 +106,7 @@ impl Runtime {
     }
 
     /// Replaces whatever the files did to the world as they ran, and announces the entities.
-    fn restore_world(&mut self, data: &SaveData) {
+    fn restore_world(&mut self, data: &SaveData, tables: &Tables) {
         let world = &mut self.world;
         let faults: Vec<Event> =
             world.outbox.drain().filter(|event| matches!(event, Event::Fault(_))).collect();
@@ -109,31 +114,24 @@ impl Runtime {
         world.entities = Default::default();
         world.entities.last_id = data.last_entity;
         for saved in &data.entities {
-            let (id, state) = (saved.id, saved.state);
-            let slot = world.entities.insert_whole(
-                id,
-                state,
-                saved.info.clone().into(),
-                saved.pattern.clone(),
-            );
-            world.entities.set_life(slot, saved.life);
-            (world.entities[slot].frame, world.entities[slot].weight) = (saved.frame, saved.weight);
+            let (id, state, life) =
+                (to_live(&saved.id), to_live(&saved.state), to_live(&saved.life));
+            let info = Box::<Info>::new(tables.load(&saved.info));
+            let slot =
+                world.entities.insert_whole(id, state, info.clone(), tables.load(&saved.pattern));
+            world.entities.set_life(slot, life);
+            (world.entities[slot].frame, world.entities[slot].weight) =
+                (to_live(&saved.frame), saved.weight);
             world.boss_bar = saved.info.boss_bar.then_some(id).or(world.boss_bar);
-            if saved.life != Life::Pending {
-                world.outbox.push(Event::Spawned {
-                    entity: id,
-                    state,
-                    info: saved.info.clone().into(),
-                    restored: true,
-                });
+            if life != Life::Pending {
+                world.outbox.push(Event::Spawned { entity: id, state, info, restored: true });
             }
         }
         faults.into_iter().for_each(|fault| world.outbox.push(fault));
-        world.accounts.restore(&data.accounts);
-        world.schedule = data.schedule.clone();
-        world.restore_guns(&data.guns);
-        world.requests = data.requests.iter().cloned().collect();
-        world.mail = data.mail.iter().cloned().collect();
+        world.schedule = tables.load(&data.schedule);
+        world.restore_guns(to_live(&data.guns));
+        world.requests = tables.load(&data.requests);
+        world.mail = tables.load(&data.mail);
         let weights = data
             .mail
             .iter()
@@ -141,7 +139,7 @@ impl Runtime {
             .chain(data.entities.iter().map(|saved| saved.weight as usize));
         world.payload_held = weights.fold(0, usize::saturating_add).min(usize::MAX / 2);
         let needs_vm = |request: &&Request| matches!(request, Request::Spawn(seedling) if seedling.definition.needs_own_vm());
-        self.realms.promised = data.requests.iter().filter(needs_vm).count();
+        self.realms.promised = world.requests.iter().filter(needs_vm).count();
     }
 
     fn restore_deferred(&mut self, loadings: &[Loading<'_>]) {
@@ -152,18 +150,21 @@ impl Runtime {
         for Loading { realm, saved, values } in loadings {
             for (place, name, item) in &saved.deferred {
                 let values = self.enter(*realm, |cx| cx.hold(values.value(cx, *item)));
-                events.insert(*place, Deferred { realm: *realm, name: name.clone(), values });
+                events.insert(*place, Deferred { realm: *realm, name: name.into(), values });
             }
         }
         self.components.subscriptions.deferred = events.into_values().collect();
     }
 
     fn restore_script(&mut self, saved: &SavedActor) -> Result<()> {
-        let (id, Some(realm)) = (saved.id, self.actor(saved.id).map(|actor| actor.realm)) else {
+        let id: EntityId = to_live(&saved.id);
+        let Some(realm) = self.actor(id).map(|actor| actor.realm) else {
             return Ok(());
         };
         self.realms.current = realm;
-        if let Some(Err(name)) = saved.phase.clone().map(|phase| self.restore_phase(id, phase)) {
+        if let Some(Err(name)) =
+            saved.phase.as_ref().map(|phase| self.restore_phase(id, to_live(phase)))
+        {
             let kind = self.world.entities.get(id).map_or("", |record| &record.info().kind);
             self.accept_losses(vec![(
                 format!("{kind}{id}"),
@@ -186,6 +187,7 @@ impl Cx<'_> {
         let needed: rustc_hash::FxHashSet<usize> =
             referred_to.chain(saved.actors.iter().filter_map(|actor| actor.script)).collect();
         for (index, (path, required)) in saved.files.iter().enumerate() {
+            let path = &Name::from(path);
             // A patch may have removed a module that left nothing in the save.
             let is_there = crate::component::embedded_source(path).is_some()
                 || self.rt.chunks.contains_key(path)
@@ -214,17 +216,24 @@ impl Cx<'_> {
         Ok(())
     }
 
-    fn restore_values<'a>(&mut self, saved: &'a SavedRealm) -> Result<Rebuilt<'a>, Raise> {
+    fn restore_values<'a>(
+        &mut self,
+        saved: &'a SavedRealm,
+        tables: &Tables,
+    ) -> Result<Rebuilt<'a>, Raise> {
         let values = Rebuilt::new(self, &saved.graph, &saved.files, &saved.edits)?;
         for actor in &saved.actors {
-            self.scope(|cx| cx.restore_actor(actor, saved, &values))?;
+            self.scope(|cx| cx.restore_actor(actor, saved, &values, tables))?;
         }
         self.rt.realms.current_mut().unpin();
         for timer in &saved.timers {
-            let trigger =
-                Trigger::Timer { reason: timer.reason.clone(), due: timer.due, every: timer.every };
+            let trigger = Trigger::Timer {
+                reason: to_live(&timer.reason),
+                due: timer.due,
+                every: timer.every,
+            };
             let function = self.scope(|cx| cx.hold(values.value(cx, timer.callback)));
-            let (owner, realm) = (timer.owner, self.rt.realms.current);
+            let (owner, realm) = (to_live::<Owner, _>(&timer.owner), self.rt.realms.current);
             if owner.entity().is_none_or(|id| self.rt.local_actor(id).is_some())
                 && saved.holds_owner(owner, self)
             {
@@ -242,13 +251,15 @@ impl Cx<'_> {
         actor: &SavedActor,
         saved: &SavedRealm,
         values: &Rebuilt<'_>,
+        tables: &Tables,
     ) -> Result<(), Raise> {
         const MALFORMED: &str = "the save is malformed: an entity has no table or no script";
-        let record = self.rt.world.entities.slot(actor.id).ok_or(MALFORMED)?;
+        let id: EntityId = to_live(&actor.id);
+        let record = self.rt.world.entities.slot(id).ok_or(MALFORMED)?;
         let table = values
             .value(self, actor.table)
             .table()
-            .filter(|&table| entity_table::id(self, table) == Some(actor.id));
+            .filter(|&table| entity_table::id(self, table) == Some(id));
         let realm = self.rt.realms.current();
         let script = actor.script.map(|file| {
             let file = saved
@@ -261,12 +272,14 @@ impl Cx<'_> {
         let (table, params) = (table.ok_or(MALFORMED)?, values.value(self, actor.params));
         let slot = self.add_actor(record, table, params, script.transpose()?);
         self.rt.actors[slot].suspended_at = actor.suspended_at;
-        self.restore_mirror(slot, actor.mirror);
+        self.restore_mirror(slot, to_live(&actor.mirror));
         self.review(slot);
 
         let kind = self.rt.world.entities[record].info().kind.clone();
-        let [component_data, entity_data] =
-            actor.definition.clone().map_or_else(|| self.rt.kinds_data(&kind), Ok)?;
+        let [component_data, entity_data] = match &actor.definition {
+            Some(definition) => tables.load(definition),
+            None => self.rt.kinds_data(&kind)?,
+        };
         let [components, observers] = [&actor.components, &actor.observers].map(|items| {
             items
                 .iter()
@@ -279,7 +292,7 @@ impl Cx<'_> {
             && entity_data.is_null())
         {
             self.rt.components.parts.insert(
-                actor.id,
+                id,
                 crate::component::Parts { components, observers, component_data, entity_data },
             );
         }
@@ -293,14 +306,18 @@ impl Cx<'_> {
         let Node::Instance { id, instance, .. } = values.graph.nodes.get(node)? else {
             return None;
         };
-        Some((instance.name.clone(), Part { id: *id, table: self.hold(values.table(self, node)?) }))
+        Some((
+            to_live(&instance.name),
+            Part { id: *id, table: self.hold(values.table(self, node)?) },
+        ))
     }
 
     fn finish_restoring(&mut self, saved: &SavedRealm, values: Rebuilt<'_>) {
         for (entity, field, old) in &saved.watches {
+            let (entity, field): (EntityId, &str) = (to_live(entity), field);
             let subscriptions = &self.rt.components.subscriptions;
             let watches =
-                subscriptions.watches.range((*entity, 0)..=(*entity, u64::MAX)).map(|&(_, id)| id);
+                subscriptions.watches.range((entity, 0)..=(entity, u64::MAX)).map(|&(_, id)| id);
             let is_it = |id: &u64| {
                 let watch = &subscriptions.all[id];
                 watch.realm == self.rt.realms.current

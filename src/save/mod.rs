@@ -3,10 +3,16 @@
 mod builtins;
 mod capture;
 mod check;
+mod convert;
+#[cfg(test)]
+mod coverage;
 mod format;
 mod hooks;
 mod load;
 mod rebuild;
+mod tables;
+mod upgrade;
+mod v1;
 mod write;
 
 use std::fmt;
@@ -17,7 +23,7 @@ use crate::Result;
 use crate::envelope::Envelope;
 
 const ENVELOPE: Envelope =
-    Envelope { what: "save", mark: b"SHSAVE", version: Save::FORMAT_VERSION };
+    Envelope { what: "save", mark: b"SHSAVE", version: Save::FORMAT_VERSION, oldest: 1 };
 
 /// Everything that a host needs to carry on from one moment. It holds data only, never code.
 ///
@@ -26,8 +32,8 @@ const ENVELOPE: Envelope =
 pub struct Save(Vec<u8>);
 
 impl Save {
-    /// The version of the format that this release writes. Later releases read it too.
-    pub const FORMAT_VERSION: u16 = 1;
+    /// The version of the format that this release writes. It reads every earlier one too.
+    pub const FORMAT_VERSION: u16 = 2;
 
     /// The save as bytes, with its version and checksum.
     pub fn to_bytes(&self) -> Vec<u8> {
@@ -42,6 +48,14 @@ impl Save {
     /// save, or from a newer release.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         ENVELOPE.open(bytes).map(|_| Self(bytes.to_vec()))
+    }
+
+    /// The body in the current format, whichever it was written in.
+    fn decode(&self) -> Result<format::SaveData> {
+        match ENVELOPE.open(&self.0)? {
+            (1, body) => ENVELOPE.decode_body(body).map(upgrade::upgrade),
+            (_, body) => ENVELOPE.decode_body(body),
+        }
     }
 }
 

@@ -4,10 +4,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::builtins;
 use super::capture::key_class;
-use super::format::{Contents, Edit, Graph, Item, Node};
-use crate::Name;
+use super::convert::to_live;
+use super::format::{Contents, Edit, Graph, Item, Node, Role};
 use crate::bridge::{entity_table, handle, point};
-use crate::component::{Role, STORE, SUBSCRIPTION, TRACE};
+use crate::component::{STORE, SUBSCRIPTION, TRACE};
 use crate::graph::{Names, Place};
 use crate::task::TASK;
 use crate::vm::{Cx, Handle, Raise, Stack, Table, Value};
@@ -23,7 +23,7 @@ pub(super) struct Rebuilt<'a> {
 
 /// The realm's files by their indices in the save, with the names of those that it refers to.
 struct Files<'a> {
-    paths: &'a [(Name, bool)],
+    paths: &'a [(String, bool)],
     names: FxHashMap<usize, Names>,
     /// For each `File` or `Named` node: its file, and its number there if it still exists.
     found: FxHashMap<usize, (usize, Option<usize>)>,
@@ -35,7 +35,7 @@ impl<'a> Rebuilt<'a> {
     pub fn new(
         cx: &mut Cx<'_>,
         graph: &'a Graph,
-        paths: &[(Name, bool)],
+        paths: &[(String, bool)],
         edits: &[Edit],
     ) -> Result<Self, Raise> {
         let (strings, objects) = (cx.new_table(), cx.new_table());
@@ -93,7 +93,7 @@ impl<'a> Rebuilt<'a> {
             Node::Table(_) => cx.new_table().into(),
             Node::Point(payload) => cx.new_object(&point::POINT, *payload),
             Node::Entity { id, last_vitals, .. } => {
-                let table = entity_table::new_bare(cx, *id);
+                let table = entity_table::new_bare(cx, to_live(id));
                 cx.write_vitals(table, *last_vitals);
                 table.into()
             }
@@ -103,14 +103,12 @@ impl<'a> Rebuilt<'a> {
                     .rt
                     .components
                     .services
-                    .get(&instance.name)
+                    .get(instance.name.as_str())
                     .filter(|service| service.id == *id);
                 let table = cx.load(service.map(|service| service.table));
                 if table.is_nil() {
-                    self.losses.push((
-                        instance.name.to_string(),
-                        "no mod makes this service any more".into(),
-                    ));
+                    self.losses
+                        .push((instance.name.clone(), "no mod makes this service any more".into()));
                 }
                 table
             }
@@ -126,10 +124,10 @@ impl<'a> Rebuilt<'a> {
                 let names = files.names.get(&file);
                 let number = names
                     .zip(parent_number)
-                    .and_then(|(names, parent)| names.object_at(&(parent, step.clone())));
+                    .and_then(|(names, parent)| names.object_at(&(parent, to_live(step))));
                 files.found.insert(index, (file, number));
                 if let (None, Some(parent)) = (number, parent_number) {
-                    self.note_missing(files, file, &(parent, step.clone()), used_at);
+                    self.note_missing(files, file, &(parent, to_live(step)), used_at);
                 }
                 names.zip(number).map_or(Value::Nil, |(names, number)| names.object(cx, number))
             }
@@ -158,7 +156,7 @@ impl<'a> Rebuilt<'a> {
             Item::Float(bits) => Value::Float(f64::from_bits(bits)),
             Item::String(index) => nth(self.strings, index),
             Item::Node(index) => nth(self.objects, index),
-            Item::EntityHandle(id) => handle::entity(stack, id),
+            Item::EntityHandle(id) => handle::entity(stack, to_live(&id)),
             Item::PlayerHandle(id) => handle::player(stack, id),
             Item::Store(id) => stack.new_object(&STORE, [id, 0]),
             Item::EndedTask => stack.new_object(&TASK, [0; 2]),
@@ -231,7 +229,7 @@ impl<'a> Rebuilt<'a> {
             }
             Edit::Variable { parent, ref step, value } => {
                 if let Some(&(file, Some(parent))) = files.found.get(&parent) {
-                    let (names, place) = (&files.names[&file], (parent, step.clone()));
+                    let (names, place) = (&files.names[&file], (parent, to_live(step)));
                     match names.cell_at(&place).and_then(|cell| names.cell(cx, cell)) {
                         Some(variable) => cx.set_variable(variable, self.value(cx, value)),
                         None => self.note_missing(files, file, &place, ""),

@@ -3,7 +3,9 @@
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::capture::{Capture, Via};
+use super::convert::to_saved;
 use super::format::{Item, SaveData, SavedActor, SavedEntity, SavedRealm, SavedTimer};
+use super::tables::Tables;
 use super::{ENVELOPE, Save};
 use crate::component::{Part, Trigger};
 use crate::runtime::Runtime;
@@ -62,38 +64,40 @@ impl Runtime {
 
     fn save_data(&mut self, purpose: Purpose) -> Result<(SaveData, Losses)> {
         let (mut realms, mut losses) = (Vec::new(), Vec::new());
+        let mut tables = Tables::default();
         for (realm, residents) in self.residents() {
             let saved = self.enter(realm, |cx| {
-                cx.housekeeping(|cx| cx.save_realm(&residents, purpose, &mut losses))
+                cx.housekeeping(|cx| cx.save_realm(&residents, purpose, &mut tables, &mut losses))
             });
             realms.push(saved?);
         }
         let (world, components) = (&self.world, &self.components);
         let entities = world.entities.iter().map(|(slot, record)| SavedEntity {
-            id: record.id,
-            life: record.life(),
-            state: world.entities.state(slot),
-            info: record.info().clone(),
-            pattern: world.entities.pattern(slot),
-            frame: record.frame,
+            id: to_saved(&record.id),
+            life: to_saved(&record.life()),
+            state: to_saved(&world.entities.state(slot)),
+            info: tables.save(record.info()),
+            pattern: tables.save(&world.entities.pattern(slot)),
+            frame: to_saved(&record.frame),
             weight: record.weight,
         });
         let counter = |last_id| if purpose == Purpose::Save { last_id } else { 0 };
         let data = SaveData {
-            clock: world.clock,
-            players: world.players.clone(),
-            bounds: world.bounds,
+            clock: to_saved(&world.clock),
+            players: to_saved(&world.players),
+            bounds: to_saved(&world.bounds),
             last_entity: world.entities.last_id,
             last_instance: counter(components.instances.last_id),
             last_subscription: counter(components.subscriptions.last_id),
             entities: entities.collect(),
-            accounts: world.accounts.sorted(),
-            schedule: world.schedule.clone(),
-            guns: world.live_guns(),
-            requests: world.requests.iter().cloned().collect(),
-            mail: world.mail.iter().cloned().collect(),
+            accounts: to_saved(&world.accounts.sorted()),
+            schedule: tables.save(&world.schedule),
+            guns: to_saved(&world.live_guns()),
+            requests: tables.save(&world.requests),
+            mail: tables.save(&world.mail),
             marked: components.marked.iter().copied().collect(),
             realms,
+            shared: tables.into_saved(),
         };
         Ok((data, losses))
     }
@@ -139,17 +143,18 @@ impl Cx<'_> {
         &mut self,
         residents: &Residents,
         purpose: Purpose,
+        tables: &mut Tables,
         losses: &mut Losses,
     ) -> Result<SavedRealm, Raise> {
         let realm = self.rt.realms.current();
         let files: Vec<usize> =
             (0..realm.files.len()).filter(|&file| realm.files[file].origin.is_some()).collect();
         let mut saved = SavedRealm {
-            group: realm.group.clone(),
+            group: to_saved(&realm.group),
             seed: realm.seed,
             files: files
                 .iter()
-                .map(|&file| (realm.files[file].path.clone(), realm.files[file].required))
+                .map(|&file| (realm.files[file].path.to_string(), realm.files[file].required))
                 .collect(),
             ..SavedRealm::default()
         };
@@ -173,14 +178,14 @@ impl Cx<'_> {
             }
         }
         for &id in &residents.actors {
-            saved.actors.extend(self.save_actor(&mut capture, id, &files)?);
+            saved.actors.extend(self.save_actor(&mut capture, id, &files, tables)?);
         }
         for &id in &residents.subscriptions {
             self.scope(|cx| cx.save_subscription(&mut capture, id, &mut saved))?;
         }
         for (place, name, values) in &residents.deferred {
             let values = self.capture_root(&mut capture, *values, format!("(the event {name})"))?;
-            saved.deferred.push((*place, name.clone(), values));
+            saved.deferred.push((*place, name.to_string(), values));
         }
         capture.find_edits(self)?;
         capture.finish(self)?;
@@ -203,6 +208,7 @@ impl Cx<'_> {
         capture: &mut Capture,
         id: EntityId,
         files: &[usize],
+        tables: &mut Tables,
     ) -> Result<Option<SavedActor>, Raise> {
         let (Some(actor), Some(record)) = (self.rt.actor(id), self.rt.world.entities.get(id))
         else {
@@ -235,16 +241,16 @@ impl Cx<'_> {
         let (components, observers) = (capture_parts(components)?, capture_parts(observers)?);
         let (phase, definition) = (self.rt.saved_phase(id), (!is_kinds).then_some(definition));
         Ok(Some(SavedActor {
-            id,
+            id: to_saved(&id),
             script,
             table,
             params,
-            mirror,
+            mirror: to_saved(&mirror),
             suspended_at,
-            phase,
+            phase: to_saved(&phase),
             components,
             observers,
-            definition,
+            definition: tables.save(&definition),
         }))
     }
 
@@ -264,6 +270,7 @@ impl Cx<'_> {
             (Trigger::Timer { reason, due, every }, Some(id), _) => {
                 let callback =
                     capture.item(self, function, Via::Root(format!("(the timer {reason})")))?;
+                let (owner, reason) = (to_saved(&owner), to_saved(&reason));
                 saved.timers.push(SavedTimer { id, owner, reason, due, every, callback });
             }
             (Trigger::Watch { entity, field }, _, Some((old, _))) => {
@@ -272,7 +279,7 @@ impl Cx<'_> {
                     old,
                     Via::Root(format!("(the last {field} of {entity})")),
                 )?;
-                saved.watches.push((entity, field, old));
+                saved.watches.push((to_saved(&entity), to_saved(&field), old));
             }
             _ => {}
         }

@@ -11,7 +11,7 @@ mod run;
 mod waits;
 
 pub(crate) use crew::Tasks;
-pub(crate) use phase::{PhaseSpec, SavedPhase};
+pub(crate) use phase::{Change as PhaseChange, PhaseSpec, SavedPhase};
 pub(crate) use waits::{METHODS as TASK_METHODS, TASK};
 
 use crate::bridge::Declaration;

@@ -1,7 +1,5 @@
 //! Phases: a boss's attacks, one after another.
 
-use serde::{Deserialize, Serialize};
-
 use super::crew::TaskId;
 use crate::bridge::declare::name_parameter;
 use crate::bridge::{declare, mismatch};
@@ -41,8 +39,8 @@ struct Current {
     task: Option<TaskId>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
-enum Change {
+#[derive(Clone)]
+pub(crate) enum Change {
     /// Its health has changed, and may have reached the threshold.
     Check,
     /// The current phase ended at this time; go on to the next, or to the first.
@@ -52,11 +50,11 @@ enum Change {
 }
 
 /// What a save holds of an entity's phases.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct SavedPhase {
     /// Its name, and when it started.
-    current: Option<(Name, f64)>,
-    pending: Option<Change>,
+    pub current: Option<(Name, f64)>,
+    pub pending: Option<Change>,
 }
 
 impl PhaseState {

@@ -5,12 +5,11 @@ use std::collections::BTreeMap;
 use rand_core::SeedableRng;
 use rand_pcg::Pcg32;
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 
 use crate::EntityId;
 
 /// Who a piece of running code belongs to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Owner {
     /// The game and its levels.
     Host,
@@ -31,14 +30,13 @@ impl Owner {
     }
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct Account {
-    seed: u64,
+    pub seed: u64,
     pub random: Pcg32,
     /// How many children of each sort it has had.
-    births: BTreeMap<u64, u64>,
-    #[serde(skip)]
-    usage: Usage,
+    pub births: BTreeMap<u64, u64>,
+    pub usage: Usage,
 }
 
 /// What an owner has sent out in one tick.
@@ -76,10 +74,6 @@ impl Account {
             births: BTreeMap::new(),
             usage: Usage::default(),
         }
-    }
-
-    pub fn seed(&self) -> u64 {
-        self.seed
     }
 
     /// The seed of the next child of this sort. Children of other sorts do not affect it.

@@ -4,7 +4,6 @@ use std::cmp::{Ordering, Reverse};
 use std::collections::BinaryHeap;
 
 use glam::{DVec2, Vec2};
-use serde::{Deserialize, Serialize};
 
 use super::World;
 use super::clock::Moment;
@@ -59,11 +58,11 @@ pub(crate) struct Guns {
     queue: BinaryHeap<Reverse<Gun>>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct Gun {
-    due: Moment,
-    entity: EntityId,
-    fire: Fire,
+    pub due: Moment,
+    pub entity: EntityId,
+    pub fire: Fire,
 }
 
 impl World {
@@ -101,8 +100,8 @@ impl World {
         guns
     }
 
-    pub fn restore_guns(&mut self, guns: &[Gun]) {
-        self.guns.queue = guns.iter().cloned().map(Reverse).collect();
+    pub fn restore_guns(&mut self, guns: Vec<Gun>) {
+        self.guns.queue = guns.into_iter().map(Reverse).collect();
     }
 
     /// Fires each gun that is due, once. Gives false if a full event queue cost any shot.

@@ -47,8 +47,8 @@ impl Clock {
 }
 
 /// A time as a key that sorts.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) struct Moment(u64);
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Moment(pub u64);
 
 impl Moment {
     pub fn at(seconds: f64) -> Self {

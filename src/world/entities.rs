@@ -2,7 +2,6 @@
 
 use glam::Vec2;
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 use slab::Slab;
 
 use super::Changed;
@@ -40,7 +39,7 @@ pub(crate) struct Record {
     pub weight: u32,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Life {
     /// Scripts can refer to it, but the game has not heard of it yet.
     Pending,

@@ -11,7 +11,6 @@ mod tracking;
 use std::collections::VecDeque;
 
 use glam::Vec2;
-use serde::{Deserialize, Serialize};
 
 pub(crate) use accounts::{Account, Accounts, Owner, derive_seed};
 pub(crate) use bullets::{Fan, Gun, Guns};
@@ -19,7 +18,7 @@ pub(crate) use clock::{Clock, Moment};
 pub(crate) use entities::{Entities, Life};
 pub use outbox::Events;
 pub(crate) use outbox::Outbox;
-pub(crate) use schedule::Schedule;
+pub(crate) use schedule::{Progress as FrameProgress, Schedule};
 
 pub(crate) use tracking::Changed;
 
@@ -47,7 +46,7 @@ pub(crate) struct World {
 }
 
 /// A change that a script asked for, which waits for the end of the tick.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) enum Request {
     Spawn(Box<Seedling>),
     Despawn(EntityId),
@@ -58,14 +57,14 @@ pub(crate) enum Request {
 }
 
 /// An entity that has its id and its state, but has not been announced and has run no code.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct Seedling {
     pub id: EntityId,
     pub definition: Definition,
     pub seed: u64,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct Message {
     pub from: Option<EntityId>,
     pub to: EntityId,

@@ -2,27 +2,25 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
-
 use super::Outbox;
 use super::clock::Moment;
 use crate::level::Definition;
 use crate::{Event, FrameId};
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub(crate) struct Schedule {
     /// By time, then in the order added.
-    spawns: BTreeMap<(Moment, u64), (FrameId, Definition)>,
-    spawns_added: u64,
-    frames: BTreeMap<FrameId, Progress>,
-    frames_started: u64,
+    pub spawns: BTreeMap<(Moment, u64), (FrameId, Definition)>,
+    pub spawns_added: u64,
+    pub frames: BTreeMap<FrameId, Progress>,
+    pub frames_started: u64,
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
-struct Progress {
-    waiting: usize,
-    alive: usize,
-    finished: bool,
+#[derive(Clone, Default)]
+pub(crate) struct Progress {
+    pub waiting: usize,
+    pub alive: usize,
+    pub finished: bool,
 }
 
 impl Schedule {

@@ -4,6 +4,7 @@ use super::{Capture, Via, key_class, unnamed};
 use crate::bridge::point;
 use crate::graph::same;
 use crate::sandbox::visible_metatable;
+use crate::save::convert::to_saved;
 use crate::save::format::{Edit, Item, KeyClass};
 use crate::vm::{Cx, Raise, Table, Value};
 
@@ -23,7 +24,7 @@ impl Capture {
                         let place = names.cell_places(cell)[0].clone();
                         let value = self.item(cx, now, Via::Root(self.label(file, &place)))?;
                         let parent = self.named_node(file, place.0, None);
-                        self.edits.push(Edit::Variable { parent, step: place.1, value });
+                        self.edits.push(Edit::Variable { parent, step: to_saved(&place.1), value });
                     }
                     Ok::<_, Raise>(())
                 })?;

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::builtins;
+use super::convert::to_saved;
 use super::format::{Contents, Edit, Graph, Item, KeyClass, Node};
 use crate::Name;
 use crate::bridge::{entity_table, handle, point};
@@ -139,9 +140,7 @@ impl Capture {
             Value::Float(number) => Item::Float(number.to_bits()),
             Value::Str(_) => Item::String(self.string(cx, value)),
             _ => match cx.object(value) {
-                Some((class, [id, _])) if class.is(&handle::ENTITY) => {
-                    Item::EntityHandle(crate::EntityId::from_bits(id))
-                }
+                Some((class, [id, _])) if class.is(&handle::ENTITY) => Item::EntityHandle(id),
                 Some((class, [id, _])) if class.is(&handle::PLAYER) => Item::PlayerHandle(id),
                 Some((class, [id, _])) if class.is(&STORE) => Item::Store(id),
                 Some((class, [id, _])) if class.is(&SUBSCRIPTION) => {
@@ -228,7 +227,7 @@ impl Capture {
                 None => (Node::File(file), String::new()),
                 Some(place) => {
                     let label = self.label(file, &place);
-                    let (parent, step) = (self.named_nodes[&(file, place.0)], place.1);
+                    let (parent, step) = (self.named_nodes[&(file, place.0)], to_saved(&place.1));
                     (
                         Node::Named {
                             parent,
@@ -340,7 +339,7 @@ impl Capture {
                 .map(|keys| self.entries(cx, keys, node, |_, _| true))
                 .transpose()?;
             let declared = declared.into_iter().flatten().map(|(key, _)| key).collect();
-            return Ok(Node::Instance { id, instance, data, declared });
+            return Ok(Node::Instance { id, instance: to_saved(&instance), data, declared });
         }
         let metatable = visible_metatable(cx, object)
             .map(|metatable| self.item(cx, metatable.into(), Via::Part(node, "(metatable)")));
@@ -349,9 +348,11 @@ impl Capture {
             entries: self.entries(cx, table, node, |_, _| true)?,
         };
         Ok(match entity_table::id(cx, table) {
-            Some(id) => {
-                Node::Entity { id, last_vitals: entity_table::last_vitals(cx, table), contents }
-            }
+            Some(id) => Node::Entity {
+                id: id.to_bits(),
+                last_vitals: entity_table::last_vitals(cx, table),
+                contents,
+            },
             None => Node::Table(contents),
         })
     }

@@ -47,8 +47,17 @@ fn newer_save_is_an_error_that_gives_both_versions() {
 
 #[test]
 fn forged_save_is_refused_or_runs_with_bounded_memory() {
+    forge(good_bytes());
+}
+
+#[test]
+fn forged_version_1_save_is_refused_or_runs_with_bounded_memory() {
+    forge(include_bytes!("../../fixtures/save-v1/game.save").to_vec());
+}
+
+fn forge(good: Vec<u8>) {
     const ROUNDS: usize = 500;
-    let (good, mut random) = (good_bytes(), Pcg32::seed_from_u64(6));
+    let mut random = Pcg32::seed_from_u64(6);
     let mut host = fixture::builder().lenient_saves(true).build().unwrap();
     let mut loaded = 0;
     for round in 0..ROUNDS {

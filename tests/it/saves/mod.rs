@@ -6,6 +6,7 @@ mod exactness;
 mod fixture;
 mod patches;
 mod values;
+mod variants;
 
 use script_host::{Event, Save, ScriptHost};
 
