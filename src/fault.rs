@@ -26,6 +26,10 @@ pub struct Fault {
     pub message: String,
     /// The Lua frames, innermost first, one to a line. Empty when no Lua was running.
     pub traceback: String,
+    /// Usually 0. After 256 faults with the same place and message in one tick, the rest are only
+    /// counted, and one more fault at the end of the tick stands for this many.
+    #[serde(default)]
+    pub repeats: u64,
 }
 
 /// What sort of failure a [`Fault`] is.
@@ -56,6 +60,7 @@ impl Fault {
             line: None,
             message: message.into(),
             traceback: String::new(),
+            repeats: 0,
         })
     }
 }

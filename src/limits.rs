@@ -57,6 +57,13 @@ pub(crate) fn exceeded(limit: impl std::fmt::Display, what: &str, setter: &str) 
     format!("exceeded the limit of {limit} {what}; raise it with `HostBuilder::{setter}`")
 }
 
+/// The same for a limit that a script most often meets by mistake, in a loop that never pauses.
+pub(crate) fn exceeded_by_loop(limit: impl std::fmt::Display, what: &str, setter: &str) -> String {
+    format!(
+        "exceeded the limit of {limit} {what}; does a loop lack a `wait` or an end? If not, raise it with `HostBuilder::{setter}`"
+    )
+}
+
 pub(crate) fn too_deep(limit: usize) -> String {
     exceeded(limit, "levels of nesting", "max_nesting")
 }

@@ -69,8 +69,7 @@ cx.rt.world.entities.info_mut(slot).animation = Some(name);
 
     /// Hides the boss bar.
     fn hide_boss_health_bar(cx) {
-        cx.rt.world.show_boss_bar(None);
-        act(cx, Action::HideBossHealthBar {})
+        act(cx, Action::HideBossHealthBar {}).inspect(|_| cx.rt.world.show_boss_bar(None))
     }
 
     /// Logs its arguments as one line, with tabs between them.

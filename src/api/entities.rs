@@ -2,12 +2,13 @@
 
 use glam::Vec2;
 
+use crate::bridge::json::TypedPayload;
 use crate::bridge::{Payload, Target, declare, handle, json};
 use crate::level::Definition;
 use crate::runtime::Resolved;
 use crate::vm::{Cx, Raise, Returned, Value, fail};
 use crate::world::{Life, Message, Request, Seedling};
-use crate::{EntityId, Error, FaultKind, Name, Spawn};
+use crate::{EntityId, Error, FaultKind, Json, Name, Spawn};
 
 /// What a spawn costs the script's budget, as it is far more work than an instruction.
 const SPAWN_COST: u64 = 50;
@@ -21,12 +22,17 @@ declare! {
         if !(params.json.is_null() || params.json.is_object()) {
             fail!("`params` must be a table of named values, got {}", params.json);
         }
+        let typed_params = match params.has_integer_keys {
+
+            true => json::typed_from_lua(cx, cx.arg(declare::first_argument(cx) + 3))?.json,
+            false => Json::NULL,
+        };
         let Spawn(definition) = Spawn::kind(r#type).at(Vec2::new(x, y)).params(params.json);
         match cx.rt.resolve(definition)? {
             Resolved::Ours(definition) => {
                 // With no params of its own, it shares its kind's.
                 let weight = if params.weight == 0 { 0 } else { json::weight(&definition.params) };
-                let seedling = cx.reserve_child(definition, weight)?;
+                let seedling = Seedling { typed_params, ..cx.reserve_child(definition, weight)? };
                 let handle = handle::entity(cx, seedling.id);
                 cx.rt.world.requests.push_back(Request::Spawn(Box::new(seedling)));
                 cx.give(handle)
@@ -39,7 +45,7 @@ declare! {
         }
     }
 
-    /// A read-only handle to any entity, or nil if it is gone.
+    /// A handle to any entity, or nil if it is gone.
     fn get_entity(cx, id: Target) -> "EntityHandle?" {
         cx.give(cx.rt.world.entities.slot(id.0).map(|_| handle::entity(cx, id.0)))
     }
@@ -49,12 +55,13 @@ declare! {
     fn set_health(cx, entity: Target, value: f32) {
         let slot = entity.slot(cx)?;
         let was_alive = cx.rt.world.entities[slot].vitals()[0] > 0.0;
-        if cx.rt.world.entities.set_health(slot, value) == 0.0 && was_alive {
+        if value <= 0.0 && was_alive {
             cx.spend_quota(1, 0)?;
             cx.rt.world.requests.push_back(Request::Die(entity.0));
         }
-        cx.sync(entity.0)?;
+        cx.rt.world.entities.set_health(slot, value);
         cx.rt.note_health_change(entity.0);
+        cx.sync(entity.0)?;
         Ok(Returned::NOTHING)
     }
 
@@ -64,15 +71,16 @@ declare! {
     }
 
     /// Sends plain data to an entity's `on_message`, next tick. Gives false if it is gone.
-    fn send(cx, target: Target, name: Name, data: Payload) -> "boolean" {
+    fn send(cx, target: Target, name: Name, data: TypedPayload) -> "boolean" {
+        let TypedPayload(Payload { json: data, weight, .. }) = data;
         if cx.rt.world.entities.slot(target.0).is_none() {
             return cx.give(false);
         }
-        cx.spend_quota(1, data.weight)?;
+        cx.spend_quota(1, weight)?;
         let world = &mut cx.rt.world;
-        world.payload_held += data.weight;
+        world.payload_held += weight;
         let from = world.accounts.current.entity();
-        world.mail.push_back(Message { from, to: target.0, name, data: data.json, weight: data.weight });
+        world.mail.push_back(Message { from, to: target.0, name, data, has_typed_keys: true, weight });
         cx.give(true)
     }
 }
@@ -102,6 +110,7 @@ impl Cx<'_> {
         let weight = weight + waypoints;
         self.spend_quota(1, weight)?;
         self.charge(SPAWN_COST)?;
+        self.fault_if_full().map_err(|fault| self.kill(fault.kind, fault.message))?;
         self.check_time()?;
         let seedling = self.rt.reserve(definition).map_err(|error| match error {
             Error::Limit { reason: refusal } => self.kill(FaultKind::Quota, refusal),

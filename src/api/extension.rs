@@ -165,7 +165,7 @@ impl Extension {
 
     fn call(&self, cx: &mut Cx<'_>) -> Outcome {
         let name = self.signature.name.clone();
-        let Payload { json: args, weight } = self.read_arguments(cx)?;
+        let Payload { json: args, weight, .. } = self.read_arguments(cx)?;
         if self.role == Role::Action {
             cx.spend_on_events(1, weight)?;
             cx.rt.world.act(Action::Custom { name, args });
@@ -199,7 +199,7 @@ impl Extension {
                 args.insert(param.name.clone(), payload.json.make_mut().take());
             }
         }
-        Ok(Payload { json: JsonValue::from(args).into(), weight })
+        Ok(Payload { json: JsonValue::from(args).into(), weight, ..Payload::default() })
     }
 }
 

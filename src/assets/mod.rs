@@ -11,6 +11,7 @@ mod lua_tokens;
 mod memory;
 mod parse;
 mod path;
+mod spellings;
 mod text;
 
 pub(crate) use cursor::Cursor;
@@ -20,6 +21,7 @@ pub(crate) use files::Files;
 pub(crate) use lua_tokens::{LuaToken, lua_tokens};
 pub use memory::MemoryAssets;
 pub(crate) use path::clean_path;
+pub(crate) use spellings::Spellings;
 pub(crate) use text::line_at;
 
 /// A source of scripts, levels and mods.

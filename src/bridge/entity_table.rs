@@ -193,8 +193,13 @@ fn write_missing(cx: &mut Cx<'_>) -> Outcome {
     let name = cx.arg_bytes(1).unwrap_or_default();
     match StateField::named(name) {
         Some(StateField::Motion(index)) => write_motion(cx, entity, index, value)?,
-        Some(StateField::Vital(index)) => {
-            fail!("`entity.{}` is read-only; use `set_health(entity, value)`", VITAL_FIELDS[index])
+        Some(StateField::Vital(0)) => {
+            fail!("`entity.health` is read-only; use `set_health(entity, value)`")
+        }
+        Some(StateField::Vital(_)) => {
+            fail!(
+                "`entity.max_health` is read-only; it is the `health` of the enemy's kind, level entry or `Spawn`"
+            )
         }
         None if name == b"id" => {
             fail!("`entity.id` is read-only, like `health`, which only `set_health` changes")

@@ -4,13 +4,16 @@ use serde_json::{Map, Number, Value as JsonValue, json};
 
 use super::{Param, entity_of, point};
 use crate::limits::{exceeded, too_deep};
-use crate::vm::{Cx, Raise, Stack, Table, Value, fail};
+use crate::vm::{Cx, Operand, Raise, Stack, Table, Value, fail};
+use crate::world::Message;
 use crate::{FaultKind, Json};
 
 /// What each value counts for, beside the bytes of its text.
 const VALUE_WEIGHT: usize = 16;
 /// What a table with named fields counts for besides. It is a tree node in Rust.
 const OBJECT_WEIGHT: usize = 100;
+/// Looking at the `_sv` of this many instances costs one instruction.
+const INSTANCES_PER_INSTRUCTION: u64 = 16;
 /// The stack that one level of nesting takes.
 const SLOTS_PER_LEVEL: usize = 16;
 
@@ -19,6 +22,38 @@ const SLOTS_PER_LEVEL: usize = 16;
 pub(crate) struct Payload {
     pub json: Json,
     pub weight: usize,
+    /// Whether a table in it that is no list has an integer key, which JSON writes as a string.
+    pub has_integer_keys: bool,
+}
+
+/// Data for another script. Each key of its objects starts with a mark for its type, so that `7` and
+/// `"7"` arrive as they were sent.
+#[derive(Default)]
+pub(crate) struct TypedPayload(pub Payload);
+
+const INTEGER_MARK: char = '#';
+const STRING_MARK: char = '$';
+
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    /// A script sends it out to the game.
+    Payload,
+    /// A script sends it to another.
+    TypedPayload,
+    /// The game has asked for it.
+    Inspection,
+}
+
+impl Param<'_> for TypedPayload {
+    const LUA_TYPE: &'static str = "any";
+    const OPTIONAL: bool = true;
+
+    fn read(cx: &mut Cx<'_>, position: usize) -> Result<Self, Raise> {
+        match cx.arg(position) {
+            Value::Nil => Ok(Self::default()),
+            value => typed_from_lua(cx, value).map(Self),
+        }
+    }
 }
 
 impl Param<'_> for Payload {
@@ -50,6 +85,47 @@ pub(crate) fn weight(json: &JsonValue) -> usize {
 
 /// Makes the Lua form of `json`. Null is nil, `5` is an integer and `5.0` a float.
 pub(crate) fn to_lua(stack: &mut Stack<'_>, json: &JsonValue) -> Result<Value, Raise> {
+    convert(stack, json, false)
+}
+
+pub(crate) fn message_to_lua(stack: &mut Stack<'_>, message: &Message) -> Result<Value, Raise> {
+    convert(stack, &message.data, message.has_typed_keys)
+}
+
+/// A key of a [`TypedPayload`], without its mark.
+fn typed_key(key: &str) -> Operand<'_> {
+    match key.strip_prefix(INTEGER_MARK).and_then(|digits| digits.parse().ok()) {
+        Some(integer) => Operand::Int(integer),
+        None => Operand::Bytes(key.strip_prefix(STRING_MARK).unwrap_or(key).as_bytes()),
+    }
+}
+
+/// In the Lua form of some JSON, turns back into integers the keys that are integers in `typed`.
+pub(crate) fn restore_integer_keys(
+    stack: &mut Stack<'_>,
+    value: Value,
+    typed: &JsonValue,
+) -> Result<(), Raise> {
+    let Value::Table(table) = value else {
+        return Ok(());
+    };
+    stack.reserve(SLOTS_PER_LEVEL)?;
+    let items = (1..).map(Operand::Int).zip(typed.as_array().into_iter().flatten());
+    let fields =
+        typed.as_object().into_iter().flatten().map(|(key, field)| (typed_key(key), field));
+    let mark = stack.mark();
+    for (key, inner) in items.chain(fields) {
+        if let (Operand::Int(integer), true) = (key, typed.is_object()) {
+            stack.set(table, key, stack.get(table, integer.to_string()));
+            stack.set(table, integer.to_string(), Value::Nil);
+        }
+        restore_integer_keys(stack, stack.get(table, key), inner)?;
+        stack.cut(mark);
+    }
+    Ok(())
+}
+
+fn convert(stack: &mut Stack<'_>, json: &JsonValue, is_typed: bool) -> Result<Value, Raise> {
     stack.reserve(SLOTS_PER_LEVEL)?;
     Ok(match json {
         JsonValue::Null => Value::Nil,
@@ -60,11 +136,12 @@ pub(crate) fn to_lua(stack: &mut Stack<'_>, json: &JsonValue) -> Result<Value, R
         JsonValue::String(text) => stack.load(text.as_str()),
         JsonValue::Array(items) => {
             let table = stack.new_table_for(items.len(), 0);
-            fill(stack, table, (1usize..).zip(items))?
+            fill(stack, table, (1..).map(Operand::Int).zip(items), is_typed)?
         }
         JsonValue::Object(fields) => {
             let table = stack.new_table_for(0, fields.len());
-            fill(stack, table, fields.iter().map(|(key, field)| (key.as_str(), field)))?
+            let key = |key| if is_typed { typed_key(key) } else { Operand::Bytes(key.as_bytes()) };
+            fill(stack, table, fields.iter().map(|(name, field)| (key(name), field)), is_typed)?
         }
     })
 }
@@ -72,11 +149,12 @@ pub(crate) fn to_lua(stack: &mut Stack<'_>, json: &JsonValue) -> Result<Value, R
 fn fill<'j>(
     stack: &mut Stack<'_>,
     table: Table,
-    entries: impl Iterator<Item = (impl crate::vm::Push, &'j JsonValue)>,
+    entries: impl Iterator<Item = (Operand<'j>, &'j JsonValue)>,
+    is_typed: bool,
 ) -> Result<Value, Raise> {
     let mark = stack.mark();
     for (key, json) in entries {
-        let value = to_lua(stack, json)?;
+        let value = convert(stack, json, is_typed)?;
         stack.set(table, key, value);
         stack.cut(mark);
         stack.charge(1)?;
@@ -87,25 +165,32 @@ fn fill<'j>(
 /// Reads plain data. An entity becomes its id and a point `{x, y}`. An error continues a sentence
 /// that names the value.
 pub(crate) fn from_lua(cx: &mut Cx<'_>, value: Value) -> Result<Payload, Raise> {
-    read(cx, value, false)
+    read(cx, value, Purpose::Payload)
+}
+
+/// The same, as a [`TypedPayload`].
+pub(crate) fn typed_from_lua(cx: &mut Cx<'_>, value: Value) -> Result<Payload, Raise> {
+    read(cx, value, Purpose::TypedPayload)
 }
 
 /// Reads a value that the game has asked for, which `what` names in an error. A controller or
 /// component becomes its `_sv`, and the handle of a task or listener becomes null.
 pub(crate) fn for_game(cx: &mut Cx<'_>, value: Value, what: &str) -> Result<Json, Raise> {
-    read(cx, value, true).map(|payload| payload.json).map_err(|raise| match raise {
+    read(cx, value, Purpose::Inspection).map(|payload| payload.json).map_err(|raise| match raise {
         Raise::Message(problem) => format!("{what} {problem}").into(),
         other => other,
     })
 }
 
-fn read(cx: &mut Cx<'_>, value: Value, is_lenient: bool) -> Result<Payload, Raise> {
+fn read(cx: &mut Cx<'_>, value: Value, purpose: Purpose) -> Result<Payload, Raise> {
     let limits = &cx.rt.config.limits;
     let mut reader = Reader {
         max_weight: limits.payload,
         max_depth: limits.nesting,
-        is_lenient,
+        purpose,
         weight: 0,
+        has_integer_keys: false,
+        knows_holders: false,
         open: Vec::new(),
         path: Vec::new(),
     };
@@ -113,7 +198,11 @@ fn read(cx: &mut Cx<'_>, value: Value, is_lenient: bool) -> Result<Payload, Rais
     let json = reader.read(&mut cx.stack, value);
     cx.cut(mark);
     match json {
-        Ok(json) => Ok(Payload { json: json.into(), weight: reader.weight }),
+        Ok(json) => Ok(Payload {
+            json: json.into(),
+            weight: reader.weight,
+            has_integer_keys: reader.has_integer_keys,
+        }),
         Err(Raise::Message(problem)) if reader.path.is_empty() => {
             fail!("must be plain data, but it {problem}")
         }
@@ -128,8 +217,11 @@ fn read(cx: &mut Cx<'_>, value: Value, is_lenient: bool) -> Result<Payload, Rais
 struct Reader {
     max_weight: usize,
     max_depth: usize,
-    is_lenient: bool,
+    purpose: Purpose,
     weight: usize,
+    has_integer_keys: bool,
+    /// Whether every instance has been looked at for a new `_sv`.
+    knows_holders: bool,
     /// The tables that are being read, outermost first.
     open: Vec<usize>,
     /// The way to a bad value, innermost first, gathered as the error comes out.
@@ -162,7 +254,7 @@ impl Reader {
             Value::Float(float) => number(float)?.into(),
             Value::Str(_) => self.read_text(stack, value)?.into(),
             Value::Table(table) => {
-                let is_instance = self.is_lenient
+                let is_instance = self.purpose == Purpose::Inspection
                     && stack.object(stack.get(table, "__saved_variables")).is_some();
                 let table =
                     stack.get(table, "_sv").table().filter(|_| is_instance).unwrap_or(table);
@@ -179,7 +271,9 @@ impl Reader {
             }
             _ => match point::get(stack, value) {
                 Some(point) => json!({ "x": number(point.x)?, "y": number(point.y)? }),
-                None if self.is_lenient && stack.object(value).is_some() => JsonValue::Null,
+                None if self.purpose == Purpose::Inspection && stack.object(value).is_some() => {
+                    JsonValue::Null
+                }
                 None => fail!("is {}", stack.describe(value)),
             },
         })
@@ -190,22 +284,38 @@ impl Reader {
         Ok(stack.text(value).ok_or("is a string that is not UTF-8")?.to_owned())
     }
 
+    fn is_saved_variables(&mut self, stack: &mut Stack<'_>, table: Table) -> Result<bool, Raise> {
+        if stack.holder_of(table).is_none() && !std::mem::replace(&mut self.knows_holders, true) {
+            let instances = stack.find_new_saved_variables();
+            stack.charge(instances / INSTANCES_PER_INSTRUCTION)?;
+        }
+        Ok(stack.holder_of(table).is_some())
+    }
+
     /// A table whose keys are exactly 1 to n is an array. Any other, the empty one too, is an object.
     fn read_table(&mut self, stack: &mut Stack<'_>, table: Table) -> Result<JsonValue, Raise> {
-        let mut keys = Vec::new();
+        let (mut keys, mut problem) = (Vec::new(), None);
         let mut entries = stack.entries(table);
         while let Some((key, _)) = entries.next(stack) {
             self.weigh(stack, 1)?;
-            keys.push(match key {
-                Value::Int(index) => Ok(index),
-                Value::Str(_) => Err(self.read_text(stack, key)?),
-                _ => fail!("has a key that is neither a string nor a whole number"),
-            });
+            stack.bytes(key).map_or(Ok(()), |text| self.weigh(stack, text.len()))?;
+            // Which of two bad keys is named must not depend on the order of Lua's hash table.
+            let mut refuse = |why| problem = problem.max(Some(why));
+            match (key, stack.text(key)) {
+                (Value::Int(index), _) => keys.push(Ok(index)),
+                (_, Some(name)) => keys.push(Err(name.to_owned())),
+                (Value::Str(_), _) => refuse("has a key that is not UTF-8"),
+                _ => refuse("has a key that is neither a string nor a whole number"),
+            }
         }
+        problem.map_or(Ok(()), Err)?;
         // A payload may reach clients, and the private fields of an `_sv` must not.
         let is_private =
             |key: &Result<i64, String>| key.as_ref().is_err_and(|name| name.starts_with('_'));
-        if !self.is_lenient && keys.iter().any(is_private) && stack.holder_of(table).is_some() {
+        if self.purpose != Purpose::Inspection
+            && keys.iter().any(is_private)
+            && self.is_saved_variables(stack, table)?
+        {
             keys.retain(|key| !is_private(key));
         }
         // In a fixed order, so that the first bad value is the same in every run.
@@ -230,7 +340,12 @@ impl Reader {
                 items.push(json);
                 continue;
             }
-            let name = key.map_or_else(|name| name, |index| index.to_string());
+            self.has_integer_keys |= key.is_ok();
+            let name = match (key, self.purpose) {
+                (Ok(index), Purpose::TypedPayload) => format!("{INTEGER_MARK}{index}"),
+                (Err(name), Purpose::TypedPayload) => format!("{STRING_MARK}{name}"),
+                (key, _) => key.map_or_else(|name| name, |index| index.to_string()),
+            };
             if fields.contains_key(&name) {
                 fail!("has the key {name} both as a number and as a string");
             }

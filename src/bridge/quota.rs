@@ -1,7 +1,7 @@
 //! Bounds on what scripts send out of their VMs.
 
 use crate::FaultKind;
-use crate::limits::{exceeded, too_many_events};
+use crate::limits::{exceeded, exceeded_by_loop, too_many_events};
 use crate::vm::{Cx, Raise};
 
 /// The host keeps at most this share of its memory limit in scripts' payloads. As Rust values they
@@ -13,7 +13,7 @@ impl Cx<'_> {
     #[inline]
     pub fn spend_quota(&mut self, outputs: usize, payload: usize) -> Result<(), Raise> {
         let (limits, world) = (&self.rt.config.limits, &mut self.rt.world);
-        let usage = world.accounts.current_mut().usage(world.clock.ticks);
+        let usage = world.accounts.current_mut().usage(world.budget_period);
         usage.outputs = usage.outputs.saturating_add(outputs);
         usage.payload = usage.payload.saturating_add(payload);
         let queued = (world.outbox.len()
@@ -25,9 +25,9 @@ impl Cx<'_> {
 
         let refusal = if usage.outputs > limits.outputs {
             let what = "actions, logs, spawns and messages in one tick";
-            exceeded(limits.outputs, what, "max_outputs")
+            exceeded_by_loop(limits.outputs, what, "max_outputs")
         } else if usage.payload > limits.payload {
-            exceeded(limits.payload, "bytes of payload in one tick", "max_payload")
+            exceeded_by_loop(limits.payload, "bytes of payload in one tick", "max_payload")
         } else if queued > limits.events {
             too_many_events(limits.events)
         } else if payload > 0 && held > limits.total_memory / PAYLOAD_SHARE {

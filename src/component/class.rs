@@ -50,14 +50,15 @@ fn inherit(
     to: Table,
     wanted: fn(&[u8]) -> bool,
 ) -> Result<(), Raise> {
-    let mut entries = cx.entries(from);
+    let (mut entries, mut count) = (cx.entries(from), 0);
     while let Some((key, value)) = entries.next(cx) {
-        cx.charge(1)?;
+        count += 1;
         if cx.bytes(key).is_some_and(wanted) && cx.get(to, key).is_nil() {
             cx.set(to, key, value);
         }
     }
-    Ok(())
+    // Afterwards, since what a kill would leave half done depends on the order of Lua's hash table.
+    cx.charge(count)
 }
 
 fn construct(cx: &mut Cx<'_>) -> Outcome {
@@ -79,7 +80,7 @@ impl Cx<'_> {
         if !self.get(class, "__index").is_nil() {
             return self.adopt_metatable(object, Some(class));
         }
-        let stand_ins = self.private_table(&STAND_INS, drop);
+        let stand_ins = self.weak_table(&STAND_INS, "k");
         let metatable = self.get(stand_ins, class).table().unwrap_or_else(|| {
             let metatable = self.new_table();
             self.set(metatable, "__index", class);

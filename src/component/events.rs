@@ -1,11 +1,14 @@
 //! `radiant.events`, and the events that the host raises itself.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::subscription::{SUBSCRIPTION, Sender, Trigger};
 use crate::bridge::declare::name_parameter;
 use crate::bridge::{Rest, declare, entity_of, mismatch};
 use crate::runtime::Runtime;
 use crate::vm::{Cx, Handle, Outcome, Raise, Returned, Table, Value, Values};
-use crate::{EntityId, Name};
+use crate::world::{Life, Request};
+use crate::{EntityId, Event, LogLevel, Name};
 
 /// An event that waits for the next tick.
 pub(crate) struct Deferred {
@@ -13,6 +16,45 @@ pub(crate) struct Deferred {
     pub name: Name,
     /// A table with the sender at 0, and the arguments from 1 to its `n`.
     pub values: Handle,
+}
+
+/// The events that wait for the next tick, oldest first.
+#[derive(Default)]
+pub(crate) struct DeferredQueue {
+    events: BTreeMap<u64, Deferred>,
+    /// The realm and the number of each, so that a VM's own are found without a search.
+    by_realm: BTreeSet<(usize, u64)>,
+    count: u64,
+}
+
+impl DeferredQueue {
+    pub fn len(&self) -> usize {
+        self.events.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Deferred> {
+        self.events.values()
+    }
+
+    pub fn push_back(&mut self, event: Deferred) {
+        self.count += 1;
+        self.by_realm.insert((event.realm, self.count));
+        self.events.insert(self.count, event);
+    }
+
+    /// The oldest event, if it is among the first `count` that were ever queued.
+    pub fn pop_among(&mut self, count: u64) -> Option<Deferred> {
+        let (number, event) =
+            self.events.first_entry().filter(|first| *first.key() <= count)?.remove_entry();
+        self.by_realm.remove(&(event.realm, number));
+        Some(event)
+    }
+
+    pub fn forget_realm(&mut self, realm: usize) {
+        for (_, number) in self.by_realm.extract_if((realm, 0)..=(realm, u64::MAX), |_| true) {
+            self.events.remove(&number);
+        }
+    }
 }
 
 declare! {
@@ -55,7 +97,7 @@ fn listen(
     method: Option<Value>,
     once: bool,
 ) -> Outcome {
-    let trigger = Trigger::Event { sender: cx.sender(sender)?, name, once };
+    let trigger = Trigger::Event { sender: cx.sender(sender)?, name: name.clone(), once };
     let parts = match (listener, method) {
         (Value::Table(_), Some(method @ (Value::Function(_) | Value::Str(_)))) => {
             [method, listener, sender]
@@ -70,6 +112,7 @@ fn listen(
         }
         _ => return Err(name_parameter(mismatch(cx, "a function", listener), "listener")),
     };
+    entity_of(cx, sender).map_or(Ok(()), |id| cx.warn_of_other_vm(id, &name))?;
     let id = cx.subscribe(trigger, parts)?;
     cx.give(cx.new_object(&SUBSCRIPTION, [id, 0]))
 }
@@ -77,12 +120,10 @@ fn listen(
 impl Runtime {
     /// Those that are deferred meanwhile wait for the next tick.
     pub fn deliver_deferred_events(&mut self) {
-        for _ in 0..self.components.subscriptions.deferred.len() {
-            let Some(Deferred { realm, name, values }) =
-                self.components.subscriptions.deferred.pop_front()
-            else {
-                break;
-            };
+        let count = self.components.subscriptions.deferred.count;
+        while let Some(Deferred { realm, name, values }) =
+            self.components.subscriptions.deferred.pop_among(count)
+        {
             self.enter(realm, |cx| {
                 let table = cx.load_table(values);
                 cx.release(values);
@@ -105,20 +146,57 @@ impl Cx<'_> {
         }
     }
 
-    pub(super) fn listeners(&self, sender: Sender, name: &Name) -> Vec<u64> {
-        let realm = self.rt.realms.current;
-        let range = (realm, sender, name.clone(), 0)..=(realm, sender, name.clone(), u64::MAX);
-        self.rt.components.subscriptions.listeners.range(range).map(|&(.., id)| id).collect()
+    /// The oldest listener of this VM whose id is above `after`.
+    pub(super) fn next_listener(&self, sender: Sender, name: &Name, after: u64) -> Option<u64> {
+        let key = |id| (self.rt.realms.current, sender, name.clone(), id);
+        let mut later =
+            self.rt.components.subscriptions.listeners.range(key(after + 1)..=key(u64::MAX));
+        later.next().map(|&(.., id)| id)
     }
 
+    /// Calls the listeners, apart from those that are added meanwhile.
     pub fn trigger(&mut self, sender: Sender, name: &Name, args: impl Values + Copy) {
-        for id in self.listeners(sender, name) {
-            // One that has ended meanwhile is still work for the script that triggers.
+        let (mut last, newest) = (0, self.rt.components.subscriptions.last_id);
+        while let Some(id) = self.next_listener(sender, name, last).filter(|&id| id <= newest) {
             if self.charge(1).is_err() && self.is_killed() {
                 break;
             }
             self.fire(id, args);
+            last = id;
         }
+    }
+
+    /// Whether an entity's own events are triggered in this VM, or will be once it has spawned.
+    fn hears(&self, id: EntityId) -> Result<bool, Raise> {
+        let (world, group) = (&self.rt.world, &self.rt.realms.current().group);
+        if world.entities.get(id).is_none_or(|record| record.life() != Life::Pending) {
+            return Ok(self.rt.local_actor(id).is_some());
+        }
+        for (passed, request) in world.requests.iter().rev().enumerate() {
+            if let Request::Spawn(seedling) = request
+                && seedling.id == id
+            {
+                self.charge(passed as u64 / 16)?;
+                return Ok(group.is_some() && seedling.definition.group == *group);
+            }
+        }
+        Ok(true)
+    }
+
+    fn warn_of_other_vm(&mut self, id: EntityId, name: &Name) -> Result<(), Raise> {
+        let is_wanted = self.rt.config.is_server
+            && self.rt.world.entities.slot(id).is_some()
+            && self.rt.world.outbox.len() < self.rt.config.limits.events;
+        if is_wanted && !self.hears(id)? {
+            let why = format!(
+                "this listener will not hear {name:?} from an entity in another VM; put both in one `group`, or use `send` or `watch`"
+            );
+            let (entity, warning) = (self.rt.world.emitter(), self.warning_here(why));
+            let message = warning.to_string();
+            self.rt.world.outbox.report(Event::Log { entity, level: LogLevel::Warning, message });
+            self.rt.warn(warning);
+        }
+        Ok(())
     }
 
     /// Triggers one of the host's events on an object.
@@ -143,8 +221,9 @@ impl Cx<'_> {
             let name = cx.rt.world.names.intern(name);
             let senders =
                 [Some(Sender::Entity(id)), cx.sender(cx.get(cx.globals(), "radiant")).ok()];
-            let senders = senders
-                .map(|sender| sender.filter(|&sender| !cx.listeners(sender, &name).is_empty()));
+            let senders = senders.map(|sender| {
+                sender.filter(|&sender| cx.next_listener(sender, &name, 0).is_some())
+            });
             if senders.iter().any(Option::is_some) {
                 let args = cx.new_table();
                 cx.set(args, "entity", cx.entity_value(id));

@@ -6,9 +6,11 @@ use super::radiant::STATE_MACHINE;
 use super::store::STORE;
 use crate::bridge::{Rest, declare};
 use crate::mods::Section;
-use crate::vm::{Cx, Key, Outcome, Raise, Returned, Stack, Table, Value, Values, fail, native};
+use crate::vm::{
+    Cx, Handle, Key, Outcome, Raise, Returned, Stack, Table, Value, Values, fail, native,
+};
 use crate::world::Owner;
-use crate::{EntityId, Error, Fault, Name};
+use crate::{EntityId, Error, Fault, FileError, Name};
 
 pub(crate) type InstanceId = u64;
 
@@ -37,6 +39,15 @@ pub(crate) struct Instance {
     /// What `get_version` gave when its `_sv` was set up.
     pub version: i64,
     pub destroyed: bool,
+}
+
+/// An instance that has left its holder, and whose `destroy` has yet to run.
+pub(crate) struct Undestroyed {
+    owner: Owner,
+    id: InstanceId,
+    /// Keeps it alive meanwhile.
+    table: Handle,
+    ignores_faults: bool,
 }
 
 #[derive(Default)]
@@ -93,6 +104,24 @@ impl Stack<'_> {
         self.get(self.weak_table(&HOLDERS, "k"), data).integer().map(|id| id as InstanceId)
     }
 
+    /// Finds the instances that have been given a new `_sv`, for [`Self::holder_of`], and gives how
+    /// many instances there are. Nothing tells the host of such an assignment.
+    pub fn find_new_saved_variables(&mut self) -> u64 {
+        let mark = self.mark();
+        let (mut entries, mut count) = (self.entries(self.weak_table(&TABLES, "v")), 0);
+        while let Some((id, instance)) = entries.next(self) {
+            let data = instance.table().and_then(|instance| self.saved_variables(instance));
+            if let (Some(data), Value::Int(id)) = (data, id)
+                && self.holder_of(data).is_none()
+            {
+                self.note_saved_variables(data, id as InstanceId);
+            }
+            count += 1;
+        }
+        self.cut(mark);
+        count
+    }
+
     /// An instance's `_sv`.
     pub fn saved_variables(&self, instance: Table) -> Option<Table> {
         self.get(instance, "_sv").table()
@@ -113,13 +142,13 @@ impl Cx<'_> {
 
     /// The class in a file that a manifest names.
     pub fn class_in(&mut self, path: &Name) -> Result<Table, Raise> {
-        let class = self.require_file(path)?;
+        let class = self.require_file(path, None)?;
         class.table().ok_or_else(|| {
             let problem = format!(
                 "the file must end with `return YourClass`, but returns {}",
                 self.describe(class)
             );
-            Box::new(Fault::from(Error::from(crate::FileError::new(path, problem)))).into()
+            Box::new(Fault::from(Error::from(FileError::new(path, problem)))).into()
         })
     }
 
@@ -241,9 +270,12 @@ impl Cx<'_> {
     pub fn hook(&mut self, id: InstanceId, hook: &str, args: impl Values) -> Result<Value, Raise> {
         let instance = self.rt.components.instances.get(id).filter(|instance| !instance.destroyed);
         match (instance.map(|instance| instance.name.clone()), self.instance_table(id)) {
-            (Some(name), Some(table)) => self
-                .hook_body(table, &name, hook, args)
-                .map_err(|raise| self.blame_class(id, raise)),
+            (Some(name), Some(table)) => {
+                let outer = self.rt.components.in_hook.replace(id);
+                let result = self.hook_body(table, &name, hook, args);
+                self.rt.components.in_hook = outer;
+                result.map_err(|raise| self.blame_class(id, raise))
+            }
             _ => Ok(Value::Nil),
         }
     }
@@ -290,16 +322,13 @@ impl Cx<'_> {
     /// Runs the class's `destroy`, unless it has run already.
     pub(super) fn destroy_instance(&mut self, id: InstanceId) -> Result<(), Raise> {
         let table = self.instance_table(id);
-        let instance =
-            self.rt.components.instances.all.get_mut(&id).filter(|instance| !instance.destroyed);
+        let instance = self.rt.components.instances.get(id).filter(|instance| !instance.destroyed);
         let (Some(table), Some(instance)) = (table, instance) else {
             return Ok(());
         };
-        instance.destroyed = true;
         let (name, is_controller) =
             (instance.name.clone(), matches!(instance.role, Role::Controller));
-        self.rt.components.note_unsent(id);
-        self.end_traces(id);
+        self.mark_destroyed(id);
         // If `initialize` never began, there is nothing to undo.
         if self.declared_keys(table).is_none() {
             return Ok(());
@@ -322,12 +351,59 @@ impl Cx<'_> {
             .map_err(|raise| self.blame_class(id, raise))
     }
 
-    /// The same for an owner, whose failure is reported and stops nothing else.
+    /// The same for an owner, whose failure is reported and stops nothing else. If it cannot start,
+    /// as while a kill unwinds, it waits for [`Self::finish_destroying`].
     pub(super) fn destroy_as(&mut self, owner: Owner, id: InstanceId) {
-        if let Err(fault) =
-            self.scope(|cx| cx.run_as(owner, "destroy", |cx| cx.destroy_instance(id)))
+        self.try_destroy(owner, id);
+        if self.rt.components.instances.get(id).is_some_and(|instance| !instance.destroyed) {
+            let table = self.scope(|cx| cx.hold(cx.instance_table(id)));
+            let ignores_faults = self.rt.world.outbox.ignores_faults;
+            self.rt.components.undestroyed.push(Undestroyed { owner, id, table, ignores_faults });
+        }
+    }
+
+    fn try_destroy(&mut self, owner: Owner, id: InstanceId) {
+        let result = self.scope(|cx| cx.run_as(owner, "destroy", |cx| cx.destroy_instance(id)));
+        result.unwrap_or_else(|fault| self.report(fault));
+    }
+
+    /// Runs the `destroy`s that had to wait, once no call is in progress. Any that these leave waiting
+    /// in turn are passed over, or this might never end.
+    #[cold]
+    pub fn finish_destroying(&mut self) {
+        let mut waiting = std::mem::take(&mut self.rt.components.undestroyed);
+        for &Undestroyed { owner, id, ignores_faults, .. } in &waiting {
+            match ignores_faults {
+                true => self.quietly(|cx| cx.try_destroy(owner, id)),
+                false => self.try_destroy(owner, id),
+            }
+        }
+        waiting.append(&mut self.rt.components.undestroyed);
+        for Undestroyed { id, table, .. } in waiting {
+            self.mark_destroyed(id);
+            self.release(table);
+        }
+    }
+
+    fn mark_destroyed(&mut self, id: InstanceId) {
+        self.rt.components.instances.all.entry(id).and_modify(|found| found.destroyed = true);
+        self.rt.components.note_unsent(id);
+        self.end_traces(id);
+    }
+
+    /// Warns if a part that has been removed has left a listener or timer running.
+    pub(super) fn warn_of_leftovers(&mut self, id: InstanceId) {
+        let components = &self.rt.components;
+        if let Some(left) = components.subscriptions.made_by(id)
+            && let Some(instance) = components.instances.get(id).filter(|found| found.destroyed)
+            && let Ok(file) = self.class_path(&instance.name, &instance.role)
         {
-            self.report(fault);
+            let why = format!(
+                "the listener or timer {:?} goes on after {} is removed; keep its handle, and call `:destroy()` on it in `destroy`",
+                left.trigger.label(),
+                instance.name
+            );
+            self.rt.warn(FileError::new(file, why));
         }
     }
 }

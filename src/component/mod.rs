@@ -58,6 +58,10 @@ pub(crate) struct Components {
     /// Whether mods' init scripts are running, and for a load, the ids that services had.
     pub starting: Option<BTreeMap<Name, InstanceId>>,
     pub is_restoring: bool,
+    /// The instance whose hook is running.
+    in_hook: Option<InstanceId>,
+    /// The instances whose `destroy` a limit has kept from starting.
+    pub undestroyed: Vec<instance::Undestroyed>,
     response: calls::Response,
 }
 

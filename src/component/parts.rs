@@ -191,6 +191,7 @@ impl Cx<'_> {
                 .list(sort)
                 .retain(|(_, other)| other.id != part.id);
             self.destroy_as(Owner::Entity(entity), part.id);
+            self.warn_of_leftovers(part.id);
             self.release(part.table);
         }
     }
@@ -198,9 +199,9 @@ impl Cx<'_> {
     /// Cleans up after a failure. A `destroy` may well trip over what was never set up, and that
     /// would only hide the first fault.
     pub fn quietly(&mut self, clean_up: impl FnOnce(&mut Self)) {
-        let events = self.rt.world.outbox.len();
+        let before = std::mem::replace(&mut self.rt.world.outbox.ignores_faults, true);
         clean_up(self);
-        self.rt.world.outbox.retain_since(events, |event| !matches!(event, crate::Event::Fault(_)));
+        self.rt.world.outbox.ignores_faults = before;
     }
 
     /// Makes a new entity's components, a stage at a time in name order, and then its observers.

@@ -3,7 +3,7 @@
 use super::subscription::UNLISTEN;
 use super::{class, events, instance, logger, parts, services, timers, utilities};
 use crate::bridge::{Declaration, point};
-use crate::graph::claim;
+use crate::graph::claims::{self, Claim};
 use crate::runtime::Global;
 use crate::vm::{Cx, Outcome, Raise, Table, Value, native};
 
@@ -47,7 +47,7 @@ fn branch(cx: &mut Cx<'_>, parent: Table, name: &str) -> Table {
     cx.get(parent, name).table().unwrap_or_else(|| {
         let table = cx.new_table();
         cx.set(parent, name, table);
-        claim(cx, table.into());
+        claims::set(cx, table.into(), Some(Claim::HOSTS));
         table
     })
 }
@@ -83,7 +83,7 @@ fn make_radiant(cx: &mut Cx<'_>) -> Result<Value, Raise> {
 fn load_validator(cx: &mut Cx<'_>) -> Outcome {
     match cx.arg_bytes(1) {
         Some(b"validator") => {
-            cx.require_file(&VALIDATOR.into()).and_then(|validator| cx.give(validator))
+            cx.require_file(&VALIDATOR.into(), None).and_then(|validator| cx.give(validator))
         }
         _ => cx.give(Value::Nil),
     }
@@ -106,8 +106,5 @@ fn make_native_types(cx: &mut Cx<'_>) -> Result<Value, Raise> {
 pub(super) fn internal(cx: &mut Cx<'_>, name: &str) -> Result<Option<Table>, Raise> {
     let radiant = cx.index(cx.globals(), "radiant")?;
     let internal = cx.index(radiant, "__internal")?;
-    // Scripts can reach it, and so could have added a finaliser.
-    let metatable = cx.index(internal, name)?.table();
-    metatable.map_or(Ok(()), |metatable| cx.check_metatable(metatable))?;
-    Ok(metatable)
+    Ok(cx.index(internal, name)?.table())
 }

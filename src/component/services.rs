@@ -29,7 +29,7 @@ declare! {
                 for key in (1..=cx.len(keys)).map(|place| cx.get(keys, place)).take(64).collect::<Vec<_>>() {
                     let (name, path) = cx.text(key).zip(cx.text(cx.get(item, key))).ok_or_else(shape)?;
                     let (name, path) = (Name::from(format!("{namespace}:{name}")), path.to_owned());
-                    let path = locate(cx, &path, &home)?;
+                    let path = locate(cx, &path, &home)??;
                     cx.create_service(r#mod, key, name, path)?;
                 }
                 Ok::<_, Raise>(())
@@ -106,7 +106,9 @@ impl Runtime {
         realms.sort_unstable();
         realms.dedup();
         for realm in realms {
-            for name in names.iter() {
+            // Only the world has the mods' tables.
+            let is_world = self.realms.group(WORLD) == Some(realm);
+            for name in names.iter().take(if is_world { names.len() } else { 1 }) {
                 if self.realms.get(realm).is_some() {
                     self.enter(realm, |cx| {
                         cx.trigger_on(cx.get(cx.globals(), name), "radiant:game_loaded")

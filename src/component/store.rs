@@ -16,6 +16,8 @@ pub(crate) static TRACE: Class =
     Class::new("Trace", methods!(TRACE_METHODS, subscription::METHODS));
 
 const CHANGED: &str = "on_changed";
+/// The host's work to look at a watched field, in instructions.
+const WATCH_COST: u64 = 10;
 
 struct StoreRef(InstanceId);
 
@@ -133,7 +135,9 @@ impl Runtime {
 impl Cx<'_> {
     pub(super) fn end_traces(&mut self, store: InstanceId) {
         let name = self.rt.world.names.intern(CHANGED);
-        self.listeners(Sender::Store(store), &name).into_iter().for_each(|id| self.unsubscribe(id));
+        while let Some(id) = self.next_listener(Sender::Store(store), &name, 0) {
+            self.unsubscribe(id);
+        }
     }
 
     fn watched_value(&self, entity: EntityId, field: &str) -> Value {
@@ -179,6 +183,8 @@ impl Cx<'_> {
     }
 
     fn check_watch(&mut self, entity: EntityId, id: u64) {
+        // No call is in progress, so this counts toward the tick alone and cannot fail.
+        let _ = self.charge(WATCH_COST);
         // An earlier watch may have ended the entity, which leaves this one an orphan.
         if self.rt.world.entities.slot(entity).is_some()
             && let Some((old, new)) = self.unreported_change(id)

@@ -1,12 +1,12 @@
 //! What listeners, timers, watches and traces have in common: an owner, a function and a handle.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, BinaryHeap, VecDeque};
+use std::collections::{BTreeSet, BinaryHeap};
 
 use rustc_hash::FxHashMap;
 
 use super::InstanceId;
-use super::events::Deferred;
+use super::events::DeferredQueue;
 use crate::bridge::declare::methods;
 use crate::bridge::{Param, declare, mismatch};
 use crate::limits::exceeded;
@@ -53,6 +53,8 @@ pub(crate) struct Subscription {
     pub failed: bool,
     /// A file made it as it loaded, and makes it again when it is reloaded.
     pub at_file_level: bool,
+    /// The instance whose hook made it.
+    maker: Option<InstanceId>,
 }
 
 impl Subscription {
@@ -66,6 +68,7 @@ impl Subscription {
             kept: None,
             failed: false,
             at_file_level: false,
+            maker: None,
         }
     }
 }
@@ -78,6 +81,13 @@ pub(crate) enum Trigger {
 }
 
 impl Trigger {
+    /// The event's name, the timer's reason or the watched field.
+    pub fn label(&self) -> &Name {
+        let (Self::Event { name, .. }
+        | Self::Timer { reason: name, .. }
+        | Self::Watch { field: name, .. }) = self;
+        name
+    }
     fn entity(&self) -> Option<EntityId> {
         match *self {
             Self::Event { sender: Sender::Entity(entity), .. } | Self::Watch { entity, .. } => {
@@ -98,11 +108,13 @@ pub(crate) struct Subscriptions {
     pub watches: BTreeSet<(EntityId, SubscriptionId)>,
     /// The listeners and watches on each entity.
     followers: BTreeSet<(EntityId, SubscriptionId)>,
+    /// Those that each instance's hooks have made.
+    by_maker: BTreeSet<(InstanceId, SubscriptionId)>,
     /// Those whose entity went while their VM was not running. They end in the next tick.
     orphans: Vec<SubscriptionId>,
     /// Those that have ended are dropped as they come up.
     pub(super) timers: BinaryHeap<Reverse<(Moment, SubscriptionId)>>,
-    pub deferred: VecDeque<Deferred>,
+    pub deferred: DeferredQueue,
 }
 
 impl Subscriptions {
@@ -112,6 +124,26 @@ impl Subscriptions {
 
     pub fn of(&self, owner: Owner) -> Vec<SubscriptionId> {
         self.by_owner.get(&owner).into_iter().flatten().copied().collect()
+    }
+
+    /// Gives each of `ids`, oldest first, a name that does not depend on ids: its owner, its label, and
+    /// how many before it have the same two.
+    pub fn with_ordinals(
+        &self,
+        ids: impl Iterator<Item = SubscriptionId>,
+    ) -> impl Iterator<Item = (SubscriptionId, (Owner, Name, usize))> {
+        let mut counts = FxHashMap::<(Owner, &Name), usize>::default();
+        ids.map(move |id| {
+            let (owner, label) = (self.all[&id].owner, self.all[&id].trigger.label());
+            let count = counts.entry((owner, label)).or_default();
+            *count += 1;
+            (id, (owner, label.clone(), *count - 1))
+        })
+    }
+
+    /// One of those that an instance's hooks have made, if any is left.
+    pub fn made_by(&self, maker: InstanceId) -> Option<&Subscription> {
+        self.by_maker.range((maker, 0)..=(maker, u64::MAX)).next().map(|(_, id)| &self.all[id])
     }
 
     pub fn insert(&mut self, id: SubscriptionId, subscription: Subscription) {
@@ -128,6 +160,7 @@ impl Subscriptions {
             }
         }
         self.followers.extend(subscription.trigger.entity().map(|entity| (entity, id)));
+        self.by_maker.extend(subscription.maker.map(|maker| (maker, id)));
         self.by_owner.entry(subscription.owner).or_default().insert(id);
         self.all.insert(id, subscription);
     }
@@ -144,6 +177,9 @@ impl Subscriptions {
         if let Some(entity) = subscription.trigger.entity() {
             self.followers.remove(&(entity, id));
         }
+        if let Some(maker) = subscription.maker {
+            self.by_maker.remove(&(maker, id));
+        }
         if self
             .by_owner
             .get_mut(&subscription.owner)
@@ -155,7 +191,7 @@ impl Subscriptions {
     }
 
     /// Stops one that has failed. No budget covers a skipped listener, so triggers must not meet it.
-    fn rest(&mut self, id: SubscriptionId) {
+    pub fn rest(&mut self, id: SubscriptionId) {
         if let Some(found) = self.all.get_mut(&id) {
             found.failed = true;
             if let Trigger::Event { sender, name, .. } = &found.trigger {
@@ -181,7 +217,7 @@ impl Subscriptions {
         for owner in owners {
             self.of(owner).into_iter().for_each(|id| drop(self.remove(id)));
         }
-        self.deferred.retain(|event| event.realm != realm);
+        self.deferred.forget_realm(realm);
     }
 }
 
@@ -244,10 +280,14 @@ impl Cx<'_> {
         if let Some(file) = file.filter(|_| !function.is_nil()) {
             // So that the locals which only this function uses are saved and reloaded too.
             self.append(self.file_table(file, Root::Listeners), function);
+            if !object.is_nil() {
+                self.append(self.file_table(file, Root::ListenerObjects), object);
+            }
         }
         let [function, object, kept] =
             [function, object, kept].map(|value| (!value.is_nil()).then(|| self.hold(value)));
         let (realm, at_file_level) = (self.rt.realms.current, file.is_some());
+        let maker = self.rt.components.in_hook.filter(|_| !at_file_level);
         let subscriptions = &mut self.rt.components.subscriptions;
         subscriptions.last_id += 1;
         let id = subscriptions.last_id;
@@ -262,6 +302,7 @@ impl Cx<'_> {
                 kept,
                 failed: false,
                 at_file_level,
+                maker,
             },
         );
         Ok(id)
@@ -311,15 +352,14 @@ impl Cx<'_> {
         let (owner, trigger, mark) =
             (subscription.owner, subscription.trigger.clone(), self.mark());
         let (function, object) = (self.load(subscription.function), self.load(subscription.object));
-        let (label, once) = match &trigger {
-            Trigger::Event { name, once, .. } => (name, *once),
-            Trigger::Timer { reason, every, .. } => (reason, every.is_none()),
-            Trigger::Watch { field, .. } => (field, false),
-        };
+        let once = matches!(
+            trigger,
+            Trigger::Event { once: true, .. } | Trigger::Timer { every: None, .. }
+        );
         if once {
             self.unsubscribe(id);
         }
-        let result = self.run_as(owner, label, |cx| {
+        let result = self.run_as(owner, trigger.label(), |cx| {
             // These calls are short and may be legion, so the hook alone would miss their time.
             cx.check_time()?;
             cx.charge(FIRE_COST)?;

@@ -5,16 +5,21 @@
 //! object and variable by its path as it was at that moment. What differs from its origin is what
 //! the script has changed since.
 
+pub(crate) mod claims;
+pub(crate) mod libraries;
 mod names;
 mod origin;
 mod queue;
 
+pub(crate) use claims::is_claimed;
 pub(crate) use names::{Names, Place, Step};
-pub(crate) use origin::{claim, is_claimed, record, unclaim};
+pub(crate) use origin::{copy_object, objects_of_files, record};
 pub(crate) use queue::Queue;
 
-use crate::bridge::point;
-use crate::vm::{Stack, Value};
+use crate::bridge::{entity_table, point};
+use crate::component::instance_of;
+use crate::sandbox::visible_metatable;
+use crate::vm::{Cx, Stack, Value};
 
 /// Whether a value has both an identity and contents that a script can change.
 pub(crate) fn is_object(stack: &Stack<'_>, value: Value) -> bool {
@@ -25,10 +30,44 @@ pub(crate) fn is_object(stack: &Stack<'_>, value: Value) -> bool {
     }
 }
 
-/// Whether no script could tell two values apart: 1 is not 1.0, 0.0 is not −0.0, and NaN is NaN.
+/// Adds to `queue` each object that those in it hold, at any depth, if `follows` accepts it. Entities
+/// and instances are left out, since they come and go as the game runs.
+fn walk(cx: &mut Cx<'_>, queue: &mut Queue, follows: impl Fn(&Stack<'_>, Value) -> bool) {
+    let offer = |stack: &Stack<'_>, queue: &mut Queue, value: Value| {
+        let is_entity =
+            |table| entity_table::id(stack, table).is_some() || instance_of(stack, table).is_some();
+        if is_object(stack, value) && follows(stack, value) && !value.table().is_some_and(is_entity)
+        {
+            queue.add(stack, value);
+        }
+    };
+    while let Some(number) = queue.next() {
+        cx.scope(|cx| match queue.get(cx, number) {
+            Value::Table(table) => {
+                visible_metatable(cx, table.into())
+                    .inspect(|&found| offer(cx, queue, found.into()));
+                let mut entries = cx.entries(table);
+                while let Some((key, value)) = entries.next(cx) {
+                    offer(cx, queue, key);
+                    offer(cx, queue, value);
+                }
+            }
+            Value::Function(function) => {
+                for variable in cx.variables(function) {
+                    cx.scope(|cx| offer(cx, queue, cx.variable(variable)));
+                }
+            }
+            _ => {}
+        });
+    }
+}
+
+/// Whether two values are the same to a script: 1 is not 1.0, 0.0 is not −0.0, and any NaN is any other.
 pub(crate) fn same(stack: &Stack<'_>, a: Value, b: Value) -> bool {
     match (a, b) {
-        (Value::Float(a), Value::Float(b)) => a.to_bits() == b.to_bits(),
+        (Value::Float(a), Value::Float(b)) => {
+            a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan())
+        }
         (Value::Float(_), _) | (_, Value::Float(_)) => false,
         _ => stack.raw_equal(a, b),
     }

@@ -1,12 +1,13 @@
 //! Names a file's objects and variables by their paths.
 
+use std::collections::VecDeque;
 use std::fmt;
 
 use rustc_hash::FxHashMap;
 
-use super::Queue;
+use super::{Queue, claims};
 use crate::sandbox::sorted_keys;
-use crate::vm::{Cx, Raise, Stack, Table, Value, Variable};
+use crate::vm::{Cx, Function, Raise, Stack, Table, Value, Variable};
 
 /// A longer key names nothing.
 const MAX_KEY: usize = 256;
@@ -22,6 +23,9 @@ pub(crate) enum Step {
     Metatable,
     /// A captured local.
     Variable(Box<str>),
+    /// One of the objects that a table holds as keys, or under keys that name nothing. They are
+    /// counted in the order in which the file made them.
+    Held(u64),
 }
 
 /// A step from the object with this number. The file's roots are number 0.
@@ -40,6 +44,8 @@ pub(crate) struct Names {
     cell_at: FxHashMap<Place, usize>,
     /// By the id of the variable.
     cell_numbers: FxHashMap<usize, usize>,
+    /// The tables with keys that name nothing, whose objects have yet to be named.
+    holders: VecDeque<usize>,
 }
 
 /// A file-level local, which any number of functions may capture.
@@ -69,6 +75,7 @@ impl fmt::Display for Step {
             Self::Float(bits) => write!(f, "[{:?}]", f64::from_bits(*bits)),
             Self::Bool(flag) => write!(f, "[{flag}]"),
             Self::Text(text) => write!(f, ".{}", String::from_utf8_lossy(text)),
+            Self::Held(place) => write!(f, "[(object {})]", place + 1),
             Self::Metatable => f.write_str(".(metatable)"),
             Self::Variable(name) => write!(f, ".(local {name})"),
         }
@@ -78,6 +85,52 @@ impl fmt::Display for Step {
 impl Names {
     /// Names the file with this index. They last until the stack is cut back below this point.
     pub fn of_file(cx: &mut Cx<'_>, file: usize) -> Result<Self, Raise> {
+        let mut names = Self::from_roots(cx, file)?;
+        names.shorten_names_of_locals();
+        Ok(names)
+    }
+
+    /// The same for a reload, with names too for what the file has only handed to other files. They
+    /// are the numbers of the `holders`, and `contents` maps each of those to a copy.
+    pub fn with_handed(
+        cx: &mut Cx<'_>,
+        file: usize,
+        holders: &Queue,
+        contents: Table,
+    ) -> Result<Self, Raise> {
+        let mut names = Self::from_roots(cx, file)?;
+        let mut found = Vec::new();
+        let handed = cx.new_table();
+        for holder in 0..holders.len() {
+            cx.scope(|cx| {
+                let copy = cx.get(contents, holders.get(cx, holder)).table();
+                let Some(own) = copy.map(|copy| names.own_objects(cx, copy, |_, _| true)) else {
+                    return;
+                };
+                let mut counts = FxHashMap::<&str, usize>::default();
+                for place in 1..=cx.len(own) {
+                    cx.scope(|cx| {
+                        let object = cx.get(own, place);
+                        if names.number(cx, object).is_none() {
+                            let count = counts.entry(object.type_name()).or_default();
+                            *count += 1;
+                            found.push(format!("{} {count} in {holder}", object.type_name()));
+                            cx.set(handed, found.len(), object);
+                        }
+                    });
+                }
+            });
+        }
+        for (index, name) in found.into_iter().enumerate() {
+            let place = (0, Step::Text(name.into_bytes().into()));
+            cx.scope(|cx| names.note(cx, place, cx.get(handed, index + 1)));
+        }
+        names.visit_all(cx)?;
+        names.shorten_names_of_locals();
+        Ok(names)
+    }
+
+    fn from_roots(cx: &mut Cx<'_>, file: usize) -> Result<Self, Raise> {
         let file = &cx.rt.realms.current().files[file];
         let (roots, origin) = (file.roots, file.origin.ok_or("the file is still loading")?);
         cx.reserve(32)?;
@@ -89,36 +142,89 @@ impl Names {
             cells: Vec::new(),
             cell_at: FxHashMap::default(),
             cell_numbers: FxHashMap::default(),
+            holders: VecDeque::new(),
         };
         cx.scope(|cx| names.objects.add(cx, cx.load(roots)));
-        while let Some(number) = names.objects.next() {
-            cx.scope(|cx| match (names.object(cx, number), names.copy(cx, number)) {
-                (Value::Table(_), Value::Table(copy)) => names.visit_table(cx, number, copy),
-                (Value::Function(function), Value::Table(copy)) => {
-                    for variable in cx.variables(function) {
-                        let place = (number, Step::Variable(cx.variable_name(variable).into()));
-                        let cell = *names
-                            .cell_numbers
-                            .entry(cx.variable_id(variable))
-                            .or_insert_with(|| {
-                                names.cells.push(Cell {
-                                    places: Vec::new(),
-                                    function: number,
-                                    index: variable.index(),
-                                });
-                                names.cells.len() - 1
-                            });
-                        names.cells[cell].places.push(place.clone());
-                        names.cell_at.insert(place.clone(), cell);
-                        cx.scope(|cx| names.note(cx, place, cx.get(copy, variable.index())));
-                    }
-                    Ok(())
-                }
-                _ => Ok(()),
-            })?;
-        }
-        names.shorten_names_of_locals();
+        names.visit_all(cx)?;
         Ok(names)
+    }
+
+    /// Names all that the objects so far reach. A path of keys and locals is the steadier name, so
+    /// objects are counted only once there is no such path left to follow.
+    fn visit_all(&mut self, cx: &mut Cx<'_>) -> Result<(), Raise> {
+        loop {
+            while let Some(number) = self.objects.next() {
+                cx.scope(|cx| match (self.object(cx, number), self.copy(cx, number)) {
+                    (Value::Table(_), Value::Table(copy)) => self.visit_table(cx, number, copy),
+                    (Value::Function(function), Value::Table(copy)) => {
+                        self.visit_function(cx, number, function, copy);
+                        Ok(())
+                    }
+                    _ => Ok(()),
+                })?;
+            }
+            let Some(holder) = self.holders.pop_front() else {
+                return Ok(());
+            };
+            cx.scope(|cx| self.visit_held(cx, holder));
+        }
+    }
+
+    fn visit_function(&mut self, cx: &mut Cx<'_>, number: usize, function: Function, copy: Table) {
+        for variable in cx.variables(function) {
+            let place = (number, Step::Variable(cx.variable_name(variable).into()));
+            let cell = *self.cell_numbers.entry(cx.variable_id(variable)).or_insert_with(|| {
+                self.cells.push(Cell {
+                    places: Vec::new(),
+                    function: number,
+                    index: variable.index(),
+                });
+                self.cells.len() - 1
+            });
+            self.cells[cell].places.push(place.clone());
+            self.cell_at.insert(place.clone(), cell);
+            cx.scope(|cx| self.note(cx, place, cx.get(copy, variable.index())));
+        }
+    }
+
+    fn visit_held(&mut self, cx: &mut Cx<'_>, holder: usize) {
+        let Value::Table(copy) = self.copy(cx, holder) else {
+            return;
+        };
+        let held = self.own_objects(cx, copy, |stack, key| Step::of_key(stack, key).is_none());
+        for place in 0..cx.len(held) {
+            cx.scope(|cx| {
+                self.note(cx, (holder, Step::Held(place as u64)), cx.get(held, place + 1))
+            });
+        }
+    }
+
+    /// A list of this file's objects among the keys that `wanted` picks and their values, oldest first.
+    fn own_objects(
+        &self,
+        cx: &mut Cx<'_>,
+        table: Table,
+        wanted: impl Fn(&Stack<'_>, Value) -> bool,
+    ) -> Table {
+        let (list, mut found) = (cx.new_table(), Queue::new(cx));
+        let mut entries = cx.entries(table);
+        while let Some((key, value)) = entries.next(cx) {
+            for object in [key, value].into_iter().filter(|_| wanted(cx, key)) {
+                if self.is_own(cx, object) {
+                    found.add(cx, object);
+                }
+            }
+        }
+        let mut order: Vec<usize> = (0..found.len()).collect();
+        order.sort_by_cached_key(|&number| {
+            cx.scope(|cx| claims::get(cx, found.get(cx, number)).map(|claim| claim.birth))
+        });
+        order.into_iter().for_each(|number| cx.scope(|cx| cx.append(list, found.get(cx, number))));
+        list
+    }
+
+    fn is_own(&self, stack: &Stack<'_>, value: Value) -> bool {
+        super::is_object(stack, value) && !stack.get(self.origin, value).is_nil()
     }
 
     fn visit_table(&mut self, cx: &mut Cx<'_>, number: usize, copy: Table) -> Result<(), Raise> {
@@ -126,8 +232,10 @@ impl Names {
         for place in 1..=cx.len(keys) {
             cx.scope(|cx| {
                 let key = cx.get(keys, place);
-                if let Some(step) = Step::of_key(cx, key) {
-                    self.note(cx, (number, step), cx.get(copy, key));
+                match Step::of_key(cx, key) {
+                    Some(step) => self.note(cx, (number, step), cx.get(copy, key)),
+                    None if self.holders.back() != Some(&number) => self.holders.push_back(number),
+                    None => {}
                 }
             });
         }
@@ -137,7 +245,7 @@ impl Names {
 
     /// Notes that `place` held `value`, if that is one of this file's own objects.
     fn note(&mut self, stack: &Stack<'_>, place: Place, value: Value) {
-        if super::is_object(stack, value) && !stack.get(self.origin, value).is_nil() {
+        if self.is_own(stack, value) {
             let number = self.objects.add(stack, value);
             self.object_places.resize(self.objects.len(), Vec::new());
             self.object_places[number].push(place.clone());
@@ -183,15 +291,6 @@ impl Names {
     /// What the object held at first.
     pub fn copy(&self, stack: &Stack<'_>, number: usize) -> Value {
         stack.get(self.origin, self.object(stack, number))
-    }
-
-    /// The same for any of the file's objects, named or not. For such a copy, the first metatable.
-    pub fn copy_of(&self, stack: &Stack<'_>, object: Value) -> Value {
-        stack.get(self.origin, object)
-    }
-
-    pub fn has_variable(&self, stack: &Stack<'_>, variable: Variable) -> bool {
-        self.cell_numbers.contains_key(&stack.variable_id(variable))
     }
 
     /// The metatable that a table had at first.

@@ -1,104 +1,113 @@
 //! Remembers what a file's objects held when it had just run.
 
-use super::{Queue, is_object};
-use crate::bridge::{entity_table, point};
-use crate::component::instance_of;
+use super::claims::{self, Claim};
+use super::{Queue, libraries, walk};
+use crate::bridge::point;
 use crate::sandbox::visible_metatable;
-use crate::vm::{Cx, Key, Raise, Stack, Table, Value};
+use crate::vm::{Cx, Raise, Table, Value};
 
-/// The objects that are some file's, or the host's.
-static CLAIMED: Key = Key("claimed");
-
-fn claimed(stack: &mut Stack<'_>) -> Table {
-    let mut is_new = false;
-    let claimed = stack.private_table(&CLAIMED, |_| is_new = true);
-    if is_new {
-        let globals = stack.globals();
-        let mut entries = stack.entries(globals);
-        while let Some((_, value)) = entries.next(stack) {
-            if is_object(stack, value) {
-                stack.set(claimed, value, true);
-            }
-        }
-    }
-    claimed
-}
-
-/// Keeps an object from being taken for part of a file that loads later.
-pub(crate) fn claim(stack: &mut Stack<'_>, object: Value) {
-    set_claimed(stack, object, Some(true));
-}
-
-pub(crate) fn is_claimed(stack: &Stack<'_>, object: Value) -> bool {
-    stack
-        .get(stack.registry(), &CLAIMED)
-        .table()
-        .is_some_and(|claimed| stack.get(claimed, object).is_truthy())
-}
-
-pub(crate) fn unclaim(stack: &mut Stack<'_>, object: Value) {
-    set_claimed(stack, object, None);
-}
-
-fn set_claimed(stack: &mut Stack<'_>, object: Value, flag: Option<bool>) {
-    let mark = stack.mark();
-    let claimed = claimed(stack);
-    stack.set(claimed, object, flag);
-    stack.cut(mark);
-}
-
-/// Claims all that `roots` reaches, and gives its origin: a table that maps each object to its
-/// copy, and each copy of a table to the table's metatable. A function's copy lists its variables.
-pub(crate) fn record(cx: &mut Cx<'_>, roots: Table) -> Result<Table, Raise> {
+/// Claims all that a file's roots reach, and gives the file's origin: a table that maps each object
+/// to its copy, and each copy of a table to the table's metatable.
+///
+/// The origin also has what the file made and only handed to a module, such as a callback that it
+/// registered. `first_birth` is the number of the first object that it made.
+pub(crate) fn record(cx: &mut Cx<'_>, file: usize, first_birth: u64) -> Result<Table, Raise> {
     let origin = cx.new_table();
-    let outer = cx.mark();
-    let (claimed, mut queue) = (claimed(cx), Queue::new(cx));
-    let offer = |stack: &Stack<'_>, queue: &mut Queue, value: Value| {
-        // These come and go as the game runs, and have identities of their own.
-        let is_entity = || {
-            value.table().is_some_and(|table| {
-                entity_table::id(stack, table).is_some() || instance_of(stack, table).is_some()
-            })
-        };
-        if is_object(stack, value) && stack.get(claimed, value).is_nil() && !is_entity() {
-            stack.set(claimed, value, true);
-            queue.add(stack, value);
-        }
-    };
-    offer(cx, &mut queue, roots.into());
+    cx.scope(|cx| {
+        libraries::note_additions(cx, file, first_birth);
+        let mut own = Queue::new(cx);
+        own.add(cx, cx.load(cx.rt.realms.current().files[file].roots));
+        walk(cx, &mut own, |stack, object| !claims::is_claimed(stack, object));
+        claim_and_copy(cx, origin, &own, false, |_| true);
 
-    let mark = cx.mark();
-    while let Some(number) = queue.next() {
-        let object = queue.get(cx, number);
-        match object {
-            Value::Table(table) => {
-                let copy = cx.new_table_for(cx.len(table).min(1024), 0);
-                cx.set(origin, table, copy);
-                if let Some(metatable) = visible_metatable(cx, object) {
-                    cx.set(origin, copy, metatable);
-                    offer(cx, &mut queue, metatable.into());
-                }
-                let mut entries = cx.entries(table);
-                while let Some((key, value)) = entries.next(cx) {
-                    cx.set(copy, key, value);
-                    offer(cx, &mut queue, value);
-                }
-            }
-            Value::Function(function) => {
-                let copy = cx.new_table();
-                cx.set(origin, function, copy);
-                let inner = cx.mark();
-                for variable in cx.variables(function) {
-                    let value = cx.variable(variable);
-                    cx.set(copy, variable.index(), value);
-                    offer(cx, &mut queue, value);
-                    cx.cut(inner);
-                }
-            }
-            _ => cx.set(origin, object, point::get(cx, object).map(|at| point::new(cx, at))),
+        let modules = nearby_modules(cx, file);
+        if !modules.is_empty() {
+            let reached = objects_of_files(cx, &modules);
+            let is_own = |claim: Claim| (first_birth..Claim::UNKNOWN_BIRTH).contains(&claim.birth);
+            claim_and_copy(cx, origin, &reached, true, is_own);
         }
-        cx.cut(mark);
-    }
-    cx.cut(outer);
+    });
     Ok(origin)
+}
+
+fn claim_and_copy(
+    cx: &mut Cx<'_>,
+    origin: Table,
+    objects: &Queue,
+    is_handed: bool,
+    is_own: impl Fn(Claim) -> bool,
+) {
+    for number in 0..objects.len() {
+        cx.scope(|cx| {
+            let object = objects.get(cx, number);
+            let known = claims::get(cx, object);
+            let birth = cx.births().number(cx.address(object));
+            let birth = birth.or(known.map(|claim| claim.birth)).unwrap_or(Claim::UNKNOWN_BIRTH);
+            let claim = Claim { birth, is_handed };
+            if is_own(claim) && !(is_handed && known.is_some()) {
+                claims::set(cx, object, Some(claim));
+                copy_object(cx, origin, object);
+            }
+        });
+    }
+}
+
+/// The files that a file requires, and those that they do. Going further would make a long chain of
+/// modules quadratic.
+fn nearby_modules(cx: &Cx<'_>, file: usize) -> Vec<usize> {
+    let realm = cx.rt.realms.current();
+    // A reload's draft has its dependencies noted on the file that it is a draft of.
+    let required_by = |file: usize| {
+        let requires =
+            realm.file_index(&realm.files[file].path).map(|at| &realm.files[at].requires);
+        requires.into_iter().flatten().filter_map(|path| realm.file_index(path))
+    };
+    let mut modules: Vec<usize> =
+        required_by(file).flat_map(|module| required_by(module).chain([module])).collect();
+    modules.sort_unstable();
+    modules.dedup();
+    modules
+}
+
+/// The objects of these files, and all that they hold which is no other file's.
+pub(crate) fn objects_of_files(cx: &mut Cx<'_>, files: &[usize]) -> Queue {
+    let mut objects = Queue::new(cx);
+    for &file in files {
+        let Some(origin) = cx.rt.realms.current().files[file].origin else {
+            continue;
+        };
+        cx.scope(|cx| {
+            let mut entries = cx.entries(cx.load_table(origin));
+            while let Some((object, _)) = entries.next(cx) {
+                if claims::is_claimed(cx, object) {
+                    objects.add(cx, object);
+                }
+            }
+        });
+    }
+    walk(cx, &mut objects, |stack, object| !claims::is_claimed(stack, object));
+    objects
+}
+
+/// Adds a shallow copy of an object to an origin. A function's copy lists its variables.
+pub(crate) fn copy_object(cx: &mut Cx<'_>, origin: Table, object: Value) {
+    match object {
+        Value::Table(table) => {
+            let copy = cx.new_table_for(cx.len(table).min(1024), 0);
+            cx.set(origin, table, copy);
+            cx.set(origin, copy, visible_metatable(cx, object));
+            let mut entries = cx.entries(table);
+            while let Some((key, value)) = entries.next(cx) {
+                cx.set(copy, key, value);
+            }
+        }
+        Value::Function(function) => {
+            let copy = cx.new_table();
+            cx.set(origin, function, copy);
+            for variable in cx.variables(function) {
+                cx.scope(|cx| cx.set(copy, variable.index(), cx.variable(variable)));
+            }
+        }
+        _ => cx.set(origin, object, point::get(cx, object).map(|at| point::new(cx, at))),
+    }
 }

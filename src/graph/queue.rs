@@ -34,10 +34,6 @@ impl Queue {
         self.numbers.get(&stack.address(value)).copied().filter(|_| stack.bytes(value).is_none())
     }
 
-    pub fn has_address(&self, address: usize) -> bool {
-        self.numbers.contains_key(&address)
-    }
-
     pub fn get(&self, stack: &Stack<'_>, number: usize) -> Value {
         stack.get(self.list, number + 1)
     }

@@ -61,15 +61,17 @@ impl ScriptHost {
 
     /// Advances everything by `dt` seconds.
     ///
-    /// Zero runs nothing. A `dt` that is negative, not finite or over an hour changes nothing
-    /// either, and is reported as an [`Event::Fault`](crate::Event::Fault).
+    /// Zero runs nothing, but renews the limits for one tick, so a paused game should go on calling
+    /// this. A `dt` that is negative, not finite or over an hour changes nothing, and is reported as an [`Event::Fault`](crate::Event::Fault).
     pub fn tick(&mut self, dt: f32) {
         if Clock::accepts(dt) {
             #[cfg(feature = "hot-reload")]
             self.reload_changed();
             self.rt.tick(dt);
             self.replicator.note_tick(&mut self.rt, dt);
-        } else if dt != 0.0 {
+        } else if dt == 0.0 {
+            self.rt.renew_budgets();
+        } else {
             let reason = format!("`dt` must be between 0 and {} seconds, got {dt}", Clock::MAX_DT);
             self.rt.world.outbox.fault(Fault::from(Error::invalid("tick", reason)));
         }

@@ -59,6 +59,7 @@ impl ScriptHost {
             to,
             name: name.into(),
             data,
+            has_typed_keys: false,
             weight: 0,
         });
         Ok(())

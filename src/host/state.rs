@@ -29,8 +29,7 @@ impl ScriptHost {
         let has_clients = self.replicator.flush(&mut self.rt);
         self.rt = loaded;
         if has_clients {
-            self.replicator.restart(&mut self.rt);
-            self.rt.world.outbox.journal_whole_queue();
+            self.replicator.restart_from_load(&mut self.rt);
         }
         Ok(())
     }

@@ -4,8 +4,8 @@ use super::End;
 use crate::bridge::{Payload, Target, declare, handle, json};
 use crate::runtime::Resolved;
 use crate::vm::{Value, fail};
-use crate::world::{Owner, Request};
-use crate::{Name, Spawn, level::Definition};
+use crate::world::{Owner, Request, Seedling};
+use crate::{Json, Name, Spawn, level::Definition};
 
 declare! {
     pub(crate) static FUNCTIONS;
@@ -25,7 +25,11 @@ declare! {
             (Resolved::Ours(definition) | Resolved::Games(definition), _) => definition,
         };
         let weight = if options.json["params"].is_null() { 0 } else { json::weight(&definition.params) };
-        let seedling = cx.reserve_child(Definition { in_world: true, ..definition }, weight)?;
+        let typed_params = match cx.arg(1).table().filter(|_| options.has_integer_keys) {
+            Some(options) => json::typed_from_lua(cx, cx.get(options, "params"))?.json,
+            None => Json::NULL,
+        };
+        let seedling = Seedling { typed_params, ..cx.reserve_child(Definition { in_world: true, ..definition }, weight)? };
         let id = seedling.id;
         if !cx.is_in_world() {
             cx.rt.world.requests.push_back(Request::Spawn(Box::new(seedling)));

@@ -67,7 +67,7 @@ impl Runtime {
         schedule.stop_all();
         self.world = World { players, bounds, outbox, schedule, ..World::new(self.config.seed) };
         self.world.entities.last_id = entities.last_id;
-        self.chunks = old.chunks;
+        (self.chunks, self.spellings) = (old.chunks, old.spellings);
         self.start_mods();
     }
 }

@@ -32,7 +32,7 @@ impl Runtime {
     }
 
     pub fn realize(&mut self, seedling: Seedling) -> Result<EntityId> {
-        let Seedling { id, ref definition, seed } = seedling;
+        let Seedling { id, ref definition, seed, .. } = seedling;
         if !definition.needs_lua() {
             self.announce(seedling);
             return Ok(id);
@@ -94,22 +94,29 @@ impl Cx<'_> {
     }
 
     fn start(&mut self, seedling: Seedling) -> Result<(), Box<Fault>> {
+        self.fault_if_full()?;
         let (id, params) = (seedling.id, seedling.definition.params.clone());
-        let file =
-            seedling.definition.script.as_ref().map(|path| self.load_file(path)).transpose()?;
+        let file = seedling
+            .definition
+            .script
+            .as_ref()
+            .map(|path| self.rt.spellings.first(&self.rt.config.files, path));
+        let file = file.map(|path| self.load_file(&path, None)).transpose()?;
         let script =
             file.map(|file| ScriptRef { file, env: self.rt.realms.current().files[file].env });
         let Some(record) = self.rt.world.entities.slot(id) else {
             return Ok(());
         };
         self.rt.world.accounts.open(Owner::Entity(id), seedling.seed);
-        let definition = seedling.definition.clone();
+        let (definition, typed_params) =
+            (seedling.definition.clone(), seedling.typed_params.clone());
         self.rt.announce(seedling);
         self.run_as(Owner::Entity(id), "on_spawn", |cx| {
             let params = match params.is_null() {
                 true => cx.new_table().into(),
                 false => json::to_lua(cx, &params)?,
             };
+            json::restore_integer_keys(cx, params, &typed_params)?;
             let updates = script.is_some_and(|script| cx.has_update(script.env));
             let slot = cx.add_actor(record, entity_table::new(cx, id, updates), params, script);
             cx.review(slot);

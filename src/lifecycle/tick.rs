@@ -11,7 +11,8 @@ impl Runtime {
     /// Runs one tick of a positive, finite length.
     pub fn tick(&mut self, dt: f32) {
         self.world.clock.advance(dt);
-        self.realms.effort = Default::default();
+        self.renew_budgets();
+        self.world.outbox.count_repeats();
         self.tasks.before_movement = true;
         self.spawn_due();
         self.deliver_mail();
@@ -25,6 +26,7 @@ impl Runtime {
         self.fire_guns();
         self.apply_requests();
         self.remove_leavers();
+        self.world.outbox.report_repeats();
         self.world.schedule.review(&mut self.world.outbox);
     }
 
@@ -41,10 +43,14 @@ impl Runtime {
             let is_active = record.is_some_and(|record| record.is_active());
             self.world.payload_held = self.world.payload_held.saturating_sub(message.weight);
             if let Some(actor) = self.actor(message.to).filter(|_| is_active) {
-                let Message { from, to, name, data, .. } = &message;
+                let Message { from, to, name, .. } = &message;
                 self.enter(actor.realm, |cx| {
                     cx.notify(*to, "on_message", |cx, _| {
-                        Ok((name, json::to_lua(cx, data)?, from.map(|id| handle::entity(cx, id))))
+                        Ok((
+                            name,
+                            json::message_to_lua(cx, &message)?,
+                            from.map(|id| handle::entity(cx, id)),
+                        ))
                     });
                     cx.wake_for_message(&message);
                 });

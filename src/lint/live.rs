@@ -25,6 +25,7 @@ impl Runtime {
             Err(error) => lint.refuse(&".".into(), error),
         }
         self.lint_callbacks(&mut lint);
+        lint.warnings.extend(self.warnings.iter().cloned());
         let Some(world) = self.realms.group(WORLD) else { return lint };
         for id in 1..=self.components.instances.last_id {
             let Some(file) = self.class_file(id) else { continue };

@@ -1,5 +1,6 @@
 //! Hot reload: new code for a running fight.
 
+mod others;
 mod patch;
 #[cfg(feature = "hot-reload")]
 mod watch;
@@ -7,8 +8,14 @@ mod watch;
 #[cfg(feature = "hot-reload")]
 pub(crate) use watch::Watcher;
 
+use std::sync::Arc;
+
+use others::Others;
+
+use crate::component::WORLD;
 use crate::graph::Names;
-use crate::runtime::{Realm, Runtime};
+use crate::runtime::{LoadedFile, Realm, Runtime};
+use crate::script::require::module_name;
 use crate::vm::{Chunk, Cx, Vm};
 use crate::{EntityId, Event, Fault, Name, Result};
 
@@ -16,6 +23,7 @@ impl Runtime {
     /// Reads a file again, and gives it to everything that uses it.
     pub fn reload(&mut self, path: &Name) -> Result<()> {
         self.broken.clear();
+        let path = &self.spellings.first(&self.config.files, path);
         // Ahead of the events that it causes.
         let before = self.world.outbox.len();
         self.world.outbox.push(Event::Reloaded { path: path.clone() });
@@ -32,6 +40,21 @@ impl Runtime {
         Ok(Vm::compile_alone(path, &self.config.files.lua(path)?)?)
     }
 
+    /// Runs the top level of a file that nothing is using, in a host that is then thrown away.
+    fn try_alone(&self, path: &Name, chunk: &Chunk) -> Result<(), Box<Fault>> {
+        let mut trial = Self::new(Arc::clone(&self.config));
+        trial.world.outbox.is_silent = true;
+        trial.world.players.clone_from(&self.world.players);
+        trial.chunks = self.chunks.clone();
+        trial.chunks.insert(path.clone(), chunk.clone());
+        if path.starts_with(&*self.config.mods_dir) {
+            trial.start_mods();
+        }
+        let realm =
+            trial.group_realm(&WORLD.into()).map_err(|error| Box::new(Fault::from(error)))?;
+        trial.enter(realm, |cx| cx.load_file(path, Some(&module_name(path))).map(drop))
+    }
+
     fn reload_code(&mut self, path: &Name, chunk: Chunk) -> Result<(), Box<Fault>> {
         let users = self.realms.iter().filter(|(_, realm)| !affected_files(realm, path).is_empty());
         let mut users: Vec<_> = users.map(|(index, _)| (index, Vec::new())).collect();
@@ -44,11 +67,18 @@ impl Runtime {
         users.iter_mut().for_each(|(_, members)| members.sort_unstable());
         users.sort_by_key(|(_, members)| members.first().copied());
 
+        // A module may rely on its surroundings, so it is only blamed if the old code could do without.
+        if users.is_empty()
+            && let Err(fault) = self.try_alone(path, &chunk)
+            && self.chunks.get(path).is_none_or(|old| self.try_alone(path, old).is_ok())
+        {
+            return Err(fault);
+        }
         let old = self.chunks.insert(path.clone(), chunk);
         let mut failure = None;
         let mut is_in_use = false;
         for (realm, members) in users {
-            self.realms.effort = Default::default();
+            self.renew_budgets();
             match self.enter(realm, |cx| cx.reload_here(path, &members)) {
                 Ok(()) => is_in_use = true,
                 Err(fault) => drop(failure.get_or_insert(fault)),
@@ -85,7 +115,7 @@ impl Cx<'_> {
         let result =
             affected_files(self.rt.realms.current(), path).into_iter().try_for_each(|file| {
                 let had_phases = !self.rt.realms.current().files[file].phases.is_empty();
-                self.reload_file(file).map(|()| reloaded.push((file, had_phases)))
+                self.scope(|cx| cx.reload_file(file)).map(|()| reloaded.push((file, had_phases)))
             });
         if !reloaded.is_empty() {
             self.revive_subscriptions();
@@ -114,15 +144,36 @@ impl Cx<'_> {
 
     /// Runs a file afresh, beside the old one, and then works the differences into the old one.
     fn reload_file(&mut self, file: usize) -> Result<(), Box<Fault>> {
-        let path = self.rt.realms.current().files[file].path.clone();
-        let (owner, older) =
-            (self.rt.realms.current().files[file].owner, self.rt.components.subscriptions.last_id);
-        let draft = self.run_new_file(&path)?;
+        let files = &self.rt.realms.current().files;
+        let (LoadedFile { path, module, owner, .. }, file_count) = (&files[file], files.len());
+        let (path, module, owner) = (path.clone(), module.clone(), *owner);
+        let older = self.rt.components.subscriptions.last_id;
+        let others = self.housekeeping(|cx| Ok(Others::new(cx, file)))?;
+        let draft = match self.run_new_file(&path, module.as_ref()) {
+            Ok(draft) => draft,
+            Err(fault) => {
+                // A module that it has loaded stays, and so must whatever that did.
+                if self.rt.realms.current().files.len() == file_count {
+                    self.housekeeping(|cx| {
+                        others.restore(cx);
+                        Ok(())
+                    })?;
+                }
+                others.release(self);
+                return Err(fault);
+            }
+        };
         self.unsubscribe_where(owner, |id, subscription| id <= older && subscription.at_file_level);
+
         let result = self.housekeeping(|cx| {
-            let (old, new) = (Names::of_file(cx, file)?, Names::of_file(cx, draft)?);
-            patch::apply(cx, &old, &new).map(|origin| cx.hold(origin))
+            let (before, now) = (others.before(cx), others.now(cx));
+            let old = Names::with_handed(cx, file, &others.objects, before)?;
+            let new = Names::with_handed(cx, draft, &others.objects, now)?;
+            let origin = patch::apply(cx, &old, &new)?;
+            others.remove_repeats(cx);
+            Ok(cx.hold(origin))
         });
+        others.release(self);
         let result = result.map(|origin| {
             let files = &mut self.rt.realms.current_mut().files;
             let mut phases = std::mem::take(&mut files[draft].phases);

@@ -7,7 +7,8 @@
 use rustc_hash::FxHashMap;
 
 use crate::bridge::point;
-use crate::graph::{Names, Queue, Step, claim, is_object, same, unclaim};
+use crate::graph::claims::{self, Claim};
+use crate::graph::{Names, Queue, Step, is_object, same};
 use crate::vm::{Cx, Raise, Stack, Table, Value};
 
 /// One run of the file, with its copies put where a change of keys cannot lose them.
@@ -50,6 +51,9 @@ pub(super) fn apply(cx: &mut Cx<'_>, old: &Names, new: &Names) -> Result<Table, 
     cx.reserve(64)?;
     let (twins, cell_twins) = pair_up(cx, old, new);
     let edited = vec![false; old.len()];
+    let claims =
+        (0..new.len()).map(|number| cx.scope(|cx| claims::get(cx, new.object(cx, number))));
+    let claims: Vec<_> = claims.collect();
     let mut patch =
         Patch { old: Run::new(cx, old), new: Run::new(cx, new), twins, cell_twins, edited };
     cx.scope(|cx| patch.substitute(cx))?;
@@ -67,7 +71,7 @@ pub(super) fn apply(cx: &mut Cx<'_>, old: &Names, new: &Names) -> Result<Table, 
             }
         });
     }
-    Ok(patch.new_origin(cx))
+    Ok(patch.new_origin(cx, &claims))
 }
 
 fn pairs(twins: &[Option<usize>]) -> impl DoubleEndedIterator<Item = (usize, usize)> {
@@ -154,11 +158,7 @@ impl Patch<'_> {
                     if let Some(metatable) =
                         cx.metatable(table).and_then(|old| succeed(cx, &mut queue, old.into()))
                     {
-                        // The script may have added a finaliser to it since.
-                        let safe = metatable
-                            .table()
-                            .filter(|&metatable| cx.check_metatable(metatable).is_ok());
-                        cx.set_metatable(table, safe);
+                        cx.set_metatable(table, metatable.table());
                     }
                     let (mut moved, mut entries) = (Vec::new(), cx.entries(table));
                     while let Some((key, value)) = entries.next(cx) {
@@ -260,20 +260,18 @@ impl Patch<'_> {
         }
     }
 
-    fn new_origin(&self, cx: &mut Cx<'_>) -> Table {
+    /// `claims` are those of the new objects.
+    fn new_origin(&self, cx: &mut Cx<'_>, claims: &[Option<Claim>]) -> Table {
         for old in 0..self.old.names.len() {
-            cx.scope(|cx| {
-                let object = self.old.names.object(cx, old);
-                unclaim(cx, object);
-            });
+            cx.scope(|cx| claims::set(cx, self.old.names.object(cx, old), None));
         }
         let origin = cx.new_table();
-        for new in 0..self.twins.len() {
+        for (new, &claim) in claims.iter().enumerate() {
             cx.scope(|cx| {
                 let ((object, _), copy) = (self.survivor(cx, new), cx.get(self.new.copies, new));
                 cx.set(origin, object, copy);
                 cx.set(origin, copy, cx.get(self.new.metatables, new));
-                claim(cx, object);
+                claims::set(cx, object, claim);
             });
         }
         origin

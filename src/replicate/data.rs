@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::EntityId;
 use crate::bridge::{entity_of, point};
 use crate::component::{InstanceId, STORE};
-use crate::limits::NESTING_CEILING;
+use crate::limits::{Limits, NESTING_CEILING, exceeded, too_deep};
 use crate::vm::{Cx, Raise, Table, Value, fail};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -58,7 +58,7 @@ impl From<WireFloat> for Float {
 
 pub(super) type Tree = BTreeMap<Scalar, Data>;
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, PartialOrd)]
 pub(super) enum Data {
     Scalar(Scalar),
     Table(Tree),
@@ -144,69 +144,127 @@ pub(super) fn references(tree: &Tree, found: &mut Vec<InstanceId>) {
     }
 }
 
-/// Reads an instance's public fields. What cannot travel, such as a function, is left out.
-pub(super) fn read_public(cx: &mut Cx<'_>, id: InstanceId) -> Result<Tree, Raise> {
-    let Some(data) = cx.instance_table(id).and_then(|table| cx.saved_variables(table)) else {
-        return Ok(Tree::new());
-    };
-    cx.note_saved_variables(data, id);
-    // Shared tables unfold, so a small `_sv` can stand for a huge tree.
-    let allowance = cx.rt.config.limits.json_file_size;
-    Reader { open: Vec::new(), allowance }.table(cx, data)
+/// What is shared by all the reading for one part of a delta.
+pub(super) struct Reading {
+    /// The bytes that may still be read. Shared tables unfold, so small stores can stand for huge trees.
+    allowance: usize,
+    /// Whether every instance has been looked at for a new `_sv`.
+    knows_holders: bool,
 }
 
-/// The instance that a table is, is a copy of, or is the `_sv` of.
-fn store_of(cx: &Cx<'_>, table: Table) -> Option<InstanceId> {
-    let store = cx.payload(cx.get(table, "__saved_variables"), &STORE);
-    store.map(|[id, _]| id).or_else(|| cx.holder_of(table))
+impl Reading {
+    pub fn new(limits: &Limits) -> Self {
+        Self { allowance: limits.group_memory.max(limits.json_file_size), knows_holders: false }
+    }
+
+    /// Reads an instance's public fields. What cannot travel, such as a function, is left out.
+    pub fn public_fields(&mut self, cx: &mut Cx<'_>, id: InstanceId) -> Result<Tree, Raise> {
+        let Some(data) = cx.instance_table(id).and_then(|table| cx.saved_variables(table)) else {
+            return Ok(Tree::new());
+        };
+        cx.note_saved_variables(data, id);
+        let Limits { json_file_size, group_memory, nesting, .. } = cx.rt.config.limits;
+        let allowance = json_file_size.min(self.allowance);
+        let mut reader = Reader { reading: self, open: Vec::new(), allowance, is_too_deep: false };
+        let tree = reader.table(cx, data);
+        let (left, is_too_deep) = (reader.allowance, reader.is_too_deep);
+        self.allowance -= allowance - left;
+        match tree? {
+            Some(_) if is_too_deep => fail!("{}", too_deep(nesting)),
+            Some(tree) => Ok(tree),
+            None if allowance == json_file_size => {
+                fail!("{}", exceeded(json_file_size, "bytes in one `_sv`", "max_json_file_size"))
+            }
+            None => fail!(
+                "{}",
+                exceeded(group_memory, "bytes of `_sv`s in one delta", "max_group_memory")
+            ),
+        }
+    }
 }
 
-struct Reader {
+fn is_private(cx: &Cx<'_>, key: Value) -> bool {
+    cx.bytes(key).is_some_and(|key| key.starts_with(b"_"))
+}
+
+fn has_private_key(cx: &mut Cx<'_>, table: Table) -> bool {
+    cx.scope(|cx| {
+        let mut entries = cx.entries(table);
+        std::iter::from_fn(|| entries.next(cx).map(|(key, _)| is_private(cx, key)))
+            .any(|found| found)
+    })
+}
+
+struct Reader<'a> {
+    reading: &'a mut Reading,
     open: Vec<usize>,
     allowance: usize,
+    /// It reads on, so that which limit is named does not depend on the order of Lua's hash tables.
+    is_too_deep: bool,
 }
 
-impl Reader {
-    fn table(&mut self, cx: &mut Cx<'_>, table: Table) -> Result<Tree, Raise> {
+impl Reader<'_> {
+    /// None if the allowance has run out.
+    fn table(&mut self, cx: &mut Cx<'_>, table: Table) -> Result<Option<Tree>, Raise> {
         cx.reserve(32)?;
         if self.open.len() >= cx.rt.config.limits.nesting {
-            fail!("{}", crate::limits::too_deep(self.open.len()));
+            self.is_too_deep = true;
+            return Ok(Some(Tree::new()));
         }
         self.open.push(cx.address(table));
         let (mut tree, mut entries) = (Tree::new(), cx.entries(table));
         while let Some((key, value)) = entries.next(cx) {
-            let is_private =
-                self.open.len() == 1 && cx.bytes(key).is_some_and(|key| key.starts_with(b"_"));
+            let is_private = self.open.len() == 1 && is_private(cx, key);
+            let weight = |value| 16 + cx.bytes(value).map_or(0, <[u8]>::len);
+            let weight = weight(key) + if is_private { 0 } else { weight(value) };
+            let Some(allowance) = self.allowance.checked_sub(weight) else {
+                self.allowance = 0;
+                return Ok(None);
+            };
+            self.allowance = allowance;
             let Some(key) =
-                self.scalar(cx, key)?.filter(|key| !is_private && !matches!(key, Scalar::Store(_)))
+                self.scalar(cx, key).filter(|key| !is_private && !matches!(key, Scalar::Store(_)))
             else {
                 continue;
             };
-            match (self.scalar(cx, value)?, value) {
-                (Some(scalar), _) => drop(tree.insert(key, Data::Scalar(scalar))),
+            let data = match (self.scalar(cx, value), value) {
+                (Some(scalar), _) => Data::Scalar(scalar),
                 // A cycle ends where it closes.
                 (None, Value::Table(inner)) if !self.open.contains(&cx.address(inner)) => {
-                    tree.insert(key, Data::Table(self.table(cx, inner)?));
+                    match self.table(cx, inner)? {
+                        Some(tree) => Data::Table(tree),
+                        None => return Ok(None),
+                    }
                 }
-                _ => {}
+                _ => continue,
+            };
+            // Two keys can read as one, as equal points do. The same one must win in every run.
+            if tree.get(&key).is_none_or(|other| *other < data) {
+                tree.insert(key, data);
             }
         }
         self.open.pop();
-        Ok(tree)
+        Ok(Some(tree))
     }
 
-    fn scalar(&mut self, cx: &Cx<'_>, value: Value) -> Result<Option<Scalar>, Raise> {
-        let bytes = cx.bytes(value);
-        self.allowance =
-            self.allowance.checked_sub(16 + bytes.map_or(0, <[u8]>::len)).ok_or_else(|| {
-                crate::limits::exceeded(
-                    cx.rt.config.limits.json_file_size,
-                    "bytes in one `_sv`",
-                    "max_json_file_size",
-                )
-            })?;
+    /// The instance that a table is, is a copy of, or is the `_sv` of.
+    fn store_of(&mut self, cx: &mut Cx<'_>, table: Table) -> Option<InstanceId> {
+        if let Some([id, _]) = cx.payload(cx.get(table, "__saved_variables"), &STORE) {
+            return Some(id);
+        }
+        if !self.reading.knows_holders
+            && cx.holder_of(table).is_none()
+            && has_private_key(cx, table)
+        {
+            self.reading.knows_holders = true;
+            cx.find_new_saved_variables();
+        }
+        cx.holder_of(table)
+    }
+
+    fn scalar(&mut self, cx: &mut Cx<'_>, value: Value) -> Option<Scalar> {
         let float = |number: f64| Float(number.to_bits());
-        Ok(match (value, bytes) {
+        match (value, cx.bytes(value)) {
             (_, Some(bytes)) => Some(
                 String::from_utf8(bytes.to_vec())
                     .map_or_else(|bad| Scalar::Bytes(bad.into_bytes()), Scalar::Text),
@@ -217,7 +275,7 @@ impl Reader {
             // Another's `_sv` must go as a store too, or its private fields would go with it.
             _ => (entity_of(cx, value).map(Scalar::Entity))
                 .or_else(|| point::get(cx, value).map(|at| Scalar::Point(float(at.x), float(at.y))))
-                .or_else(|| value.table().and_then(|table| store_of(cx, table)).map(Scalar::Store)),
-        })
+                .or_else(|| self.store_of(cx, value.table()?).map(Scalar::Store)),
+        }
     }
 }

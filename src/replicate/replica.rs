@@ -102,7 +102,7 @@ impl Replica {
     }
 
     fn apply_part(&mut self, part: &Part) {
-        self.rt.realms.effort = Default::default();
+        self.rt.renew_budgets();
         part.reset.iter().for_each(|reset| self.reset(reset));
         let world = &mut self.rt.world;
         for step in &part.steps {
@@ -147,6 +147,7 @@ impl Replica {
         let old = std::mem::replace(&mut self.rt, fresh);
         (self.rt.chunks, self.stores, self.integrate) =
             (old.chunks, Stores::default(), reset.integrate);
+        self.rt.spellings = old.spellings;
         self.rt.components.instances.last_id = LAST_SERVER_INSTANCE;
         let world = &mut self.rt.world;
         (world.outbox, world.clock, world.players) =

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::mem;
 
-use super::data::{self, Tree};
+use super::data::{self, Reading, Tree};
 use super::stores::Stores;
 use super::wire::{Delta, EntityChange, Home, MAX_TICKS, Part, Reset, Snapshot, Step, StoreChange};
 use crate::component::{InstanceId, Role, WORLD};
@@ -57,6 +57,18 @@ impl Replicator {
     /// Starts the clients afresh on a new runtime now, so that they miss nothing that it does next.
     pub fn restart(&mut self, rt: &mut Runtime) {
         self.cut(rt);
+    }
+
+    /// The same after a load, whose hooks may have spawned and removed entities. The clients get
+    /// every event of the load, from the entities as they were saved.
+    pub fn restart_from_load(&mut self, rt: &mut Runtime) {
+        self.cut(rt);
+        rt.world.outbox.journal_whole_queue();
+        let entities = rt.world.entities.states().filter_map(|(id, _)| rt.world.entities.slot(id));
+        let entities = entities.map(|slot| change_of(rt, slot, Changed::ALL)).collect();
+        if let Some(part) = self.parts.last_mut() {
+            (part.events, part.entities) = (rt.world.outbox.take_journal(), entities);
+        }
     }
 
     pub fn delta(&mut self, rt: &mut Runtime) -> Delta {
@@ -127,13 +139,14 @@ impl Replicator {
     /// Reads these instances again, with the controllers that they newly hold, and gives what changed.
     fn update_stores(&mut self, rt: &mut Runtime, ids: BTreeSet<InstanceId>) -> Vec<StoreChange> {
         let (mut changes, mut may_have_orphans) = (Vec::new(), false);
+        let mut reading = Reading::new(&rt.config.limits);
         // Holders first, so that a controller which has just gone private is not read.
         let (nested, roots): (Vec<_>, Vec<_>) =
             ids.into_iter().partition(|&id| home_of(rt, id) == Some(Home::Nested));
         for batch in [roots, nested] {
             let mut due: Vec<_> = batch.into_iter().rev().map(|id| (id, false)).collect();
             while let Some((id, is_held)) = due.pop() {
-                let Some(change) = self.read_store(rt, id, is_held) else {
+                let Some(change) = self.read_store(rt, &mut reading, id, is_held) else {
                     continue;
                 };
                 let before = self.stores.references.get(&id).cloned();
@@ -158,7 +171,13 @@ impl Replicator {
         changes
     }
 
-    fn read_store(&self, rt: &mut Runtime, id: InstanceId, is_held: bool) -> Option<StoreChange> {
+    fn read_store(
+        &self,
+        rt: &mut Runtime,
+        reading: &mut Reading,
+        id: InstanceId,
+        is_held: bool,
+    ) -> Option<StoreChange> {
         let known = self.stores.all.get(&id);
         let Some(home) = home_of(rt, id) else {
             return known.map(|_| StoreChange::Remove(id));
@@ -166,8 +185,9 @@ impl Replicator {
         if known.is_none() && home == Home::Nested && !is_held {
             return None;
         }
-        let read =
-            rt.enter(rt.realms.group(WORLD)?, |cx| cx.housekeeping(|cx| data::read_public(cx, id)));
+        let read = rt.enter(rt.realms.group(WORLD)?, |cx| {
+            cx.housekeeping(|cx| reading.public_fields(cx, id))
+        });
         let tree = read.map_err(|mut fault| {
             let name = rt.components.instances.get(id).map_or("", |instance| &instance.name);
             fault.message = format!("cannot replicate the `_sv` of {name}: {}", fault.message);

@@ -13,13 +13,14 @@ pub(crate) use config::{Config, Global, VmHook};
 pub(crate) use kinds::{KINDS_DIR, Resolved};
 pub(crate) use realms::{LoadedFile, Realm, Realms};
 
+use crate::assets::Spellings;
 use crate::bridge::Actors;
 use crate::component::Components;
 use crate::mods::Mods;
 use crate::task::Tasks;
 use crate::vm::Chunk;
 use crate::world::World;
-use crate::{Error, Name, Result};
+use crate::{Error, FileError, Name, Result};
 
 pub(crate) struct Runtime {
     pub config: Arc<Config>,
@@ -30,6 +31,8 @@ pub(crate) struct Runtime {
     pub profile: crate::stats::Profile,
     pub components: Components,
     pub mods: Arc<Mods>,
+    /// Whether it comes from a save.
+    pub is_restored: bool,
     /// The hook, phase or task in which the failure that is unwinding began.
     pub failed_in: Option<Name>,
     pub kinds: kinds::Kinds,
@@ -38,6 +41,9 @@ pub(crate) struct Runtime {
     /// Why files failed to parse, so that no script can have one parsed again and again. It is
     /// forgotten whenever the game itself asks for a file.
     pub broken: FxHashMap<Name, Error>,
+    pub spellings: Spellings,
+    /// The likely mistakes that scripts have been seen to make, for `lint`.
+    pub warnings: Vec<FileError>,
 }
 
 impl Runtime {
@@ -48,13 +54,23 @@ impl Runtime {
             actors: Actors::default(),
             components: Components::default(),
             mods: Arc::new(Mods::discover(&config.files, &config.mods_dir)),
+            is_restored: false,
             failed_in: None,
             profile: Default::default(),
             tasks: Tasks::default(),
             kinds: kinds::Kinds::default(),
             chunks: FxHashMap::default(),
             broken: FxHashMap::default(),
+            spellings: Spellings::default(),
+            warnings: Vec::new(),
             config,
+        }
+    }
+
+    pub fn warn(&mut self, warning: FileError) {
+        const MAX_WARNINGS: usize = 64;
+        if self.warnings.len() < MAX_WARNINGS && !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
         }
     }
 

@@ -1,5 +1,7 @@
 //! The host's VMs, and what it keeps beside each.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 use slab::Slab;
 
@@ -18,6 +20,12 @@ pub(crate) struct Realm {
     pub members: usize,
     /// In the order in which they began to load.
     pub files: Vec<LoadedFile>,
+    indices: FxHashMap<Name, usize>,
+    /// The files whose top levels are running, outermost first.
+    pub loading: Vec<usize>,
+    /// The files whose globals the others can read, in the order in which they became so.
+    pub exported: Vec<usize>,
+    finished: usize,
     /// A script has defined `update` since its entities were last looked at.
     pub gained_update: bool,
     pub memory: usize,
@@ -25,6 +33,8 @@ pub(crate) struct Realm {
 
 pub(crate) struct LoadedFile {
     pub path: Name,
+    /// The name that it was first required by, which it gets as `...`.
+    pub module: Option<Name>,
     pub owner: Owner,
     /// Its own globals.
     pub env: Handle,
@@ -36,7 +46,7 @@ pub(crate) struct LoadedFile {
     pub finished: usize,
     pub phases: Vec<PhaseSpec>,
     /// The files that it has required, or tried to.
-    pub requires: Vec<Name>,
+    pub requires: BTreeSet<Name>,
     /// Whether another file has required it, which makes its globals visible to the VM.
     pub required: bool,
 }
@@ -56,10 +66,11 @@ pub(crate) struct Realms {
 }
 
 impl LoadedFile {
-    pub fn new(path: Name, owner: Owner, env: Handle, roots: Handle) -> Self {
-        let (phases, requires) = (Vec::new(), Vec::new());
+    pub fn new(path: Name, module: Option<Name>, owner: Owner, env: Handle, roots: Handle) -> Self {
+        let (phases, requires) = (Vec::new(), BTreeSet::new());
         Self {
             path,
+            module,
             owner,
             env,
             roots,
@@ -85,21 +96,40 @@ impl Realm {
         self.members -= 1;
     }
 
+    /// Adds a file that starts to load, and gives its index. The path of a reload's draft goes on
+    /// naming the file that it is a draft of.
+    pub fn begin_loading(&mut self, file: LoadedFile) -> usize {
+        let index = self.files.len();
+        self.indices.entry(file.path.clone()).or_insert(index);
+        self.files.push(file);
+        self.loading.push(index);
+        index
+    }
+
     pub fn finish_loading(&mut self, index: usize, origin: Handle) {
-        self.files[index].finished =
-            self.files.iter().map(|file| file.finished + 1).max().unwrap_or(0);
-        self.files[index].origin = Some(origin);
+        self.finished += 1;
+        (self.files[index].finished, self.files[index].origin) = (self.finished, Some(origin));
+    }
+
+    /// Frees a file's place. Other files keep their indices.
+    pub fn forget(&mut self, index: usize) {
+        let path = std::mem::replace(&mut self.files[index].path, "".into());
+        if self.file_index(&path) == Some(index) {
+            self.indices.remove(&path);
+        }
+        while self.files.last().is_some_and(LoadedFile::is_forgotten) {
+            self.files.pop();
+        }
     }
 
     pub fn note_dependency(&mut self, requirer: &str, required: &Name) {
-        let requirer = self.file_index(requirer).map(|index| &mut self.files[index].requires);
-        if let Some(requires) = requirer.filter(|requires| !requires.contains(required)) {
-            requires.push(required.clone());
+        if let Some(index) = self.file_index(requirer) {
+            self.files[index].requires.insert(required.clone());
         }
     }
 
     pub fn file_index(&self, path: &str) -> Option<usize> {
-        self.files.iter().position(|file| file.path == path)
+        self.indices.get(path).copied()
     }
 }
 
@@ -138,6 +168,10 @@ impl Realms {
             seed,
             members: 0,
             files: Vec::new(),
+            indices: FxHashMap::default(),
+            loading: Vec::new(),
+            exported: Vec::new(),
+            finished: 0,
             gained_update: false,
             memory: 0,
         })
@@ -158,11 +192,6 @@ impl Realms {
         self.any_gained_update = false;
         self.realms.iter_mut().for_each(|(_, realm)| realm.gained_update = false);
     }
-
-    /// The mlua state of a realm that is not running, if the game may see it.
-    pub fn for_game(&mut self, realm: usize) -> Option<&mlua::Lua> {
-        self.realms[realm].vm.as_mut()?.for_game()
-    }
 }
 
 impl Runtime {
@@ -171,13 +200,19 @@ impl Runtime {
     pub fn enter<R>(&mut self, realm: usize, body: impl FnOnce(&mut Cx<'_>) -> R) -> R {
         let realms = &mut self.realms;
         let allowance = Allowance {
-            tick: self.world.clock.ticks,
+            tick: self.world.budget_period,
             effort: realms.effort,
             memory_free: self.config.limits.total_memory.saturating_sub(realms.memory),
         };
         realms.current = realm;
         let mut vm = realms.realms[realm].vm.take().expect("a VM is entered once at a time");
-        let (result, usage) = vm.enter(self, allowance, body);
+        let (result, usage) = vm.enter(self, allowance, |cx| {
+            let result = body(cx);
+            if !cx.rt.components.undestroyed.is_empty() {
+                cx.finish_destroying();
+            }
+            result
+        });
 
         let realms = &mut self.realms;
         let entered = &mut realms.realms[realm];
@@ -190,6 +225,12 @@ impl Runtime {
             self.drop_realm(realm);
         }
         result
+    }
+
+    /// Renews everything that is limited for each tick: instructions, time, outputs and payload.
+    pub fn renew_budgets(&mut self) {
+        self.realms.effort = Effort::default();
+        self.world.budget_period += 1;
     }
 
     pub fn drop_realm(&mut self, index: usize) {

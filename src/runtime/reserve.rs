@@ -122,7 +122,7 @@ impl Runtime {
         };
         let id = world.entities.next_id();
         world.entities.insert(id, state, info);
-        Ok(Seedling { id, definition, seed })
+        Ok(Seedling { id, definition, seed, typed_params: Json::NULL })
     }
 
     pub fn check_room_for_vm(&self) -> Result<()> {

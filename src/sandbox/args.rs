@@ -4,6 +4,7 @@
 
 use std::fmt::Display;
 
+use super::base::number_to_string;
 use super::{billing, running_name};
 use crate::vm::{Function, Raise, Stack, Table, Value};
 
@@ -72,7 +73,10 @@ pub(super) fn integer(stack: &Stack<'_>, position: usize) -> Result<i64, Raise> 
 
 /// A string, or a number as one.
 pub(super) fn string<'a>(stack: &Stack<'a>, position: usize) -> Result<&'a [u8], Raise> {
-    stack.arg_coerced_bytes(position).ok_or_else(|| expected(stack, position, "string"))
+    if stack.arg_number(position).is_some() {
+        stack.replace_number_arg(position, number_to_string(stack, stack.arg(position)));
+    }
+    stack.arg_bytes(position).ok_or_else(|| expected(stack, position, "string"))
 }
 
 /// The offset of a position in a string, which counts from 1, or from the end if it is negative.

@@ -1,8 +1,11 @@
 //! The base functions.
 
+use super::string::float;
 use super::{Replacements, args, billing, order};
 use crate::bridge::{chain, entity_table};
-use crate::vm::{Cx, Key, Native, NativeFn, Outcome, Raise, Stack, Table, Value, fail, native};
+use crate::vm::{
+    Cx, Key, Native, NativeFn, Outcome, Raise, Returned, Stack, Table, Value, fail, native,
+};
 
 /// In a metatable of ours that must stay in place: a `function(table, metatable)` that chains a
 /// script's metatable behind it.
@@ -18,7 +21,7 @@ pub(super) const REPLACEMENTS: Replacements = &[
     ("xpcall", Native::XPCALL),
 ];
 
-pub(super) const BILLS: Replacements = &[("tonumber", billing::FIRST_ARGUMENT)];
+pub(super) const BILLS: Replacements = &[("tonumber", native!(bill_tonumber))];
 
 /// What scripts see in place of an address.
 pub(super) const HIDDEN: &str = "hidden";
@@ -61,14 +64,21 @@ fn set_metatable(cx: &mut Cx<'_>) -> Outcome {
     if visible_metatable(cx, table.into()).is_some_and(|old| !cx.get(old, "__metatable").is_nil()) {
         fail!("cannot change a protected metatable");
     }
-    cx.adopt_metatable(table, metatable).map_err(|raise| raise.within("setmetatable"))?;
+    if let Some(metatable) = metatable {
+        if !cx.get(metatable, "__gc").is_nil() {
+            fail!("setmetatable: `__gc` is not allowed: a finaliser would run outside any budget");
+        }
+        if !matches!(cx.get(metatable, "__call"), Value::Nil | Value::Function(_)) {
+            fail!("setmetatable: `__call` must be a function");
+        }
+    }
+    cx.adopt_metatable(table, metatable)?;
     cx.give(table)
 }
 
 impl Cx<'_> {
-    /// Gives a table a metatable that a script made, if the sandbox allows it.
+    /// Gives a table a metatable that a script made, behind ours if it has one that must stay.
     pub fn adopt_metatable(&mut self, table: Table, metatable: Option<Table>) -> Result<(), Raise> {
-        metatable.map_or(Ok(()), |metatable| self.check_metatable(metatable))?;
         match self.metatable(table).map(|old| self.get(old, &ADOPT)) {
             Some(Value::Function(adopt)) => drop(self.call(adopt, (table, metatable))?),
             Some(_) if entity_table::id(self, table).is_some() => {
@@ -80,12 +90,25 @@ impl Cx<'_> {
     }
 }
 
-/// A number as Lua writes it, except that NaN has no sign, which would depend on the processor.
-/// Any other value is returned as it is.
+/// A number as Lua writes it in the C locale, except that NaN has no sign, which would depend on the
+/// processor. Any other value is returned as it is.
 pub(super) fn number_to_string(stack: &Stack<'_>, value: Value) -> Value {
     match value {
-        Value::Float(number) if number.is_nan() => stack.load("nan"),
-        _ => stack.number_to_string(value),
+        Value::Int(number) => stack.load(number.to_string()),
+        Value::Float(number) => stack.load(float::to_string(number)),
+        _ => value,
+    }
+}
+
+/// `tonumber`, which takes no decimal point but `.`.
+fn bill_tonumber(cx: &mut Cx<'_>) -> Outcome {
+    let Some(text) = cx.arg_bytes(0) else {
+        return Ok(Returned::NOTHING);
+    };
+    billing::scan(cx, text.len())?;
+    match cx.arg(1).is_nil() && cx.to_number(cx.arg(0)).is_none() {
+        true => cx.give(""),
+        false => Ok(Returned::NOTHING),
     }
 }
 

@@ -9,8 +9,12 @@ const BYTES_PER_INSTRUCTION: usize = 16;
 /// What it costs to go from Rust into Lua and back.
 const CALL_COST: u64 = 2;
 
-/// For a function whose only work is to give results, which every billed call pays for afterwards.
-pub(super) const RESULTS_ONLY: Native = native!(|cx| bill(cx, 0));
+/// For a string function whose only work is to give results, which every billed call pays for
+/// afterwards.
+pub(super) const RESULTS_ONLY: Native = native!(|cx| {
+    subject(cx);
+    bill(cx, 0)
+});
 pub(super) const FIRST_ARGUMENT: Native = native!(|cx| bill(cx, subject(cx).len()));
 pub(super) const EVERY_ARGUMENT: Native = native!(every_argument);
 
@@ -45,8 +49,9 @@ pub(super) fn every_argument(cx: &mut Cx<'_>) -> Outcome {
     bill(cx, lengths.fold(0, usize::saturating_add))
 }
 
+/// The first argument as a string. A number is converted here, where the locale plays no part.
 fn subject<'a>(stack: &Stack<'a>) -> &'a [u8] {
-    stack.arg_bytes(0).unwrap_or_default()
+    args::string(stack, 0).unwrap_or_default()
 }
 
 fn integer(stack: &Stack<'_>, position: usize) -> Option<i64> {

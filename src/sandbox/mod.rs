@@ -45,6 +45,34 @@ const LIBRARIES: [Library; 6] = [
 /// What would reach outside the VM, or show the collector at work. `print` is declared with the API.
 const REMOVED: [&str; 5] = ["collectgarbage", "dofile", "load", "loadfile", "print"];
 
+/// The names of the libraries that are tables, such as `string`.
+pub(crate) fn library_names() -> impl Iterator<Item = &'static str> {
+    LIBRARIES.iter().filter_map(|library| library.name)
+}
+
+pub(crate) fn library(stack: &Stack<'_>, name: &str) -> Option<Table> {
+    library_names()
+        .find(|known| *known == name)
+        .and_then(|name| stack.get(stack.globals(), name).table())
+}
+
+/// Why a name that Lua programs commonly use is nil. `scope` is Lua's word for where it looked, such
+/// as `global` or `field`.
+pub(crate) fn why_missing(scope: &str, name: &str) -> Option<String> {
+    // Libraries often copy these into locals of the same name.
+    let is_variable = matches!(scope, "global" | "local" | "upvalue");
+    let advice = match name {
+        "dump" if scope == "field" => return Some("the sandbox has no `string.dump`".into()),
+        _ if !is_variable => return None,
+        "os" => ", since runs must repeat; for the time, use `get_frame_time()`",
+        "io" => "; use `print`, or `radiant.resources.load_json`",
+        "dofile" | "loadfile" | "package" => "; use `require`",
+        "load" | "loadstring" | "debug" | "collectgarbage" => "",
+        _ => return None,
+    };
+    Some(format!("the sandbox has no `{name}`{advice}"))
+}
+
 /// Guards the stock libraries of a new VM.
 pub(crate) fn install(stack: &mut Stack<'_>) -> Result<(), Raise> {
     let globals = stack.globals();

@@ -13,11 +13,20 @@ pub(super) const NEXT: Native = native!(next);
 
 /// Maps each table that is being walked to its sorted keys.
 static WALKS: Key = Key("walks");
+/// Maps each table to the number of its walks that have begun and not ended.
+static OPEN_WALKS: Key = Key("open walks");
 /// Holds the least key so far, which a scan would drop from the stack.
 static LEAST: Key = Key("least key");
-/// In a list of sorted keys: the place of the key given last, and the tick of the sorting.
+/// In a list of sorted keys: the place of the key given last, the tick of the sorting, and whether
+/// a `for` loop was given that key.
 const PLACE: i64 = 0;
 const TICK: i64 = -1;
+const IN_LOOP: i64 = -2;
+
+/// In a table of up to this many keys, each call of `next` outside a loop looks for new ones.
+const FEW_KEYS: usize = 32;
+/// Looking through this many keys for a new one costs one instruction.
+const KEYS_PER_INSTRUCTION: usize = 16;
 
 /// Comparing this many bytes of two strings costs one instruction.
 const BYTES_PER_INSTRUCTION: usize = 256;
@@ -142,34 +151,46 @@ fn next(cx: &mut Cx<'_>) -> Outcome {
         return first(cx, table);
     }
 
-    let tick = cx.rt.world.clock.ticks;
-    let known = cx.get(walks, table).table().filter(|&keys| cx.raw_equal(cx.get(keys, TICK), tick));
+    let (tick, in_loop) = (cx.rt.world.clock.ticks, cx.is_loop_iterator());
+    let mut known =
+        cx.get(walks, table).table().filter(|&keys| cx.raw_equal(cx.get(keys, TICK), tick));
+    let last_place = known.and_then(|keys| {
+        let place = cx.get(keys, PLACE).integer()? as usize;
+        cx.raw_equal(cx.get(keys, place), key).then_some(place)
+    });
+    // Only the next step of the same walk may miss a new key, as it may in Lua.
+    if let Some(keys) = known {
+        let is_same_walk = last_place.is_some()
+            && cx.get(keys, IN_LOOP).is_truthy() == in_loop
+            && (in_loop || cx.len(keys) > FEW_KEYS);
+        if !is_same_walk && has_new_keys(cx, table, keys)? {
+            known = None;
+        }
+    }
     let keys = match known {
         Some(keys) => keys,
         None => sorted_keys(cx, table)?,
     };
-    let last_place = cx.get(keys, PLACE).integer().unwrap_or(1) as usize;
-    let mut place = match cx.raw_equal(cx.get(keys, last_place), key) {
-        true => last_place,
-        false => {
-            if cx.get(table, key).is_nil() {
-                cx.check_next_key(table, key)?;
-            }
+    let mut place = match last_place.filter(|_| known.is_some()) {
+        Some(place) => place,
+        None => {
+            check_key(cx, table, key)?;
             count_up_to(cx, keys, key)?
         }
     };
-
     let mark = cx.mark();
     loop {
         place += 1;
         let key = cx.get(keys, place);
         if key.is_nil() {
             cx.set(walks, table, Value::Nil);
+            count_open_walks(cx, table, -1);
             return cx.give(Value::Nil);
         }
         let value = cx.get(table, key);
         if !value.is_nil() {
             cx.set(keys, PLACE, place);
+            cx.set(keys, IN_LOOP, in_loop);
             if known.is_none() {
                 cx.set(keys, TICK, tick);
                 cx.set(walks, table, keys);
@@ -180,6 +201,38 @@ fn next(cx: &mut Cx<'_>) -> Outcome {
         cx.cut(mark);
         cx.charge(1)?;
     }
+}
+
+/// Whether the table has a key that is not among `keys`.
+fn has_new_keys(cx: &mut Cx<'_>, table: Table, keys: Table) -> Result<bool, Raise> {
+    let places = 1..=cx.len(keys);
+    let kept =
+        places.filter(|&at| cx.scope(|cx| !cx.get(table, cx.get(keys, at)).is_nil())).count();
+    let (mut count, mut entries) = (0, cx.entries(table));
+    while entries.next(cx).is_some() {
+        count += 1;
+    }
+    cx.charge((count.max(cx.len(keys)) / KEYS_PER_INSTRUCTION) as u64)?;
+    Ok(count > kept)
+}
+
+/// Refuses a key that no walk of the table can have given. One that has been cleared since is good,
+/// whatever has been added meanwhile. After a load, a script may hold such a key of any table.
+fn check_key(cx: &Cx<'_>, table: Table, key: Value) -> Result<(), Raise> {
+    let may_be_cleared = !key.number().is_some_and(f64::is_nan)
+        && (cx.rt.is_restored || count_open_walks(cx, table, 0) > 0);
+    match may_be_cleared || !cx.get(table, key).is_nil() {
+        true => Ok(()),
+        false => Err(cx.throw("invalid key to 'next'")),
+    }
+}
+
+/// Adds `change` to the number of the table's open walks, and gives the result.
+fn count_open_walks(stack: &Stack<'_>, table: Table, change: i64) -> i64 {
+    let open = stack.weak_table(&OPEN_WALKS, "k");
+    let count = stack.get(open, table).integer().unwrap_or(0) + change;
+    stack.set(open, table, (count > 0).then_some(count));
+    count
 }
 
 /// The least key needs no sorting, which keeps `next(t) == nil` linear.
@@ -196,6 +249,7 @@ fn first(stack: &mut Stack<'_>, table: Table) -> Outcome {
     if least.is_none() {
         return stack.give(Value::Nil);
     }
+    count_open_walks(stack, table, 1);
     let key = stack.get(holder, 1i64);
     stack.set(holder, 1i64, false);
     stack.give((key, stack.get(table, key)))

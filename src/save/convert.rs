@@ -121,8 +121,8 @@ structs! {
     }
     Account as Account { seed, random, births; unsaved usage }
     Gun as Gun { due, entity, fire }
-    Seedling as Seedling in Tables { id, definition, seed }
-    Message as Message { from, to, name, data, weight }
+    Seedling as Seedling in Tables { id, definition, seed, typed_params }
+    Message as Message { from, to, name, data, has_typed_keys, weight }
 
     Schedule as Schedule in Tables { spawns, spawns_added, frames, frames_started }
     FrameProgress as FrameProgress { waiting, alive, finished }
@@ -171,7 +171,7 @@ enums! {
         FollowPlayer, Circular
     }
 
-    Step as Step { Int(key), Float(bits), Bool(key), Text(key), Metatable, Variable(name) }
+    Step as Step { Int(key), Float(bits), Bool(key), Text(key), Metatable, Variable(name), Held(place) }
     Role as Role { Component(entity), Controller, Service(file) }
     PhaseChange as PhaseChange { Check, Next(time), GoTo(name), Restart }
 }

@@ -1,11 +1,13 @@
 //! Loads a save into a new runtime, which takes the old one's place only if all goes well.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
 
 use super::Save;
 use super::convert::to_live;
-use super::format::{Item, Node, Role, SaveData, SavedActor, SavedRealm};
+use super::format::{Item, Node, Role, SaveData, SavedActor, SavedFile, SavedRealm};
 use super::rebuild::Rebuilt;
 use super::tables::Tables;
 use crate::bridge::{ScriptRef, entity_table};
@@ -28,8 +30,10 @@ impl Runtime {
         let tables = Tables::from_saved(std::mem::take(&mut data.shared))?;
         data.check(&tables, &self.config.limits)?;
         let mut rt = Self::new(Arc::clone(&self.config));
-        rt.chunks = self.chunks.clone();
+        (rt.chunks, rt.spellings) = (self.chunks.clone(), self.spellings.clone());
+        rt.is_restored = true;
         rt.restore(&data, &tables)?;
+        rt.renew_budgets();
         Ok(rt)
     }
 
@@ -53,6 +57,7 @@ impl Runtime {
             loadings.push(Loading { realm, saved, values });
         }
         self.restore_deferred(&loadings);
+        let unsynced = self.set_aside_fields();
 
         for Loading { realm, saved, values } in &loadings {
             self.enter_afresh(*realm, |cx| cx.restore_instances(saved, values))?;
@@ -62,6 +67,9 @@ impl Runtime {
         actors.sort_by_key(|actor| actor.id);
         actors.into_iter().try_for_each(|actor| self.restore_script(actor))?;
         self.announce_load();
+
+        self.put_back_fields(unsynced);
+        self.stop_again(&loadings);
 
         // What the hooks did to these must not show in the game's future.
         for Loading { realm, saved, values } in loadings {
@@ -76,7 +84,7 @@ impl Runtime {
 
     /// A large save is no reason to run out of the tick's budget.
     fn enter_afresh<R>(&mut self, realm: usize, body: impl FnOnce(&mut Cx<'_>) -> R) -> R {
-        self.realms.effort = Default::default();
+        self.renew_budgets();
         self.enter(realm, body)
     }
 
@@ -143,7 +151,7 @@ impl Runtime {
     }
 
     fn restore_deferred(&mut self, loadings: &[Loading<'_>]) {
-        for event in std::mem::take(&mut self.components.subscriptions.deferred) {
+        while let Some(event) = self.components.subscriptions.deferred.pop_among(u64::MAX) {
             self.enter(event.realm, |cx| cx.release(event.values));
         }
         let mut events = BTreeMap::new();
@@ -153,7 +161,26 @@ impl Runtime {
                 events.insert(*place, Deferred { realm: *realm, name: name.into(), values });
             }
         }
-        self.components.subscriptions.deferred = events.into_values().collect();
+        let deferred = &mut self.components.subscriptions.deferred;
+        events.into_values().for_each(|event| deferred.push_back(event));
+    }
+
+    /// Stops the listeners and timers that had failed, and that files and hooks have made again.
+    fn stop_again(&mut self, loadings: &[Loading<'_>]) {
+        let realms = || loadings.iter().map(|loading| loading.saved);
+        let stopped: FxHashSet<(Owner, Name, usize)> = realms()
+            .flat_map(|realm| &realm.stopped)
+            .map(|stopped| (to_live(&stopped.owner), to_live(&stopped.label), stopped.ordinal))
+            .collect();
+        let saved: FxHashSet<u64> =
+            realms().flat_map(|realm| &realm.timers).map(|timer| timer.id).collect();
+        let subscriptions = &mut self.components.subscriptions;
+        let remade: BTreeSet<u64> =
+            subscriptions.all.keys().copied().filter(|id| !saved.contains(id)).collect();
+        let numbered: Vec<_> = subscriptions.with_ordinals(remade.into_iter()).collect();
+        for (id, _) in numbered.into_iter().filter(|(_, name)| stopped.contains(name)) {
+            subscriptions.rest(id);
+        }
     }
 
     fn restore_script(&mut self, saved: &SavedActor) -> Result<()> {
@@ -184,19 +211,21 @@ impl Cx<'_> {
             Node::File(file) => Some(*file),
             _ => None,
         });
-        let needed: rustc_hash::FxHashSet<usize> =
+        let needed: FxHashSet<usize> =
             referred_to.chain(saved.actors.iter().filter_map(|actor| actor.script)).collect();
-        for (index, (path, required)) in saved.files.iter().enumerate() {
-            let path = &Name::from(path);
+        for (index, SavedFile { path, required, module }) in saved.files.iter().enumerate() {
+            let (path, module) = (&Name::from(path), module.as_ref().map(Name::from));
             // A patch may have removed a module that left nothing in the save.
             let is_there = crate::component::embedded_source(path).is_some()
                 || self.rt.chunks.contains_key(path)
                 || self.rt.config.files.exists(path);
             match (is_there || needed.contains(&index), required) {
                 (false, _) => {}
-                (true, false) => drop(self.load_file(path)?),
+                (true, false) => drop(self.load_file(path, None)?),
                 (true, true) => self.scope(|cx| {
-                    cx.run_as(Owner::Host, "require", |cx| cx.require_file(path).map(drop))
+                    cx.run_as(Owner::Host, "require", |cx| {
+                        cx.require_file(path, module.as_ref()).map(drop)
+                    })
                 })?,
             }
         }
@@ -241,6 +270,9 @@ impl Cx<'_> {
                     .components
                     .subscriptions
                     .insert(timer.id, Subscription::restored(owner, realm, trigger, function));
+                if timer.failed {
+                    self.rt.components.subscriptions.rest(timer.id);
+                }
             }
         }
         Ok(values)
@@ -265,7 +297,7 @@ impl Cx<'_> {
             let file = saved
                 .files
                 .get(file)
-                .and_then(|(path, _)| realm.file_index(path))
+                .and_then(|file| realm.file_index(&file.path))
                 .ok_or(MALFORMED)?;
             Ok::<_, Raise>(ScriptRef { file, env: realm.files[file].env })
         });

@@ -6,6 +6,7 @@ mod check;
 mod convert;
 #[cfg(test)]
 mod coverage;
+mod fields;
 mod format;
 mod hooks;
 mod load;

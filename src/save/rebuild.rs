@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::builtins;
 use super::capture::key_class;
 use super::convert::to_live;
-use super::format::{Contents, Edit, Graph, Item, Node, Role};
+use super::format::{Contents, Edit, Graph, Item, Node, Role, SavedFile};
 use crate::bridge::{entity_table, handle, point};
 use crate::component::{STORE, SUBSCRIPTION, TRACE};
 use crate::graph::{Names, Place};
@@ -23,7 +23,7 @@ pub(super) struct Rebuilt<'a> {
 
 /// The realm's files by their indices in the save, with the names of those that it refers to.
 struct Files<'a> {
-    paths: &'a [(String, bool)],
+    paths: &'a [SavedFile],
     names: FxHashMap<usize, Names>,
     /// For each `File` or `Named` node: its file, and its number there if it still exists.
     found: FxHashMap<usize, (usize, Option<usize>)>,
@@ -35,7 +35,7 @@ impl<'a> Rebuilt<'a> {
     pub fn new(
         cx: &mut Cx<'_>,
         graph: &'a Graph,
-        paths: &[(String, bool)],
+        paths: &[SavedFile],
         edits: &[Edit],
     ) -> Result<Self, Raise> {
         let (strings, objects) = (cx.new_table(), cx.new_table());
@@ -53,7 +53,7 @@ impl<'a> Rebuilt<'a> {
             if let Node::File(file) = *node
                 && !files.names.contains_key(&file)
                 && let Some(index) =
-                    paths.get(file).and_then(|(path, _)| cx.rt.realms.current().file_index(path))
+                    paths.get(file).and_then(|file| cx.rt.realms.current().file_index(&file.path))
             {
                 files.names.insert(file, Names::of_file(cx, index)?);
             }
@@ -142,7 +142,7 @@ impl<'a> Rebuilt<'a> {
     }
 
     fn note_missing(&mut self, files: &Files<'_>, file: usize, place: &Place, used_at: &str) {
-        let (path, name) = (&files.paths[file].0, files.names[&file].path(place));
+        let (path, name) = (&files.paths[file].path, files.names[&file].path(place));
         let at = if used_at.is_empty() { format!("{path}: {name}") } else { used_at.to_owned() };
         self.losses.push((at, format!("{path} no longer has {name}")));
     }

@@ -3,10 +3,11 @@
 //! This only moves data. The result is checked and loaded like any other save.
 
 use super::format::{
-    Definition, Info, JsonRef, NameRef, Request, SaveData, SavedActor, SavedEntity, SavedRealm,
-    Schedule, Seedling, Shared,
+    Definition, Info, JsonRef, Message, NameRef, Request, SaveData, SavedActor, SavedEntity,
+    SavedFile, SavedRealm, SavedTimer, Schedule, Seedling, Shared, Token,
 };
 use super::v1;
+use crate::script::require::module_name;
 
 pub(super) fn upgrade(old: v1::SaveData) -> SaveData {
     let mut shared = Shared::default();
@@ -22,7 +23,7 @@ pub(super) fn upgrade(old: v1::SaveData) -> SaveData {
         schedule: schedule(old.schedule, &mut shared),
         guns: old.guns,
         requests: old.requests.into_iter().map(|old| request(old, &mut shared)).collect(),
-        mail: old.mail,
+        mail: old.mail.into_iter().map(message).collect(),
         marked: old.marked,
         realms: old.realms.into_iter().map(|old| realm(old, &mut shared)).collect(),
         shared,
@@ -106,6 +107,7 @@ fn request(old: v1::Request, shared: &mut Shared) -> Request {
             id: old.id,
             definition: definition(old.definition, shared),
             seed: old.seed,
+            typed_params: vec![Token::Null],
         })),
         v1::Request::Despawn(id) => Request::Despawn(id),
         v1::Request::Die(id) => Request::Die(id),
@@ -117,14 +119,15 @@ fn realm(old: v1::SavedRealm, shared: &mut Shared) -> SavedRealm {
     SavedRealm {
         group: old.group,
         seed: old.seed,
-        files: old.files,
-        graph: old.graph,
-        edits: old.edits,
+        files: old.files.into_iter().map(file).collect(),
+        graph: widen(&old.graph),
+        edits: widen(&old.edits),
         actors: old.actors.into_iter().map(|old| actor(old, shared)).collect(),
         services: old.services,
-        timers: old.timers,
+        timers: old.timers.into_iter().map(timer).collect(),
         deferred: old.deferred,
         watches: old.watches,
+        stopped: Vec::new(),
     }
 }
 
@@ -141,4 +144,23 @@ fn actor(old: v1::SavedActor, shared: &mut Shared) -> SavedActor {
         observers: old.observers,
         definition: old.definition.map(|both| both.map(|old| json(old, shared))),
     }
+}
+
+/// Reads a value as a type that differs only by variants added at the ends of enums.
+fn widen<T: serde::de::DeserializeOwned>(old: &impl serde::Serialize) -> T {
+    postcard::to_stdvec(old)
+        .and_then(|bytes| postcard::from_bytes(&bytes))
+        .expect("the new type has every old variant")
+}
+
+fn message(v1::Message { from, to, name, data, weight }: v1::Message) -> Message {
+    Message { from, to, name, data, has_typed_keys: false, weight }
+}
+
+fn file((path, required): (String, bool)) -> SavedFile {
+    SavedFile { module: required.then(|| module_name(&path).to_string()), path, required }
+}
+
+fn timer(v1::SavedTimer { id, owner, reason, due, every, callback }: v1::SavedTimer) -> SavedTimer {
+    SavedTimer { id, owner, reason, due, every, callback, failed: false }
 }

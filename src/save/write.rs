@@ -1,16 +1,19 @@
 //! Writes a save.
 
+use glam::Vec2;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::capture::{Capture, Via};
 use super::convert::to_saved;
-use super::format::{Item, SaveData, SavedActor, SavedEntity, SavedRealm, SavedTimer};
+use super::format::{
+    Item, SaveData, SavedActor, SavedEntity, SavedFile, SavedRealm, SavedTimer, Stopped,
+};
 use super::tables::Tables;
 use super::{ENVELOPE, Save};
 use crate::component::{Part, Trigger};
 use crate::runtime::Runtime;
 use crate::vm::{Cx, Handle, Raise};
-use crate::{EntityId, Error, Event, Json, LogLevel, Name, Result};
+use crate::{EntityId, Error, Event, Json, LogLevel, Name, Result, State};
 
 /// What one VM holds, gathered in a single pass over the host.
 #[derive(Default)]
@@ -23,7 +26,8 @@ struct Residents {
 #[derive(Clone, Copy, PartialEq)]
 enum Purpose {
     Save,
-    /// Leaves out the ids that a load gives out afresh, so that it does not change the checksum.
+    /// Leaves out what a load may not bring back: the ids that it gives out afresh, and all that
+    /// concerns listeners. So a load does not change the checksum.
     Checksum,
 }
 
@@ -72,10 +76,16 @@ impl Runtime {
             realms.push(saved?);
         }
         let (world, components) = (&self.world, &self.components);
+        // No task survives a load, so nothing would ever stop these.
+        let gliding = self.tasks.gliding();
+        let state = |slot, id| match (world.entities.state(slot), gliding.contains(&id)) {
+            (state, true) => State { velocity: Vec2::ZERO, ..state },
+            (state, false) => state,
+        };
         let entities = world.entities.iter().map(|(slot, record)| SavedEntity {
             id: to_saved(&record.id),
             life: to_saved(&record.life()),
-            state: to_saved(&world.entities.state(slot)),
+            state: to_saved(&state(slot, record.id)),
             info: tables.save(record.info()),
             pattern: tables.save(&world.entities.pattern(slot)),
             frame: to_saved(&record.frame),
@@ -154,7 +164,12 @@ impl Cx<'_> {
             seed: realm.seed,
             files: files
                 .iter()
-                .map(|&file| (realm.files[file].path.to_string(), realm.files[file].required))
+                .map(|&file| &realm.files[file])
+                .map(|file| SavedFile {
+                    path: to_saved(&file.path),
+                    required: file.required,
+                    module: to_saved(&file.module),
+                })
                 .collect(),
             ..SavedRealm::default()
         };
@@ -181,13 +196,26 @@ impl Cx<'_> {
             saved.actors.extend(self.save_actor(&mut capture, id, &files, tables)?);
         }
         for &id in &residents.subscriptions {
-            self.scope(|cx| cx.save_subscription(&mut capture, id, &mut saved))?;
+            self.scope(|cx| cx.save_subscription(&mut capture, id, &mut saved, purpose))?;
+        }
+        if purpose == Purpose::Save {
+            let unsaved =
+                residents.subscriptions.iter().filter(|id| !capture.timers.contains_key(id));
+            let subscriptions = &self.rt.components.subscriptions;
+            let numbered = subscriptions.with_ordinals(unsaved.copied());
+            let failed = numbered.filter(|(id, _)| subscriptions.all[id].failed);
+            saved.stopped.extend(failed.map(|(_, (owner, label, ordinal))| Stopped {
+                owner: to_saved(&owner),
+                label: to_saved(&label),
+                ordinal,
+            }));
         }
         for (place, name, values) in &residents.deferred {
             let values = self.capture_root(&mut capture, *values, format!("(the event {name})"))?;
             saved.deferred.push((*place, name.to_string(), values));
         }
         capture.find_edits(self)?;
+        self.scope(|cx| capture.find_library_edits(cx))?;
         capture.finish(self)?;
         saved.watches.sort_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
         losses.append(&mut capture.losses);
@@ -259,9 +287,11 @@ impl Cx<'_> {
         capture: &mut Capture,
         id: u64,
         saved: &mut SavedRealm,
+        purpose: Purpose,
     ) -> Result<(), Raise> {
         let subscription = &self.rt.components.subscriptions.all[&id];
-        let (owner, function) = (subscription.owner, self.load(subscription.function));
+        let (owner, failed, function) =
+            (subscription.owner, subscription.failed, self.load(subscription.function));
         match (
             subscription.trigger.clone(),
             capture.timers.get(&id).copied(),
@@ -271,9 +301,9 @@ impl Cx<'_> {
                 let callback =
                     capture.item(self, function, Via::Root(format!("(the timer {reason})")))?;
                 let (owner, reason) = (to_saved(&owner), to_saved(&reason));
-                saved.timers.push(SavedTimer { id, owner, reason, due, every, callback });
+                saved.timers.push(SavedTimer { id, owner, reason, due, every, callback, failed });
             }
-            (Trigger::Watch { entity, field }, _, Some((old, _))) => {
+            (Trigger::Watch { entity, field }, _, Some((old, _))) if purpose == Purpose::Save => {
                 let old = capture.item(
                     self,
                     old,

@@ -3,7 +3,7 @@
 use crate::runtime::Runtime;
 use crate::vm::{Cx, Function, Handle, Raise, Values};
 use crate::world::Owner;
-use crate::{EntityId, Fault, suggest};
+use crate::{EntityId, Fault, FileError, sandbox, suggest};
 
 /// A function that a script may define, with the entity's table and params.
 #[derive(Clone, Copy)]
@@ -103,6 +103,12 @@ impl Cx<'_> {
         })
     }
 
+    /// A warning at the line that is running.
+    pub fn warning_here(&self, why: String) -> FileError {
+        let place = self.fault_from(Raise::Message(String::new()));
+        FileError { line: place.line, ..FileError::new(place.file.unwrap_or("".into()), why) }
+    }
+
     /// Reports a fault, unless it is on its way to an outer call that will.
     pub fn report(&mut self, fault: Box<Fault>) {
         if !self.is_killed() {
@@ -131,14 +137,19 @@ impl Cx<'_> {
 }
 
 impl Runtime {
-    /// Adds the nearest name of ours to Lua's complaint about a global that is not there.
+    /// Adds the likely cause to Lua's complaint about a name that is nil.
     pub(super) fn suggest_global(&self, fault: &mut Fault) {
-        let name = fault
-            .message
-            .split_once("a nil value (global '")
-            .and_then(|(_, rest)| rest.strip_suffix("')"));
-        let hint =
-            name.map(|name| suggest::hint(name, self.config.globals.keys().map(|name| &**name)));
-        fault.message += &hint.unwrap_or_default();
+        let missing = (fault.message.split_once("a nil value ("))
+            .and_then(|(_, rest)| rest.strip_suffix("')")?.split_once(" '"));
+        let Some((scope, name)) = missing else {
+            return;
+        };
+        fault.message += &match sandbox::why_missing(scope, name) {
+            Some(reason) => format!("; {reason}"),
+            None if scope == "global" => {
+                suggest::hint(name, self.config.globals.keys().map(|name| &**name))
+            }
+            None => String::new(),
+        };
     }
 }

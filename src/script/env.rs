@@ -1,7 +1,8 @@
 //! Globals.
 //!
 //! Each file has a table of its own. A name that is not there is looked for among the VM's
-//! globals, then in the files that have been required, and then in our API.
+//! globals, then among those that required files had when they had loaded, then in our API, and last
+//! among those that required files have set since.
 
 use crate::bridge::chain::{self, CLASS};
 use crate::sandbox::ADOPT;
@@ -56,15 +57,15 @@ fn find_global_or_ask_script(cx: &mut Cx<'_>) -> Outcome {
 /// Lets every file of the VM read the globals of `env`, as they could after a stock `require`.
 pub(super) fn export(cx: &mut Cx<'_>, env: Table) -> Result<(), Raise> {
     let (providers, globals) = (cx.private_table(&PROVIDERS, drop), cx.globals());
-    let mut entries = cx.entries(env);
+    let (mut entries, mut count) = (cx.entries(env), 0);
     while let Some((name, _)) = entries.next(cx) {
-        cx.charge(1)?;
+        count += 1;
         cx.set(providers, name, env);
         if cx.text(name).is_some_and(|name| cx.rt.config.globals.contains_key(name)) {
             cx.set(globals, name, Value::Nil);
         }
     }
-    Ok(())
+    cx.charge(count)
 }
 
 fn find_global(cx: &mut Cx<'_>) -> Outcome {
@@ -74,11 +75,26 @@ fn find_global(cx: &mut Cx<'_>) -> Outcome {
         return cx.give(cx.get(env, name));
     }
     let Some(&global) = cx.text(name).and_then(|name| cx.rt.config.globals.get(name)) else {
-        return cx.give(Value::Nil);
+        return find_late_global(cx, name);
     };
     let value = global.make(cx)?;
     cx.set(cx.globals(), name, value);
     cx.give(value)
+}
+
+fn find_late_global(cx: &mut Cx<'_>, name: Value) -> Outcome {
+    const FILES_PER_INSTRUCTION: usize = 8;
+    let count = cx.rt.realms.current().exported.len();
+    cx.charge((count / FILES_PER_INSTRUCTION) as u64)?;
+    for place in (0..count).rev() {
+        let (realm, mark) = (cx.rt.realms.current(), cx.mark());
+        let value = cx.get(cx.load_table(realm.files[realm.exported[place]].env), name);
+        if !value.is_nil() {
+            return cx.give(value);
+        }
+        cx.cut(mark);
+    }
+    cx.give(Value::Nil)
 }
 
 fn define_global(cx: &mut Cx<'_>) -> Outcome {

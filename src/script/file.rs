@@ -16,6 +16,10 @@ pub(crate) enum Root {
     Phases,
     /// The functions of the listeners and timers that it set up as it loaded.
     Listeners,
+    /// The objects of those listeners that call a method.
+    ListenerObjects,
+    /// What it added to the libraries, by paths such as `string.trim`.
+    Libraries,
 }
 
 impl Root {
@@ -26,6 +30,8 @@ impl Root {
             Self::Returned => "returned",
             Self::Phases => "phases",
             Self::Listeners => "listeners",
+            Self::ListenerObjects => "subscribers",
+            Self::Libraries => "stdlib",
         }
     }
 }
@@ -33,45 +39,60 @@ impl Root {
 impl Runtime {
     /// The file whose top level is running.
     pub fn loading_file(&self) -> Option<usize> {
-        let is_loading =
-            |file: &LoadedFile| file.owner == self.world.accounts.current && file.is_loading();
-        self.realms.current().files.iter().rposition(is_loading)
+        let realm = self.realms.current();
+        realm
+            .loading
+            .iter()
+            .rfind(|&&file| realm.files[file].owner == self.world.accounts.current)
+            .copied()
     }
 }
 
 impl Cx<'_> {
-    /// Runs the file at a cleaned path, unless this VM has already, and gives its index.
-    pub fn load_file(&mut self, path: &Name) -> Result<usize, Box<Fault>> {
+    /// Runs the file at a cleaned path, unless this VM has already, and gives its index. `module` is
+    /// the name that it is required by.
+    pub fn load_file(&mut self, path: &Name, module: Option<&Name>) -> Result<usize, Box<Fault>> {
         let realm = self.rt.realms.current();
         match realm.file_index(path) {
             Some(index) if realm.files[index].is_loading() => Err(self.cycle_fault(index)),
             Some(index) => Ok(index),
-            None => self.run_new_file(path),
+            None => self.run_new_file(path, module),
         }
     }
 
     /// Runs a file with globals of its own, and records what it made.
-    pub fn run_new_file(&mut self, path: &Name) -> Result<usize, Box<Fault>> {
+    pub fn run_new_file(
+        &mut self,
+        path: &Name,
+        module: Option<&Name>,
+    ) -> Result<usize, Box<Fault>> {
         let seed = derive_seed(self.rt.realms.current().seed, path.as_bytes());
         let (owner, older_subscriptions) =
             (Owner::File(seed), self.rt.components.subscriptions.last_id);
         self.scope(|cx| {
             let (env, roots) = (env::new(cx), cx.new_table());
             cx.set(roots, Root::Globals.key(), env);
-            let file = LoadedFile::new(path.clone(), owner, cx.hold(env), cx.hold(roots));
-            let index = cx.rt.realms.current().files.len();
-            cx.rt.realms.current_mut().files.push(file);
+            let file =
+                LoadedFile::new(path.clone(), module.cloned(), owner, cx.hold(env), cx.hold(roots));
+            let index = cx.rt.realms.current_mut().begin_loading(file);
+            let first_birth = cx.births().start();
             cx.rt.world.accounts.open(owner, seed);
 
             // It has its own random stream, but runs on the budget of whoever needs it.
             let caller = std::mem::replace(&mut cx.rt.world.accounts.current, owner);
             let origin = cx.contain(false, |cx| {
                 let chunk = cx.chunk(path)?;
-                let value = cx.eval(cx.instantiate(&chunk, env)?, ())?;
+                let function = cx.instantiate(&chunk, env)?;
+                let value = match module {
+                    Some(name) => cx.eval(function, (name, path))?,
+                    None => cx.eval(function, ())?,
+                };
                 cx.set(roots, Root::Returned.key(), value);
-                graph::record(cx, roots)
+                graph::record(cx, index, first_birth)
             });
-            let usage = *cx.rt.world.accounts.current_mut().usage(cx.rt.world.clock.ticks);
+            cx.births().stop();
+            cx.rt.realms.current_mut().loading.pop();
+            let usage = *cx.rt.world.accounts.current_mut().usage(cx.rt.world.budget_period);
             cx.rt.world.accounts.current = caller;
             // Or each try at a file that fails would bring a fresh quota.
             let origin = match caller {
@@ -132,14 +153,11 @@ impl Cx<'_> {
 
     /// Frees the place of a file that failed or was a draft. Other files keep their indices.
     pub fn forget_file(&mut self, index: usize) {
-        let files = &mut self.rt.realms.current_mut().files;
-        let file = &mut files[index];
+        let realm = self.rt.realms.current_mut();
+        let file = &mut realm.files[index];
         let (handles, owner) = ([Some(file.env), Some(file.roots), file.origin.take()], file.owner);
-        file.path = Name::from("");
-        while files.last().is_some_and(LoadedFile::is_forgotten) {
-            files.pop();
-        }
-        if !files.iter().any(|file| file.owner == owner && !file.is_forgotten()) {
+        realm.forget(index);
+        if !realm.files.iter().any(|file| file.owner == owner && !file.is_forgotten()) {
             self.rt.world.accounts.close(owner);
         }
         handles.into_iter().flatten().for_each(|handle| self.release(handle));

@@ -1,13 +1,12 @@
 //! Makes VMs.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use super::env;
 use crate::runtime::Runtime;
-use crate::vm::{Vm, panic_message};
-use crate::world::derive_seed;
-use crate::{Error, Fault, FaultKind, Name, Result, sandbox};
+use crate::vm::{Cx, Raise, Vm};
+use crate::world::{Owner, derive_seed};
+use crate::{Error, Fault, FaultKind, Name, Result, graph, sandbox};
 
 impl Runtime {
     /// The VM of a group, made if this is its first member.
@@ -24,19 +23,40 @@ impl Runtime {
         let config = Arc::clone(&self.config);
         let vm = Vm::new(&config.limits, group.is_some(), !config.vm_hooks.is_empty(), seed);
         let realm = self.realms.insert(vm.map_err(setup_error)?, group, seed);
-        let guarded =
-            self.enter(realm, |cx| sandbox::install(cx).map_err(|raise| cx.fault_from(raise)));
-        guarded.inspect_err(|_| self.drop_realm(realm))?;
-        if let Some(lua) = self.realms.for_game(realm) {
-            let extend = || config.vm_hooks.iter().try_for_each(|hook| hook(lua));
-            let extended = catch_unwind(AssertUnwindSafe(extend))
-                .map_err(|payload| setup_error(panic_message(&*payload)))
-                .and_then(|result| result.map_err(setup_error));
-            extended.inspect_err(|_| self.drop_realm(realm))?;
-        }
-        // Last, so that the game's hook can look for a global without running our code.
-        self.enter(realm, |cx| env::offer_our_globals(cx));
+        let ready = self.enter(realm, |cx| cx.set_up(seed).map_err(|raise| cx.fault_from(raise)));
+        ready
+            .map_err(|fault| setup_error(fault.message))
+            .inspect_err(|_| self.drop_realm(realm))?;
         Ok(realm)
+    }
+}
+
+impl Cx<'_> {
+    fn set_up(&mut self, seed: u64) -> Result<(), Raise> {
+        sandbox::install(self)?;
+        if !self.rt.config.vm_hooks.is_empty() {
+            self.run_vm_hooks(seed)?;
+        }
+        // After the hooks, whose weak tables stay weak, and which can look for a global without
+        // running our code.
+        self.disable_weak_tables()?;
+        graph::claims::claim_globals(self);
+        env::offer_our_globals(self);
+        Ok(())
+    }
+
+    /// Runs the game's `on_new_vm` hooks, with a random stream that no script shares.
+    fn run_vm_hooks(&mut self, seed: u64) -> Result<(), Raise> {
+        let (config, seed) = (Arc::clone(&self.rt.config), derive_seed(seed, b"on_new_vm"));
+        let accounts = &mut self.rt.world.accounts;
+        accounts.open(Owner::File(seed), seed);
+        let caller = std::mem::replace(&mut accounts.current, Owner::File(seed));
+        let result = self.housekeeping(|cx| {
+            cx.lend_to_game(|lua| config.vm_hooks.iter().try_for_each(|hook| hook(lua)))
+        });
+        self.rt.world.accounts.current = caller;
+        self.rt.world.accounts.close(Owner::File(seed));
+        Ok(result?)
     }
 }
 

@@ -3,13 +3,13 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::motion::{Glide, Tween};
 use super::phase::PhaseState;
-use crate::Name;
 use crate::vm::Handle;
 use crate::world::{Moment, Owner};
+use crate::{EntityId, Name};
 
 pub(super) type TaskId = u64;
 
@@ -60,6 +60,8 @@ pub(super) struct Crew {
     pub members: BTreeSet<TaskId>,
     /// A task is queued once at most. Those that have ended are dropped as they come up.
     queue: BinaryHeap<Reverse<(Moment, TaskId)>>,
+    /// The tasks that are in `wait_for_message`, by the message's name.
+    pub awaiting: BTreeSet<(Name, TaskId)>,
     pub phase: PhaseState,
 }
 
@@ -73,6 +75,7 @@ impl Tasks {
                 realm,
                 members: BTreeSet::new(),
                 queue: BinaryHeap::new(),
+                awaiting: BTreeSet::new(),
                 phase: PhaseState::default(),
             }
         })
@@ -82,6 +85,15 @@ impl Tasks {
     pub fn has_lasting_task(&self, owner: Owner, now: f64) -> bool {
         let members = self.crews.get(&owner).into_iter().flat_map(|crew| &crew.members);
         members.map(|id| &self.all[id]).any(|task| !task.in_phase && now - task.forked_at > 2.0)
+    }
+
+    /// The entities that a `move_to` is moving.
+    pub fn gliding(&self) -> FxHashSet<EntityId> {
+        let glides = self.all.values().filter_map(|task| match &task.wait {
+            Wait::Glide(glide) => Some(glide.entity),
+            _ => None,
+        });
+        glides.collect()
     }
 
     pub fn count(&self, owner: Owner) -> usize {

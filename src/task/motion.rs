@@ -14,8 +14,9 @@ declare! {
     pub(super) static FUNCTIONS;
 
     /// Moves an entity to a point, and waits until it is there and at rest. It sets only the
-    /// velocity, and takes over from any pattern.
-    fn move_to(cx, entity: Target, x: f32, y: f32, seconds: f64, easing: Option<Easing>) {
+    /// velocity, and takes over from any pattern. Gives false if something has kept the entity from
+    /// arriving in time.
+    fn move_to(cx, entity: Target, x: f32, y: f32, seconds: f64, easing: Option<Easing>) -> "boolean arrived" {
         let lag = cx.rt.world.clock.now - cx.task_time()?;
         if cx.has_been_cancelled() {
             return cx.suspend(());
@@ -23,14 +24,18 @@ declare! {
         cx.sync(entity.0)?;
         let slot = entity.slot(cx)?;
         cx.rt.world.entities.set_pattern(slot, None);
+        let from = cx.rt.world.entities.state(slot).position.as_dvec2();
         let mut glide = Glide {
             entity: entity.0,
-            from: cx.rt.world.entities.state(slot).position.as_dvec2(),
+            from,
+            aim: from,
             to: Vec2::new(x, y),
             seconds: seconds.max(0.0),
             easing: easing.unwrap_or(Easing::LINEAR),
             elapsed: lag.max(0.0),
-            has_arrived: false,
+            is_over: false,
+            was_held_back: false,
+            is_there: false,
         };
         if cx.rt.tasks.before_movement {
             glide.advance(cx)?;
@@ -91,17 +96,28 @@ declare! {
 
 /// A `move_to` under way.
 pub(super) struct Glide {
-    entity: EntityId,
+    pub entity: EntityId,
     from: DVec2,
     to: Vec2,
     seconds: f64,
     easing: Easing,
-    /// How much of the way it will have gone once this tick's movement is done.
+    /// How much of the way it will have gone once this tick's movement is done, and where that is.
     elapsed: f64,
-    has_arrived: bool,
+    aim: DVec2,
+    /// Whether the last velocity has been set.
+    is_over: bool,
+    /// Whether the entity was off the curve in the last tick.
+    was_held_back: bool,
+    /// Whether the move ended at its goal.
+    pub is_there: bool,
 }
 
 impl Glide {
+    /// How many times the curve's speed an entity may take to catch up with it.
+    const CATCH_UP: f64 = 1.25;
+    /// The distance from its goal, in pixels, at which an entity has arrived.
+    const NEAR: f32 = 1.0;
+
     /// Sets this tick's velocity, or gives the time at which the move ended.
     pub fn advance(&mut self, cx: &mut Cx<'_>) -> Result<Option<f64>, Raise> {
         cx.sync(self.entity)?;
@@ -110,20 +126,35 @@ impl Glide {
             return Ok(Some(clock.now));
         };
         let (position, dt) = (entities.state(slot).position, f64::from(clock.dt));
-        if self.has_arrived {
+        if self.is_over {
             // Adding velocity to position can miss by a rounding error.
             if position.distance(self.to) < 0.01 && cx.rt.config.integrate {
                 entities.set_fields(slot, 0, &self.to.to_array());
             }
+            self.is_there = position.distance(self.to) <= Self::NEAR;
             return Ok(Some(clock.now - (self.elapsed - self.seconds).max(0.0)));
         }
         self.elapsed += dt;
-        self.has_arrived = self.elapsed + dt * 1e-3 >= self.seconds;
-        let progress =
-            if self.has_arrived { 1.0 } else { self.easing.at(self.elapsed / self.seconds) };
-        let velocity = (self.from.lerp(self.to.as_dvec2(), progress) - position.as_dvec2()) / dt;
-        cx.set_velocity(self.entity, velocity.as_vec2().clamp(Vec2::MIN, Vec2::MAX))?;
+        self.is_over = self.elapsed + dt * 1e-3 >= self.seconds;
+        let progress = if self.is_over { 1.0 } else { self.easing.at(self.elapsed / self.seconds) };
+        let step = self.step_toward(progress, position.as_dvec2(), dt, cx.rt.config.integrate);
+        cx.set_velocity(self.entity, (step / dt).as_vec2().clamp(Vec2::MIN, Vec2::MAX))?;
         Ok(None)
+    }
+
+    /// This tick's way to a point of the curve. An entity that a wall holds back keeps near the
+    /// curve's speed. Where the host moves it, a single push is made up for at once.
+    fn step_toward(&mut self, progress: f64, position: DVec2, dt: f64, integrate: bool) -> DVec2 {
+        let (to, last_aim) = (self.to.as_dvec2(), self.aim);
+        self.aim = self.from.lerp(to, progress);
+        let is_held_back = position.distance(last_aim) > f64::from(Self::NEAR) / 10.0;
+        let was_held_back = std::mem::replace(&mut self.was_held_back, is_held_back);
+        if !is_held_back || (integrate && !was_held_back) {
+            return self.aim - position;
+        }
+        let mean_step = self.from.distance(to) * dt / self.seconds.max(dt);
+        let curve_step = self.aim.distance(last_aim).max(mean_step);
+        (self.aim - position).clamp_length_max(curve_step * Self::CATCH_UP)
     }
 
     /// However a move ends, it leaves nothing drifting.

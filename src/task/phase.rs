@@ -29,6 +29,8 @@ pub(super) struct PhaseState {
     current: Option<Current>,
     /// What must happen at the entity's next chance.
     pending: Option<Change>,
+    /// After a load: the event that starts the current phase, until the game has had one.
+    unannounced: Option<Event>,
 }
 
 struct Current {
@@ -55,6 +57,25 @@ pub(crate) struct SavedPhase {
     /// Its name, and when it started.
     pub current: Option<(Name, f64)>,
     pub pending: Option<Change>,
+}
+
+impl PhaseSpec {
+    fn started_event(
+        &self,
+        entity: EntityId,
+        index: usize,
+        elapsed: f64,
+        restarted: bool,
+    ) -> Event {
+        Event::PhaseStarted {
+            entity,
+            name: self.name.clone(),
+            index,
+            timeout: self.timeout.map(|seconds| seconds as f32),
+            elapsed: elapsed.max(0.0) as f32,
+            restarted,
+        }
+    }
 }
 
 impl PhaseState {
@@ -127,6 +148,7 @@ declare! {
         let owner = cx.rt.world.accounts.current;
         let phases = cx.rt.phases_of(owner);
         if !phases.iter().any(|phase| phase.name == name) {
+            cx.charge(phases.iter().map(|phase| phase.name.len() as u64).sum())?;
             let hint = suggest::hint(&name, phases.iter().map(|phase| &*phase.name));
             fail!("this entity has no phase {name:?}{hint}");
         }
@@ -253,7 +275,7 @@ impl Runtime {
     }
 
     pub fn saved_phase(&self, id: EntityId) -> Option<SavedPhase> {
-        let PhaseState { current, pending } = &self.tasks.crews.get(&Owner::Entity(id))?.phase;
+        let PhaseState { current, pending, .. } = &self.tasks.crews.get(&Owner::Entity(id))?.phase;
         let current = current.as_ref().map(|current| (current.spec.name.clone(), current.started));
         (current.is_some() || pending.is_some())
             .then(|| SavedPhase { current, pending: pending.clone() })
@@ -265,13 +287,18 @@ impl Runtime {
         let owner = Owner::Entity(id);
         self.phase_state(owner).pending = saved.pending;
         if let Some((name, started)) = saved.current {
-            let Some(spec) = self.phases_of(owner).iter().find(|spec| spec.name == name).cloned()
+            let Some(index) = self.phases_of(owner).iter().position(|spec| spec.name == name)
             else {
+                if let Some(slot) = self.world.entities.slot(id) {
+                    self.world.entities.info_mut(slot).phase = None;
+                }
                 self.start_phases(id);
                 return Err(name);
             };
-            self.phase_state(owner).current =
-                Some(Current { spec, started, entered: self.world.clock.now, task: None });
+            let (spec, now) = (self.phases_of(owner)[index].clone(), self.world.clock.now);
+            let state = self.phase_state(owner);
+            state.unannounced = Some(spec.started_event(id, index, now - started, true));
+            state.current = Some(Current { spec, started, entered: now, task: None });
             self.phase_state(owner).propose(Change::Restart);
         }
         self.reschedule(owner);
@@ -342,10 +369,14 @@ impl Cx<'_> {
         Some(current)
     }
 
+    /// Tells the game that a phase has ended, unless a limit kept it from ever starting.
     fn announce_end(&mut self, entity: EntityId, name: Name) {
+        let start = self.rt.phase_state(Owner::Entity(entity)).unannounced.take();
         let world = &mut self.rt.world;
-        if let Some(slot) = world.entities.slot(entity) {
-            world.entities.info_mut(slot).phase = None;
+        if let Some(slot) = world.entities.slot(entity)
+            && world.entities.info_mut(slot).phase.take().is_some()
+        {
+            start.into_iter().for_each(|start| world.outbox.push(start));
             world.outbox.push(Event::PhaseEnded { entity, name });
         }
     }
@@ -410,8 +441,7 @@ impl Cx<'_> {
         };
         let (record, args, name) =
             (actor.record, (actor.table, actor.params, restarted), spec.name.clone());
-        let (timeout, elapsed) =
-            (spec.timeout.map(|seconds| seconds as f32), (now - started).max(0.0) as f32);
+        let event = spec.started_event(entity, index, now - started, restarted);
         let entered = if restarted { now } else { started };
         self.scope(|cx| {
             let run = cx.phase_function(&spec, "run");
@@ -423,19 +453,12 @@ impl Cx<'_> {
             let task = cx.add_task(run.ok_or("the phase has no function")?, None, entered)?;
             cx.rt.tasks.all.entry(task).and_modify(|task| task.in_phase = true);
             let state = cx.rt.phase_state(owner);
-            state.pending = Some(Change::Check);
+            (state.pending, state.unannounced) = (Some(Change::Check), None);
             state.current.iter_mut().for_each(|current| current.task = Some(task));
 
             let world = &mut cx.rt.world;
-            world.entities.info_mut(record).phase = Some(name.clone());
-            world.outbox.push(Event::PhaseStarted {
-                entity,
-                name,
-                index,
-                timeout,
-                elapsed,
-                restarted,
-            });
+            world.entities.info_mut(record).phase = Some(name);
+            world.outbox.push(event);
             cx.resume_task(task, args)
         })
     }

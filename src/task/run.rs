@@ -5,7 +5,7 @@ use std::mem;
 
 use super::crew::{Task, TaskId, Wait};
 use crate::bridge::{handle, json};
-use crate::limits::exceeded;
+use crate::limits::exceeded_by_loop;
 use crate::runtime::Runtime;
 use crate::vm::{Cx, Function, Raise, Resumed, Value, Values, fail};
 use crate::world::{Message, Owner};
@@ -83,7 +83,7 @@ impl Cx<'_> {
     pub fn check_task_quota(&self, owner: Owner) -> Result<(), Raise> {
         let limit = self.rt.config.limits.tasks;
         if self.rt.tasks.count(owner) + self.rt.components.subscriptions.count(owner) >= limit {
-            let refusal = exceeded(limit, "live tasks, timers and listeners", "max_tasks");
+            let refusal = exceeded_by_loop(limit, "live tasks, timers and listeners", "max_tasks");
             return Err(self.kill(FaultKind::Quota, refusal));
         }
         Ok(())
@@ -136,6 +136,9 @@ impl Cx<'_> {
             }
             if let Some(crew) = tasks.crews.get_mut(&task.owner) {
                 crew.members.remove(&id);
+                if let Wait::Message(name) = &task.wait {
+                    crew.awaiting.remove(&(name.clone(), id));
+                }
                 crew.phase.note_end_of(id, time);
             }
             doomed.extend(task.children);
@@ -224,7 +227,11 @@ impl Cx<'_> {
                 result = Some(self.eval(*condition, ())?);
                 Ok(result.is_some_and(Value::is_truthy).then_some(clock.now))
             }
-            Wait::Glide(glide) => glide.advance(self),
+            Wait::Glide(glide) => {
+                let ended_at = glide.advance(self);
+                result = Some(Value::Bool(glide.is_there));
+                ended_at
+            }
             Wait::Tween(tween) => tween.advance(self, started),
             _ => Ok(Some(due)),
         });
@@ -253,21 +260,29 @@ impl Cx<'_> {
 
     /// Resumes the tasks that wait for this message, at once, so that none misses the next.
     pub fn wake_for_message(&mut self, message: &Message) {
-        let (owner, tasks) = (Owner::Entity(message.to), &self.rt.tasks);
-        let is_waiting = |id: &TaskId| matches!(&tasks.all[id].wait, Wait::Message(name) if *name == message.name);
-        let members = tasks.crews.get(&owner).into_iter().flat_map(|crew| &crew.members);
-        let waiting: Vec<TaskId> = members.copied().filter(is_waiting).collect();
-        if waiting.is_empty() || self.rt.actor(message.to).is_none_or(|actor| actor.is_suspended())
-        {
+        let (owner, name) = (Owner::Entity(message.to), &message.name);
+        let is_running = self.rt.actor(message.to).is_some_and(|actor| !actor.is_suspended());
+        let crew = self.rt.tasks.crews.get(&owner).filter(|_| is_running);
+        let range = (name.clone(), 0)..=(name.clone(), TaskId::MAX);
+        let waiting = crew.into_iter().flat_map(|crew| crew.awaiting.range(range.clone()));
+        let waiting: Vec<_> = waiting.cloned().collect();
+        if waiting.is_empty() {
             return;
         }
         let result = self.run_as(owner, "a task", |cx| {
-            waiting.into_iter().try_for_each(|id| {
-                if let Some(task) = cx.rt.tasks.all.get_mut(&id) {
-                    (task.wait, task.time) = (Wait::Running, cx.rt.world.clock.now);
-                }
+            waiting.into_iter().try_for_each(|waiter| {
+                let id = waiter.1;
+                cx.charge(1)?;
                 cx.scope(|cx| {
-                    let data = json::to_lua(cx, &message.data)?;
+                    let data = json::message_to_lua(cx, message)?;
+                    // Only now, so that a task which a kill has kept from running still waits.
+                    let tasks = &mut cx.rt.tasks;
+                    if let Some((task, crew)) =
+                        tasks.all.get_mut(&id).zip(tasks.crews.get_mut(&owner))
+                    {
+                        (task.wait, task.time) = (Wait::Running, cx.rt.world.clock.now);
+                        crew.awaiting.remove(&waiter);
+                    }
                     cx.resume_task(id, (data, message.from.map(|from| handle::entity(cx, from))))
                 })
             })

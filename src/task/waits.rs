@@ -134,8 +134,11 @@ impl Cx<'_> {
     fn pause(&mut self, wait: Wait, due: Option<f64>) -> Outcome {
         let tasks = &mut self.rt.tasks;
         if let Some((id, task)) = tasks.running.and_then(|id| Some((id, tasks.all.get_mut(&id)?))) {
-            task.wait = wait;
             let owner = task.owner;
+            if let (Wait::Message(name), Some(crew)) = (&wait, tasks.crews.get_mut(&owner)) {
+                crew.awaiting.insert((name.clone(), id));
+            }
+            task.wait = wait;
             if let Some(due) = due {
                 tasks.enqueue(id, due);
                 self.rt.reschedule(owner);

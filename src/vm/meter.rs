@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::time::{Duration, Instant};
 
-use crate::limits::{Limits, exceeded};
+use crate::limits::{Limits, exceeded, exceeded_by_loop};
 use crate::{Fault, FaultKind};
 
 /// Instructions between two firings of the count hook.
@@ -23,6 +23,9 @@ const RATION: u64 = 2_000;
 const MEMORY_RATION: usize = 128 << 10;
 /// Full collections that one call may force before it counts as out of memory.
 const COLLECTIONS_PER_CALL: u32 = 4;
+/// Collections that may leave a VM over its limit in one tick. The first may have been held up by
+/// the culprit's own locals.
+const FUTILE_COLLECTIONS: u32 = 2;
 
 /// What the host as a whole has left when a VM is entered.
 #[derive(Clone, Copy)]
@@ -252,7 +255,7 @@ impl Meter {
             let what = "instructions for one call and all that it sets off";
             exceeded(self.budget.saturating_mul(BUDGETS_PER_CHAIN), what, "max_instructions")
         } else {
-            exceeded(self.budget, "instructions in one call", "max_instructions")
+            exceeded_by_loop(self.budget, "instructions in one call", "max_instructions")
         };
         (FaultKind::Budget, message)
     }
@@ -310,14 +313,18 @@ impl Meter {
         bytes <= self.limit.get()
     }
 
+    /// Whether the VM is over its limit, and this tick has shown that collecting does not help.
+    pub fn is_full(&self) -> bool {
+        self.used.get() > self.limit.get() && self.futile_collections.get() >= FUTILE_COLLECTIONS
+    }
+
     /// Settles an overdraft, with `collect` if that can help.
     pub fn check_memory(&self, collect: impl FnOnce()) -> Option<Verdict> {
         let is_over = || self.used.get() > self.limit.get();
         if !self.overdrawn.replace(false) || !is_over() {
             return None;
         }
-        // The first futile collection may have been held up by the culprit's own locals.
-        if self.collections.get() < COLLECTIONS_PER_CALL && self.futile_collections.get() < 2 {
+        if self.collections.get() < COLLECTIONS_PER_CALL && !self.is_full() {
             self.collections.update(|count| count + 1);
             collect();
             self.overdrawn.set(false);

@@ -2,6 +2,7 @@
 //!
 //! Everything exported here is safe. The `unsafe` code, and the argument for it, is in [`raw`].
 
+mod births;
 mod meter;
 mod raise;
 mod raw;
@@ -11,9 +12,9 @@ pub(crate) use meter::{Allowance, Effort};
 pub(crate) use raise::{Outcome, Raise, fail};
 pub(crate) use raw::{
     Chunk, Class, Cx, MOTION_FIELDS, Native, NativeFn, Resumed, Returned, Stack, ThreadStatus,
-    Variable, Vm, panic_message,
+    Variable, Vm,
 };
-pub(crate) use value::{Function, Handle, Key, Push, Run, Table, Thread, Value, Values};
+pub(crate) use value::{Function, Handle, Key, Operand, Push, Run, Table, Thread, Value, Values};
 
 /// What native functions work on. This room only carries it from one frame to the next.
 type Context = crate::runtime::Runtime;

@@ -178,6 +178,7 @@ push! {
     Thread: thread => Operand::Slot(thread.0);
     Handle: handle => Operand::Handle(*handle);
     &'static Key: key => Operand::Key(key);
+    Operand<'_>: operand => *operand;
     Native: native => Operand::Native(*native);
     Value: value => match *value {
         Value::Nil => Operand::Nil,

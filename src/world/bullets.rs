@@ -104,7 +104,7 @@ impl World {
         self.guns.queue = guns.into_iter().map(Reverse).collect();
     }
 
-    /// Fires each gun that is due, once. Gives false if a full event queue cost any shot.
+    /// Fires every shot that is due. Gives false if a full event queue cost any.
     pub fn fire_guns(&mut self, max_events: usize) -> bool {
         let horizon = self.clock.horizon();
         let mut all_fired = true;
@@ -115,13 +115,15 @@ impl World {
                 continue;
             };
             let (position, count) = (self.entities.state(slot).position, gun.fire.count as usize);
-            if self.outbox.len() + count > max_events {
-                all_fired = false;
-            } else if self.entities[slot].is_active() {
+            let (was_due, has_room) = (gun.due.seconds(), self.outbox.len() + count <= max_events);
+            let mut due = (was_due + f64::from(gun.fire.every)).max(was_due.next_up());
+            all_fired &= has_room;
+            if has_room && self.entities[slot].is_active() {
                 let fan = Fan::spread(count, Fan::aim(&self.players, position), None);
                 self.shoot(Some(gun.entity), position, fan, gun.fire.speed, &Json::NULL);
+            } else {
+                due = due.max(self.clock.next_tick());
             }
-            let due = (gun.due.seconds() + f64::from(gun.fire.every)).max(self.clock.next_tick());
             self.guns.queue.push(Reverse(Gun { due: Moment::at(due), ..gun }));
         }
         all_fired

@@ -5,6 +5,7 @@ mod bullets;
 mod clock;
 mod entities;
 mod outbox;
+mod repeats;
 mod schedule;
 mod tracking;
 
@@ -28,6 +29,8 @@ use crate::{Action, EntityId, Event, Json, Name, Player};
 
 pub(crate) struct World {
     pub clock: Clock,
+    /// Counts the times that the limits for one tick have been renewed, which paused ticks do too.
+    pub budget_period: u64,
     pub entities: Entities,
     pub players: Vec<Player>,
     pub bounds: Option<[Vec2; 2]>,
@@ -62,6 +65,8 @@ pub(crate) struct Seedling {
     pub id: EntityId,
     pub definition: Definition,
     pub seed: u64,
+    /// The params that a script gave, with keys marked by type; null unless one is an integer.
+    pub typed_params: Json,
 }
 
 #[derive(Clone)]
@@ -70,6 +75,8 @@ pub(crate) struct Message {
     pub to: EntityId,
     pub name: Name,
     pub data: Json,
+    /// Whether the keys in `data` are marked with their types, as a script's are.
+    pub has_typed_keys: bool,
     pub weight: usize,
 }
 
@@ -77,6 +84,7 @@ impl World {
     pub fn new(seed: u64) -> Self {
         Self {
             clock: Clock::default(),
+            budget_period: 0,
             entities: Entities::default(),
             players: Vec::new(),
             bounds: None,

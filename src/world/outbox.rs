@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::{fmt, mem};
 
+use super::repeats::Repeats;
 use crate::{Event, Fault};
 
 type Spare = Arc<Mutex<VecDeque<Event>>>;
@@ -18,6 +19,12 @@ pub(crate) struct Outbox {
     /// For replication: copies of the events that clients get, and how much of the queue they cover.
     journal: Option<Vec<Event>>,
     copied: usize,
+    /// Present during a tick.
+    repeats: Option<Repeats>,
+    /// Whether faults are dropped, while the host cleans up after one that it has reported.
+    pub ignores_faults: bool,
+    /// Whether the `log` crate is left out, for a trial that the game must not hear of.
+    pub is_silent: bool,
 }
 
 impl Outbox {
@@ -28,12 +35,31 @@ impl Outbox {
 
     /// Queues a log line or a fault, and hands it to the `log` crate too.
     pub fn report(&mut self, event: Event) {
-        log_event(&event);
+        if !self.is_silent {
+            log_event(&event);
+        }
         self.push(event);
     }
 
     pub fn fault(&mut self, fault: impl Into<Box<Fault>>) {
-        self.report(Event::Fault(fault.into()));
+        let fault = match &mut self.repeats {
+            _ if self.ignores_faults => None,
+            Some(repeats) => repeats.admit(fault.into()),
+            None => Some(fault.into()),
+        };
+        fault.into_iter().for_each(|fault| self.report(Event::Fault(fault)));
+    }
+
+    /// Starts to count a fault that comes again and again, in place of queueing it each time.
+    pub fn count_repeats(&mut self) {
+        self.repeats = Some(Repeats::default());
+    }
+
+    /// Queues what has been counted, and stops counting.
+    pub fn report_repeats(&mut self) {
+        if let Some(repeats) = self.repeats.take() {
+            repeats.summaries().for_each(|fault| self.fault(fault));
+        }
     }
 
     #[inline]
@@ -74,11 +100,7 @@ impl Outbox {
             let is_public = |event: &&Event| {
                 !matches!(
                     event,
-                    Event::Log { .. }
-                        | Event::Fault(_)
-                        | Event::Reloaded { .. }
-                        | Event::Reset {}
-                        | Event::Spawned { restored: true, .. }
+                    Event::Log { .. } | Event::Fault(_) | Event::Reloaded { .. } | Event::Reset {}
                 )
             };
             journal.extend(self.queue.iter().skip(self.copied).filter(is_public).cloned());

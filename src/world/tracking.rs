@@ -8,6 +8,7 @@ impl Changed {
     pub const MOTION: Self = Self(1);
     pub const HEALTH: Self = Self(2);
     pub const INFO: Self = Self(4);
+    pub const ALL: Self = Self(7);
 
     pub fn has(self, part: Self) -> bool {
         self.0 & part.0 != 0

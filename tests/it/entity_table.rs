@@ -71,7 +71,7 @@ fn read_only_fields_refuse_assignment_and_show_in_pairs() {
             function on_spawn(entity)
               for _, name in ipairs {{ 'id', 'health', 'max_health' }} do
                 local _, why = pcall(function() entity[name] = 1 end)
-                assert(why:find('set_health'), why)
+                assert(why:find(name == 'max_health' and \"of the enemy's kind\" or 'set_health'), why)
               end
               local seen = {{}}
               for key, value in pairs(entity) do seen[key] = value end

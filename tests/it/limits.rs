@@ -36,10 +36,7 @@ fn a_kill_skips_handlers_and_leaves_captured_locals_whole() {
     sim.step();
     let fault = only_fault(&sim);
     assert_eq!((fault.kind, fault.line, logs(&sim).len()), (FaultKind::Budget, Some(5), 0));
-    assert_contains(
-        fault,
-        "limit of 1000000 instructions in one call; raise it with `HostBuilder::max_instructions`",
-    );
+    assert_contains(fault, "limit of 1000000 instructions in one call; does a loop lack a `wait`");
     assert_eq!(
         *sim.with_host(|host| host.resume(id).and_then(|()| host.call(id, "look", &[]))).unwrap(),
         "whole"

@@ -1,5 +1,18 @@
 //! The digits of a float as C's `printf` writes them, but the same on every platform.
 
+/// `%.14g`, with `.0` after what would look like an integer: Lua's `tostring`.
+pub(in crate::sandbox) fn to_string(x: f64) -> String {
+    let sign = if x.is_sign_negative() { "-" } else { "" };
+    match x {
+        _ if x.is_nan() => "nan".into(),
+        _ if x.is_infinite() => format!("{sign}inf"),
+        _ => {
+            let digits = digits(x.abs(), b'g', Some(14), false);
+            format!("{sign}{digits}{}", if digits.contains(['.', 'e']) { "" } else { ".0" })
+        }
+    }
+}
+
 /// Writes a finite number that has no sign, for the conversion `a`, `e`, `f` or `g`. An `a` is left
 /// without its `0x`. `alternate` is the flag `#`.
 pub(super) fn digits(x: f64, conversion: u8, precision: Option<usize>, alternate: bool) -> String {

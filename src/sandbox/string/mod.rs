@@ -1,6 +1,6 @@
 //! `string`.
 
-mod float;
+pub(super) mod float;
 mod format;
 mod matcher;
 mod search;
@@ -13,19 +13,20 @@ pub(super) const REPLACEMENTS: Replacements = &[
     ("format", native!(format::format)),
     ("gmatch", native!(search::gmatch)),
     ("gsub", native!(search::gsub)),
+    ("lower", native!(|cx| change_case(cx, <[u8]>::to_ascii_lowercase))),
     ("match", native!(search::first_match)),
     ("rep", native!(rep)),
+    ("sub", native!(sub)),
+    ("upper", native!(|cx| change_case(cx, <[u8]>::to_ascii_uppercase))),
 ];
 
 pub(super) const BILLS: Replacements = &[
     ("byte", billing::RESULTS_ONLY),
     ("char", billing::EVERY_ARGUMENT),
-    ("lower", billing::FIRST_ARGUMENT),
     ("pack", native!(bill_pack)),
     ("packsize", billing::FIRST_ARGUMENT),
     ("reverse", billing::FIRST_ARGUMENT),
     ("unpack", billing::FIRST_ARGUMENT),
-    ("upper", billing::FIRST_ARGUMENT),
 ];
 
 /// The longest string that stock `rep` makes.
@@ -39,6 +40,24 @@ pub(super) fn seal(stack: &Stack<'_>, library: Table) {
     if let Some(metatable) = stack.metatable(stack.load("")) {
         stack.set(metatable, "__metatable", false);
     }
+}
+
+/// `lower` or `upper`, for ASCII letters only, whatever the locale.
+fn change_case(cx: &mut Cx<'_>, convert: fn(&[u8]) -> Vec<u8>) -> Outcome {
+    let text = args::string(cx, 0)?;
+    billing::scan(cx, text.len())?;
+    cx.give(&convert(text)[..])
+}
+
+/// Ours, since scripts cut floats short with it, and Lua would write them by the locale.
+fn sub(cx: &mut Cx<'_>) -> Outcome {
+    let (text, first) = (args::string(cx, 0)?, args::integer(cx, 1)?);
+    let end = match args::optional(cx, 2, args::integer)?.unwrap_or(-1) {
+        last @ 0.. => text.len().min(usize::try_from(last).unwrap_or(usize::MAX)),
+        -1 => text.len(),
+        last => args::offset(last + 1, text.len()),
+    };
+    cx.give(text.get(args::offset(first, text.len())..end).unwrap_or_default())
 }
 
 fn rep(cx: &mut Cx<'_>) -> Outcome {

@@ -118,7 +118,7 @@ fn next_match(cx: &mut Cx<'_>) -> Outcome {
 pub(super) fn gsub(cx: &mut Cx<'_>) -> Outcome {
     let (subject, pattern) = (args::string(cx, 0)?, args::string(cx, 1)?);
     let most = args::optional(cx, 3, args::integer)?.unwrap_or(i64::MAX);
-    let template = cx.arg_coerced_bytes(2);
+    let template = args::string(cx, 2).ok();
     if template.is_none() && !matches!(cx.arg(2), Value::Function(_) | Value::Table(_)) {
         return Err(args::expected(cx, 2, "string/function/table"));
     }

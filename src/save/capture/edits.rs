@@ -1,12 +1,12 @@
 //! Finds how a file's objects and locals differ from when it had just run.
 
-use super::{Capture, Via, key_class, unnamed};
+use super::{Capture, Via, key_class, portable_bits};
 use crate::bridge::point;
-use crate::graph::same;
+use crate::graph::{is_claimed, libraries, same};
 use crate::sandbox::visible_metatable;
 use crate::save::convert::to_saved;
 use crate::save::format::{Edit, Item, KeyClass};
-use crate::vm::{Cx, Raise, Table, Value};
+use crate::vm::{Cx, Raise, Stack, Table, Value};
 
 impl Capture {
     /// Captures what scripts have changed in the files' objects and locals.
@@ -33,14 +33,38 @@ impl Capture {
         Ok(())
     }
 
+    /// Captures what scripts keep in the libraries, apart from what their files put there as they
+    /// load. Nothing says what a plain value started as, so each is saved.
+    pub fn find_library_edits(&mut self, cx: &mut Cx<'_>) -> Result<(), Raise> {
+        // The game's hook may have put objects there, and will again.
+        let takes_tables = cx.rt.config.vm_hooks.is_empty();
+        let is_wanted = |stack: &Stack<'_>, key, value| {
+            let is_plain =
+                !matches!(value, Value::Function(_) | Value::Userdata(_) | Value::Thread(_));
+            let is_fresh = value.table().is_none() || (takes_tables && !is_claimed(stack, value));
+            is_plain && is_fresh && libraries::is_addition(stack, key, value)
+        };
+        for (name, table) in libraries::tables(cx) {
+            let mut entries = cx.entries(table);
+            let mut wanted =
+                std::iter::from_fn(|| entries.next(cx).map(|(k, v)| is_wanted(cx, k, v)));
+            if wanted.any(|is_wanted| is_wanted)
+                && let Item::Node(node) = self.item(cx, table.into(), Via::Root(name.into()))?
+            {
+                let wanted = |stack: &Stack<'_>, key| is_wanted(stack, key, stack.get(table, key));
+                let set = self.entries(cx, table, node, wanted)?.into_iter();
+                self.edits.extend(set.map(|(key, value)| Edit::Field { table: node, key, value }));
+            }
+        }
+        Ok(())
+    }
+
     fn find_edits_of(&mut self, cx: &mut Cx<'_>, file: usize, number: usize) -> Result<(), Raise> {
         let names = &self.files[file].1;
         let (object, copy) = (names.object(cx, number), names.copy(cx, number));
         let (Value::Table(table), Value::Table(copy)) = (object, copy) else {
-            if let Some(value) = cx
-                .payload(object, &point::POINT)
-                .filter(|&now| Some(now) != cx.payload(copy, &point::POINT))
-            {
+            let bits = |point| cx.payload(point, &point::POINT).map(|bits| bits.map(portable_bits));
+            if let Some(value) = bits(object).filter(|&now| Some(now) != bits(copy)) {
                 let point = self.named_node(file, number, None);
                 self.edits.push(Edit::Point { point, value });
             }
@@ -54,12 +78,12 @@ impl Capture {
         }
 
         let (removed, mut changed) = (cx.new_table(), Vec::new());
-        let mut has_others = false;
+
         for source in [table, copy] {
             let mut entries = cx.entries(source);
             while let Some((key, _)) = entries.next(cx) {
                 let (class, now) = (key_class(cx, key), cx.get(table, key));
-                has_others |= class == KeyClass::Others;
+
                 if !same(cx, now, cx.get(copy, key)) {
                     changed.extend((!changed.contains(&class)).then_some(class));
                     cx.set(
@@ -71,12 +95,8 @@ impl Capture {
             }
         }
         // These wait for `finish`, by when their keys have an order.
-        if has_others {
-            let unchanged = match changed.contains(&KeyClass::Others) {
-                true => None,
-                false => cx.scope(|cx| unnamed::if_unchanged(cx, &self.files[file].1, copy)),
-            };
-            self.holders_of_unnamed.push((file, number, unchanged));
+        if changed.contains(&KeyClass::Others) {
+            self.changed_holders.push((file, number));
             changed.retain(|&class| class != KeyClass::Others);
         }
         if changed.is_empty() {

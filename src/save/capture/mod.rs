@@ -1,7 +1,6 @@
 //! Turns a VM's values into a [`Graph`].
 
 mod edits;
-mod unnamed;
 
 use std::collections::VecDeque;
 
@@ -14,7 +13,7 @@ use super::format::{Contents, Edit, Graph, Item, KeyClass, Node};
 use crate::Name;
 use crate::bridge::{entity_table, handle, point};
 use crate::component::{STORE, SUBSCRIPTION, TRACE, instance_of};
-use crate::graph::{Names, Place, Queue, Step, is_claimed};
+use crate::graph::{Names, Place, Queue, Step, claims, is_claimed};
 use crate::sandbox::{sorted_keys, visible_metatable};
 use crate::task::TASK;
 use crate::vm::{Cx, Raise, Stack, Table, Value};
@@ -54,9 +53,8 @@ pub(super) struct Capture {
     strings: FxHashMap<usize, usize>,
     /// Lua may keep equal long strings at several addresses, and which it does must not show.
     long_strings: FxHashMap<u128, usize>,
-    /// Files' tables with keys that name nothing, by file and number. If those entries are
-    /// unchanged, with the addresses of the unnamed objects that they reach.
-    holders_of_unnamed: Vec<(usize, usize, Option<Vec<usize>>)>,
+    /// The files' tables, by file and number, that have changed under keys which name nothing.
+    changed_holders: Vec<(usize, usize)>,
     /// The objects that are saved by value, and the node of each.
     queue: Queue,
     queued_nodes: Vec<usize>,
@@ -69,6 +67,11 @@ pub(super) fn key_class(stack: &Stack<'_>, key: Value) -> KeyClass {
         Some(_) => KeyClass::Fields,
         None => KeyClass::Others,
     }
+}
+
+/// A float's bits, with one pattern for every NaN. Which one an operation gives depends on the processor.
+fn portable_bits(bits: u64) -> u64 {
+    if f64::from_bits(bits).is_nan() { 0x7ff8 << 48 } else { bits }
 }
 
 impl Capture {
@@ -96,7 +99,7 @@ impl Capture {
             builtins: None,
             strings: FxHashMap::default(),
             long_strings: FxHashMap::default(),
-            holders_of_unnamed: Vec::new(),
+            changed_holders: Vec::new(),
             queue: Queue::new(cx),
             queued_nodes: Vec::new(),
             vias: Vec::new(),
@@ -137,7 +140,7 @@ impl Capture {
             Value::Nil => Item::Nil,
             Value::Bool(flag) => Item::Bool(flag),
             Value::Int(number) => Item::Int(number),
-            Value::Float(number) => Item::Float(number.to_bits()),
+            Value::Float(number) => Item::Float(portable_bits(number.to_bits())),
             Value::Str(_) => Item::String(self.string(cx, value)),
             _ => match cx.object(value) {
                 Some((class, [id, _])) if class.is(&handle::ENTITY) => Item::EntityHandle(id),
@@ -183,6 +186,7 @@ impl Capture {
         };
         if builtin.is_none() && !by_value {
             let what = match value {
+                Value::Function(_) if claims::get(cx, value).is_some() => "a function that only a module holds; give it a name in its own file too, such as a global".into(),
                 Value::Function(_) => "a function that was made while running; keep a named function here, or `radiant.bind`".into(),
                 Value::Thread(_) => "a coroutine".into(),
                 _ => cx.describe(value),
@@ -251,26 +255,14 @@ impl Capture {
 
     /// Captures the contents of all that has been met.
     pub fn finish(&mut self, cx: &mut Cx<'_>) -> Result<(), Raise> {
-        loop {
-            self.drain_queue(cx)?;
-            // An unnamed object that is held elsewhere too must stay one object.
-            let is_met = |address: &usize| self.queue.has_address(*address);
-            let due: Vec<_> = self
-                .holders_of_unnamed
-                .extract_if(.., |(_, _, unchanged)| {
-                    unchanged.as_ref().is_none_or(|all| all.iter().any(is_met))
-                })
-                .collect();
-            if due.is_empty() {
-                return Ok(());
-            }
-            for (file, number, _) in due {
-                cx.scope(|cx| {
-                    let table = self.files[file].1.object(cx, number).table();
-                    table.map_or(Ok(()), |table| self.replace_others(cx, file, number, table))
-                })?;
-            }
+        self.drain_queue(cx)?;
+        for (file, number) in std::mem::take(&mut self.changed_holders) {
+            cx.scope(|cx| {
+                let table = self.files[file].1.object(cx, number).table();
+                table.map_or(Ok(()), |table| self.replace_others(cx, file, number, table))
+            })?;
         }
+        self.drain_queue(cx)
     }
 
     /// Keys such as tables have no order until the walk has met them, so their holders come last.
@@ -327,7 +319,9 @@ impl Capture {
 
     fn fill(&mut self, cx: &mut Cx<'_>, object: Value, node: usize) -> Result<Node, Raise> {
         let Some(table) = object.table() else {
-            return Ok(Node::Point(cx.payload(object, &point::POINT).unwrap_or_default()));
+            return Ok(Node::Point(
+                cx.payload(object, &point::POINT).unwrap_or_default().map(portable_bits),
+            ));
         };
         if let Some((id, instance)) = instance_of(cx, table)
             .and_then(|id| Some((id, cx.rt.components.instances.get(id)?.clone())))

@@ -2,6 +2,7 @@
 
 use std::ffi::c_int;
 use std::ops::{Deref, DerefMut};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr;
 
 use mlua::ffi;
@@ -78,12 +79,27 @@ impl Cx<'_> {
 
     /// Gives Lua the turn while `run` runs. `run` must catch whatever Lua raises.
     #[inline(always)]
-    pub(super) fn give_turn(&mut self, run: impl FnOnce() -> c_int) -> c_int {
+    pub(super) fn give_turn<R>(&mut self, run: impl FnOnce() -> R) -> R {
         let shared = self.stack.shared;
         shared.context.set(self.rt);
         let status = run();
         shared.context.set(ptr::null_mut());
         status
+    }
+
+    /// Lets the game use its `mlua::Lua`, if it has one, with our functions in working order.
+    pub fn lend_to_game(
+        &mut self,
+        body: impl FnOnce(&mlua::Lua) -> mlua::Result<()>,
+    ) -> Result<(), Raise> {
+        let Some(lua) = self.shared.extended.as_ref().and_then(mlua::WeakLua::try_upgrade) else {
+            return Ok(());
+        };
+        // mlua protects each of its calls into Lua.
+        match self.give_turn(|| catch_unwind(AssertUnwindSafe(|| body(&lua)))) {
+            Ok(result) => result.map_err(|error| error.to_string().into()),
+            Err(payload) => Err(trace::panic_message(&*payload).into()),
+        }
     }
 
     /// A protected call, whose results stay on the stack.
@@ -128,6 +144,11 @@ impl Cx<'_> {
         let raise = self.rethrow(self.peek(), fault);
         self.cut(before);
         raise
+    }
+
+    /// An error whose value is `message` with no place in front, as Lua raises inside a C function.
+    pub fn throw(&self, message: &str) -> Raise {
+        self.rethrow(self.load(message), self.fault_from(message.into()))
     }
 
     pub(super) fn rethrow(&self, error: Value, fault: Box<Fault>) -> Raise {

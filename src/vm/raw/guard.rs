@@ -8,16 +8,21 @@ use mlua::ffi::{self, lua_State};
 
 use super::trace;
 use crate::Fault;
+use crate::vm::births::Births;
 use crate::vm::meter::{Growth, Meter, Verdict};
 use crate::vm::{Context, Raise};
 
 /// Lua's stacks have at most a million slots, and a few to spare, of 16 bytes each.
 const LARGEST_STACK: usize = 16 << 20;
+/// The size of a string that holds one of Lua's fixed error messages.
+const LARGEST_MESSAGE: usize = 64;
 
 /// What every thread of one VM can reach through its extra space. It outlives the Lua state.
 pub(super) struct Shared {
     pub meter: Meter,
     pub context: Cell<*mut Context>,
+    pub main: *mut lua_State,
+    pub births: Births,
     /// The thread that is running, and the one that is running as a task, if any.
     pub running: Cell<*mut lua_State>,
     pub task: Cell<*mut lua_State>,
@@ -181,9 +186,8 @@ pub(super) unsafe extern "C" fn allocate(
     let held = if is_new { 0 } else { old_size };
     if new_size > held {
         let is_string = is_new && old_size == ffi::LUA_TSTRING as usize;
-        // A refusal on Rust's turn would unwind through Rust frames. One that may be for a stack
-        // could not say which line asked, as a stack cannot be read while it moves.
-        let may_refuse = !shared.context.get().is_null() && (is_new || new_size > LARGEST_STACK);
+        // A refusal on Rust's turn would unwind through Rust frames.
+        let may_refuse = !shared.context.get().is_null() && is_refusable(is_new, new_size);
         match meter.grow(new_size - held, is_string, may_refuse) {
             Growth::Granted => {}
             Growth::Overdrawn => shared.interrupt(),
@@ -199,5 +203,33 @@ pub(super) unsafe extern "C" fn allocate(
     if !new_block.is_null() || new_size == 0 {
         meter.used.set(meter.used.get() - held + new_size);
     }
+    if is_new && matches!(old_size as c_int, ffi::LUA_TTABLE | ffi::LUA_TFUNCTION) {
+        shared.births.note(new_block.addr());
+    }
     new_block
+}
+
+/// Whether it is safe to refuse a request that Lua makes while a script runs.
+fn is_refusable(is_new: bool, size: usize) -> bool {
+    match is_new {
+        // `lua_resume` makes its own short error messages before it has protected the call, so a
+        // refusal of one would jump over the Rust frames that called it.
+        true => size > LARGEST_MESSAGE,
+        // A stack cannot be read while it moves, so the fault could not say which line asked.
+        false => size > LARGEST_STACK,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_messages_of_lua_resume_are_never_refused() {
+        const STRING_HEADER: usize = 24;
+        for message in ["C stack overflow", "cannot resume non-suspended coroutine"] {
+            assert!(!is_refusable(true, STRING_HEADER + message.len() + 1));
+        }
+        assert!(is_refusable(true, 1024));
+    }
 }

@@ -12,38 +12,41 @@ use crate::vm::value::Slot;
 use crate::vm::{Function, Push, Raise, Value};
 
 impl<'a> Stack<'a> {
-    /// A number as Lua writes it. Any other value is returned as it is.
-    pub fn number_to_string(&self, value: Value) -> Value {
-        if value.number().is_none() {
-            return value;
-        }
-        self.make_room();
-        // SAFETY: room was just made, and the number is converted in its new slot.
-        unsafe {
-            self.push_operand(value.operand());
-            ffi::lua_tolstring(self.state, -1, ptr::null_mut());
-        }
-        self.peek()
-    }
-
     /// The number that a string spells, by Lua's rules. A number is returned as it is.
     pub fn to_number(&self, value: Value) -> Option<Value> {
         let Some(text) = self.bytes(value) else {
             return value.number().map(|_| value);
         };
+        if !is_portable_numeral(text) {
+            return None;
+        }
         self.make_room();
         // SAFETY: Lua's strings end in a NUL, and room was just made.
         let read = unsafe { ffi::lua_stringtonumber(self.state, text.as_ptr().cast()) };
         (read != 0).then(|| self.claim()).filter(|_| read == text.len() + 1)
     }
 
-    /// The bytes of an argument that is a string or, converted in place, a number.
-    pub fn arg_coerced_bytes(&self, position: usize) -> Option<&'a [u8]> {
+    /// Puts `text` in the place of an argument that is a number.
+    pub fn replace_number_arg(&self, position: usize, text: Value) {
         if self.arg_number(position).is_some() {
-            // SAFETY: the slot holds a number, so no bytes are borrowed from it.
-            unsafe { ffi::lua_tolstring(self.state, position as c_int + 1, ptr::null_mut()) };
+            self.make_room();
+            // SAFETY: room was just made. The slot holds a number, so no bytes are borrowed from it.
+            unsafe {
+                self.push_operand(text.operand());
+                ffi::lua_replace(self.state, position as c_int + 1);
+            }
         }
-        self.arg_bytes(position)
+    }
+
+    /// Whether the running function was called by a generic `for`.
+    pub fn is_loop_iterator(&self) -> bool {
+        // SAFETY: `lua_Debug` is plain data, and `lua_getinfo` fills the string that is read.
+        unsafe {
+            let mut info: ffi::lua_Debug = mem::zeroed();
+            ffi::lua_getstack(self.state, 0, &mut info) != 0
+                && ffi::lua_getinfo(self.state, c"n".as_ptr(), &mut info) != 0
+                && CStr::from_ptr(info.namewhat) == c"for iterator"
+        }
     }
 
     /// The name by which the running function was called, and whether it was called as a method.
@@ -84,8 +87,9 @@ impl<'a> Stack<'a> {
 
     /// Wraps one of Lua's own C functions so that `bill` can charge for a call, or refuse it.
     ///
-    /// `bill` gets the arguments, and returns nothing or else the arguments to go on with. The stock function then runs in
-    /// the same frame, so its errors read as they always have. Each result costs one instruction.
+    /// `bill` gets the arguments, and returns nothing or else the arguments to go on with. The stock
+    /// function then runs in the same frame, so its errors read as they always have. Each result
+    /// costs one instruction.
     pub fn billed(&self, stock: Function, bill: Native) -> Result<Function, Raise> {
         // SAFETY: it gives `None` for anything but a C function. One that has captures would find ours.
         let is_plain = unsafe {
@@ -99,6 +103,11 @@ impl<'a> Stack<'a> {
     }
 }
 
+/// False for text with a decimal point that only some locales have, which C's `strtod` would accept.
+fn is_portable_numeral(text: &[u8]) -> bool {
+    text.iter().all(|byte| byte.is_ascii_alphanumeric() || b"+-. \t\n\x0b\x0c\r".contains(byte))
+}
+
 unsafe extern "C-unwind" fn call_billed(state: *mut lua_State) -> c_int {
     // SAFETY: `billed` gave this closure two C functions that use no captures. This frame owns
     // nothing, and a C function may be called in place of another with the same arguments.
@@ -107,11 +116,11 @@ unsafe extern "C-unwind" fn call_billed(state: *mut lua_State) -> c_int {
         let (Some(stock), Some(bill)) = (capture(1), capture(2)) else {
             return 0;
         };
-        let kept = bill(state);
-        if kept > 0 {
-            ffi::lua_rotate(state, 1, kept);
-            ffi::lua_settop(state, kept);
+        let (given, replacements) = (ffi::lua_gettop(state), bill(state));
+        if replacements > 0 {
+            ffi::lua_rotate(state, 1, replacements);
         }
+        ffi::lua_settop(state, if replacements > 0 { replacements } else { given });
         let results = stock(state);
         // An overdraft is noticed at the next charge, or the next firing of the hook.
         Shared::of(state).meter.spend(results as u64);

@@ -32,6 +32,7 @@ mod table;
 mod thread;
 mod trace;
 mod variable;
+mod weak;
 
 pub(crate) use call::Cx;
 pub(crate) use chunk::Chunk;
@@ -42,5 +43,5 @@ pub(crate) use object::Class;
 pub(crate) use stack::Stack;
 pub(crate) use state::Vm;
 pub(crate) use thread::{Resumed, ThreadStatus};
-pub(crate) use trace::panic_message;
+
 pub(crate) use variable::Variable;

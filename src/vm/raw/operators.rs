@@ -65,12 +65,4 @@ impl Cx<'_> {
         ));
         self.scope(|cx| cx.eval(equals, (a, b)).map(Value::is_truthy))
     }
-
-    /// Fails as stock `next` would for a key that `table` has never had.
-    pub fn check_next_key(&mut self, table: crate::vm::Table, key: Value) -> Result<(), Raise> {
-        if !self.is_table(table) {
-            return Ok(());
-        }
-        self.scope(|cx| cx.call(operator!(|state| ffi::lua_next(state, 1)), (table, key)).map(drop))
-    }
 }

@@ -6,9 +6,10 @@ use std::{ptr, slice};
 use mlua::ffi::{self, lua_State};
 
 use super::Shared;
-use crate::FaultKind;
+use crate::vm::births::Births;
 use crate::vm::value::{Operand, Slot, Visitor};
 use crate::vm::{Function, Handle, Push, Raise, Run, Table, Thread, Value, Values};
+use crate::{Fault, FaultKind};
 
 /// The stack frame of a native function, or of the host at the bottom of a VM.
 ///
@@ -268,6 +269,10 @@ impl<'a> Stack<'a> {
         }
     }
 
+    pub fn births(&self) -> &Births {
+        &self.shared.births
+    }
+
     /// Keeps `value` alive until [`Self::release`].
     pub fn hold(&self, value: impl Push) -> Handle {
         self.make_room();
@@ -297,6 +302,15 @@ impl<'a> Stack<'a> {
         match self.shared.meter.could_hold(bytes) {
             true => Ok(()),
             false => Err(self.shared.kill(self.shared.meter.memory_verdict())),
+        }
+    }
+
+    /// The fault for a VM that is too full to take another entity.
+    pub fn fault_if_full(&self) -> Result<(), Box<Fault>> {
+        let meter = &self.shared.meter;
+        match meter.is_full().then(|| meter.memory_verdict()) {
+            Some((kind, message)) => Err(Fault::new(kind, message)),
+            None => Ok(()),
         }
     }
 

@@ -60,6 +60,8 @@ impl Vm {
         let shared = Arc::new(Shared {
             meter: Meter::new(limits, is_group, lua.used_memory()),
             context: Cell::new(ptr::null_mut()),
+            main: state,
+            births: Default::default(),
             running: Cell::new(state),
             task: Cell::new(ptr::null_mut()),
             depth: Cell::new(0),
@@ -96,11 +98,6 @@ impl Vm {
             .map_err(|error| Fault::new(FaultKind::Load, error.to_string()))?;
         // SAFETY: the VM is ours alone, and runs nothing.
         unsafe { Stack::new(vm.state) }.compile(path, source)
-    }
-
-    /// The state as the game may see it, if it was made `extended`.
-    pub fn for_game(&mut self) -> Option<&Lua> {
-        self.shared.extended.is_some().then_some(&self.lua)
     }
 
     /// Runs `body` at the bottom of the VM's stack.

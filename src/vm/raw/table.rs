@@ -7,7 +7,7 @@ use mlua::ffi;
 use super::Stack;
 use super::stack::Mark;
 use crate::vm::value::{Operand, Slot};
-use crate::vm::{Handle, Key, Push, Raise, Table, Value, fail};
+use crate::vm::{Handle, Key, Push, Raise, Table, Value};
 
 /// A walk over a table's entries, in no particular order. Each step cuts the stack back to where
 /// the walk began, and removing the current entry ends the walk.
@@ -48,15 +48,6 @@ impl Stack<'_> {
             self.set(self.registry(), key, table);
             fill(table);
             table
-        })
-    }
-
-    /// A private table that does not keep its keys (`"k"`) or values (`"v"`) alive.
-    pub fn weak_table(&self, key: &'static Key, mode: &str) -> Table {
-        self.private_table(key, |table| {
-            let metatable = self.new_table();
-            self.set(metatable, "__mode", mode);
-            self.set_metatable(table, Some(metatable));
         })
     }
 
@@ -115,14 +106,15 @@ impl Stack<'_> {
         Entries { table, key: self.top() }
     }
 
-    /// Copies every entry of `from` into `to`, at the script's expense.
+    /// Copies every entry of `from` into `to`, at the script's expense. It charges afterwards, since
+    /// what a kill would leave half done depends on the order of Lua's hash table.
     pub fn copy_into(&mut self, from: Table, to: Table) -> Result<(), Raise> {
-        let mut entries = self.entries(from);
+        let (mut entries, mut count) = (self.entries(from), 0);
         while let Some((key, value)) = entries.next(self) {
             self.set(to, key, value);
-            self.charge(1)?;
+            count += 1;
         }
-        Ok(())
+        self.charge(count)
     }
 
     pub fn metatable(&self, value: impl Into<Value>) -> Option<Table> {
@@ -136,30 +128,22 @@ impl Stack<'_> {
         found.then(|| Table(Slot(self.top())))
     }
 
-    /// Refuses the metatables with which a script could escape its budget or observe the collector.
-    pub fn check_metatable(&self, metatable: Table) -> Result<(), Raise> {
-        if !self.get(metatable, "__gc").is_nil() {
-            fail!("`__gc` is not allowed: a finaliser would run outside any budget");
-        }
-        if !self.get(metatable, "__mode").is_nil() {
-            fail!("`__mode` is not allowed: weak tables would make runs differ");
-        }
-        if !matches!(self.get(metatable, "__call"), Value::Nil | Value::Function(_)) {
-            fail!("`__call` must be a function");
-        }
-        Ok(())
-    }
-
-    /// Sets a metatable that the host made, or that has passed [`Self::check_metatable`].
+    /// Sets a metatable, but never a finaliser, which would run outside any budget. Lua looks for
+    /// `__gc` at this moment only, so the field is taken out meanwhile.
     pub fn set_metatable(&self, table: Table, metatable: Option<Table>) {
-        if self.is_table(table) && metatable.is_none_or(|metatable| self.is_table(metatable)) {
-            self.make_room();
-            // SAFETY: the types and the room were just checked.
-            unsafe {
-                self.push_operand(metatable.operand());
-                ffi::lua_setmetatable(self.state, table.0.0);
-            }
+        if !(self.is_table(table) && metatable.is_none_or(|metatable| self.is_table(metatable))) {
+            return;
         }
+        let finaliser = metatable.map(|metatable| (metatable, self.get(metatable, "__gc")));
+        let finaliser = finaliser.filter(|(_, function)| !function.is_nil());
+        finaliser.inspect(|&(metatable, _)| self.set(metatable, "__gc", Value::Nil));
+        self.make_room();
+        // SAFETY: the types and the room were just checked.
+        unsafe {
+            self.push_operand(metatable.operand());
+            ffi::lua_setmetatable(self.state, table.0.0);
+        }
+        finaliser.inspect(|&(metatable, function)| self.set(metatable, "__gc", function));
     }
 }
 

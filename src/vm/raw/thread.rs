@@ -55,20 +55,19 @@ impl Stack<'_> {
             match ffi::lua_status(state) {
                 _ if state == self.state => ThreadStatus::Running,
                 ffi::LUA_YIELD => ThreadStatus::Suspended,
+                // While it waits for a task, the main thread has no frames, only the host's values.
+                ffi::LUA_OK if self.is_main(state) => ThreadStatus::Normal,
                 ffi::LUA_OK if ffi::lua_getstack(state, 0, &mut mem::zeroed()) != 0 => {
                     ThreadStatus::Normal
                 }
-                ffi::LUA_OK if ffi::lua_gettop(state) > 0 && !self.is_main(state) => {
-                    ThreadStatus::Suspended
-                }
+                ffi::LUA_OK if ffi::lua_gettop(state) > 0 => ThreadStatus::Suspended,
                 _ => ThreadStatus::Dead,
             }
         }
     }
 
-    /// The main thread keeps values of ours, which make it look ready to start.
     fn is_main(&self, state: *mut lua_State) -> bool {
-        self.thread_state(self.main_thread()) == Some(state)
+        state == self.shared.main
     }
 
     pub fn main_thread(&self) -> Thread {

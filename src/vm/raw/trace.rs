@@ -130,7 +130,7 @@ pub(super) fn panic_verdict(payload: &(dyn Any + Send)) -> Verdict {
     (FaultKind::Runtime, panic_message(payload))
 }
 
-pub(crate) fn panic_message(payload: &(dyn Any + Send)) -> String {
+pub(super) fn panic_message(payload: &(dyn Any + Send)) -> String {
     let text = (payload.downcast_ref::<&str>().copied())
         .or_else(|| payload.downcast_ref::<String>().map(String::as_str));
     format!("a Rust function panicked: {}", text.unwrap_or("no message"))

@@ -200,6 +200,8 @@ fn what_follows_an_entity_ends_with_it_wherever_it_lives() {
             game.run("entities.destroy_entity(kept.e)");
             game.steps(2);
         }
-        assert_eq!(game.printed(), "", "{make}");
+        let warnings = if make.contains("spawn_enemy") { 20 } else { 0 };
+        assert_eq!(logs(&game.sim).len(), warnings, "{make}");
+        assert_eq!(game.printed().matches("will not hear").count(), warnings, "{make}");
     }
 }

@@ -6,14 +6,16 @@
 //! To change a type that comes from version 1, define it here instead, with each type that holds
 //! it, and say in `upgrade` what an old save gets.
 
+mod graph;
+
 use serde::{Deserialize, Serialize};
 
 pub use super::v1::{
-    Account, Action, Clock, Contents, Edit, Fire, Formation, FrameProgress, Graph, Gun, Instance,
-    Item, Json, KeyClass, Life, Message, Mirror, Node, Owner, PatternKind, PatternMovement,
-    PatternParams, PatternProgress, PhaseChange, Player, Point, Random, Role, SavedPhase,
-    SavedTimer, Shape, State, Step, Token,
+    Account, Action, Clock, Contents, Fire, Formation, FrameProgress, Gun, Instance, Item, Json,
+    KeyClass, Life, Mirror, Owner, PatternKind, PatternMovement, PatternParams, PatternProgress,
+    PhaseChange, Player, Point, Random, Role, SavedPhase, Shape, State, Token,
 };
+pub use graph::{Edit, Graph, Node, Step};
 
 #[derive(Serialize, Deserialize)]
 pub struct SaveData {
@@ -122,6 +124,19 @@ pub struct Seedling {
     pub id: u64,
     pub definition: Definition,
     pub seed: u64,
+    /// The params that a script gave, with keys marked by type; null unless one is an integer.
+    pub typed_params: Json,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Message {
+    pub from: Option<u64>,
+    pub to: u64,
+    pub name: String,
+    pub data: Json,
+    /// Whether the keys in `data` are marked with their types.
+    pub has_typed_keys: bool,
+    pub weight: usize,
 }
 
 /// One VM.
@@ -129,8 +144,7 @@ pub struct Seedling {
 pub struct SavedRealm {
     pub group: Option<String>,
     pub seed: u64,
-    /// Each with whether another file has required it.
-    pub files: Vec<(String, bool)>,
+    pub files: Vec<SavedFile>,
     pub graph: Graph,
     pub edits: Vec<Edit>,
     pub actors: Vec<SavedActor>,
@@ -140,6 +154,37 @@ pub struct SavedRealm {
     pub deferred: Vec<(usize, String, Item)>,
     /// What each watch with a change to report saw last.
     pub watches: Vec<(u64, String, Item)>,
+    pub stopped: Vec<Stopped>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct SavedFile {
+    pub path: String,
+    /// Whether its globals are visible to the VM's other files.
+    pub required: bool,
+    /// The name that a script first required it by.
+    pub module: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct SavedTimer {
+    pub id: u64,
+    pub owner: Owner,
+    pub reason: String,
+    pub due: f64,
+    pub every: Option<f64>,
+    pub callback: Item,
+    pub failed: bool,
+}
+
+/// A listener or timer that has failed and is not saved. If the load makes it again, it stays stopped.
+#[derive(Serialize, Deserialize)]
+pub struct Stopped {
+    pub owner: Owner,
+    /// The event's name, the timer's reason or the watched field.
+    pub label: String,
+    /// How many of its owner's that are not saved have this label and are older.
+    pub ordinal: usize,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -1,0 +1,83 @@
+//! Lua values, and the changes that scripts have made to their files' objects.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Contents, Instance, Item, KeyClass};
+
+/// Lua values. Everything with an identity is a node, so sharing and cycles survive.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Graph {
+    pub strings: Vec<Vec<u8>>,
+    pub nodes: Vec<Node>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Node {
+    Table(Contents),
+    Point([u64; 2]),
+    /// The table of an entity. One that is gone has its last health and maximum health.
+    Entity {
+        id: u64,
+        last_vitals: Option<[f32; 2]>,
+        contents: Contents,
+    },
+    Instance {
+        id: u64,
+        instance: Instance,
+        data: Item,
+        declared: Vec<Item>,
+    },
+    /// The roots of the realm's file with this index.
+    File(usize),
+    /// What an earlier node held at this step when its file had just run.
+    Named {
+        parent: usize,
+        step: Step,
+        used_at: String,
+    },
+    /// What the host has at this path from the VM's globals.
+    Builtin(Vec<String>),
+}
+
+/// A change that scripts have made to one of a file's objects, given as a `File` or `Named` node.
+#[derive(Serialize, Deserialize)]
+pub enum Edit {
+    Field {
+        table: usize,
+        key: Item,
+        value: Item,
+    },
+    /// Removes every entry of a class of keys, since those that follow replace them all.
+    Clear {
+        table: usize,
+        keys: KeyClass,
+    },
+    Metatable {
+        table: usize,
+        metatable: Item,
+    },
+    Point {
+        point: usize,
+        value: [u64; 2],
+    },
+    Variable {
+        parent: usize,
+        step: Step,
+        value: Item,
+    },
+}
+
+/// One step of the path that names a file's object.
+#[derive(Serialize, Deserialize)]
+pub enum Step {
+    Int(i64),
+    /// The bits of a float.
+    Float(u64),
+    Bool(bool),
+    Text(Vec<u8>),
+    Metatable,
+    /// A captured local.
+    Variable(String),
+    /// One of the objects that a table holds as keys, or under keys that name nothing, by age.
+    Held(u64),
+}

@@ -1,2 +1,0 @@
--- fault: runtime
-setmetatable({}, { __mode = "v" })
