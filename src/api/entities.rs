@@ -110,7 +110,9 @@ impl Cx<'_> {
         let weight = weight + waypoints;
         self.spend_quota(1, weight)?;
         self.charge(SPAWN_COST)?;
-        self.fault_if_full().map_err(|fault| self.kill(fault.kind, fault.message))?;
+        if definition.group.is_some() && definition.group == self.rt.realms.current().group {
+            self.fault_if_full().map_err(|fault| self.kill(fault.kind, fault.message))?;
+        }
         self.check_time()?;
         let seedling = self.rt.reserve(definition).map_err(|error| match error {
             Error::Limit { reason: refusal } => self.kill(FaultKind::Quota, refusal),

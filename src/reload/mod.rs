@@ -182,8 +182,7 @@ impl Cx<'_> {
                 .filter(|phase| phase.file == draft)
                 .for_each(|phase| phase.file = file);
             files[file].phases = phases;
-            // The draft takes the old origin with it.
-            files[draft].origin = files[file].origin.replace(origin).or(files[draft].origin);
+            files[file].origin.replace(origin).into_iter().for_each(|old| self.release(old));
         });
         self.forget_file(draft);
         result.and_then(|()| self.export_globals(file).map_err(|raise| self.fault_from(raise)))

@@ -23,9 +23,13 @@ const RATION: u64 = 2_000;
 const MEMORY_RATION: usize = 128 << 10;
 /// Full collections that one call may force before it counts as out of memory.
 const COLLECTIONS_PER_CALL: u32 = 4;
-/// Collections that may leave a VM over its limit in one tick. The first may have been held up by
-/// the culprit's own locals.
+/// A collection is futile if it leaves less than one part in this many of the limit free.
+const SPARE_FRACTION: usize = 256;
+/// Futile collections that a VM may force in one tick. The first may have been held up by the
+/// culprit's own locals.
 const FUTILE_COLLECTIONS: u32 = 2;
+/// For this many ticks afterwards it takes no new entity, each of which would cost a collection.
+const TICKS_FULL: u64 = 60;
 
 /// What the host as a whole has left when a VM is entered.
 #[derive(Clone, Copy)]
@@ -77,8 +81,9 @@ pub(super) struct Meter {
     overdrawn: Cell<bool>,
     collections: Cell<u32>,
     tick: Cell<u64>,
-    /// Collections in this tick that left the VM over its limit.
+    /// Futile collections in a row, in this tick.
     futile_collections: Cell<u32>,
+    full_until: Cell<u64>,
 
     /// Something must be looked at before Lua goes on.
     pub alert: Cell<bool>,
@@ -127,6 +132,7 @@ impl Meter {
             collections: Cell::new(0),
             tick: Cell::new(0),
             futile_collections: Cell::new(0),
+            full_until: Cell::new(0),
             alert: Cell::new(false),
             killed: Cell::new(false),
             cause_of_death: Cell::new(None),
@@ -313,9 +319,9 @@ impl Meter {
         bytes <= self.limit.get()
     }
 
-    /// Whether the VM is over its limit, and this tick has shown that collecting does not help.
+    /// Whether collecting has lately been futile.
     pub fn is_full(&self) -> bool {
-        self.used.get() > self.limit.get() && self.futile_collections.get() >= FUTILE_COLLECTIONS
+        self.tick.get() < self.full_until.get()
     }
 
     /// Settles an overdraft, with `collect` if that can help.
@@ -324,11 +330,16 @@ impl Meter {
         if !self.overdrawn.replace(false) || !is_over() {
             return None;
         }
-        if self.collections.get() < COLLECTIONS_PER_CALL && !self.is_full() {
+        if self.collections.get() < COLLECTIONS_PER_CALL
+            && self.futile_collections.get() < FUTILE_COLLECTIONS
+        {
             self.collections.update(|count| count + 1);
             collect();
             self.overdrawn.set(false);
-            self.futile_collections.update(|count| if is_over() { count + 1 } else { 0 });
+            let is_futile = self.used.get() > self.limit.get() - self.limit.get() / SPARE_FRACTION;
+            self.futile_collections.update(|count| if is_futile { count + 1 } else { 0 });
+            let is_full = self.futile_collections.get() == FUTILE_COLLECTIONS;
+            self.full_until.set(if is_full { self.tick.get() + TICKS_FULL } else { 0 });
         }
         is_over().then(|| self.memory_verdict())
     }

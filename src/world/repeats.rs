@@ -12,7 +12,7 @@ const MAX_QUEUED: u64 = 256;
 pub(super) struct Repeats {
     counts: FxHashMap<Cause, u64>,
     /// The first of each fault that was not queued.
-    surplus: Vec<Box<Fault>>,
+    surplus: Vec<Fault>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -32,12 +32,12 @@ impl Repeats {
         if *count <= MAX_QUEUED {
             return Some(fault);
         }
-        self.surplus.extend((*count == MAX_QUEUED + 1).then_some(fault));
+        self.surplus.extend((*count == MAX_QUEUED + 1).then(|| *fault));
         None
     }
 
     /// One fault for each that was repeated too often, with the number that it stands for.
-    pub fn summaries(self) -> impl Iterator<Item = Box<Fault>> {
+    pub fn summaries(self) -> impl Iterator<Item = Fault> {
         self.surplus.into_iter().map(move |mut fault| {
             fault.repeats = self.counts[&Cause::of(&fault)] - MAX_QUEUED;
             fault.message += &format!(" ({} more times in this tick)", fault.repeats);

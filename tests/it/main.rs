@@ -3,6 +3,7 @@
 mod allocation;
 mod api;
 mod assets;
+mod cadence;
 #[cfg(feature = "cli")]
 mod cli;
 #[cfg(feature = "cli")]
@@ -24,10 +25,13 @@ mod level_files;
 mod lifecycle;
 mod limits;
 mod manual;
+mod modules;
 mod pattern;
 mod radiant_lua;
 mod reload;
+mod repeatable;
 mod replication;
+mod runaways;
 mod sample_mods;
 mod saved_files;
 mod saves;

@@ -231,3 +231,46 @@ fn a_timeout_that_an_edit_puts_in_the_past_ends_the_phase_now() {
         phase('b', function() while true do wait(0.01); print('shot') end end)";
     assert_eq!(after_edit(source, "timeout = 99", "timeout = 0.001"), "shot");
 }
+
+#[test]
+fn what_the_top_level_registers_with_a_module_is_there_once() {
+    let hooks = "local list = {}
+        return { add = function(f) list[#list + 1] = f end, run = function() for _, f in ipairs(list) do f() end end }";
+    let source = |word| {
+        format!(
+            "local hooks = require 'hooks' hooks.add(function() print('{word}') end) update = hooks.run"
+        )
+    };
+    let mut editor = Editor::new(&[("a.lua", &source("old")), ("hooks.lua", hooks)]);
+    editor.spawn();
+    editor.save("a.lua", &(source("broken") + " error()")).unwrap_err();
+    for word in ["new", "newer"] {
+        editor.save("a.lua", &source(word)).unwrap();
+        editor.sim.step();
+        assert_eq!(logs(&editor.sim), [word]);
+    }
+}
+
+#[test]
+fn memory_stays_flat_over_many_reloads() {
+    let source = "local rows = {} for n = 1, 200 do rows[n] = { n, function() return n end } end
+        phase('a', function() wait(#rows) end)";
+    let assets = MemoryAssets::new().with("a.lua", source);
+    let mut host = ScriptHost::builder().assets(assets).max_memory(1 << 20).build().unwrap();
+    host.spawn(Spawn::script("a.lua")).unwrap();
+    for _ in 0..60 {
+        host.reload("a.lua").unwrap();
+        host.tick(0.01);
+        assert!(!host.drain_events().any(|event| matches!(event, Event::Fault(_))));
+    }
+}
+
+#[test]
+fn a_file_that_no_enemy_uses_is_refused_if_its_top_level_fails() {
+    let mut editor = Editor::new(&[("a.lua", "function on_spawn() print('good') end")]);
+    let id = editor.spawn();
+    editor.sim.with_host(|host| host.despawn(id)).unwrap();
+    assert_contains(editor.save("a.lua", "\nerror('oops')").unwrap_err(), "a.lua:2: oops");
+    editor.spawn();
+    assert_eq!(logs(&editor.sim), ["good"]);
+}

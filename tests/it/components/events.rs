@@ -205,3 +205,15 @@ fn what_follows_an_entity_ends_with_it_wherever_it_lives() {
         assert_eq!(game.printed().matches("will not hear").count(), warnings, "{make}");
     }
 }
+
+#[test]
+fn lint_warns_of_a_timer_that_outlives_its_removed_component() {
+    let careless = class("function C:activate() radiant.set_interval('hum', 1, print) end");
+    let mut game = Game::new(&[("components/a.lua", &careless), ("entities/e.json", ONLY_A)]);
+    game.run("entities.create_entity('m:e'):remove_component('m:a')");
+    let lint = game.sim.with_host(ScriptHost::lint);
+    assert_contains(
+        &lint.warnings[0],
+        "a.lua: the listener or timer \"hum\" goes on after m:a is removed",
+    );
+}

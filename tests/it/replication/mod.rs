@@ -1,5 +1,6 @@
 //! Snapshots, deltas, replicas and renderers.
 
+mod agreement;
 mod convergence;
 mod damage;
 mod nesting;

@@ -1,5 +1,6 @@
 //! Saving and loading.
 
+mod aftermath;
 mod components;
 mod damage;
 mod exactness;

@@ -1,0 +1,74 @@
+//! What must not depend on the process: its hash seeds, its processor and its locale.
+
+use std::process::Command;
+
+use script_host::sim::Sim;
+use script_host::{Spawn, mlua};
+
+use crate::support::*;
+
+#[test]
+fn a_walk_goes_on_after_its_key_is_cleared_and_another_is_added() {
+    let source = "local pending = { crab = 1, eel = 1, shrimp = 1 }
+        function on_spawn() fork(function()
+            for name in pairs(pending) do pending[name] = nil print(name) wait(0) end
+        end) end
+        function update() pending.urchin = pending.urchin or pending.eel end";
+    // Each VM has a hash seed of its own.
+    for _ in 0..20 {
+        let (mut sim, _) = enemy(source);
+        steps(&mut sim, 6);
+        assert_no_faults(&sim);
+        assert_eq!(logs(&sim), ["crab", "eel", "shrimp", "urchin"]);
+    }
+}
+
+#[test]
+fn next_sees_keys_added_since_an_abandoned_walk() {
+    let (sim, _) = enemy(
+        "local t = { a = 1, b = 1, d = 1 }
+        for key in pairs(t) do if key == 'b' then break end end
+        t.c = 2
+        print(next(t, 'b'))",
+    );
+    assert_eq!(logs(&sim), ["c\t2"]);
+}
+
+#[test]
+fn an_error_names_the_same_one_of_two_bad_keys() {
+    let source =
+        r"function on_spawn(e) print(pcall(send, e, 'm', { [true] = 1, ['\255'] = 1 })) end";
+    let first = logs(&enemy(source).0).concat();
+    assert_contains(&first, "has a key that is");
+    (0..20).for_each(|_| assert_eq!(logs(&enemy(source).0).concat(), first));
+}
+
+#[test]
+fn a_checksum_ignores_the_sign_of_a_nan() {
+    let checksum = |nan: &str| {
+        let source = format!("function on_spawn(e) e.n, e.at = {nan}, Vec2({nan}, 0) end");
+        enemy(&source).0.with_host(|host| host.checksum()).unwrap()
+    };
+    assert_eq!(checksum("0/0"), checksum("-(0/0)"));
+    assert_ne!(checksum("0/0"), checksum("0.0"));
+}
+
+/// The locale belongs to the whole process, so the test runs itself again in another.
+#[test]
+fn the_library_ignores_the_locale() {
+    const GERMAN: &str = "de_DE.UTF-8";
+    if std::env::var_os("IN_OWN_PROCESS").is_none() {
+        let mut command = Command::new(std::env::current_exe().unwrap());
+        command.args(["--exact", "repeatable::the_library_ignores_the_locale"]);
+        let output = command.env("IN_OWN_PROCESS", "1").output().unwrap();
+        return assert_contains(String::from_utf8_lossy(&output.stdout), "ok. 1 passed");
+    }
+    let source = "print(1.5, ('%.1f %g %s'):format(1.5, 1.5, 1.5), table.concat { 1.5 })
+        print(tonumber '1.5', tonumber '1,5', string.sub(1.5, 1), math.max('a', 'B'))";
+    let has_german =
+        mlua::Lua::new().load(format!("os.setlocale '{GERMAN}' ~= nil")).eval::<bool>();
+    assert!(has_german.unwrap() || std::env::var_os("CI").is_none(), "{GERMAN} is missing");
+    let mut sim = Sim::new(builder(&[("a.lua", source)]).build().unwrap());
+    sim.spawn(Spawn::script("a.lua")).unwrap();
+    assert_eq!(logs(&sim), ["1.5\t1.5 1.5 1.5\t1.5", "1.5\tnil\t1.5\ta"]);
+}
