@@ -31,7 +31,7 @@ declare! {
         match cx.rt.resolve(definition)? {
             Resolved::Ours(definition) => {
                 // With no params of its own, it shares its kind's.
-                let weight = if params.weight == 0 { 0 } else { json::weight(&definition.params) };
+                let weight = if params.weight == 0 { 0 } else { json::weight(&definition.params.value()) };
                 let seedling = Seedling { typed_params, ..cx.reserve_child(definition, weight)? };
                 let handle = handle::entity(cx, seedling.id);
                 cx.rt.world.requests.push_back(Request::Spawn(Box::new(seedling)));
@@ -106,8 +106,6 @@ impl Cx<'_> {
         definition: Definition,
         weight: usize,
     ) -> Result<Seedling, Raise> {
-        let waypoints = definition.pattern_params.waypoints.as_deref().map_or(0, size_of_val);
-        let weight = weight + waypoints;
         self.spend_quota(1, weight)?;
         self.charge(SPAWN_COST)?;
         if definition.group.is_some() && definition.group == self.rt.realms.current().group {

@@ -1,15 +1,18 @@
 //! What is known about an enemy before it spawns, and how an entry combines with its kind.
 
-use glam::Vec2;
-use serde_json::{Map, Value};
+use std::sync::OnceLock;
 
-use super::{Fire, Formation, PatternParams};
+use glam::Vec2;
+use serde_json::{Map, Value, json};
+
+use super::{Fire, Formation, Observers, PatternParams};
+use crate::pattern::SharedPattern;
 use crate::{Json, Name, PatternMovement};
 
 /// A level entry, a kind or a [`Spawn`](super::Spawn). `None`, null and a tag of 0 mean "not given".
 ///
 /// Call [`over`](Self::over) before `shifted` and `members`, which must see the kind's position and
-/// waypoints.
+/// waypoints. None of the three copies any JSON or list, and nor does a clone.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Definition {
     pub kind: Option<Name>,
@@ -22,6 +25,7 @@ pub(crate) struct Definition {
     pub script: Option<Name>,
     pub group: Option<Name>,
     pub params: Json,
+    /// Its waypoints are in `pattern_params`.
     pub pattern: Option<PatternMovement>,
     pub pattern_params: PatternParams,
     pub data: Json,
@@ -29,7 +33,7 @@ pub(crate) struct Definition {
     pub formation: Option<Formation>,
     pub components: Json,
     pub entity_data: Json,
-    pub observers: Vec<Name>,
+    pub observers: Observers,
     /// `create_entity` made it, so it lives with the components even if it has none.
     pub in_world: bool,
 }
@@ -55,26 +59,24 @@ impl Definition {
             rotation: self.rotation.or(kind.rotation),
             health: self.health.or(kind.health),
             tag: if self.tag == 0 { kind.tag } else { self.tag },
-            params: merged(self.params, &kind.params),
-            data: merged(self.data, &kind.data),
+            params: self.params.over(&kind.params),
+            data: self.data.over(&kind.data),
             fire: self.fire.or(kind.fire),
             formation: self.formation.or(kind.formation),
-            components: merged(self.components, &kind.components),
-            entity_data: merged(self.entity_data, &kind.entity_data),
-            observers: [&kind.observers[..], &self.observers].concat(),
+            components: self.components.over(&kind.components),
+            entity_data: self.entity_data.over(&kind.entity_data),
+            observers: self.observers.after(&kind.observers),
             ..self
         }
     }
 
     /// The components that Lua implements. A name with no namespace is the game's own.
     pub fn lua_components(&self) -> impl Iterator<Item = &str> {
-        let names =
-            self.components.as_object().into_iter().flat_map(|components| components.keys());
-        names.map(String::as_str).filter(|name| name.contains(':'))
+        self.components.keys().filter(|name| name.contains(':'))
     }
 
     /// The pattern with its overrides applied.
-    pub fn movement(&self) -> Option<PatternMovement> {
+    pub fn movement(&self) -> Option<SharedPattern> {
         self.pattern.clone().map(|pattern| self.pattern_params.apply(pattern))
     }
 
@@ -87,7 +89,7 @@ impl Definition {
             let Some(formation) = member.formation.take() else {
                 return member;
             };
-            member.set_param("formation_offset".into(), index.into());
+            member.params = formation_offset(index as usize).over(&member.params);
             member.shifted(formation.offset(index))
         })
     }
@@ -96,9 +98,7 @@ impl Definition {
     pub fn shifted(mut self, offset: Vec2) -> Self {
         self.position = Some(self.position.unwrap_or_default() + offset);
         self.pattern.iter_mut().for_each(|pattern| pattern.translate(offset));
-        for waypoint in self.pattern_params.waypoints.iter_mut().flatten() {
-            *waypoint += offset;
-        }
+        self.pattern_params.waypoints.iter_mut().for_each(|waypoints| waypoints.shift(offset));
         self
     }
 
@@ -110,33 +110,15 @@ impl Definition {
     }
 }
 
-/// Objects merge key by key at every depth. Anything else in `entry` replaces the kind's.
-fn merged(mut entry: Json, kind: &Json) -> Json {
-    if entry.is_null() {
-        return kind.clone();
-    }
-    if entry.is_object() && kind.is_object() {
-        fill(entry.make_mut(), kind);
-    }
-    entry
-}
-
-fn fill(entry: &mut Value, kind: &Value) {
-    let (Value::Object(entry), Value::Object(kind)) = (entry, kind) else {
-        return;
-    };
-    for (key, default) in kind {
-        match entry.get_mut(key) {
-            Some(value) => fill(value, default),
-            None => drop(entry.insert(key.clone(), default.clone())),
-        }
-    }
+/// The params `{"formation_offset": index}`, which all formations share.
+fn formation_offset(index: usize) -> Json {
+    const COUNT: usize = Formation::MAX_COUNT as usize;
+    static ALL: [OnceLock<Json>; COUNT] = [const { OnceLock::new() }; COUNT];
+    ALL[index].get_or_init(|| json!({ "formation_offset": index }).into()).clone()
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
     use crate::assets::Cursor;
     use crate::{PatternKind, Spawn};
@@ -165,7 +147,7 @@ mod tests {
             "script_params": { "b": 3 },
         }))
         .over(&drone());
-        let movement = entry.movement().unwrap();
+        let movement = entry.movement().unwrap().expand();
         assert_eq!(
             (movement.kind, movement.speed, movement.threshold),
             (PatternKind::Waypoints, 75.0, 9.0)
@@ -188,7 +170,7 @@ mod tests {
     fn a_pattern_from_rust_takes_no_parameter_from_the_kind() {
         let pattern = PatternMovement::new(PatternKind::Straight);
         let entry = Spawn::pattern(pattern.clone()).0.over(&drone());
-        assert_eq!(entry.movement(), Some(pattern));
+        assert_eq!(entry.movement(), Some(pattern.into()));
     }
 
     #[test]
@@ -200,7 +182,7 @@ mod tests {
         let members: Vec<_> = entry.members().collect();
         assert_eq!(members.len(), 2);
         assert_eq!(members[1].position, Some(Vec2::new(101.0, 7.0)));
-        assert_eq!(members[1].movement().unwrap().waypoints, [Vec2::new(110.0, 25.0)]);
+        assert_eq!(members[1].movement().unwrap().expand().waypoints, [Vec2::new(110.0, 25.0)]);
         assert_eq!(*members[1].params, json!({ "a": 1, "b": 2.0, "formation_offset": 1 }));
         assert_eq!(members[0].members().collect::<Vec<_>>(), members[..1]);
     }

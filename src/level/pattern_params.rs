@@ -3,6 +3,7 @@
 use glam::Vec2;
 
 use crate::assets::Cursor;
+use crate::pattern::{SharedPattern, Waypoints};
 use crate::{FileError, PatternMovement};
 
 /// The parameters that a file or a script gave. The rest come from the kind or the defaults.
@@ -14,11 +15,11 @@ pub(crate) struct PatternParams {
     pub frequency: Option<Vec2>,
     pub radius: Option<f32>,
     pub threshold: Option<f32>,
-    pub waypoints: Option<Vec<Vec2>>,
+    pub waypoints: Option<Waypoints>,
 }
 
 impl PatternParams {
-    /// Every member of a formation gets its own copy of the waypoints.
+    /// An enemy that reaches a waypoint may have to look at all the others for its next.
     const MAX_WAYPOINTS: usize = 10_000;
 
     /// Reads an object of parameters. Null and an empty list, which is what an empty Lua table may
@@ -49,7 +50,7 @@ impl PatternParams {
     }
 
     /// Every parameter of `pattern`, so that none is taken from a kind.
-    pub(super) fn all_of(pattern: &PatternMovement) -> Self {
+    pub(super) fn all_of(SharedPattern { pattern, waypoints }: &SharedPattern) -> Self {
         Self {
             base_dir: Some(pattern.base_dir),
             speed: Some(pattern.speed),
@@ -57,21 +58,19 @@ impl PatternParams {
             frequency: Some(pattern.frequency),
             radius: Some(pattern.radius),
             threshold: Some(pattern.threshold),
-            waypoints: Some(pattern.waypoints.clone()),
+            waypoints: Some(waypoints.clone()),
         }
     }
 
-    pub fn apply(&self, mut pattern: PatternMovement) -> PatternMovement {
+    /// `pattern` must have no waypoints of its own.
+    pub fn apply(&self, mut pattern: PatternMovement) -> SharedPattern {
         pattern.base_dir = self.base_dir.unwrap_or(pattern.base_dir);
         pattern.speed = self.speed.unwrap_or(pattern.speed);
         pattern.amplitude = self.amplitude.unwrap_or(pattern.amplitude);
         pattern.frequency = self.frequency.unwrap_or(pattern.frequency);
         pattern.radius = self.radius.unwrap_or(pattern.radius);
         pattern.threshold = self.threshold.unwrap_or(pattern.threshold);
-        if let Some(waypoints) = &self.waypoints {
-            pattern.waypoints.clone_from(waypoints);
-        }
-        pattern
+        SharedPattern { pattern, waypoints: self.waypoints.clone().unwrap_or_default() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -100,10 +99,10 @@ fn per_axis(at: Cursor<'_>) -> Result<Vec2, FileError> {
     }
 }
 
-fn waypoints(at: Cursor<'_>) -> Result<Vec<Vec2>, FileError> {
+fn waypoints(at: Cursor<'_>) -> Result<Waypoints, FileError> {
     if at.value().as_object().is_some_and(|fields| fields.is_empty()) {
         // An empty Lua table.
-        return Ok(Vec::new());
+        return Ok(Waypoints::default());
     }
     let items = at.items()?;
     if items.len() > PatternParams::MAX_WAYPOINTS {

@@ -210,6 +210,6 @@ mod tests {
         expected.frequency = Vec2::new(1.0, 2.0);
         expected.base_dir = Vec2::Y;
         expected.radius = 7.0;
-        assert_eq!((read.movement(), read.spawn_time), (Some(expected), Some(0.1)));
+        assert_eq!((read.movement(), read.spawn_time), (Some(expected.into()), Some(0.1)));
     }
 }

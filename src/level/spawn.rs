@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::{Definition, Fire, PatternParams};
 use crate::assets::clean_path;
+use crate::pattern::SharedPattern;
 use crate::{Json, Name, PatternMovement};
 
 /// Describes an enemy to spawn, or the defaults of a kind.
@@ -35,9 +36,10 @@ impl Spawn {
 
     /// An enemy that native code moves. It takes no pattern parameter from a kind.
     pub fn pattern(pattern: PatternMovement) -> Self {
+        let shared = SharedPattern::from(pattern);
         Self(Definition {
-            pattern_params: PatternParams::all_of(&pattern),
-            pattern: Some(pattern),
+            pattern_params: PatternParams::all_of(&shared),
+            pattern: Some(shared.pattern),
             ..Definition::default()
         })
     }

@@ -5,9 +5,9 @@ use serde_json::Value;
 
 use super::Definition;
 use crate::assets::clean_path;
-use crate::json::nests_deeper;
 use crate::limits::{Limits, NESTING_CEILING, exceeded, too_deep};
-use crate::{Error, PatternMovement, Result};
+use crate::pattern::SharedPattern;
+use crate::{Error, Result};
 
 pub(super) const UNUSED_PATTERN_PARAMS: &str =
     "has no effect on an enemy with a script; use \"script_params\"";
@@ -58,19 +58,20 @@ impl Definition {
         for (what, json) in
             [("params", &self.params), ("data", &self.data), ("components", &self.components)]
         {
-            if nests_deeper(json, nesting) {
+            if json.nests_deeper(nesting) {
                 return Err(Error::invalid(what, too_deep(nesting)));
             }
         }
-        if !matches!(*self.params, Value::Null | Value::Object(_) | Value::Array(_)) {
+        if !matches!(self.params.top(), Value::Null | Value::Object(_) | Value::Array(_)) {
             return Err(Error::invalid(
                 "params",
                 "must be an object or a list, as a script gets them as a table",
             ));
         }
-        // Each member owns a copy, so a small file could otherwise ask for gigabytes.
+        // A game that derefs a member's params makes a copy of them.
         if let Some(formation) = self.formation
-            && weight(&self.params).saturating_mul(formation.count as usize) > limits.json_file_size
+            && weight(&self.params.value()).saturating_mul(formation.count as usize)
+                > limits.json_file_size
         {
             let what = "bytes of params, summed over the members";
             return Err(Error::invalid(
@@ -82,15 +83,17 @@ impl Definition {
     }
 }
 
-fn validate_movement(movement: &PatternMovement) -> Result<()> {
+fn validate_movement(SharedPattern { pattern: movement, waypoints }: &SharedPattern) -> Result<()> {
     finite_point("pattern_params.base_dir", movement.base_dir)?;
     finite("pattern_params.speed", movement.speed)?;
     finite_point("pattern_params.amplitude", movement.amplitude)?;
     finite_point("pattern_params.frequency", movement.frequency)?;
     finite("pattern_params.radius", movement.radius)?;
     finite("pattern_params.threshold", movement.threshold)?;
-    let mut waypoints = movement.waypoints.iter();
-    waypoints.try_for_each(|&point| finite_point("pattern_params.waypoints", point))
+    if waypoints.is_surely_in_range() {
+        return Ok(());
+    }
+    waypoints.iter().try_for_each(|point| finite_point("pattern_params.waypoints", point))
 }
 
 fn finite(what: &str, number: f32) -> Result<()> {
@@ -120,7 +123,7 @@ mod tests {
 
     use super::*;
     use crate::assets::Cursor;
-    use crate::{Fire, PatternKind, Spawn};
+    use crate::{Fire, PatternKind, PatternMovement, Spawn};
 
     #[test]
     fn each_unusable_value_is_refused_by_name() {

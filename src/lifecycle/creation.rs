@@ -24,7 +24,7 @@ declare! {
             (Resolved::Games(_), Some(uri)) => return Err(cx.rt.unknown_kind(&uri).into()),
             (Resolved::Ours(definition) | Resolved::Games(definition), _) => definition,
         };
-        let weight = if options.json["params"].is_null() { 0 } else { json::weight(&definition.params) };
+        let weight = if options.json["params"].is_null() { 0 } else { json::weight(&definition.params.value()) };
         let typed_params = match cx.arg(1).table().filter(|_| options.has_integer_keys) {
             Some(options) => json::typed_from_lua(cx, cx.get(options, "params"))?.json,
             None => Json::NULL,

@@ -64,7 +64,7 @@ impl Runtime {
         world.entities.set_fields(slot, 2, &definition.velocity.unwrap_or_default().to_array());
         // A script may have given it a pattern while it was pending.
         if definition.pattern.is_some() && !world.entities.has_pattern(slot) {
-            world.entities.set_pattern(slot, definition.pattern);
+            world.entities.set_pattern(slot, definition.movement());
         }
         if let Some(fire) = definition.fire {
             world.add_gun(id, fire);
@@ -114,7 +114,7 @@ impl Cx<'_> {
         self.run_as(Owner::Entity(id), "on_spawn", |cx| {
             let params = match params.is_null() {
                 true => cx.new_table().into(),
-                false => json::to_lua(cx, &params)?,
+                false => json::to_lua(cx, &params.value())?,
             };
             json::restore_integer_keys(cx, params, &typed_params)?;
             let updates = script.is_some_and(|script| cx.has_update(script.env));

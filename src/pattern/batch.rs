@@ -6,7 +6,7 @@ use glam::Vec2;
 
 use super::group::Group;
 use super::kernel::Tick;
-use super::{PatternKind, PatternMovement};
+use super::{PatternKind, PatternMovement, SharedPattern};
 use crate::Player;
 
 /// Names an enemy in the [`PatternBatch`] that issued it, until that enemy is removed.
@@ -74,27 +74,34 @@ impl PatternBatch {
     /// Adds an enemy that [`leaving`](Self::leaving) reports as `owner`.
     pub(crate) fn insert_for(
         &mut self,
-        pattern: PatternMovement,
+        pattern: impl Into<SharedPattern>,
         position: impl Into<Vec2>,
         velocity: impl Into<Vec2>,
         owner: u32,
     ) -> PatternKey {
         let (position, velocity) = (position.into(), velocity.into());
+        let shared: SharedPattern = pattern.into();
+        let kind = shared.pattern.kind;
         let index = self.vacant.pop().unwrap_or_else(|| {
             self.slots.push(Slot { generation: NonZeroU32::MIN, row: 0, kind: None });
             (self.slots.len() - 1) as u32
         });
-        let group = &mut self.groups[pattern.kind as usize];
+        let group = &mut self.groups[kind as usize];
         let slot = &mut self.slots[index as usize];
         slot.row = group.len() as u32;
-        slot.kind = Some(pattern.kind);
+        slot.kind = Some(kind);
         let key = PatternKey { slot: index, generation: slot.generation };
-        group.push(key, owner, pattern, position, velocity);
+        group.push(key, owner, shared, position, velocity);
         key
     }
 
     /// Removes an enemy and returns its pattern, as [`get`](Self::get) would.
     pub fn remove(&mut self, key: PatternKey) -> Option<PatternMovement> {
+        self.remove_shared(key).map(|shared| shared.expand())
+    }
+
+    /// As [`remove`](Self::remove), but copies no waypoints.
+    pub(crate) fn remove_shared(&mut self, key: PatternKey) -> Option<SharedPattern> {
         let (group, row) = self.locate(key)?;
         let pattern = self.groups[group].pattern(row);
         self.remove_row(key, group, row);
@@ -106,6 +113,11 @@ impl PatternBatch {
     /// From the same position and velocity, the copy carries on bit-identically, alone or in
     /// another batch.
     pub fn get(&self, key: PatternKey) -> Option<PatternMovement> {
+        self.get_shared(key).map(|shared| shared.expand())
+    }
+
+    /// As [`get`](Self::get), but copies no waypoints.
+    pub(crate) fn get_shared(&self, key: PatternKey) -> Option<SharedPattern> {
         let (group, row) = self.locate(key)?;
         Some(self.groups[group].pattern(row))
     }

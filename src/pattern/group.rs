@@ -4,7 +4,7 @@ use glam::Vec2;
 
 use super::columns::{Bodies, Steering};
 use super::movement::Progress;
-use super::{PatternKey, PatternKind, PatternMovement};
+use super::{PatternKey, PatternKind, PatternMovement, SharedPattern, Waypoints};
 
 #[derive(Clone, Debug)]
 pub(super) struct Group {
@@ -26,7 +26,7 @@ pub(super) struct Record {
     radius: f32,
     threshold: f32,
     /// Waypoints and running state that this kind ignores. Boxed, since few patterns have any.
-    unused: Option<Box<(Vec<Vec2>, Progress)>>,
+    unused: Option<Box<(Waypoints, Progress)>>,
 }
 
 impl Group {
@@ -42,12 +42,13 @@ impl Group {
         &mut self,
         key: PatternKey,
         owner: u32,
-        mut pattern: PatternMovement,
+        mut shared: SharedPattern,
         position: Vec2,
         velocity: Vec2,
     ) {
         self.bodies.push(position, velocity);
-        self.steering.push(&mut pattern);
+        self.steering.push(&mut shared);
+        let SharedPattern { pattern, waypoints } = shared;
         let PatternMovement {
             kind: _,
             base_dir,
@@ -56,7 +57,7 @@ impl Group {
             frequency,
             radius,
             threshold,
-            waypoints,
+            waypoints: _,
             progress,
         } = pattern;
         let has_unused = !waypoints.is_empty() || progress != Progress::default();
@@ -73,10 +74,10 @@ impl Group {
         });
     }
 
-    pub fn pattern(&self, row: usize) -> PatternMovement {
+    pub fn pattern(&self, row: usize) -> SharedPattern {
         let record = &self.records[row];
         let (waypoints, progress) = record.unused.as_deref().cloned().unwrap_or_default();
-        let mut pattern = PatternMovement {
+        let pattern = PatternMovement {
             kind: self.kind,
             base_dir: record.base_dir,
             speed: record.speed,
@@ -84,11 +85,12 @@ impl Group {
             frequency: record.frequency,
             radius: record.radius,
             threshold: record.threshold,
-            waypoints,
+            waypoints: Vec::new(),
             progress,
         };
-        self.steering.restore(row, &mut pattern);
-        pattern
+        let mut shared = SharedPattern { pattern, waypoints };
+        self.steering.restore(row, &mut shared);
+        shared
     }
 
     /// Returns the key of the enemy that moved into `row`, if one did.

@@ -166,8 +166,8 @@ fn zero_unless(condition: bool, vector: Vec2) -> Vec2 {
 }
 
 /// The squared distance at which a waypoint counts as reached.
-pub(super) fn reach_squared(waypoints: &[Vec2], threshold: f32) -> f32 {
-    if waypoints.is_empty() {
+pub(super) fn reach_squared(waypoint_count: usize, threshold: f32) -> f32 {
+    if waypoint_count == 0 {
         // With nowhere to go, the enemy has arrived wherever it is.
         return f32::INFINITY;
     }
@@ -181,23 +181,27 @@ pub(super) fn has_arrived(offset: Vec2, reach_squared: f32) -> bool {
     offset.length_squared() <= reach_squared
 }
 
-/// The waypoint at `index`, or the first if the list has shrunk below that.
-pub(super) fn waypoint(waypoints: &[Vec2], index: usize) -> Vec2 {
-    let current = waypoints.get(index).or(waypoints.first());
-    current.copied().unwrap_or_default()
+/// The waypoint at `index`, or the first if the list has shrunk below that. `at` reads the list,
+/// which has `count` points.
+pub(super) fn waypoint(count: usize, at: impl Fn(usize) -> Vec2, index: usize) -> Vec2 {
+    match count {
+        0 => Vec2::ZERO,
+        _ => at(if index < count { index } else { 0 }),
+    }
 }
 
 /// The first waypoint after `index` that is out of reach, or `index` if there is none.
 pub(super) fn next_waypoint(
-    waypoints: &[Vec2],
+    count: usize,
+    at: impl Fn(usize) -> Vec2,
     index: usize,
     position: Vec2,
     reach_squared: f32,
 ) -> usize {
-    let current = if index < waypoints.len() { index } else { 0 };
-    (current + 1..waypoints.len())
+    let current = if index < count { index } else { 0 };
+    (current + 1..count)
         .chain(0..current)
-        .find(|&next| !has_arrived(waypoints[next] - position, reach_squared))
+        .find(|&next| !has_arrived(at(next) - position, reach_squared))
         .unwrap_or(index)
 }
 

@@ -9,6 +9,7 @@ mod group;
 mod kernel;
 mod kind;
 mod movement;
+mod shared;
 #[cfg(test)]
 mod tests;
 
@@ -17,6 +18,7 @@ pub(crate) use kernel::Phase;
 pub use kind::{ParsePatternError, PatternKind};
 pub use movement::PatternMovement;
 pub(crate) use movement::Progress;
+pub(crate) use shared::{SharedPattern, Waypoints};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/patterns.md")]

@@ -8,7 +8,7 @@ use super::kernel::{self, Angle, Kernel, Phase, Tick};
 use crate::Player;
 
 /// Far beyond any game's needs, and small enough that no product of parameters overflows.
-const MAX_PARAMETER: f32 = 1e9;
+pub(super) const MAX_PARAMETER: f32 = 1e9;
 
 /// A native movement: its parameters, and how far it has got.
 ///
@@ -238,11 +238,12 @@ impl PatternMovement {
                 shapes[axis].velocity(base, self.amplitude[axis], angle)
             })),
             Kernel::Route => {
-                let (waypoints, index) = (&self.waypoints, &mut progress.waypoint);
-                let reach = kernel::reach_squared(waypoints, self.threshold);
-                let offset_to = |index| kernel::waypoint(waypoints, index) - position;
+                let (count, at) = (self.waypoints.len(), |index: usize| self.waypoints[index]);
+                let index = &mut progress.waypoint;
+                let reach = kernel::reach_squared(count, self.threshold);
+                let offset_to = |index| kernel::waypoint(count, at, index) - position;
                 if kernel::has_arrived(offset_to(*index), reach) {
-                    *index = kernel::next_waypoint(waypoints, *index, position, reach);
+                    *index = kernel::next_waypoint(count, at, *index, position, reach);
                 }
                 kernel::travel(offset_to(*index), self.speed, reach, tick)
             }

@@ -5,6 +5,7 @@
 
 mod data;
 mod packed;
+mod pooled;
 mod renderer;
 mod replica;
 mod server;

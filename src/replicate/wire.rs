@@ -5,11 +5,12 @@ use serde::{Deserialize, Serialize};
 use super::data::Op;
 use crate::component::InstanceId;
 use crate::envelope::Envelope;
+use crate::pattern::SharedPattern;
 use crate::world::Clock;
-use crate::{EntityId, Event, Info, Name, PatternMovement, Player, Result};
+use crate::{EntityId, Event, Info, Name, Player, Result};
 
 /// Both ends must have the same version; nothing here is stored.
-const VERSION: u16 = 1;
+const VERSION: u16 = 2;
 pub(super) const SNAPSHOT: Envelope =
     Envelope { what: "snapshot", mark: b"SHS", version: VERSION, oldest: VERSION };
 pub(super) const DELTA: Envelope =
@@ -37,8 +38,7 @@ pub struct Delta {
 }
 
 /// Applied in the order of its fields. Its serde traits are implemented in `packed.rs`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(remote = "Self")]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Part {
     pub reset: Option<Reset>,
     pub steps: Vec<Step>,
@@ -64,11 +64,11 @@ pub(super) struct Step {
 }
 
 /// What stepping would not tell the replica about an entity.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct EntityChange {
     pub id: EntityId,
     /// `x`, `y`, `vx`, `vy` and `rotation`, and the pattern that goes on from there.
-    pub motion: Option<([f32; 5], Option<PatternMovement>)>,
+    pub motion: Option<([f32; 5], Option<SharedPattern>)>,
     pub health: Option<f32>,
     pub info: Option<Box<Info>>,
 }

@@ -1,7 +1,5 @@
 //! The first half of a spawn, which runs no Lua: an id, a state and a seed.
 
-use serde_json::{Map, Value};
-
 use super::Runtime;
 use crate::assets::clean_path;
 use crate::component::WORLD;
@@ -19,13 +17,6 @@ impl Definition {
 
     fn needs_world(&self) -> bool {
         self.in_world || !self.observers.is_empty() || self.lua_components().next().is_some()
-    }
-
-    fn games_components(&self) -> Json {
-        let all = self.components.as_object().into_iter().flatten();
-        let games = all.filter(|(name, _)| !name.contains(':'));
-        let games: Map<_, _> = games.map(|(name, json)| (name.clone(), json.clone())).collect();
-        if games.is_empty() { Json::NULL } else { Value::Object(games).into() }
     }
 
     pub fn has_behaviour(&self) -> bool {
@@ -73,8 +64,7 @@ impl Runtime {
     pub fn reserve(&mut self, mut definition: Definition) -> Result<Seedling> {
         let limits = &self.config.limits;
         definition.validate(limits)?;
-        definition.pattern = definition.movement();
-        if let Some(pattern) = &definition.pattern {
+        if let Some(pattern) = definition.movement() {
             pattern.validate().map_err(|reason| Error::invalid("pattern", reason))?;
         }
         definition.script = definition.script.as_deref().map(clean_path).transpose()?;
@@ -109,7 +99,7 @@ impl Runtime {
             parent: world.accounts.current.entity(),
             params: definition.params.clone(),
             data: definition.data.clone(),
-            components: definition.games_components(),
+            components: definition.components.without_namespaced(),
             tag: definition.tag,
             sprite: None,
             animation: None,

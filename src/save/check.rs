@@ -8,8 +8,9 @@ use super::format::{Life, Owner, Request, SaveData, SavedRealm};
 use super::tables::Tables;
 use crate::level::Definition;
 use crate::limits::{Limits, too_many_entities};
+use crate::pattern::SharedPattern;
 use crate::world::{Clock, Gun, Schedule};
-use crate::{Error, PatternMovement, Player, Result, State};
+use crate::{Error, Player, Result, State};
 
 /// Far above what any game reaches, and far enough below the maximum that counting on is safe.
 const MAX_COUNTER: u64 = 1 << 60;
@@ -63,7 +64,7 @@ impl SaveData {
             )?;
             ensure(
                 entity.pattern.as_ref().is_none_or(|pattern| {
-                    tables.load::<PatternMovement, _>(pattern).validate().is_ok()
+                    tables.load::<SharedPattern, _>(pattern).validate().is_ok()
                 }),
                 "a pattern is out of range",
             )?;
@@ -84,7 +85,7 @@ impl SaveData {
                     "a spawn cannot happen",
                 )?;
                 ensure(
-                    definition.pattern.as_ref().is_none_or(|pattern| pattern.validate().is_ok()),
+                    definition.movement().is_none_or(|pattern| pattern.validate().is_ok()),
                     "a pattern is out of range",
                 )?;
             }

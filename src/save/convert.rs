@@ -15,7 +15,7 @@ use crate::component::{Instance, Role};
 use crate::graph::Step;
 use crate::json::compact::{self, Token};
 use crate::level::{Definition, Formation, PatternParams, Shape};
-use crate::pattern::{Phase, Progress};
+use crate::pattern::{Phase, Progress, SharedPattern};
 use crate::task::{PhaseChange, SavedPhase};
 use crate::world::{
     Account, Clock, FrameProgress, Gun, Life, Message, Moment, Owner, Request, Schedule, Seedling,
@@ -132,12 +132,13 @@ structs! {
     }
     Fire as Fire { every, speed, count }
     Formation as Formation { shape, count, spacing }
-    PatternParams as PatternParams {
+    PatternParams as PatternParams in Tables {
         base_dir, speed, amplitude, frequency, radius, threshold, waypoints
     }
     PatternMovement as PatternMovement {
-        kind, base_dir, speed, amplitude, frequency, radius, threshold, waypoints, progress
+        kind, base_dir, speed, amplitude, frequency, radius, threshold, progress; unsaved waypoints
     }
+    SharedPattern as SharedPattern in Tables { pattern, waypoints }
     Progress as PatternProgress { phase, waypoint, target, centre }
 
     Instance as Instance { name, role, version, destroyed }
@@ -215,7 +216,7 @@ fn write_json(json: &Json) -> format::Json {
         Token::Array(len) => format::Token::Array(len),
         Token::Object(len) => format::Token::Object(len),
     };
-    compact::flatten(json).into_iter().map(token).collect()
+    compact::flatten(&json.value()).into_iter().map(token).collect()
 }
 
 /// None if the tokens are not one value, or nest too deeply.

@@ -3,8 +3,9 @@
 //! This only moves data. The result is checked and loaded like any other save.
 
 use super::format::{
-    Definition, Info, JsonRef, Message, NameRef, Request, SaveData, SavedActor, SavedEntity,
-    SavedFile, SavedRealm, SavedTimer, Schedule, Seedling, Shared, Token,
+    Definition, Info, JsonRef, Message, NameListRef, NameRef, PatternMovement, PatternParams,
+    Point, Request, SaveData, SavedActor, SavedEntity, SavedFile, SavedRealm, SavedTimer, Schedule,
+    Seedling, Shared, SharedJson, SharedPattern, Token, Waypoints,
 };
 use super::v1;
 use crate::script::require::module_name;
@@ -31,7 +32,7 @@ pub(super) fn upgrade(old: v1::SaveData) -> SaveData {
 }
 
 fn json(old: v1::Json, shared: &mut Shared) -> JsonRef {
-    shared.jsons.push(old);
+    shared.jsons.push(SharedJson::Plain(old));
     JsonRef(shared.jsons.len() - 1)
 }
 
@@ -40,13 +41,57 @@ fn name(old: String, shared: &mut Shared) -> NameRef {
     NameRef(shared.names.len() - 1)
 }
 
+fn name_list(old: Vec<String>, shared: &mut Shared) -> NameListRef {
+    let names = old.into_iter().map(|old| name(old, shared)).collect();
+    shared.name_lists.push(names);
+    NameListRef(shared.name_lists.len() - 1)
+}
+
+fn waypoints(old: Vec<Point>, shared: &mut Shared) -> Waypoints {
+    let route = (!old.is_empty()).then(|| {
+        shared.routes.push(old);
+        // Adding negative zero changes no number.
+        (shared.routes.len() - 1, [[-0.0; 2]; 2])
+    });
+    Waypoints { route }
+}
+
+/// The pattern without its waypoints.
+fn movement(old: &v1::PatternMovement) -> PatternMovement {
+    PatternMovement {
+        kind: widen(&old.kind),
+        base_dir: old.base_dir,
+        speed: old.speed,
+        amplitude: old.amplitude,
+        frequency: old.frequency,
+        radius: old.radius,
+        threshold: old.threshold,
+        progress: widen(&old.progress),
+    }
+}
+
+fn pattern_params(old: v1::PatternParams, shared: &mut Shared) -> PatternParams {
+    PatternParams {
+        base_dir: old.base_dir,
+        speed: old.speed,
+        amplitude: old.amplitude,
+        frequency: old.frequency,
+        radius: old.radius,
+        threshold: old.threshold,
+        waypoints: old.waypoints.map(|old| waypoints(old, shared)),
+    }
+}
+
 fn entity(old: v1::SavedEntity, shared: &mut Shared) -> SavedEntity {
     SavedEntity {
         id: old.id,
         life: old.life,
         state: old.state,
         info: info(old.info, shared),
-        pattern: old.pattern,
+        pattern: old.pattern.map(|old| SharedPattern {
+            pattern: movement(&old),
+            waypoints: waypoints(old.waypoints, shared),
+        }),
         frame: old.frame,
         weight: old.weight,
     }
@@ -89,14 +134,15 @@ fn definition(old: v1::Definition, shared: &mut Shared) -> Definition {
         script: old.script.map(|old| name(old, shared)),
         group: old.group.map(|old| name(old, shared)),
         params: json(old.params, shared),
-        pattern: old.pattern,
-        pattern_params: old.pattern_params,
+        // Any waypoints in the pattern were a copy of those in its params.
+        pattern: old.pattern.as_ref().map(movement),
+        pattern_params: pattern_params(old.pattern_params, shared),
         data: json(old.data, shared),
         fire: old.fire,
         formation: old.formation,
         components: json(old.components, shared),
         entity_data: json(old.entity_data, shared),
-        observers: old.observers.into_iter().map(|old| name(old, shared)).collect(),
+        observers: vec![name_list(old.observers, shared)],
         in_world: old.in_world,
     }
 }

@@ -78,7 +78,7 @@ declare! {
         let (slot, world) = (entity.slot(cx)?, &mut cx.rt.world);
         // Waypoints stay with the entity, as its params do.
         let record = &mut world.entities[slot];
-        let more = (size_of_val(&pattern.waypoints[..]) as u32).saturating_sub(record.weight);
+        let more = (size_of_val(pattern.waypoints.list()) as u32).saturating_sub(record.weight);
         record.weight += more;
         world.payload_held += more as usize;
         world.entities.set_pattern(slot, Some(pattern));

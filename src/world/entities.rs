@@ -5,7 +5,8 @@ use rustc_hash::FxHashMap;
 use slab::Slab;
 
 use super::Changed;
-use crate::{EntityId, FrameId, Info, PatternBatch, PatternKey, PatternMovement, Player, State};
+use crate::pattern::SharedPattern;
+use crate::{EntityId, FrameId, Info, PatternBatch, PatternKey, Player, State};
 
 /// Entities by id and in spawn order. A slot is an entity's place here, for as long as it exists.
 #[derive(Default)]
@@ -121,7 +122,7 @@ impl Entities {
         id: EntityId,
         state: State,
         info: Box<Info>,
-        pattern: Option<PatternMovement>,
+        pattern: Option<SharedPattern>,
     ) -> usize {
         let slot = self.insert(id, state, info);
         self.set_fields(slot, 2, &state.velocity.to_array());
@@ -311,9 +312,9 @@ impl Entities {
     }
 
     /// The entity's pattern, as far as it has run.
-    pub fn pattern(&self, slot: usize) -> Option<PatternMovement> {
+    pub fn pattern(&self, slot: usize) -> Option<SharedPattern> {
         match self[slot].body {
-            Body::Pattern(key) => self.patterns.get(key),
+            Body::Pattern(key) => self.patterns.get_shared(key),
             _ => None,
         }
     }
@@ -323,7 +324,7 @@ impl Entities {
     }
 
     /// Hands the entity's movement to a pattern, or takes it back. Its velocity stays as it is.
-    pub fn set_pattern(&mut self, slot: usize, pattern: Option<PatternMovement>) {
+    pub fn set_pattern(&mut self, slot: usize, pattern: Option<SharedPattern>) {
         let State { position, velocity, .. } = self.state(slot);
         let body = match pattern {
             Some(pattern) => {
@@ -344,7 +345,7 @@ impl Entities {
                     self.records[moved.slot as usize].body = Body::Moving(row);
                 }
             }
-            Body::Pattern(key) => drop(self.patterns.remove(key)),
+            Body::Pattern(key) => drop(self.patterns.remove_shared(key)),
         }
     }
 

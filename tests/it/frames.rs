@@ -6,6 +6,8 @@ use script_host::{Action, Event};
 
 use crate::support::*;
 
+mod sharing;
+
 fn timeline(sim: &Sim) -> Vec<String> {
     let lines = sim.events().iter().filter_map(|timed| {
         let what = match &timed.event {

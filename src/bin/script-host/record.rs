@@ -94,8 +94,8 @@ impl<'a> Record<'a> {
             }
             Action::SpawnEnemy { kind, position, params, data, health, .. } => {
                 let record = (named("spawn_enemy").text("type", kind).at(*position))
-                    .payload("params", params)
-                    .payload("data", data);
+                    .copied_payload("params", params)
+                    .copied_payload("data", data);
                 match health {
                     Some(health) => record.float("health", *health),
                     None => record,
@@ -171,6 +171,14 @@ impl<'a> Record<'a> {
     /// An optional argument, which is left out when the script left it out.
     fn payload(self, key: &'a str, json: &'a Value) -> Self {
         if json.is_null() { self } else { self.with(key, Field::Json(Cow::Borrowed(json))) }
+    }
+
+    /// The same for an enemy's params or data, where a deref would leave a merged copy in the event.
+    fn copied_payload(self, key: &'a str, json: &script_host::Json) -> Self {
+        match json.parse() {
+            Ok(Value::Null) | Err(_) => self,
+            Ok(value) => self.with(key, Field::Json(Cow::Owned(value))),
+        }
     }
 
     fn with_all(self, object: &Value) -> Self {

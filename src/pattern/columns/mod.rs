@@ -18,7 +18,7 @@ mod route;
 pub(super) use bodies::Bodies;
 
 use super::kernel::{Kernel, Tick};
-use super::{PatternKind, PatternMovement};
+use super::{PatternKind, SharedPattern};
 use crate::Player;
 use axis::Axis;
 use chase::Chases;
@@ -44,19 +44,21 @@ impl Steering {
         }
     }
 
-    pub fn push(&mut self, pattern: &mut PatternMovement) {
+    pub fn push(&mut self, shared: &mut SharedPattern) {
+        let pattern = &mut shared.pattern;
         match self {
             Self::Axes(axes) => axes.iter_mut().for_each(|axis| axis.push(pattern)),
-            Self::Route(routes) => routes.push(pattern),
+            Self::Route(routes) => routes.push(shared),
             Self::Chase(chases) => chases.push(pattern),
             Self::Orbit(orbits) => orbits.push(pattern),
         }
     }
 
-    pub fn restore(&self, row: usize, pattern: &mut PatternMovement) {
+    pub fn restore(&self, row: usize, shared: &mut SharedPattern) {
+        let pattern = &mut shared.pattern;
         match self {
             Self::Axes(axes) => axes.iter().for_each(|axis| axis.restore(row, pattern)),
-            Self::Route(routes) => routes.restore(row, pattern),
+            Self::Route(routes) => routes.restore(row, shared),
             Self::Chase(chases) => chases.restore(row, pattern),
             Self::Orbit(orbits) => orbits.restore(row, pattern),
         }

@@ -7,8 +7,8 @@ use multiversion::multiversion;
 
 use super::Bodies;
 use super::marks::{Marks, blocks};
-use crate::pattern::PatternMovement;
 use crate::pattern::kernel::{self, Tick};
+use crate::pattern::{SharedPattern, Waypoints};
 
 #[derive(Clone, Debug, Default)]
 pub(in crate::pattern) struct Routes {
@@ -24,16 +24,16 @@ pub(in crate::pattern) struct Routes {
 
 #[derive(Clone, Debug)]
 struct Route {
-    waypoints: Box<[Vec2]>,
+    waypoints: Waypoints,
     index: usize,
 }
 
 impl Routes {
-    pub fn push(&mut self, pattern: &mut PatternMovement) {
-        let waypoints = mem::take(&mut pattern.waypoints).into_boxed_slice();
+    pub fn push(&mut self, SharedPattern { pattern, waypoints }: &mut SharedPattern) {
+        let waypoints = mem::take(waypoints);
         let index = mem::take(&mut pattern.progress.waypoint);
-        let target = kernel::waypoint(&waypoints, index);
-        let reach_squared = kernel::reach_squared(&waypoints, pattern.threshold);
+        let target = kernel::waypoint(waypoints.len(), |index| waypoints.at(index), index);
+        let reach_squared = kernel::reach_squared(waypoints.len(), pattern.threshold);
         self.target_x.push(target.x);
         self.target_y.push(target.y);
         self.speed.push(pattern.speed);
@@ -42,9 +42,9 @@ impl Routes {
         self.route.push(Route { waypoints, index });
     }
 
-    pub fn restore(&self, row: usize, pattern: &mut PatternMovement) {
-        pattern.waypoints = self.route[row].waypoints.to_vec();
-        pattern.progress.waypoint = self.route[row].index;
+    pub fn restore(&self, row: usize, shared: &mut SharedPattern) {
+        shared.waypoints = self.route[row].waypoints.clone();
+        shared.pattern.progress.waypoint = self.route[row].index;
     }
 
     pub fn swap_remove(&mut self, row: usize) {
@@ -78,8 +78,9 @@ fn run_routes<const MOVE: bool>(routes: &mut Routes, bodies: &mut Bodies, tick: 
         });
         arrivals.for_each(|row| {
             let Route { waypoints, index } = &mut route[row];
-            *index = kernel::next_waypoint(waypoints, *index, bodies.position(row), reach[row]);
-            (x[row], y[row]) = kernel::waypoint(waypoints, *index).into();
+            let (count, at) = (waypoints.len(), |index| waypoints.at(index));
+            *index = kernel::next_waypoint(count, at, *index, bodies.position(row), reach[row]);
+            (x[row], y[row]) = kernel::waypoint(count, at, *index).into();
         });
 
         for row in 0..bodies.len() {

@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 
 pub use super::v1::{
     Account, Action, Clock, Contents, Fire, Formation, FrameProgress, Gun, Instance, Item, Json,
-    KeyClass, Life, Mirror, Owner, PatternKind, PatternMovement, PatternParams, PatternProgress,
-    PhaseChange, Player, Point, Random, Role, SavedPhase, Shape, State, Token,
+    KeyClass, Life, Mirror, Owner, PatternKind, PatternProgress, PhaseChange, Player, Point,
+    Random, Role, SavedPhase, Shape, State, Token,
 };
 pub use graph::{Edit, Graph, Node, Step};
 
@@ -41,8 +41,17 @@ pub struct SaveData {
 /// The values that many entities and level entries may have in common, each written once.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Shared {
-    pub jsons: Vec<Json>,
+    pub jsons: Vec<SharedJson>,
     pub names: Vec<String>,
+    pub name_lists: Vec<Vec<NameRef>>,
+    pub routes: Vec<Vec<Point>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum SharedJson {
+    Plain(Json),
+    /// Earlier plain objects that merge into one value, the top one first.
+    Layered(Vec<JsonRef>),
 }
 
 /// An index into [`Shared::jsons`].
@@ -53,13 +62,53 @@ pub struct JsonRef(pub usize);
 #[derive(Serialize, Deserialize)]
 pub struct NameRef(pub usize);
 
+/// An index into [`Shared::name_lists`].
+#[derive(Serialize, Deserialize)]
+pub struct NameListRef(pub usize);
+
+#[derive(Serialize, Deserialize)]
+pub struct Waypoints {
+    /// An index into [`Shared::routes`], and two offsets to add to each point in turn. None if
+    /// there are no points.
+    pub route: Option<(usize, [Point; 2])>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct SharedPattern {
+    pub pattern: PatternMovement,
+    pub waypoints: Waypoints,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct PatternMovement {
+    pub kind: PatternKind,
+    pub base_dir: Point,
+    pub speed: f32,
+    pub amplitude: Point,
+    pub frequency: Point,
+    pub radius: f32,
+    pub threshold: f32,
+    pub progress: PatternProgress,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct PatternParams {
+    pub base_dir: Option<Point>,
+    pub speed: Option<f32>,
+    pub amplitude: Option<Point>,
+    pub frequency: Option<Point>,
+    pub radius: Option<f32>,
+    pub threshold: Option<f32>,
+    pub waypoints: Option<Waypoints>,
+}
+
 #[derive(Serialize, Deserialize)]
 pub struct SavedEntity {
     pub id: u64,
     pub life: Life,
     pub state: State,
     pub info: Info,
-    pub pattern: Option<PatternMovement>,
+    pub pattern: Option<SharedPattern>,
     pub frame: Option<u64>,
     pub weight: u32,
 }
@@ -106,7 +155,7 @@ pub struct Definition {
     pub formation: Option<Formation>,
     pub components: JsonRef,
     pub entity_data: JsonRef,
-    pub observers: Vec<NameRef>,
+    pub observers: Vec<NameListRef>,
     pub in_world: bool,
 }
 
