@@ -106,6 +106,9 @@ impl Cx<'_> {
         definition: Definition,
         weight: usize,
     ) -> Result<Seedling, Raise> {
+        // Waypoints are shared, but a tick may look at all of an enemy's.
+        let waypoints = definition.pattern_params.waypoints.as_ref().map_or(0, |all| all.len());
+        let weight = weight + waypoints * size_of::<Vec2>();
         self.spend_quota(1, weight)?;
         self.charge(SPAWN_COST)?;
         if definition.group.is_some() && definition.group == self.rt.realms.current().group {

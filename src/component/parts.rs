@@ -115,7 +115,7 @@ fn give_data(
     pick: fn(&Parts) -> &Json,
 ) -> Result<Returned, Raise> {
     let data = cx.rt.components.parts.get(&id).map(pick).cloned().unwrap_or_default();
-    let value = json::to_lua(cx, &data[key])?;
+    let value = json::to_lua(cx, &data.value()[key])?;
     cx.give(value)
 }
 
