@@ -50,8 +50,8 @@ declare! {
         cx.give(cx.rt.world.entities.slot(id.0).map(|_| handle::entity(cx, id.0)))
     }
 
-    /// Sets an entity's health, up to its maximum. At 0 it dies at the end of the tick. In
-    /// `on_hit`, this can undo a lethal hit.
+    /// Sets an entity's health, up to its maximum. At 0 it dies at the end of the tick, or of the
+    /// next if this one is ending already. In `on_hit`, this can undo a lethal hit.
     fn set_health(cx, entity: Target, value: f32) {
         let slot = entity.slot(cx)?;
         let was_alive = cx.rt.world.entities[slot].vitals()[0] > 0.0;

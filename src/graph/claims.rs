@@ -10,7 +10,8 @@ static CLAIMS: Key = Key("claims");
 pub(crate) struct Claim {
     /// Orders a file's objects by when they were made.
     pub birth: u64,
-    /// The file made it and handed it to a module, and has no name for it. A later file may.
+    /// The file made it, but only handed it to a module or a library, or keeps it as a key. A later
+    /// file may name it.
     pub is_handed: bool,
 }
 

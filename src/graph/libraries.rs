@@ -1,19 +1,29 @@
 //! What scripts keep in the host's libraries, as in `function string.trim() end`.
 
 use super::claims::{self, Claim};
-use super::is_object;
+use super::{is_object, same};
 use crate::sandbox;
 use crate::script::Root;
 use crate::vm::{Cx, Stack, Table, Value};
 
-/// The libraries' own fields that are neither functions nor tables.
-const CONSTANTS: [&str; 6] = ["pi", "huge", "maxinteger", "mininteger", "charpattern", "is_server"];
+/// The tables of the component model that scripts can reach.
+const RADIANT: [&str; 8] = [
+    "radiant",
+    "radiant.entities",
+    "radiant.events",
+    "radiant.log",
+    "radiant.resources",
+    "radiant.service_creator",
+    "_radiant",
+    "_radiant.csg",
+];
 
-/// Each library that the VM has, with its name.
+/// Each library that the VM has, with its path.
 pub(crate) fn tables(stack: &Stack<'_>) -> Vec<(&'static str, Table)> {
     let globals = stack.globals();
-    let table = |name| Some((name, stack.get(globals, name).table()?));
-    sandbox::library_names().chain(["radiant"]).filter_map(table).collect()
+    let find =
+        |path: &str| path.split('.').try_fold(globals, |table, key| stack.get(table, key).table());
+    sandbox::library_names().chain(RADIANT).filter_map(|path| Some((path, find(path)?))).collect()
 }
 
 /// Whether a library's entry is a script's doing.
@@ -21,7 +31,12 @@ pub(crate) fn is_addition(stack: &Stack<'_>, key: Value, value: Value) -> bool {
     match value {
         Value::Function(function) => stack.is_lua_function(function),
         Value::Table(_) => claims::get(stack, value) != Some(Claim::HOSTS),
-        _ => !stack.text(key).is_some_and(|key| CONSTANTS.contains(&key)),
+        _ => match stack.text(key).unwrap_or_default() {
+            "pi" => !same(stack, value, Value::Float(std::f64::consts::PI)),
+            "huge" => !same(stack, value, Value::Float(f64::INFINITY)),
+            "maxinteger" | "mininteger" | "charpattern" | "is_server" | "UNLISTEN" => false,
+            _ => true,
+        },
     }
 }
 
@@ -32,7 +47,7 @@ pub(super) fn note_additions(cx: &mut Cx<'_>, file: usize, first_birth: u64) {
         while let Some((key, value)) = entries.next(cx) {
             if is_object(cx, value)
                 && cx.births().number(cx.address(value)) >= Some(first_birth)
-                && !claims::is_claimed(cx, value)
+                && claims::get(cx, value).is_none()
                 && let Some(key) = cx.text(key)
             {
                 cx.set(cx.file_table(file, Root::Libraries), format!("{library}.{key}"), value);

@@ -32,7 +32,12 @@ pub(crate) fn is_object(stack: &Stack<'_>, value: Value) -> bool {
 
 /// Adds to `queue` each object that those in it hold, at any depth, if `follows` accepts it. Entities
 /// and instances are left out, since they come and go as the game runs.
-fn walk(cx: &mut Cx<'_>, queue: &mut Queue, follows: impl Fn(&Stack<'_>, Value) -> bool) {
+fn walk(
+    cx: &mut Cx<'_>,
+    queue: &mut Queue,
+    follows_keys: bool,
+    follows: impl Fn(&Stack<'_>, Value) -> bool,
+) {
     let offer = |stack: &Stack<'_>, queue: &mut Queue, value: Value| {
         let is_entity =
             |table| entity_table::id(stack, table).is_some() || instance_of(stack, table).is_some();
@@ -48,7 +53,9 @@ fn walk(cx: &mut Cx<'_>, queue: &mut Queue, follows: impl Fn(&Stack<'_>, Value) 
                     .inspect(|&found| offer(cx, queue, found.into()));
                 let mut entries = cx.entries(table);
                 while let Some((key, value)) = entries.next(cx) {
-                    offer(cx, queue, key);
+                    if follows_keys {
+                        offer(cx, queue, key);
+                    }
                     offer(cx, queue, value);
                 }
             }

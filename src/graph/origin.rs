@@ -14,11 +14,21 @@ use crate::vm::{Cx, Raise, Table, Value};
 pub(crate) fn record(cx: &mut Cx<'_>, file: usize, first_birth: u64) -> Result<Table, Raise> {
     let origin = cx.new_table();
     cx.scope(|cx| {
+        let walk_roots = |cx: &mut Cx<'_>, follows_keys| {
+            let mut reached = Queue::new(cx);
+            reached.add(cx, cx.load(cx.rt.realms.current().files[file].roots));
+            walk(cx, &mut reached, follows_keys, |stack, object| {
+                !claims::is_claimed(stack, object)
+            });
+            reached
+        };
+        // What it only keeps as a key or in a library, a later file may name too. Saves of
+        // version 1 know such an object by that name alone.
+        let named = walk_roots(cx, false);
         libraries::note_additions(cx, file, first_birth);
-        let mut own = Queue::new(cx);
-        own.add(cx, cx.load(cx.rt.realms.current().files[file].roots));
-        walk(cx, &mut own, |stack, object| !claims::is_claimed(stack, object));
-        claim_and_copy(cx, origin, &own, false, |_| true);
+        let held = walk_roots(cx, true);
+        claim_and_copy(cx, origin, &named, false, |_| true);
+        claim_and_copy(cx, origin, &held, true, |_| true);
 
         let modules = nearby_modules(cx, file);
         if !modules.is_empty() {
@@ -85,7 +95,7 @@ pub(crate) fn objects_of_files(cx: &mut Cx<'_>, files: &[usize]) -> Queue {
             }
         });
     }
-    walk(cx, &mut objects, |stack, object| !claims::is_claimed(stack, object));
+    walk(cx, &mut objects, true, |stack, object| !claims::is_claimed(stack, object));
     objects
 }
 

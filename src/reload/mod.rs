@@ -13,10 +13,10 @@ use std::sync::Arc;
 use others::Others;
 
 use crate::component::WORLD;
-use crate::graph::Names;
+use crate::graph::{self, Names};
 use crate::runtime::{LoadedFile, Realm, Runtime};
 use crate::script::require::module_name;
-use crate::vm::{Chunk, Cx, Vm};
+use crate::vm::{Chunk, Cx, Table, Vm};
 use crate::{EntityId, Event, Fault, Name, Result};
 
 impl Runtime {
@@ -109,6 +109,18 @@ fn affected_files(realm: &Realm, path: &Name) -> Vec<usize> {
     affected
 }
 
+/// The set of the functions that a file has only handed to other files.
+fn handed_functions(cx: &mut Cx<'_>, names: &Names) -> Table {
+    let set = cx.new_table();
+    for number in 0..names.len() {
+        cx.scope(|cx| {
+            let object = names.object(cx, number);
+            cx.set(set, object.function().filter(|_| !graph::is_claimed(cx, object)), true);
+        });
+    }
+    set
+}
+
 impl Cx<'_> {
     fn reload_here(&mut self, path: &Name, members: &[EntityId]) -> Result<(), Box<Fault>> {
         let mut reloaded = Vec::new();
@@ -169,8 +181,10 @@ impl Cx<'_> {
             let (before, now) = (others.before(cx), others.now(cx));
             let old = Names::with_handed(cx, file, &others.objects, before)?;
             let new = Names::with_handed(cx, draft, &others.objects, now)?;
+            let handed = handed_functions(cx, &old);
             let origin = patch::apply(cx, &old, &new)?;
-            others.remove_repeats(cx);
+            // Those that have no successor are the ones which the patch has left in place.
+            others.remove_repeats(cx, handed);
             Ok(cx.hold(origin))
         });
         others.release(self);

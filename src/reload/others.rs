@@ -60,14 +60,16 @@ impl Others {
     }
 
     /// Once the file's new objects have taken the places of its old ones: removes each item that the
-    /// reload has added to a list which had it already.
-    pub fn remove_repeats(&self, cx: &mut Cx<'_>) {
+    /// reload has added to a list which had it already, and the keys of `dropped`.
+    pub fn remove_repeats(&self, cx: &mut Cx<'_>, dropped: Table) {
         let mut shortened = Vec::new();
         self.for_each(cx, |cx, object, before| match object {
-            Value::Table(table) if is_list(cx, before) && is_list(cx, table) => {
-                shortened.extend(shorten(cx, table, before));
+            Value::Table(table)
+                if cx.len(before) > 0 && is_list(cx, before) && is_list(cx, table) =>
+            {
+                shortened.extend(shorten(cx, table, before, dropped));
             }
-            Value::Table(table) => remove_older_ids(cx, table, before),
+            Value::Table(table) => remove_older_ids(cx, table, before, dropped),
             _ => {}
         });
         if !shortened.is_empty() {
@@ -75,10 +77,20 @@ impl Others {
         }
     }
 
-    /// A module may keep a list's length in a variable, which has then grown just as the list did.
+    /// A module may keep a list's length in a variable, or a second list in step with it. Those have
+    /// then grown just as the list did.
     fn mend_counts(&self, cx: &mut Cx<'_>, shortened: &[Lengths]) {
         let now = self.now(cx);
         self.for_each(cx, |cx, object, before| {
+            if let Value::Table(list) = object
+                && let lengths = [before, list].map(|list| cx.len(list) as i64)
+                && let Some(&[old, new, _]) =
+                    shortened.iter().find(|of| of[..2] == lengths && of[2] == of[0])
+            {
+                for place in old + 1..=new {
+                    cx.scope(|cx| cx.set(list, place, Value::Nil));
+                }
+            }
             let (Some(now), mut entries) = (cx.get(now, object).table(), cx.entries(before)) else {
                 return;
             };
@@ -133,15 +145,13 @@ fn is_list(cx: &mut Cx<'_>, table: Table) -> bool {
 
 /// Whether a repeat of this item means that the same thing has been registered again.
 fn has_identity(item: Value) -> bool {
-    item.number().is_none() && !matches!(item, Value::Bool(_))
+    matches!(item, Value::Table(_) | Value::Function(_) | Value::Userdata(_))
 }
 
 /// Leaves no item in `list` more often than it was `before`, unless it is new.
-fn shorten(cx: &mut Cx<'_>, list: Table, before: Table) -> Option<Lengths> {
+fn shorten(cx: &mut Cx<'_>, list: Table, before: Table, dropped: Table) -> Option<Lengths> {
     let (old_len, len) = (cx.len(before), cx.len(list));
-    if len <= old_len {
-        return None;
-    }
+
     let allowed = cx.new_table();
     for place in 1..=old_len {
         cx.scope(|cx| {
@@ -156,7 +166,7 @@ fn shorten(cx: &mut Cx<'_>, list: Table, before: Table) -> Option<Lengths> {
             let item = cx.get(list, place);
             let left = cx.get(allowed, item).integer();
             cx.set(list, place, Value::Nil);
-            if left != Some(0) {
+            if left != Some(0) && cx.get(dropped, item).is_nil() {
                 kept += 1;
                 cx.set(list, kept, item);
                 cx.set(allowed, item, left.map(|left| left - 1));
@@ -166,19 +176,30 @@ fn shorten(cx: &mut Cx<'_>, list: Table, before: Table) -> Option<Lengths> {
     (kept < len).then_some([old_len, len, kept].map(|len| len as i64))
 }
 
-/// In a table by id, with gaps: removes the older entry of an item that has been given a new id.
-fn remove_older_ids(cx: &mut Cx<'_>, table: Table, before: Table) {
+/// What a key has besides its number, if it is an id such as `7` or `"hook7"`.
+fn id_prefix(stack: &Stack<'_>, key: Value) -> Option<String> {
+    let Some(text) = stack.text(key) else { return key.integer().map(|_| String::new()) };
+    let prefix = text.trim_end_matches(|c: char| c.is_ascii_digit());
+    (prefix != text).then(|| prefix.to_owned())
+}
+
+/// In a table by id: removes the older entry of an item that has been given a new id.
+fn remove_older_ids(cx: &mut Cx<'_>, table: Table, before: Table, dropped: Table) {
     let added = cx.new_table();
     let mut entries = cx.entries(table);
     while let Some((key, item)) = entries.next(cx) {
-        if matches!(key, Value::Int(_)) && has_identity(item) && cx.get(before, key).is_nil() {
-            cx.set(added, item, true);
+        if has_identity(item)
+            && cx.get(before, key).is_nil()
+            && let Some(prefix) = id_prefix(cx, key)
+        {
+            cx.set(added, item, prefix);
         }
     }
     let mut entries = cx.entries(before);
     while let Some((key, item)) = entries.next(cx) {
-        let is_repeated = cx.get(added, item).is_truthy() && same(cx, item, cx.get(table, key));
-        if matches!(key, Value::Int(_)) && is_repeated {
+        let has_new_id =
+            id_prefix(cx, key).is_some_and(|prefix| cx.raw_equal(cx.get(added, item), prefix));
+        if (has_new_id || cx.get(dropped, item).is_truthy()) && same(cx, item, cx.get(table, key)) {
             cx.set(table, key, Value::Nil);
         }
     }

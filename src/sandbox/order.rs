@@ -11,14 +11,12 @@ use crate::vm::{Cx, Key, Native, Outcome, Raise, Stack, Table, Value, native};
 
 pub(super) const NEXT: Native = native!(next);
 
-/// Maps each table that is being walked to its sorted keys.
+/// Maps each table that is being walked to its sorted keys, and each that has been to false.
 static WALKS: Key = Key("walks");
-/// Maps each table to the number of its walks that have begun and not ended.
-static OPEN_WALKS: Key = Key("open walks");
 /// Holds the least key so far, which a scan would drop from the stack.
 static LEAST: Key = Key("least key");
 /// In a list of sorted keys: the place of the key given last, the tick of the sorting, and whether
-/// a `for` loop was given that key.
+/// a `for` loop alone has asked for them.
 const PLACE: i64 = 0;
 const TICK: i64 = -1;
 const IN_LOOP: i64 = -2;
@@ -147,22 +145,25 @@ fn next(cx: &mut Cx<'_>) -> Outcome {
     let (table, key) = (args::table(cx, 0)?, cx.arg(1));
     let walks = cx.weak_table(&WALKS, "k");
     if key.is_nil() {
-        cx.set(walks, table, Value::Nil);
+        cx.set(walks, table, false);
         return first(cx, table);
     }
 
     let (tick, in_loop) = (cx.rt.world.clock.ticks, cx.is_loop_iterator());
     let mut known =
         cx.get(walks, table).table().filter(|&keys| cx.raw_equal(cx.get(keys, TICK), tick));
+    // A loop that looks ahead with `next` asks for each key twice.
     let last_place = known.and_then(|keys| {
-        let place = cx.get(keys, PLACE).integer()? as usize;
-        cx.raw_equal(cx.get(keys, place), key).then_some(place)
+        let last = cx.get(keys, PLACE).integer()? as usize;
+        [last, last - 1]
+            .into_iter()
+            .find(|&place| place > 0 && cx.raw_equal(cx.get(keys, place), key))
     });
+    let was_in_loop = known.is_none_or(|keys| cx.get(keys, IN_LOOP).is_truthy());
     // Only the next step of the same walk may miss a new key, as it may in Lua.
     if let Some(keys) = known {
-        let is_same_walk = last_place.is_some()
-            && cx.get(keys, IN_LOOP).is_truthy() == in_loop
-            && (in_loop || cx.len(keys) > FEW_KEYS);
+        let is_same_walk =
+            last_place.is_some() && (in_loop || (!was_in_loop && cx.len(keys) > FEW_KEYS));
         if !is_same_walk && has_new_keys(cx, table, keys)? {
             known = None;
         }
@@ -173,24 +174,24 @@ fn next(cx: &mut Cx<'_>) -> Outcome {
     };
     let mut place = match last_place.filter(|_| known.is_some()) {
         Some(place) => place,
-        None => {
-            check_key(cx, table, key)?;
-            count_up_to(cx, keys, key)?
+        None if !may_have_been_given(cx, walks, table, key) => {
+            return Err(cx.throw("invalid key to 'next'"));
         }
+        None => count_up_to(cx, keys, key)?,
     };
     let mark = cx.mark();
     loop {
         place += 1;
         let key = cx.get(keys, place);
         if key.is_nil() {
-            cx.set(walks, table, Value::Nil);
-            count_open_walks(cx, table, -1);
+            cx.set(walks, table, false);
+
             return cx.give(Value::Nil);
         }
         let value = cx.get(table, key);
         if !value.is_nil() {
             cx.set(keys, PLACE, place);
-            cx.set(keys, IN_LOOP, in_loop);
+            cx.set(keys, IN_LOOP, in_loop && was_in_loop);
             if known.is_none() {
                 cx.set(keys, TICK, tick);
                 cx.set(walks, table, keys);
@@ -216,23 +217,11 @@ fn has_new_keys(cx: &mut Cx<'_>, table: Table, keys: Table) -> Result<bool, Rais
     Ok(count > kept)
 }
 
-/// Refuses a key that no walk of the table can have given. One that has been cleared since is good,
-/// whatever has been added meanwhile. After a load, a script may hold such a key of any table.
-fn check_key(cx: &Cx<'_>, table: Table, key: Value) -> Result<(), Raise> {
-    let may_be_cleared = !key.number().is_some_and(f64::is_nan)
-        && (cx.rt.is_restored || count_open_walks(cx, table, 0) > 0);
-    match may_be_cleared || !cx.get(table, key).is_nil() {
-        true => Ok(()),
-        false => Err(cx.throw("invalid key to 'next'")),
-    }
-}
-
-/// Adds `change` to the number of the table's open walks, and gives the result.
-fn count_open_walks(stack: &Stack<'_>, table: Table, change: i64) -> i64 {
-    let open = stack.weak_table(&OPEN_WALKS, "k");
-    let count = stack.get(open, table).integer().unwrap_or(0) + change;
-    stack.set(open, table, (count > 0).then_some(count));
-    count
+/// Whether a walk can have given this key. It may have been cleared since, and Lua forgets such a key
+/// at a moment that depends on hashes. After a load, any table may have been walked.
+fn may_have_been_given(cx: &mut Cx<'_>, walks: Table, table: Table, key: Value) -> bool {
+    let was_walked = cx.rt.is_restored || !cx.get(walks, table).is_nil();
+    !key.number().is_some_and(f64::is_nan) && (was_walked || cx.knows_key(table, key))
 }
 
 /// The least key needs no sorting, which keeps `next(t) == nil` linear.
@@ -249,7 +238,7 @@ fn first(stack: &mut Stack<'_>, table: Table) -> Outcome {
     if least.is_none() {
         return stack.give(Value::Nil);
     }
-    count_open_walks(stack, table, 1);
+
     let key = stack.get(holder, 1i64);
     stack.set(holder, 1i64, false);
     stack.give((key, stack.get(table, key)))

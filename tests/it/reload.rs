@@ -234,8 +234,15 @@ fn a_timeout_that_an_edit_puts_in_the_past_ends_the_phase_now() {
 
 #[test]
 fn what_the_top_level_registers_with_a_module_is_there_once() {
-    let hooks = "local list = {}
-        return { add = function(f) list[#list + 1] = f end, run = function() for _, f in ipairs(list) do f() end end }";
+    ["#list + 1", "n * 2", "'id' .. n", "f"].into_iter().for_each(check_registration);
+}
+
+fn check_registration(key: &str) {
+    let hooks = &format!(
+        "local list, n = {{}}, 0
+        local function run() for _, f in pairs(list) do f() end end
+        return {{ add = function(f) n = n + 1 list[{key}] = f end, run = run }}"
+    );
     let source = |word| {
         format!(
             "local hooks = require 'hooks' hooks.add(function() print('{word}') end) update = hooks.run"
@@ -273,4 +280,26 @@ fn a_file_that_no_enemy_uses_is_refused_if_its_top_level_fails() {
     assert_contains(editor.save("a.lua", "\nerror('oops')").unwrap_err(), "a.lua:2: oops");
     editor.spawn();
     assert_eq!(logs(&editor.sim), ["good"]);
+}
+
+#[test]
+fn a_registration_that_an_edit_removes_is_gone_and_parallel_lists_stay_in_step() {
+    let hooks = "local names, list = {}, {}
+        local function add(name, f) table.insert(names, name) table.insert(list, f) end
+        return { add = add, run = function() for n, f in ipairs(list) do f(#names == #list) end end }";
+    let source = |words: &[&str]| {
+        let add = |word| format!("hooks.add('x', function(same) print('{word}', same) end) ");
+        format!(
+            "local hooks = require 'hooks' update = hooks.run {}",
+            String::from_iter(words.iter().map(add))
+        )
+    };
+    let mut editor = Editor::new(&[("a.lua", &source(&["a", "b"])), ("hooks.lua", hooks)]);
+    editor.spawn();
+    editor.save("a.lua", &source(&["c", "d"])).unwrap();
+    editor.sim.step();
+    assert_eq!(logs(&editor.sim), ["c\ttrue", "d\ttrue"]);
+    editor.save("a.lua", &source(&["d"])).unwrap();
+    editor.sim.step();
+    assert!(matches!(logs(&editor.sim)[..], [only] if only.starts_with('d')));
 }

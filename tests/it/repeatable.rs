@@ -72,3 +72,17 @@ fn the_library_ignores_the_locale() {
     sim.spawn(Spawn::script("a.lua")).unwrap();
     assert_eq!(logs(&sim), ["1.5\t1.5 1.5 1.5\t1.5", "1.5\tnil\t1.5\ta"]);
 }
+
+#[test]
+fn a_loop_may_look_ahead_and_clear_keys_at_a_linear_cost() {
+    let (sim, _) = enemy(
+        "local t, last = {}, nil
+        for n = 1, 5000 do t[n] = true end
+        for key in pairs(t) do
+            if next(t, key) == nil then last = key end
+            t[key] = nil
+        end
+        print(last, next(t, 1))",
+    );
+    assert_eq!(logs(&sim), ["5000\tnil"]);
+}

@@ -2,7 +2,7 @@
 
 use super::{Capture, Via, key_class, portable_bits};
 use crate::bridge::point;
-use crate::graph::{is_claimed, libraries, same};
+use crate::graph::{claims, libraries, same};
 use crate::sandbox::visible_metatable;
 use crate::save::convert::to_saved;
 use crate::save::format::{Edit, Item, KeyClass};
@@ -41,7 +41,8 @@ impl Capture {
         let is_wanted = |stack: &Stack<'_>, key, value| {
             let is_plain =
                 !matches!(value, Value::Function(_) | Value::Userdata(_) | Value::Thread(_));
-            let is_fresh = value.table().is_none() || (takes_tables && !is_claimed(stack, value));
+            let is_fresh =
+                value.table().is_none() || (takes_tables && claims::get(stack, value).is_none());
             is_plain && is_fresh && libraries::is_addition(stack, key, value)
         };
         for (name, table) in libraries::tables(cx) {

@@ -5,7 +5,7 @@ use std::ffi::c_int;
 use mlua::ffi::{self, lua_State};
 
 use super::{Cx, Native};
-use crate::vm::{Push, Raise, Value};
+use crate::vm::{Push, Raise, Table, Value};
 
 /// A C function that applies `$operation` to its arguments and returns the value on top.
 macro_rules! operator {
@@ -46,6 +46,12 @@ impl Cx<'_> {
     /// `#value`.
     pub fn length(&mut self, value: Value) -> Result<Value, Raise> {
         self.eval(operator!(|state| ffi::lua_len(state, 1)), value)
+    }
+
+    /// Whether the table has this key, or has had it since it was last resized.
+    pub fn knows_key(&mut self, table: Table, key: Value) -> bool {
+        let next = operator!(|state| ffi::lua_next(state, 1));
+        self.is_table(table) && self.scope(|cx| cx.call(next, (table, key)).is_ok())
     }
 
     /// `a < b`.

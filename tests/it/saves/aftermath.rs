@@ -92,6 +92,7 @@ fn a_files_table_keeps_its_changes_and_identity_wherever_it_is_held() {
         ("held[{ { hp = 10 } }] = true", "next(held)[1]"),
         ("held[{}] = { hp = 10 }", "select(2, next(held))"),
         ("string.wall = { hp = 10 }", "string.wall"),
+        ("radiant.events.wall = { hp = 10 }", "radiant.events.wall"),
     ] {
         let source = format!(
             "local held = {{}} {hold}
@@ -142,4 +143,13 @@ fn a_phase_that_on_restore_leaves_starts_before_it_ends() {
         _ => None,
     });
     assert_eq!(events.collect::<Vec<_>>(), ["+one", "-one", "+two"]);
+}
+
+#[test]
+fn plain_values_that_a_script_keeps_in_a_library_are_saved() {
+    let source = "function on_spawn() math.pi, math.tau, radiant.log.level = 3, 6, 'all' end
+        function update() print(math.pi, math.tau, radiant.log.level) end";
+    let (_, mut twin, _) = twins(source, 0);
+    twin.tick(DT);
+    assert_eq!(logs(&mut twin), ["3\t6\tall"]);
 }

@@ -69,3 +69,13 @@ fn version_1_save_is_written_again_in_the_current_version() {
     assert_eq!(again.to_bytes()[6..8], Save::FORMAT_VERSION.to_le_bytes());
     assert_continues(loaded(&again));
 }
+
+#[test]
+fn a_released_save_finds_a_modules_objects_by_the_scripts_names() {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/save-v1-borrowed");
+    let mut host = ScriptHost::builder().asset_dir(folder).build().unwrap();
+    let bytes = std::fs::read(format!("{folder}/game.save")).unwrap();
+    host.load(&Save::from_bytes(&bytes).unwrap()).unwrap();
+    host.tick(super::DT);
+    assert_eq!(super::logs(&mut host), ["6\t6"]);
+}
