@@ -24,6 +24,14 @@ enum Sort {
 }
 
 impl Parts {
+    /// True if it holds nothing. A load leaves such an entry out, so it must act like no entry.
+    pub fn is_empty(&self) -> bool {
+        self.components.is_empty()
+            && self.observers.is_empty()
+            && self.component_data.is_null()
+            && self.entity_data.is_null()
+    }
+
     fn list(&mut self, sort: Sort) -> &mut Vec<(Name, Part)> {
         match sort {
             Sort::Component => &mut self.components,

@@ -134,7 +134,8 @@ impl Cx<'_> {
         }
         for &id in members {
             let script = self.rt.actor(id).and_then(|actor| actor.script);
-            if !reloaded.is_empty() && self.rt.components.parts.contains_key(&id) {
+            let parts = self.rt.components.parts.get(&id);
+            if !reloaded.is_empty() && parts.is_some_and(|parts| !parts.is_empty()) {
                 // One of its components' tasks may have failed.
                 self.revive(id);
             }

@@ -318,15 +318,9 @@ impl Cx<'_> {
                 .filter_map(|&item| self.scope(|cx| cx.restore_part(item, values)))
                 .collect::<Vec<_>>()
         });
-        if !(components.is_empty()
-            && observers.is_empty()
-            && component_data.is_null()
-            && entity_data.is_null())
-        {
-            self.rt.components.parts.insert(
-                id,
-                crate::component::Parts { components, observers, component_data, entity_data },
-            );
+        let parts = crate::component::Parts { components, observers, component_data, entity_data };
+        if !parts.is_empty() {
+            self.rt.components.parts.insert(id, parts);
         }
         Ok(())
     }

@@ -84,3 +84,21 @@ fn a_reload_revives_a_failed_listener_and_a_failed_interval() {
     game.sim.run(1.0);
     assert_eq!(game.printed(), "acted acted");
 }
+
+#[test]
+fn a_removed_component_is_no_reason_to_revive_its_entity_with_or_without_a_load() {
+    let script =
+        "function update(e) e:add_component('m:a') e:remove_component('m:a') error('broken') end";
+    for is_loaded in [false, true] {
+        let mut game =
+            Game::new(&[(FILE, &class("")), ("init.lua", "return {}"), ("/e.lua", script)]);
+        let id = game.sim.spawn(Spawn::script("e.lua").group("world")).unwrap();
+        game.steps(1);
+        assert_contains(only_fault(&game.sim), "broken");
+        if is_loaded {
+            game.sim.with_host(|host| host.save().and_then(|save| host.load(&save))).unwrap();
+        }
+        game.edit("init.lua", "return { edited = true }").unwrap();
+        assert!(game.sim.host().is_suspended(id), "loaded: {is_loaded}");
+    }
+}
