@@ -44,3 +44,9 @@ files["scripts/tests"] = lua_test
 files["src/bin/script-host/init/template/scripts/tests"] = lua_test
 files["src/bin/script-host/test/lua"] = { read_globals = { "__ask", "__compile" }, globals = { "__globals" } }
 files["src/bin/script-host/test/api.d.lua"] = { ignore = { "241" } }
+
+-- The fuzzer's templates use names that it fills in or declares, and variables that only the filled-in code reads.
+files["tests/scripts/programs"] = { ignore = { "113", "211", "512" } }
+
+-- The model test's mod is the global `m`, and its scripts spend their budget in empty loops.
+files["tests/scripts/model"] = { read_globals = { "m" }, ignore = { "542" } }

@@ -1,0 +1,179 @@
+//! Random calls on a host whose scripts misbehave. After each call, the host's events, two replicas
+//! and a twin loaded from a save must all agree with it.
+
+mod call;
+mod choose;
+mod ledger;
+mod replicas;
+mod saves;
+mod setup;
+mod twin;
+
+use script_host::{EntityId, Event, Save, ScriptHost};
+
+use crate::seeded::dice::Dice;
+use crate::seeded::{self, count};
+use call::Call;
+use ledger::Ledger;
+use replicas::Replicas;
+use setup::{Cast, Setup};
+use twin::Twin;
+
+const CALLS_PER_SEED: usize = 80;
+
+#[test]
+fn hosts_replicas_and_saves_agree() {
+    let goals = [
+        "budget fault",
+        "load fault",
+        "quota fault",
+        "runtime fault",
+        "death",
+        "phase ended",
+        "load",
+        "reload",
+        "component compared",
+        "service compared",
+        "twin compared",
+    ];
+    seeded::run("model::hosts_replicas_and_saves_agree", 12, &goals, |seed| {
+        let mut dice = Dice::from_seed(seed);
+        let setup = Setup::choose(&mut dice);
+        println!("{setup:?}");
+        let mut model = Model::new(setup);
+        for _ in 0..CALLS_PER_SEED {
+            let step = choose::step(&mut dice, &model.setup, &model.host);
+            println!("{step:?}");
+            model.step(&step);
+        }
+        model.step(&Step::SendDelta);
+    });
+}
+
+/// One thing that the game does.
+#[derive(Debug)]
+enum Step {
+    /// A call that the twin gets too.
+    Call(Call),
+    Save,
+    /// Loads the latest save, if there is one.
+    Load,
+    /// Saves, and loads that into a new twin.
+    ForkTwin,
+    SendDelta,
+    /// The late replica joins, or starts again.
+    SendSnapshot,
+}
+
+struct Model {
+    setup: Setup,
+    host: ScriptHost,
+    ledger: Ledger,
+    replicas: Replicas,
+    saved: Option<(Save, saves::Expected)>,
+    twin: Option<Twin>,
+    /// True if a listener may have stopped after a fault. A load would make it anew, so a twin
+    /// would rightly differ.
+    has_failed_listener: bool,
+    /// The entities that have had no health since the last tick ended.
+    overdue: Vec<EntityId>,
+}
+
+impl Model {
+    fn new(setup: Setup) -> Self {
+        let mut host = setup.builder().build().unwrap();
+        let mut ledger = Ledger::for_server();
+        host.drain_events().for_each(|event| ledger.record(&event));
+        let replicas = Replicas::new(&setup, &mut host);
+        Self {
+            setup,
+            host,
+            ledger,
+            replicas,
+            saved: None,
+            twin: None,
+            has_failed_listener: false,
+            overdue: Vec::new(),
+        }
+    }
+
+    fn step(&mut self, step: &Step) {
+        match step {
+            Step::Call(call) => self.call(call),
+            Step::Save => self.saved = saves::save(&mut self.host, self.setup.cast),
+            Step::Load => {
+                if let Some((save, expected)) = &self.saved
+                    && saves::load(&mut self.host, save, expected)
+                {
+                    (self.twin, self.has_failed_listener) = (None, false);
+                    self.overdue.clear();
+                }
+            }
+            Step::ForkTwin => {
+                // A load renews the tick's budget and quotas, and so does this.
+                self.call(&Call::Tick(0.0));
+                let can_follow = self.setup.cast == Cast::Saveable && !self.has_failed_listener;
+                self.twin = Twin::fork(&self.setup, &mut self.host).filter(|_| can_follow);
+            }
+            Step::SendDelta => self.replicas.send_delta(&mut self.host),
+            Step::SendSnapshot => self.replicas.send_snapshot(&self.setup, &mut self.host),
+        }
+        self.drain();
+    }
+
+    fn call(&mut self, call: &Call) {
+        let result = call.apply(&mut self.host, &self.setup);
+        println!("    {result:?}");
+        let events = self.drain();
+        if let Some(twin) = &mut self.twin {
+            twin.follow(call, &self.setup, &mut self.host, &result, &events);
+        }
+        self.assert_none_lingers(call, &events);
+    }
+
+    /// An entity with no health dies at once if the game took it, and at the end of the tick if a
+    /// script did. The callbacks of the spawns and removals at that end are too late for it, so
+    /// their victims last one more tick.
+    fn assert_none_lingers(&mut self, call: &Call, events: &[Event]) {
+        let drained = self.host.states().filter(|(_, state)| state.health <= 0.0);
+        let drained: Vec<_> = drained.map(|(id, _)| id).collect();
+        self.overdue.retain(|id| drained.contains(id));
+        match *call {
+            Call::Tick(dt) if dt > 0.0 => {
+                let has_late_callbacks = events.iter().any(|event| {
+                    use Event::{Despawned, Died, Fault, Spawned};
+                    matches!(event, Spawned { .. } | Died { .. } | Despawned { .. } | Fault(_))
+                });
+                assert!(self.overdue.is_empty(), "{:?} linger for a second tick", self.overdue);
+                assert!(has_late_callbacks || drained.is_empty(), "{drained:?} linger");
+                self.overdue = drained;
+            }
+            Call::Hit(id, _) | Call::SetHealth(id, 0.0) => {
+                assert!(!drained.contains(&id), "{id} lingers with no health");
+            }
+            _ => {}
+        }
+    }
+
+    fn drain(&mut self) -> Vec<Event> {
+        let events: Vec<_> = self.host.drain_events().collect();
+        for event in &events {
+            match event {
+                Event::Fault(fault) => {
+                    println!("    {fault}");
+                    count(format!("{} fault", fault.kind));
+                    let callback = fault.callback.as_deref().unwrap_or("");
+                    self.has_failed_listener |= setup::is_listener(callback);
+                }
+                Event::Died { .. } => count("death"),
+                Event::PhaseEnded { .. } => count("phase ended"),
+                Event::Reloaded { .. } => count("reload"),
+                _ => {}
+            }
+            self.ledger.record(event);
+        }
+        let phase = |id| self.host.info(id).unwrap().phase.clone();
+        self.ledger.assert_matches(self.host.states().map(|(id, _)| (id, phase(id))));
+        events
+    }
+}

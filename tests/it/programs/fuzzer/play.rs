@@ -1,0 +1,101 @@
+//! Runs a program on a host and a replica, under small limits.
+
+use std::time::Duration;
+
+use script_host::serde_json::json;
+use script_host::{
+    EntityId, Event, HostBuilder, MemoryAssets, Player, Replica, Result, Save, ScriptHost, Spawn,
+};
+
+use super::generate::FIXED_FILES;
+use super::{Program, Step};
+
+pub struct Game {
+    host: ScriptHost,
+    replica: Replica,
+}
+
+/// What one step gave.
+pub struct Outcome {
+    pub events: Vec<Event>,
+    /// The events, the step's result and the entities' states, as text to compare.
+    pub lines: Vec<String>,
+}
+
+fn builder(program: &Program) -> HostBuilder {
+    let assets: MemoryAssets = FIXED_FILES.into_iter().collect();
+    program.files.iter().for_each(|(path, text)| assets.insert(path, text));
+    ScriptHost::builder()
+        .assets(assets)
+        .kind("a", Spawn::script("a.lua"))
+        .kind("b", Spawn::script("b.lua").group("world"))
+        .lenient_saves(true)
+        .max_instructions(30_000)
+        .max_tick_instructions(300_000)
+        // Out of reach, so that it cannot hide work that the budget does not count.
+        .max_callback_time(Duration::from_secs(3600))
+        .max_memory(1 << 20)
+        .max_group_memory(2 << 20)
+        .max_outputs(600)
+        .max_payload(64 << 10)
+        .max_tasks(40)
+        .max_entities(10)
+        .max_vms(6)
+        .max_events(2000)
+}
+
+impl Game {
+    pub fn new(program: &Program) -> Self {
+        let mut host = builder(program).build().unwrap();
+        host.set_players([Player::new(0, [100.0, 300.0])]);
+        let mut replica = builder(program).build_replica().unwrap();
+        replica.apply_snapshot(&host.snapshot()).unwrap();
+        Self { host, replica }
+    }
+
+    pub fn play(&mut self, step: &Step) -> Outcome {
+        let result = self.apply(*step);
+        let events: Vec<_> = self.host.drain_events().chain(self.replica.drain_events()).collect();
+        let mut lines: Vec<_> = events.iter().map(|event| format!("{event:?}")).collect();
+        lines.push(format!("{result:?}"));
+        lines.extend(self.host.states().map(|state| format!("{state:?}")));
+        Outcome { events, lines }
+    }
+
+    /// Gives the step's result as text, if it has one.
+    fn apply(&mut self, step: Step) -> Result<String> {
+        let host = &mut self.host;
+        let ids: Vec<_> = host.states().map(|(id, _)| id).collect();
+        let id =
+            |place: usize| *ids.get(place % ids.len().max(1)).unwrap_or(&EntityId::from_bits(0));
+        match step {
+            Step::Spawn { script, group, component } => {
+                let spawn = group.into_iter().fold(Spawn::script(script), Spawn::group);
+                let add = |spawn: Spawn, name| spawn.component(name, json!({ "n": 1 }));
+                host.spawn(component.into_iter().fold(spawn, add))?;
+            }
+            Step::Tick(dt) => host.tick(dt),
+            Step::Hit(place, damage) => {
+                return Ok(format!("{:?}", host.hit(id(place), damage, 0)?));
+            }
+            Step::Kill(place) => host.kill(id(place))?,
+            Step::Despawn(place) => host.despawn(id(place))?,
+            Step::Send(place, name) => host.send(id(place), name, json!({ "n": [1, 2] }))?,
+            Step::Call(place) => return Ok(host.call(id(place), "poke", &[])?.to_string()),
+            Step::CallFunction(place) => {
+                let args = [json!({ "$entity": id(place) })];
+                return Ok(host.call_function("m:ask", json!({}), &args)?.to_string());
+            }
+            Step::ResumeAll => ids.iter().try_for_each(|&id| host.resume(id))?,
+            Step::Reload(path) => host.reload(path)?,
+            Step::SaveAndLoad => {
+                let bytes = host.save()?.to_bytes();
+                host.load(&Save::from_bytes(&bytes).unwrap())?;
+                return Ok(host.checksum()?.to_string());
+            }
+            Step::Replicate => self.replica.apply_delta(&host.take_delta()).unwrap(),
+            Step::Clear => host.clear(),
+        }
+        Ok(String::new())
+    }
+}

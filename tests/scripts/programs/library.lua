@@ -1,0 +1,2 @@
+BLOCK()
+return { run = FUNCTION, data = DATA }
