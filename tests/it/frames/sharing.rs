@@ -30,6 +30,7 @@ fn host(size: usize) -> ScriptHost {
         ("scripts/mods/m/part.lua", "return class()"),
         ("mother.lua", script),
     ])
+    .max_payload(usize::MAX)
     .build()
     .unwrap()
 }
