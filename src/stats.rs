@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use crate::Name;
+use crate::runtime::Cx;
 use crate::runtime::Runtime;
-use crate::vm::Cx;
 use crate::world::Owner;
 
 /// What a host holds, and what each script costs.
@@ -70,39 +70,35 @@ fn entry(profile: &mut Profile, name: Name) -> &mut ScriptStats {
 impl Runtime {
     pub fn stats(&self) -> Stats {
         let mut profile = self.profile.clone();
-        for (_, actor) in self.actors.iter() {
-            let stats = entry(&mut profile, self.name_of(Owner::Entity(actor.id)));
-            stats.entities += 1;
-            stats.memory +=
-                self.realms.get(actor.realm).map_or(0, |realm| realm.memory / realm.members.max(1));
+        for (_, vm) in self.vm_states() {
+            for (_, actor) in &vm.entities {
+                let stats = entry(&mut profile, self.name_of(Owner::Entity(actor.id)));
+                stats.entities += 1;
+                stats.memory += vm.memory / vm.entities.len();
+            }
         }
         let mut scripts: Vec<ScriptStats> = profile.into_values().collect();
         scripts.sort_by_key(|stats| std::cmp::Reverse((stats.time, stats.memory)));
         let (entities, vms, memory) =
-            (self.world.entities.announced_len(), self.realms.len(), self.realms.memory);
+            (self.world.entities.announced_len(), self.realms.len(), self.realms.memory());
         Stats { entities, vms, memory, scripts }
     }
 
     fn name_of(&self, owner: Owner) -> Name {
         let name = match owner {
             Owner::Entity(id) => {
-                let script = self
-                    .actor(id)
-                    .and_then(|actor| self.realms.get(actor.realm)?.files.get(actor.script?.file));
+                let script =
+                    self.actor(id).and_then(|actor| self.vm_of(id)?.files.get(actor.script?));
                 script
                     .map(|file| &file.path)
                     .or_else(|| Some(&self.world.entities.get(id)?.info().kind))
             }
             Owner::Service(_) => {
-                self.components.services.keys().find(|name| self.owner_named(name) == owner)
+                self.vm.components.services.keys().find(|name| self.owner_named(name) == owner)
             }
-            Owner::File(_) => self
-                .realms
-                .current()
-                .files
-                .iter()
-                .find(|file| file.owner == owner)
-                .map(|file| &file.path),
+            Owner::File(_) => {
+                self.vm.files.iter().find(|file| file.owner == owner).map(|file| &file.path)
+            }
             Owner::Host => None,
         };
         name.cloned().unwrap_or_else(|| "(other)".into())

@@ -3,7 +3,8 @@
 use glam::Vec2;
 
 use crate::bridge::{Rest, Target, declare};
-use crate::vm::{Cx, Outcome, Raise, Returned};
+use crate::runtime::Cx;
+use crate::vm::{Outcome, Raise, Returned};
 use crate::world::{Life, Request};
 use crate::{Action, Event, LogLevel, Name, sandbox};
 

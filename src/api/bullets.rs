@@ -2,9 +2,9 @@
 
 use glam::{DVec2, Vec2};
 
-use crate::Action;
 use crate::bridge::{Payload, declare, point};
-use crate::vm::{Cx, Outcome, Returned};
+use crate::runtime::Cx;
+use crate::vm::{Outcome, Returned};
 use crate::world::Fan;
 
 declare! {
@@ -16,7 +16,7 @@ declare! {
         cx.spend_on_events(1, data.weight)?;
         let direction = point::unit(DVec2::new(dx, dy)).unwrap_or(DVec2::NEG_X);
         let velocity = (direction * f64::from(speed)).as_vec2();
-        cx.rt.world.act(Action::SpawnBullet { position: Vec2::new(x, y), velocity, data: data.json });
+        cx.rt.world.shoot(cx.rt.world.emitter(), Vec2::new(x, y), velocity, data.json);
         Ok(Returned::NOTHING)
     }
 
@@ -42,6 +42,6 @@ fn fire(cx: &mut Cx<'_>, origin: Vec2, fan: Fan, speed: f32, data: Payload) -> O
     // The bullets share one copy of the data.
     cx.spend_on_events(fan.count, data.weight)?;
     let world = &mut cx.rt.world;
-    world.shoot(world.emitter(), origin, fan, speed, &data.json);
+    world.shoot_fan(world.emitter(), origin, fan, speed, &data.json);
     Ok(Returned::NOTHING)
 }

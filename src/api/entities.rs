@@ -5,8 +5,9 @@ use glam::Vec2;
 use crate::bridge::json::TypedPayload;
 use crate::bridge::{Payload, Target, declare, handle, json};
 use crate::level::Definition;
+use crate::runtime::Cx;
 use crate::runtime::Resolved;
-use crate::vm::{Cx, Raise, Returned, Value, fail};
+use crate::vm::{Raise, Returned, Value, fail};
 use crate::world::{Life, Message, Request, Seedling};
 use crate::{EntityId, Error, FaultKind, Json, Name, Spawn};
 
@@ -78,9 +79,9 @@ declare! {
         }
         cx.spend_quota(1, weight)?;
         let world = &mut cx.rt.world;
-        world.payload_held += weight;
+
         let from = world.accounts.current.entity();
-        world.mail.push_back(Message { from, to: target.0, name, data, has_typed_keys: true, weight });
+        world.mail.push(Message { from, to: target.0, name, data, has_typed_keys: true, weight });
         cx.give(true)
     }
 }
@@ -111,7 +112,7 @@ impl Cx<'_> {
         let weight = weight + waypoints * size_of::<Vec2>();
         self.spend_quota(1, weight)?;
         self.charge(SPAWN_COST)?;
-        if definition.group.is_some() && definition.group == self.rt.realms.current().group {
+        if definition.group.is_some() && definition.group == self.rt.vm.group {
             self.fault_if_full().map_err(|fault| self.kill(fault.kind, fault.message))?;
         }
         self.check_time()?;
@@ -122,8 +123,7 @@ impl Cx<'_> {
         let world = &mut self.rt.world;
         if let (Some(slot), Ok(weight)) = (world.entities.slot(seedling.id), u32::try_from(weight))
         {
-            world.entities[slot].weight = weight;
-            world.payload_held += weight as usize;
+            world.entities.raise_weight(slot, weight);
         }
         Ok(seedling)
     }

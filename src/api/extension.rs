@@ -8,7 +8,9 @@ use serde_json::{Map, Value as JsonValue};
 use crate::bridge::declare::{first_argument, name_parameter};
 use crate::bridge::{Param, Payload, Target, json, mismatch};
 use crate::json::nests_deeper;
-use crate::vm::{Cx, Native, Outcome, Raise, Returned, Value, fail, native};
+use crate::runtime::Cx;
+use crate::runtime::native;
+use crate::vm::{Native, Outcome, Raise, Returned, Value, fail};
 use crate::{Action, EntityId, Error, Json, Name, Result};
 
 /// The name, parameters and documentation of a function that a game adds for its scripts.

@@ -4,23 +4,27 @@
 //! copied in and out around each call. Any other reads and writes the host's state through its
 //! metatable, and so needs no attention while it is idle.
 
-use slab::Slab;
-
 use super::entity_table::{self, VITAL_FIELDS};
 use crate::EntityId;
+use crate::runtime::Cx;
 use crate::runtime::Runtime;
-use crate::vm::{Cx, Handle, MOTION_FIELDS, Raise, Table, Value};
+use crate::vm::{Handle, Raise, Table, Value};
+use crate::world::VmId;
 
+/// The fields that are copied, in the order of every `[_; 5]` that holds them.
+pub(crate) const MOTION_FIELDS: [&str; 5] = ["x", "y", "vx", "vy", "rotation"];
 pub(crate) const ALL_FIELDS: u8 = 0b11111;
 
+#[derive(Clone)]
 pub(crate) struct Actor {
     pub id: EntityId,
     /// Its slot in the entity store.
     pub record: usize,
-    pub realm: usize,
+    pub realm: VmId,
     pub table: Handle,
     pub params: Handle,
-    pub script: Option<ScriptRef>,
+    /// The index of its script among the VM's files.
+    pub script: Option<usize>,
     /// When a fault stopped its script, if one has.
     pub suspended_at: Option<f64>,
     /// When its tasks or its phase next need a turn.
@@ -31,28 +35,9 @@ pub(crate) struct Actor {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct ScriptRef {
-    /// The file's index in its realm.
-    pub file: usize,
-    pub env: Handle,
-}
-
-#[derive(Clone, Copy)]
 pub(crate) struct Mirror {
     pub motion: [f32; 5],
     pub vitals: [f32; 2],
-}
-
-#[derive(Default)]
-pub(crate) struct Actors {
-    actors: Slab<Actor>,
-    /// By slot: the time from which the actor needs a turn. Apart, so that a sleeper is skipped
-    /// without being touched.
-    wake: Vec<f64>,
-    /// Those that have ever needed a turn, in spawn order once tidied.
-    roster: Vec<(EntityId, u32)>,
-    departed: usize,
-    out_of_order: bool,
 }
 
 impl Actor {
@@ -69,88 +54,21 @@ impl Actor {
     }
 }
 
-impl Actors {
-    pub fn get(&self, slot: usize) -> Option<&Actor> {
-        self.actors.get(slot)
-    }
-
-    /// Whether `slot` still holds the actor `id`, which any Lua call may have removed.
-    #[inline]
-    pub fn holds(&self, slot: usize, id: EntityId) -> bool {
-        self.get(slot).is_some_and(|actor| actor.id == id)
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (usize, &Actor)> {
-        self.actors.iter()
-    }
-
-    /// Works out from when the actor needs a turn.
+impl Runtime {
+    /// Works out from when an entity of the selected VM needs to run.
     pub fn update_wake(&mut self, slot: usize) {
-        let actor = &mut self.actors[slot];
+        let actor = &mut self.vm.entities[slot];
         let time = match actor.suspended_at {
             Some(_) => f64::INFINITY,
             None if actor.is_mirrored() => f64::NEG_INFINITY,
             None => actor.tasks_due,
         };
-        self.wake[slot] = time;
         if time < f64::INFINITY && !std::mem::replace(&mut actor.on_roster, true) {
-            self.out_of_order |= self.roster.last().is_some_and(|&(last, _)| last > actor.id);
-            self.roster.push((actor.id, slot as u32));
+            self.update_order.add(actor.id, actor.record);
         }
-    }
-
-    /// Readies the roster for a tick, and gives its length.
-    pub fn tidy_roster(&mut self) -> usize {
-        if self.departed * 2 > self.roster.len() {
-            let mut roster = std::mem::take(&mut self.roster);
-            roster.retain(|&(id, slot)| self.holds(slot as usize, id));
-            (self.roster, self.departed) = (roster, 0);
+        if actor.on_roster {
+            self.update_order.set_wake(actor.record, time);
         }
-        if std::mem::take(&mut self.out_of_order) {
-            self.roster.sort_unstable();
-        }
-        self.roster.len()
-    }
-
-    /// Moves the start of `places` to the next place on the roster whose actor is due by `horizon`.
-    #[inline]
-    pub fn next_due(&self, places: &mut std::ops::Range<usize>, horizon: f64) -> Option<usize> {
-        let is_due = |&(id, slot): &(EntityId, u32)| {
-            self.wake[slot as usize] <= horizon && self.holds(slot as usize, id)
-        };
-        places.start += self.roster[places.clone()].iter().position(is_due)?;
-        Some(self.roster[places.start].1 as usize)
-    }
-}
-
-impl std::ops::Index<usize> for Actors {
-    type Output = Actor;
-
-    #[inline]
-    fn index(&self, slot: usize) -> &Actor {
-        &self.actors[slot]
-    }
-}
-
-impl std::ops::IndexMut<usize> for Actors {
-    #[inline]
-    fn index_mut(&mut self, slot: usize) -> &mut Actor {
-        &mut self.actors[slot]
-    }
-}
-
-impl Runtime {
-    pub fn actor_slot(&self, id: EntityId) -> Option<usize> {
-        self.world.entities.get(id)?.actor.map(|slot| slot as usize)
-    }
-
-    pub fn actor(&self, id: EntityId) -> Option<&Actor> {
-        self.actor_slot(id).map(|slot| &self.actors[slot])
-    }
-
-    /// The slot of an actor that lives in the VM which is running.
-    pub fn local_actor(&self, id: EntityId) -> Option<usize> {
-        self.actor_slot(id).filter(|&slot| self.actors[slot].realm == self.realms.current)
     }
 }
 
@@ -167,12 +85,12 @@ impl Cx<'_> {
         record: usize,
         table: Table,
         params: Value,
-        script: Option<ScriptRef>,
+        script: Option<usize>,
     ) -> usize {
         let actor = Actor {
             id: self.rt.world.entities[record].id,
             record,
-            realm: self.rt.realms.current,
+            realm: self.rt.vm_id(),
             table: self.hold(table),
             params: self.hold(params),
             script,
@@ -181,31 +99,27 @@ impl Cx<'_> {
             mirror: None,
             on_roster: false,
         };
-        let actors = &mut self.rt.actors;
-        let slot = actors.actors.insert(actor);
-        actors.wake.resize(actors.wake.len().max(slot + 1), f64::INFINITY);
-        self.rt.world.entities[record].actor = Some(slot as u32);
-        self.rt.realms.current_mut().members += 1;
-        slot
+        let place = (actor.realm, self.rt.vm.entities.vacant_key() as u32);
+        self.rt.world.entities[record].actor = Some(place);
+        self.rt.vm.entities.insert(actor)
     }
 
     /// Lets go of an actor. Scripts that still have its table see its final state there.
     pub fn remove_actor(&mut self, slot: usize) {
         self.set_mirrored(slot, false);
         self.set_mirrored(slot, true);
-        let actors = &mut self.rt.actors;
-        let actor = actors.actors.remove(slot);
-        actors.wake[slot] = f64::INFINITY;
-        actors.departed += usize::from(actor.on_roster);
+        let actor = self.rt.vm.entities.remove(slot);
+        if actor.on_roster {
+            self.rt.update_order.remove(actor.record);
+        }
         self.rt.world.entities[actor.record].actor = None;
-        self.rt.realms.current_mut().members -= 1;
         self.release(actor.table);
         self.release(actor.params);
     }
 
     /// Moves the host's fields into the table, or drops them from it unread.
     pub fn set_mirrored(&mut self, slot: usize, mirrored: bool) {
-        let actor = &self.rt.actors[slot];
+        let actor = &self.rt.vm.entities[slot];
         if actor.is_mirrored() == mirrored {
             return;
         }
@@ -215,20 +129,20 @@ impl Cx<'_> {
             vitals: entities[actor.record].vitals(),
         });
         self.scope(|cx| {
-            let table = cx.load_table(cx.rt.actors[slot].table);
+            let table = cx.load_table(&cx.rt.vm.entities[slot].table);
             for (index, name) in MOTION_FIELDS.into_iter().enumerate() {
                 cx.set(table, name, mirror.map(|mirror| mirror.motion[index]));
             }
             cx.write_vitals(table, mirror.map(|mirror| mirror.vitals));
         });
-        self.rt.actors[slot].mirror = mirror;
+        self.rt.vm.entities[slot].mirror = mirror;
     }
 
     /// Gives a loaded actor the mirror that goes with the fields which its table was saved with.
     pub fn restore_mirror(&mut self, slot: usize, mirror: Option<Mirror>) {
-        self.rt.actors[slot].mirror = mirror;
+        self.rt.vm.entities[slot].mirror = mirror;
         self.write_vitals(
-            self.load_table(self.rt.actors[slot].table),
+            self.load_table(&self.rt.vm.entities[slot].table),
             mirror.map(|mirror| mirror.vitals),
         );
     }
@@ -246,7 +160,7 @@ impl Cx<'_> {
     /// written one of those fields since, and that write wins.
     #[inline(always)]
     pub fn fields_in(&mut self, slot: usize, table: Table, is_shared: bool) -> Result<(), Raise> {
-        let actor = &self.rt.actors[slot];
+        let actor = &self.rt.vm.entities[slot];
         let (record, Some(mirror)) = (actor.record, actor.mirror) else {
             return Ok(());
         };
@@ -259,23 +173,26 @@ impl Cx<'_> {
                 changed &= !taken;
             }
         }
-        self.write_motion(table, motion, changed);
+        self.write_fields(table, motion, changed);
         let vitals = self.rt.world.entities[record].vitals();
         if vitals != mirror.vitals {
             self.write_vitals(table, Some(vitals));
         }
-        self.rt.actors[slot].mirror = Some(Mirror { motion, vitals });
+        self.rt.vm.entities[slot].mirror = Some(Mirror { motion, vitals });
         Ok(())
     }
 
     /// Fields out: takes what scripts have changed among `which`, and gives those fields' bits.
     #[inline(always)]
     pub fn fields_out(&mut self, slot: usize, table: Table, which: u8) -> Result<u8, Raise> {
-        let actor = &mut self.rt.actors[slot];
+        if !self.rt.vm.entities[slot].is_mirrored() {
+            return Ok(0);
+        }
+        let found = self.read_fields(table, which);
+        let actor = &mut self.rt.vm.entities[slot];
         let (record, Some(mirror)) = (actor.record, &mut actor.mirror) else {
             return Ok(0);
         };
-        let found = self.stack.read_motion(table, which);
         let changed = differences(found, mirror.motion) & which;
         if changed == 0 {
             return Ok(0);
@@ -299,29 +216,31 @@ impl Cx<'_> {
     fn refuse_fields(&self, table: Table, bad: u8, last_good: [f32; 5]) -> Raise {
         let field = bad.trailing_zeros() as usize;
         let raise = entity_table::bad_motion(self, field, self.get(table, MOTION_FIELDS[field]));
-        self.write_motion(table, last_good, bad);
+        self.write_fields(table, last_good, bad);
         raise
     }
 
     /// Shows what the host has changed in the entity's table at once, if the table is in this VM.
     pub fn refresh_fields(&mut self, id: EntityId) {
         if let Some(slot) =
-            self.rt.local_actor(id).filter(|&slot| self.rt.actors[slot].is_mirrored())
+            self.rt.local_actor(id).filter(|&slot| self.rt.vm.entities[slot].is_mirrored())
         {
             // It reads nothing from the table, so it finds no bad field there.
-            let _ =
-                self.scope(|cx| cx.fields_in(slot, cx.load_table(cx.rt.actors[slot].table), false));
+            let _ = self.scope(|cx| {
+                cx.fields_in(slot, cx.load_table(&cx.rt.vm.entities[slot].table), false)
+            });
         }
     }
 
     /// Brings an entity's table and the host into agreement, if the table is in this VM.
     pub fn sync(&mut self, id: EntityId) -> Result<(), Raise> {
-        let mirrored = self.rt.local_actor(id).filter(|&slot| self.rt.actors[slot].is_mirrored());
+        let mirrored =
+            self.rt.local_actor(id).filter(|&slot| self.rt.vm.entities[slot].is_mirrored());
         let Some(slot) = mirrored else {
             return Ok(());
         };
         self.scope(|cx| {
-            let table = cx.load_table(cx.rt.actors[slot].table);
+            let table = cx.load_table(&cx.rt.vm.entities[slot].table);
             cx.fields_out(slot, table, ALL_FIELDS)?;
             cx.fields_in(slot, table, false)
         })

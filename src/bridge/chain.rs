@@ -1,6 +1,7 @@
 //! A script's own metatable, chained behind one of ours that must stay in place.
 
-use crate::vm::{Cx, Key, Raise, Stack, Table, Value, fail};
+use crate::runtime::Cx;
+use crate::vm::{Key, Raise, Stack, Table, Value, fail};
 
 /// In a metatable of ours: the metatable that the script thinks it has set.
 pub(crate) static CLASS: Key = Key("class");

@@ -1,6 +1,7 @@
 //! One declaration per API function, from which its binding and its documentation are made.
 
-use crate::vm::{Class, Cx, Native, Outcome, Raise, Stack, Value};
+use crate::runtime::Cx;
+use crate::vm::{Class, Native, Outcome, Raise, Stack, Value};
 
 use super::Param;
 
@@ -37,7 +38,8 @@ macro_rules! declare {
         $(#[$meta])*
         $visibility static $list: &[$crate::bridge::Declaration] = &[$({
             use $crate::bridge::declare;
-            use $crate::vm::{Cx, Outcome, native};
+            use $crate::runtime::{Cx, native};
+                use $crate::vm::Outcome;
 
             #[inline]
             fn body($cx: &mut Cx<'_>, _position: &mut usize) -> Outcome {
@@ -69,7 +71,7 @@ pub(crate) use declare;
 /// The metamethods of a class that has only the methods of these lists.
 macro_rules! methods {
     ($($list:expr),+) => {
-        &[("__index", $crate::vm::native!(|cx| {
+        &[("__index", $crate::runtime::native!(|cx| {
             let name = cx.arg_bytes(1).unwrap_or_default();
             cx.give([$($list),+].into_iter().find_map(|list| $crate::bridge::declare::find(list, name)))
         }))]
@@ -109,7 +111,8 @@ pub(crate) fn name_parameter(raise: Raise, name: &str) -> Raise {
 }
 
 /// The class of the `game` object.
-pub(crate) static GAME: Class = Class::new("Game", &[("__index", crate::vm::native!(game_index))]);
+pub(crate) static GAME: Class =
+    Class::new("Game", &[("__index", crate::runtime::native!(game_index))]);
 
 fn game_index(cx: &mut Cx<'_>) -> Outcome {
     let name = cx.arg_bytes(1).and_then(|name| str::from_utf8(name).ok()).unwrap_or_default();

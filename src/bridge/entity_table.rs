@@ -8,9 +8,10 @@ use super::chain::{self, CLASS};
 use super::declare::find;
 use super::mismatch;
 use crate::EntityId;
-use crate::vm::{
-    Cx, Key, MOTION_FIELDS, Native, Outcome, Raise, Returned, Stack, Table, Value, fail, native,
-};
+use crate::bridge::MOTION_FIELDS;
+use crate::runtime::Cx;
+use crate::runtime::native;
+use crate::vm::{Key, Native, Outcome, Raise, Returned, Stack, Table, Value, fail};
 use crate::world::Entities;
 
 /// In the metatable: the entity's id.
@@ -216,7 +217,7 @@ fn write_motion(cx: &mut Cx<'_>, entity: Table, index: usize, value: Value) -> R
         _ if !cx.rt.config.is_server => fail!("a renderer cannot move its entity"),
         Some(actor) if !actor.is_mirrored() => {
             let slot = actor.record;
-            cx.rt.world.entities.set_fields(slot, index, &[number]);
+            cx.rt.world.entities.set_motion_field(slot, index, number);
         }
         _ => cx.set(entity, MOTION_FIELDS[index], value),
     }

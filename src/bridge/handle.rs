@@ -3,7 +3,9 @@
 use super::declare::declare;
 use super::{Target, entity_table};
 use crate::EntityId;
-use crate::vm::{Class, Cx, Key, Outcome, Stack, Value, fail, native};
+use crate::runtime::Cx;
+use crate::runtime::native;
+use crate::vm::{Class, Key, Outcome, Stack, Value, fail};
 
 pub(crate) static ENTITY: Class = Class::new(
     "EntityHandle",

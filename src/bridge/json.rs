@@ -2,9 +2,11 @@
 
 use serde_json::{Map, Number, Value as JsonValue, json};
 
-use super::{Param, entity_of, point};
+use super::Param;
+use super::walker::{Plain, Refusal, SLOTS_PER_LEVEL, Walker};
 use crate::limits::{exceeded, too_deep};
-use crate::vm::{Cx, Operand, Raise, Stack, Table, Value, fail};
+use crate::runtime::Cx;
+use crate::vm::{Operand, Raise, Stack, Table, Value, fail};
 use crate::world::Message;
 use crate::{FaultKind, Json};
 
@@ -14,8 +16,6 @@ const VALUE_WEIGHT: usize = 16;
 const OBJECT_WEIGHT: usize = 100;
 /// Looking at the `_sv` of this many instances costs one instruction.
 const INSTANCES_PER_INSTRUCTION: u64 = 16;
-/// The stack that one level of nesting takes.
-const SLOTS_PER_LEVEL: usize = 16;
 
 /// Data from a script, and its size as quotas count it.
 #[derive(Clone, Default)]
@@ -186,12 +186,11 @@ fn read(cx: &mut Cx<'_>, value: Value, purpose: Purpose) -> Result<Payload, Rais
     let limits = &cx.rt.config.limits;
     let mut reader = Reader {
         max_weight: limits.payload,
-        max_depth: limits.nesting,
+        walker: Walker::new(limits.nesting),
         purpose,
         weight: 0,
         has_integer_keys: false,
-        knows_holders: false,
-        open: Vec::new(),
+
         path: Vec::new(),
     };
     let mark = cx.mark();
@@ -216,14 +215,10 @@ fn read(cx: &mut Cx<'_>, value: Value, purpose: Purpose) -> Result<Payload, Rais
 
 struct Reader {
     max_weight: usize,
-    max_depth: usize,
+    walker: Walker,
     purpose: Purpose,
     weight: usize,
     has_integer_keys: bool,
-    /// Whether every instance has been looked at for a new `_sv`.
-    knows_holders: bool,
-    /// The tables that are being read, outermost first.
-    open: Vec<usize>,
     /// The way to a bad value, innermost first, gathered as the error comes out.
     path: Vec<String>,
 }
@@ -239,57 +234,36 @@ impl Reader {
     }
 
     fn read(&mut self, stack: &mut Stack<'_>, value: Value) -> Result<JsonValue, Raise> {
-        stack.reserve(SLOTS_PER_LEVEL)?;
         self.weigh(stack, VALUE_WEIGHT)?;
-        if let Some(id) = entity_of(stack, value) {
-            return Ok(id.to_bits().into());
-        }
         let number = |number| {
             Number::from_f64(number).ok_or_else(|| format!("is {number}, not a finite number"))
         };
-        Ok(match value {
-            Value::Nil => JsonValue::Null,
-            Value::Bool(flag) => flag.into(),
-            Value::Int(integer) => integer.into(),
-            Value::Float(float) => number(float)?.into(),
-            Value::Str(_) => self.read_text(stack, value)?.into(),
-            Value::Table(table) => {
-                let is_instance = self.purpose == Purpose::Inspection
-                    && stack.object(stack.get(table, "__saved_variables")).is_some();
+        let is_inspection = self.purpose == Purpose::Inspection;
+        Ok(match Plain::of(stack, value) {
+            Plain::Nil => JsonValue::Null,
+            Plain::Bool(flag) => flag.into(),
+            Plain::Int(integer) => integer.into(),
+            Plain::Float(float) => number(float)?.into(),
+            Plain::Bytes(bytes) => {
+                self.weigh(stack, bytes.len())?;
+                str::from_utf8(bytes).or(Err("is a string that is not UTF-8"))?.into()
+            }
+            Plain::Entity(id) => id.to_bits().into(),
+            Plain::Point(point) => json!({ "x": number(point.x)?, "y": number(point.y)? }),
+            Plain::Table(table) => {
+                let is_instance =
+                    is_inspection && stack.object(stack.get(table, "__saved_variables")).is_some();
                 let table =
                     stack.get(table, "_sv").table().filter(|_| is_instance).unwrap_or(table);
-                if self.open.contains(&stack.address(table)) {
-                    fail!("is a table that contains itself");
+                match self.walker.enter(stack, table)? {
+                    Some(Refusal::Cycle) => fail!("is a table that contains itself"),
+                    Some(Refusal::TooDeep) => fail!("{}", too_deep(self.walker.max_depth)),
+                    None => self.read_table(stack, table).inspect(|_| self.walker.leave())?,
                 }
-                if self.open.len() >= self.max_depth {
-                    fail!("{}", too_deep(self.max_depth));
-                }
-                self.open.push(stack.address(table));
-                let json = self.read_table(stack, table)?;
-                self.open.pop();
-                json
             }
-            _ => match point::get(stack, value) {
-                Some(point) => json!({ "x": number(point.x)?, "y": number(point.y)? }),
-                None if self.purpose == Purpose::Inspection && stack.object(value).is_some() => {
-                    JsonValue::Null
-                }
-                None => fail!("is {}", stack.describe(value)),
-            },
+            Plain::Other if is_inspection && stack.object(value).is_some() => JsonValue::Null,
+            Plain::Other => fail!("is {}", stack.describe(value)),
         })
-    }
-
-    fn read_text(&mut self, stack: &Stack<'_>, value: Value) -> Result<String, Raise> {
-        self.weigh(stack, stack.bytes(value).map_or(0, <[u8]>::len))?;
-        Ok(stack.text(value).ok_or("is a string that is not UTF-8")?.to_owned())
-    }
-
-    fn is_saved_variables(&mut self, stack: &mut Stack<'_>, table: Table) -> Result<bool, Raise> {
-        if stack.holder_of(table).is_none() && !std::mem::replace(&mut self.knows_holders, true) {
-            let instances = stack.find_new_saved_variables();
-            stack.charge(instances / INSTANCES_PER_INSTRUCTION)?;
-        }
-        Ok(stack.holder_of(table).is_some())
     }
 
     /// A table whose keys are exactly 1 to n is an array. Any other, the empty one too, is an object.
@@ -312,11 +286,10 @@ impl Reader {
         // A payload may reach clients, and the private fields of an `_sv` must not.
         let is_private =
             |key: &Result<i64, String>| key.as_ref().is_err_and(|name| name.starts_with('_'));
-        if self.purpose != Purpose::Inspection
-            && keys.iter().any(is_private)
-            && self.is_saved_variables(stack, table)?
-        {
-            keys.retain(|key| !is_private(key));
+        if self.purpose != Purpose::Inspection && keys.iter().any(is_private) {
+            let (holder, searched) = self.walker.holder_of(stack, table);
+            stack.charge(searched / INSTANCES_PER_INSTRUCTION)?;
+            keys.retain(|key| holder.is_none() || !is_private(key));
         }
         // In a fixed order, so that the first bad value is the same in every run.
         keys.sort_unstable();

@@ -9,11 +9,12 @@ pub(crate) mod json;
 mod param;
 pub(crate) mod point;
 mod quota;
+pub(crate) mod walker;
 
-pub(crate) use actor::{ALL_FIELDS, Actors, Mirror, ScriptRef};
+pub(crate) use actor::{ALL_FIELDS, Actor, MOTION_FIELDS, Mirror};
 pub(crate) use declare::{Declaration, declare};
 pub(crate) use json::Payload;
-pub(crate) use param::{Param, Rest, Target, mismatch, typed_param};
+pub(crate) use param::{Param, Rest, Target, mismatch, object_param, typed_param};
 
 use crate::EntityId;
 use crate::vm::{Stack, Value};

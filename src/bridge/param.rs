@@ -1,6 +1,7 @@
 //! The types that a declared function can take.
 
-use crate::vm::{Cx, Function, Raise, Run, Stack, Table, Value, fail};
+use crate::runtime::Cx;
+use crate::vm::{Function, Raise, Run, Stack, Table, Value, fail};
 use crate::{EntityId, Name};
 
 /// Names are kept by the host, so a script may not make them as large as it likes.
@@ -51,7 +52,7 @@ macro_rules! typed_param {
             const LUA_TYPE: &'static str = $lua_type;
 
             fn read(
-                cx: &mut $crate::vm::Cx<'_>,
+                cx: &mut $crate::runtime::Cx<'_>,
                 position: usize,
             ) -> Result<Self, $crate::vm::Raise> {
                 <$inner as $crate::bridge::Param>::read(cx, position).map(Self)
@@ -60,6 +61,24 @@ macro_rules! typed_param {
     };
 }
 pub(crate) use typed_param;
+
+/// Defines a [`Param`] for the id that an object of one of these classes carries.
+macro_rules! object_param {
+    ($visibility:vis $name:ident: $lua_type:literal, $expected:literal, $($class:expr),+) => {
+        $visibility struct $name(pub u64);
+
+        impl $crate::bridge::Param<'_> for $name {
+            const LUA_TYPE: &'static str = $lua_type;
+
+            fn read(cx: &mut $crate::runtime::Cx<'_>, position: usize) -> Result<Self, $crate::vm::Raise> {
+                let value = cx.arg(position);
+                let payload = [$(&$class),+].into_iter().find_map(|class| cx.payload(value, class));
+                Ok(Self(payload.ok_or_else(|| $crate::bridge::mismatch(cx, $expected, value))?[0]))
+            }
+        }
+    };
+}
+pub(crate) use object_param;
 
 params! {
     i64: "integer", "a whole number", |_, value| value.integer();
@@ -138,7 +157,7 @@ impl Param<'_> for Name {
     #[inline]
     fn read(cx: &mut Cx<'_>, position: usize) -> Result<Self, Raise> {
         let text = <&str>::read(cx, position)?;
-        Ok(cx.rt.world.names.intern(text))
+        Ok(cx.rt.names.intern(text))
     }
 }
 

@@ -4,7 +4,9 @@ use glam::DVec2;
 
 use super::declare::{declare, find, name_parameter};
 use super::{Param, mismatch};
-use crate::vm::{Class, Cx, Outcome, Raise, Returned, Stack, Value, fail, native};
+use crate::runtime::Cx;
+use crate::runtime::native;
+use crate::vm::{Class, Outcome, Raise, Returned, Stack, Value, fail};
 
 pub(crate) static POINT: Class = Class::new(
     "Vec2",

@@ -2,7 +2,8 @@
 
 use crate::FaultKind;
 use crate::limits::{exceeded, exceeded_by_loop, too_many_events};
-use crate::vm::{Cx, Raise};
+use crate::runtime::Cx;
+use crate::vm::Raise;
 
 /// The host keeps at most this share of its memory limit in scripts' payloads. As Rust values they
 /// take several times their counted size.
@@ -16,12 +17,13 @@ impl Cx<'_> {
         let usage = world.accounts.current_mut().usage(world.budget_period);
         usage.outputs = usage.outputs.saturating_add(outputs);
         usage.payload = usage.payload.saturating_add(payload);
+        let usage = *usage;
         let queued = (world.outbox.len()
             + world.mail.len()
             + world.requests.len()
-            + self.rt.components.subscriptions.deferred.len())
+            + self.rt.dispatcher.deferred_len())
         .saturating_add(outputs);
-        let held = (world.outbox.payload + world.payload_held).saturating_add(payload);
+        let held = world.payload_held().saturating_add(payload);
 
         let refusal = if usage.outputs > limits.outputs {
             let what = "actions, logs, spawns and messages in one tick";

@@ -5,8 +5,9 @@ use serde_json::Value as JsonValue;
 use crate::bridge::declare::methods;
 use crate::bridge::{Payload, declare, json};
 use crate::mods::Section;
+use crate::runtime::Cx;
 use crate::runtime::Runtime;
-use crate::vm::{Class, Cx, Outcome, Raise, Returned, Value, fail};
+use crate::vm::{Class, Outcome, Raise, Returned, Value, fail};
 use crate::{EntityId, Error, Json, Name, Result};
 
 /// Its payload is the number of the call that it belongs to.
@@ -39,7 +40,7 @@ fn answer(cx: &mut Cx<'_>, ResponseRef(this): ResponseRef, answer: Result<Json, 
     let Some([call, _]) = cx.payload(this, &RESPONSE) else {
         fail!("call it with `:` on a response");
     };
-    let response = &mut cx.rt.components.response;
+    let response = &mut cx.rt.hooks.response;
     if call != response.call || response.answer.is_some() {
         fail!("this call has been answered already");
     }
@@ -59,7 +60,7 @@ impl Runtime {
         let returned = self.enter(world, |cx| {
             cx.run_as(owner, name, |cx| cx.handle_call(&path, name, session, args))
         });
-        let response = &mut self.components.response;
+        let response = &mut self.hooks.response;
         response.call += 1;
         match (response.answer.take(), returned?) {
             (Some(Err(reason)), _) => Err(Error::Rejected { reason }),
@@ -84,7 +85,7 @@ impl Cx<'_> {
             fail!("{path} has no method `{method}`");
         }
         let session = json::to_lua(self, session)?;
-        let response = self.new_object(&RESPONSE, [self.rt.components.response.call, 0]);
+        let response = self.new_object(&RESPONSE, [self.rt.hooks.response.call, 0]);
         let args = args.iter().map(|arg| match arg["$entity"].as_u64().map(EntityId::from_bits) {
             Some(id) => Ok(self
                 .rt

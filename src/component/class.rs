@@ -1,8 +1,9 @@
 //! Classes.
 
 use crate::bridge::declare;
+use crate::runtime::Cx;
 use crate::sandbox::visible_metatable;
-use crate::vm::{Cx, Key, Outcome, Raise, Table, Value, Values};
+use crate::vm::{Key, Outcome, Raise, Table, Value, Values};
 
 /// How far `mixin` follows a chain of bases, which may be a cycle.
 const MAX_BASES: usize = 32;

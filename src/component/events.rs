@@ -1,60 +1,20 @@
 //! `radiant.events`, and the events that the host raises itself.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use super::subscription::{SUBSCRIPTION, Sender, Trigger};
 use crate::bridge::declare::name_parameter;
 use crate::bridge::{Rest, declare, entity_of, mismatch};
+use crate::runtime::Cx;
 use crate::runtime::Runtime;
-use crate::vm::{Cx, Handle, Outcome, Raise, Returned, Table, Value, Values};
+use crate::vm::{Handle, Outcome, Raise, Returned, Table, Value, Values};
 use crate::world::{Life, Request};
 use crate::{EntityId, Event, LogLevel, Name};
 
 /// An event that waits for the next tick.
+#[derive(Clone)]
 pub(crate) struct Deferred {
-    pub realm: usize,
     pub name: Name,
     /// A table with the sender at 0, and the arguments from 1 to its `n`.
     pub values: Handle,
-}
-
-/// The events that wait for the next tick, oldest first.
-#[derive(Default)]
-pub(crate) struct DeferredQueue {
-    events: BTreeMap<u64, Deferred>,
-    /// The realm and the number of each, so that a VM's own are found without a search.
-    by_realm: BTreeSet<(usize, u64)>,
-    count: u64,
-}
-
-impl DeferredQueue {
-    pub fn len(&self) -> usize {
-        self.events.len()
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = &Deferred> {
-        self.events.values()
-    }
-
-    pub fn push_back(&mut self, event: Deferred) {
-        self.count += 1;
-        self.by_realm.insert((event.realm, self.count));
-        self.events.insert(self.count, event);
-    }
-
-    /// The oldest event, if it is among the first `count` that were ever queued.
-    pub fn pop_among(&mut self, count: u64) -> Option<Deferred> {
-        let (number, event) =
-            self.events.first_entry().filter(|first| *first.key() <= count)?.remove_entry();
-        self.by_realm.remove(&(event.realm, number));
-        Some(event)
-    }
-
-    pub fn forget_realm(&mut self, realm: usize) {
-        for (_, number) in self.by_realm.extract_if((realm, 0)..=(realm, u64::MAX), |_| true) {
-            self.events.remove(&number);
-        }
-    }
 }
 
 declare! {
@@ -83,8 +43,7 @@ declare! {
         cx.spend_quota(1, 0)?;
         let values = cx.pack(args.0)?;
         cx.set(values, 0i64, sender);
-        let event = Deferred { realm: cx.rt.realms.current, name, values: cx.hold(values) };
-        cx.rt.components.subscriptions.deferred.push_back(event);
+        cx.defer(name, values.into());
         Ok(Returned::NOTHING)
     }
 }
@@ -120,12 +79,18 @@ fn listen(
 impl Runtime {
     /// Those that are deferred meanwhile wait for the next tick.
     pub fn deliver_deferred_events(&mut self) {
-        let count = self.components.subscriptions.deferred.count;
-        while let Some(Deferred { realm, name, values }) =
-            self.components.subscriptions.deferred.pop_among(count)
+        let last = self.dispatcher.last_deferred;
+        while let Some(first) =
+            self.dispatcher.deferred.first_entry().filter(|first| *first.key() <= last)
         {
-            self.enter(realm, |cx| {
-                let table = cx.load_table(values);
+            let (number, vm) = first.remove_entry();
+            self.enter(vm, |cx| {
+                let Some(Deferred { name, values }) =
+                    cx.rt.vm.subscriptions.deferred.remove(&number)
+                else {
+                    return;
+                };
+                let table = cx.load_table(&values);
                 cx.release(values);
                 if let (Ok(sender), Ok(args)) = (cx.sender(cx.get(table, 0i64)), cx.unpack(table)) {
                     cx.trigger(sender, &name, &args[..]);
@@ -136,27 +101,40 @@ impl Runtime {
 }
 
 impl Cx<'_> {
+    /// Queues an event for the next tick.
+    pub fn defer(&mut self, name: Name, values: Value) {
+        let (vm, event) = (self.rt.vm_id(), Deferred { name, values: self.hold(values) });
+        let dispatcher = &mut self.rt.dispatcher;
+        dispatcher.last_deferred += 1;
+        dispatcher.deferred.insert(dispatcher.last_deferred, vm);
+        self.rt.vm.subscriptions.deferred.insert(dispatcher.last_deferred, event);
+    }
+
+    /// Drops the events that this VM has queued.
+    pub fn drop_deferred(&mut self) {
+        for (number, event) in std::mem::take(&mut self.rt.vm.subscriptions.deferred) {
+            self.rt.dispatcher.deferred.remove(&number);
+            self.release(event.values);
+        }
+    }
     pub(super) fn sender(&self, value: Value) -> Result<Sender, Raise> {
         match (entity_of(self, value), value) {
             (Some(id), _) => Ok(Sender::Entity(id)),
-            (None, Value::Table(_) | Value::Userdata(_)) => {
-                Ok(Sender::Object(self.rt.realms.current, self.address(value)))
-            }
+            (None, Value::Table(_) | Value::Userdata(_)) => Ok(Sender::Object(self.address(value))),
             _ => Err(name_parameter(mismatch(self, "a table or an entity", value), "sender")),
         }
     }
 
     /// The oldest listener of this VM whose id is above `after`.
     pub(super) fn next_listener(&self, sender: Sender, name: &Name, after: u64) -> Option<u64> {
-        let key = |id| (self.rt.realms.current, sender, name.clone(), id);
-        let mut later =
-            self.rt.components.subscriptions.listeners.range(key(after + 1)..=key(u64::MAX));
+        let key = |id| (sender, name.clone(), id);
+        let mut later = self.rt.vm.subscriptions.listeners.range(key(after + 1)..=key(u64::MAX));
         later.next().map(|&(.., id)| id)
     }
 
     /// Calls the listeners, apart from those that are added meanwhile.
     pub fn trigger(&mut self, sender: Sender, name: &Name, args: impl Values + Copy) {
-        let (mut last, newest) = (0, self.rt.components.subscriptions.last_id);
+        let (mut last, newest) = (0, self.rt.dispatcher.last_id);
         while let Some(id) = self.next_listener(sender, name, last).filter(|&id| id <= newest) {
             if self.charge(1).is_err() && self.is_killed() {
                 break;
@@ -168,7 +146,7 @@ impl Cx<'_> {
 
     /// Whether an entity's own events are triggered in this VM, or will be once it has spawned.
     fn hears(&self, id: EntityId) -> Result<bool, Raise> {
-        let (world, group) = (&self.rt.world, &self.rt.realms.current().group);
+        let (world, group) = (&self.rt.world, &self.rt.vm.group);
         if world.entities.get(id).is_none_or(|record| record.life() != Life::Pending) {
             return Ok(self.rt.local_actor(id).is_some());
         }
@@ -214,11 +192,11 @@ impl Cx<'_> {
         name: &str,
         fill: impl FnOnce(&Self, Table),
     ) {
-        if self.rt.components.subscriptions.listeners.is_empty() {
+        if self.rt.vm.subscriptions.listeners.is_empty() {
             return;
         }
         self.scope(|cx| {
-            let name = cx.rt.world.names.intern(name);
+            let name = cx.rt.names.intern(name);
             let senders =
                 [Some(Sender::Entity(id)), cx.sender(cx.get(cx.globals(), "radiant")).ok()];
             let senders = senders.map(|sender| {

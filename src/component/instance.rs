@@ -6,9 +6,9 @@ use super::radiant::STATE_MACHINE;
 use super::store::STORE;
 use crate::bridge::{Rest, declare};
 use crate::mods::Section;
-use crate::vm::{
-    Cx, Handle, Key, Outcome, Raise, Returned, Stack, Table, Value, Values, fail, native,
-};
+use crate::runtime::Cx;
+use crate::runtime::native;
+use crate::vm::{Handle, Key, Outcome, Raise, Returned, Stack, Table, Value, Values, fail};
 use crate::world::Owner;
 use crate::{EntityId, Error, Fault, FileError, Name};
 
@@ -50,10 +50,10 @@ pub(crate) struct Undestroyed {
     ignores_faults: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Instances {
     all: FxHashMap<InstanceId, Instance>,
-    pub last_id: InstanceId,
+
     /// The size at which to look for those that Lua has collected.
     next_sweep: usize,
 }
@@ -61,11 +61,6 @@ pub(crate) struct Instances {
 impl Instances {
     pub fn get(&self, id: InstanceId) -> Option<&Instance> {
         self.all.get(&id)
-    }
-
-    pub fn next_id(&mut self) -> InstanceId {
-        self.last_id += 1;
-        self.last_id
     }
 }
 
@@ -130,7 +125,7 @@ impl Stack<'_> {
 
 impl Cx<'_> {
     pub fn is_in_world(&self) -> bool {
-        self.rt.realms.current().group.as_deref() == Some(super::WORLD)
+        self.rt.vm.group.as_deref() == Some(super::WORLD)
     }
 
     pub fn require_world(&self, what: &str) -> Result<(), Raise> {
@@ -174,7 +169,7 @@ impl Cx<'_> {
         };
         if let Raise::Fault(fault) | Raise::Thrown(fault) = &mut raise
             && fault.file.is_none()
-            && let Some(instance) = self.rt.components.instances.get(id)
+            && let Some(instance) = self.rt.vm.components.instances.get(id)
         {
             fault.file = self.class_path(&instance.name, &instance.role).ok();
         }
@@ -196,8 +191,8 @@ impl Cx<'_> {
             cx.set(cx.weak_table(&TABLES, "v"), id, table);
         });
         let Cx { stack, rt } = self;
-        rt.components.note_unsent(id);
-        let instances = &mut rt.components.instances;
+        rt.hooks.note_unsent(id);
+        let instances = &mut rt.vm.components.instances;
         instances.all.insert(id, instance);
         if instances.all.len() > instances.next_sweep {
             let mark = stack.mark();
@@ -251,7 +246,7 @@ impl Cx<'_> {
             }
 
             let version = cx.hook(id, "get_version", ())?;
-            let Some(instance) = cx.rt.components.instances.all.get_mut(&id) else {
+            let Some(instance) = cx.rt.vm.components.instances.all.get_mut(&id) else {
                 return Ok(());
             };
             match version.integer().or(version.is_nil().then_some(0)) {
@@ -268,12 +263,13 @@ impl Cx<'_> {
 
     /// Calls a hook of an instance that has not been destroyed, for the current owner.
     pub fn hook(&mut self, id: InstanceId, hook: &str, args: impl Values) -> Result<Value, Raise> {
-        let instance = self.rt.components.instances.get(id).filter(|instance| !instance.destroyed);
+        let instance =
+            self.rt.vm.components.instances.get(id).filter(|instance| !instance.destroyed);
         match (instance.map(|instance| instance.name.clone()), self.instance_table(id)) {
             (Some(name), Some(table)) => {
-                let outer = self.rt.components.in_hook.replace(id);
+                let outer = self.rt.hooks.in_hook.replace(id);
                 let result = self.hook_body(table, &name, hook, args);
-                self.rt.components.in_hook = outer;
+                self.rt.hooks.in_hook = outer;
                 result.map_err(|raise| self.blame_class(id, raise))
             }
             _ => Ok(Value::Nil),
@@ -308,7 +304,7 @@ impl Cx<'_> {
         args: impl Values,
     ) -> Result<(InstanceId, Table), Raise> {
         self.require_world("controllers")?;
-        let (id, table) = (self.rt.components.instances.next_id(), self.new_table());
+        let (id, table) = (self.rt.hooks.next_instance(), self.new_table());
         // Nested, so that a controller which makes itself meets the limit on depth.
         let owner = self.rt.world.accounts.current;
         self.run_as(owner, "create_controller", |cx| {
@@ -322,7 +318,8 @@ impl Cx<'_> {
     /// Runs the class's `destroy`, unless it has run already.
     pub(super) fn destroy_instance(&mut self, id: InstanceId) -> Result<(), Raise> {
         let table = self.instance_table(id);
-        let instance = self.rt.components.instances.get(id).filter(|instance| !instance.destroyed);
+        let instance =
+            self.rt.vm.components.instances.get(id).filter(|instance| !instance.destroyed);
         let (Some(table), Some(instance)) = (table, instance) else {
             return Ok(());
         };
@@ -355,10 +352,10 @@ impl Cx<'_> {
     /// as while a kill unwinds, it waits for [`Self::finish_destroying`].
     pub(super) fn destroy_as(&mut self, owner: Owner, id: InstanceId) {
         self.try_destroy(owner, id);
-        if self.rt.components.instances.get(id).is_some_and(|instance| !instance.destroyed) {
+        if self.rt.vm.components.instances.get(id).is_some_and(|instance| !instance.destroyed) {
             let table = self.scope(|cx| cx.hold(cx.instance_table(id)));
             let ignores_faults = self.rt.world.outbox.ignores_faults;
-            self.rt.components.undestroyed.push(Undestroyed { owner, id, table, ignores_faults });
+            self.rt.hooks.undestroyed.push(Undestroyed { owner, id, table, ignores_faults });
         }
     }
 
@@ -371,14 +368,14 @@ impl Cx<'_> {
     /// in turn are passed over, or this might never end.
     #[cold]
     pub fn finish_destroying(&mut self) {
-        let mut waiting = std::mem::take(&mut self.rt.components.undestroyed);
+        let mut waiting = std::mem::take(&mut self.rt.hooks.undestroyed);
         for &Undestroyed { owner, id, ignores_faults, .. } in &waiting {
             match ignores_faults {
                 true => self.quietly(|cx| cx.try_destroy(owner, id)),
                 false => self.try_destroy(owner, id),
             }
         }
-        waiting.append(&mut self.rt.components.undestroyed);
+        waiting.append(&mut self.rt.hooks.undestroyed);
         for Undestroyed { id, table, .. } in waiting {
             self.mark_destroyed(id);
             self.release(table);
@@ -386,16 +383,16 @@ impl Cx<'_> {
     }
 
     fn mark_destroyed(&mut self, id: InstanceId) {
-        self.rt.components.instances.all.entry(id).and_modify(|found| found.destroyed = true);
-        self.rt.components.note_unsent(id);
+        self.rt.vm.components.instances.all.entry(id).and_modify(|found| found.destroyed = true);
+        self.rt.hooks.note_unsent(id);
         self.end_traces(id);
     }
 
     /// Warns if a part that has been removed has left a listener or timer running.
     pub(super) fn warn_of_leftovers(&mut self, id: InstanceId) {
-        let components = &self.rt.components;
-        if let Some(left) = components.subscriptions.made_by(id)
-            && let Some(instance) = components.instances.get(id).filter(|found| found.destroyed)
+        if let Some(left) = self.rt.vm.subscriptions.made_by(id)
+            && let Some(instance) =
+                self.rt.vm.components.instances.get(id).filter(|found| found.destroyed)
             && let Ok(file) = self.class_path(&instance.name, &instance.role)
         {
             let why = format!(

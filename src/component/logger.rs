@@ -2,7 +2,8 @@
 
 use super::radiant::internal;
 use crate::bridge::{Rest, declare, entity_of};
-use crate::vm::{Cx, Outcome, Raise, Returned, Run, Table, Value};
+use crate::runtime::Cx;
+use crate::vm::{Outcome, Raise, Returned, Run, Table, Value};
 use crate::{LogLevel, sandbox};
 
 declare! {

@@ -4,6 +4,7 @@
 
 mod calls;
 mod class;
+mod dispatcher;
 mod events;
 mod instance;
 mod logger;
@@ -20,12 +21,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 
 pub(crate) use class::CLASS;
+pub(crate) use dispatcher::Dispatcher;
 pub(crate) use events::Deferred;
 pub(crate) use instance::{Instance, InstanceId, Role, instance_of};
 pub(crate) use parts::{ENTITY_METHODS, Parts};
 pub(crate) use radiant::{GLOBALS, LIBRARIES, LUA_SOURCES, embedded_source};
 pub(crate) use store::{STORE, TRACE};
-pub(crate) use subscription::{SUBSCRIPTION, Subscription, Trigger};
+pub(crate) use subscription::{SUBSCRIPTION, Subscription, Subscriptions, Trigger};
 
 use crate::vm::Handle;
 use crate::{EntityId, Name};
@@ -43,17 +45,24 @@ pub(crate) static CLASSES: &[(&str, &[crate::bridge::Declaration])] = &[
     ("Response", calls::METHODS),
 ];
 
-#[derive(Default)]
+/// One VM's instances. Only the group `world` has any, but an entity of any VM may have data for some.
+#[derive(Clone, Default)]
 pub(crate) struct Components {
     pub instances: instance::Instances,
     /// The components and observers of the entities that have any, or have data for some.
     pub parts: FxHashMap<EntityId, Parts>,
     /// Each service, by `namespace:name`.
     pub services: BTreeMap<Name, Part>,
-    pub subscriptions: subscription::Subscriptions,
+
     /// The instances whose `mark_changed` their traces have yet to hear of.
     pub marked: BTreeSet<InstanceId>,
-    /// Those that replication has yet to look at, while it is on.
+}
+
+/// The host-wide part of the component model: the id counter, and the hooks that are in progress.
+#[derive(Default)]
+pub(crate) struct Hooks {
+    pub last_instance: InstanceId,
+    /// The instances that replication has yet to look at, while it is on.
     pub unsent: Option<BTreeSet<InstanceId>>,
     /// Whether mods' init scripts are running, and for a load, the ids that services had.
     pub starting: Option<BTreeMap<Name, InstanceId>>,
@@ -65,7 +74,11 @@ pub(crate) struct Components {
     response: calls::Response,
 }
 
-impl Components {
+impl Hooks {
+    fn next_instance(&mut self) -> InstanceId {
+        self.last_instance += 1;
+        self.last_instance
+    }
     fn note_unsent(&mut self, id: InstanceId) {
         if let Some(unsent) = &mut self.unsent {
             unsent.insert(id);
@@ -74,7 +87,7 @@ impl Components {
 }
 
 /// An instance that the host keeps alive.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) struct Part {
     pub id: InstanceId,
     pub table: Handle,

@@ -3,11 +3,12 @@
 use super::{InstanceId, Part, Role, instance_of};
 use crate::bridge::{Target, declare, handle, json};
 use crate::level::Definition;
-use crate::vm::{Cx, Function, Raise, Returned, Table, Value, fail};
+use crate::runtime::Cx;
+use crate::vm::{Function, Raise, Returned, Table, Value, fail};
 use crate::world::{Life, Owner};
 use crate::{EntityId, Json, Name};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Parts {
     /// Each in the order made.
     pub components: Vec<(Name, Part)>,
@@ -45,7 +46,7 @@ declare! {
 
     /// The component `namespace:name`, or nil.
     fn get_component(cx, this: Target, name: &str) -> "any" {
-        cx.give(cx.part(this.0, Sort::Component, name).map(|part| part.table))
+        cx.give(cx.part(this.0, Sort::Component, name).map(|part| &part.table))
     }
 
     /// The component `namespace:name`, made now if the entity does not have it.
@@ -71,7 +72,7 @@ declare! {
 
     /// A copy of the JSON that the entity's definition has for this component, or nil.
     fn get_json(cx, component: Table) -> "any" {
-        let instance = instance_of(cx, component).and_then(|id| cx.rt.components.instances.get(id)).cloned();
+        let instance = instance_of(cx, component).and_then(|id| cx.rt.vm.components.instances.get(id)).cloned();
         match instance.map(|instance| (instance.role, instance.name)) {
             Some((Role::Component(entity), name)) => give_data(cx, entity, &name, |parts| &parts.component_data),
             _ => cx.give(Value::Nil),
@@ -112,7 +113,7 @@ declare! {
 
     /// The observer `namespace:name`, or nil.
     fn get_observer(cx, entity: Target, name: &str) -> "any" {
-        cx.give(cx.part(entity.0, Sort::Observer, name).map(|part| part.table))
+        cx.give(cx.part(entity.0, Sort::Observer, name).map(|part| &part.table))
     }
 }
 
@@ -122,7 +123,13 @@ fn give_data(
     key: &str,
     pick: fn(&Parts) -> &Json,
 ) -> Result<Returned, Raise> {
-    let data = cx.rt.components.parts.get(&id).map(pick).cloned().unwrap_or_default();
+    let data = cx
+        .rt
+        .vm_of(id)
+        .and_then(|vm| vm.components.parts.get(&id))
+        .map(pick)
+        .cloned()
+        .unwrap_or_default();
     let value = json::to_lua(cx, &data.value()[key])?;
     cx.give(value)
 }
@@ -131,24 +138,23 @@ impl Cx<'_> {
     /// An entity's table if it is in this VM, or else its handle.
     pub fn entity_value(&self, id: EntityId) -> Value {
         match self.rt.local_actor(id) {
-            Some(slot) => self.load(self.rt.actors[slot].table),
+            Some(slot) => self.load(&self.rt.vm.entities[slot].table),
             None => handle::entity(self, id),
         }
     }
 
-    fn part(&self, id: EntityId, sort: Sort, name: &str) -> Option<Part> {
-        self.rt.local_actor(id)?;
-        let parts = self.rt.components.parts.get(&id)?;
+    fn part(&self, id: EntityId, sort: Sort, name: &str) -> Option<&Part> {
+        let parts = self.rt.vm.components.parts.get(&id)?;
         let list = match sort {
             Sort::Component => &parts.components,
             Sort::Observer => &parts.observers,
         };
-        list.iter().find(|(known, _)| known == name).map(|&(_, part)| part)
+        list.iter().find(|(known, _)| known == name).map(|(_, part)| part)
     }
 
     /// Constructs a part and puts it on its entity, with no hook run but `__init`.
     fn attach(&mut self, entity: EntityId, sort: Sort, name: Name) -> Result<InstanceId, Raise> {
-        let (id, table) = (self.rt.components.instances.next_id(), self.new_table());
+        let (id, table) = (self.rt.hooks.next_instance(), self.new_table());
         let role = match sort {
             Sort::Component => Role::Component(entity),
             Sort::Observer => Role::Controller,
@@ -158,13 +164,13 @@ impl Cx<'_> {
             fail!("the entity changed while the `__init` of {name} was running");
         }
         let part = Part { id, table: self.hold(table) };
-        self.rt.components.parts.entry(entity).or_default().list(sort).push((name, part));
+        self.rt.vm.components.parts.entry(entity).or_default().list(sort).push((name, part));
         Ok(id)
     }
 
     fn add_part(&mut self, entity: Target, sort: Sort, name: Name) -> Result<Option<Table>, Raise> {
         if let Some(part) = self.part(entity.0, sort, &name) {
-            return Ok(Some(self.load_table(part.table)));
+            return Ok(Some(self.load_table(&part.table)));
         }
         let slot = entity.slot(self)?;
         self.require_world("components and observers")?;
@@ -190,14 +196,10 @@ impl Cx<'_> {
     }
 
     fn remove_part(&mut self, entity: EntityId, sort: Sort, name: &str) {
-        if let Some(part) = self.part(entity, sort, name) {
-            self.rt
-                .components
-                .parts
-                .entry(entity)
-                .or_default()
-                .list(sort)
-                .retain(|(_, other)| other.id != part.id);
+        let list = self.rt.vm.components.parts.get_mut(&entity).map(|parts| parts.list(sort));
+        if let Some((_, part)) =
+            list.and_then(|list| list.extract_if(.., |(known, _)| known == name).next())
+        {
             self.destroy_as(Owner::Entity(entity), part.id);
             self.warn_of_leftovers(part.id);
             self.release(part.table);
@@ -215,7 +217,7 @@ impl Cx<'_> {
     /// Makes a new entity's components, a stage at a time in name order, and then its observers.
     pub fn create_parts(&mut self, entity: EntityId, definition: &Definition) -> Result<(), Raise> {
         if !definition.components.is_null() || !definition.entity_data.is_null() {
-            let parts = self.rt.components.parts.entry(entity).or_default();
+            let parts = self.rt.vm.components.parts.entry(entity).or_default();
             parts.component_data = definition.components.clone();
             parts.entity_data = definition.entity_data.clone();
         }
@@ -223,7 +225,7 @@ impl Cx<'_> {
         names.sort_unstable();
         let mut ids = Vec::new();
         for name in names {
-            let name = self.rt.world.names.intern(name);
+            let name = self.rt.names.intern(name);
             ids.push(self.scope(|cx| cx.attach(entity, Sort::Component, name))?);
         }
         ids.iter().try_for_each(|&id| self.initialize(id))?;
@@ -244,7 +246,7 @@ impl Cx<'_> {
     pub fn destroy_parts(&mut self, entity: EntityId) {
         for sort in [Sort::Observer, Sort::Component] {
             // Each stays on the entity until its own turn, so that the others can still use it.
-            while let Some(parts) = self.rt.components.parts.get_mut(&entity)
+            while let Some(parts) = self.rt.vm.components.parts.get_mut(&entity)
                 && let Some((_, part)) = parts.list(sort).pop()
             {
                 self.destroy_as(Owner::Entity(entity), part.id);
@@ -255,10 +257,10 @@ impl Cx<'_> {
 
     /// Lets go of all that the component model holds for an entity, and runs nothing.
     pub fn release_parts(&mut self, entity: EntityId) {
-        if let Some(parts) = self.rt.components.parts.remove(&entity) {
-            for (_, part) in parts.components.iter().chain(&parts.observers) {
+        if let Some(parts) = self.rt.vm.components.parts.remove(&entity) {
+            for (_, part) in parts.components.into_iter().chain(parts.observers) {
                 self.release(part.table);
-                self.rt.components.note_unsent(part.id);
+                self.rt.hooks.note_unsent(part.id);
             }
         }
         self.unsubscribe_entity(entity);

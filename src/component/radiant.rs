@@ -4,8 +4,10 @@ use super::subscription::UNLISTEN;
 use super::{class, events, instance, logger, parts, services, timers, utilities};
 use crate::bridge::{Declaration, point};
 use crate::graph::claims::{self, Claim};
+use crate::runtime::Cx;
 use crate::runtime::Global;
-use crate::vm::{Cx, Outcome, Raise, Table, Value, native};
+use crate::runtime::native;
+use crate::vm::{Outcome, Raise, Table, Value};
 
 /// The parts that are written in Lua. They load as files do, under paths that no asset has.
 pub(super) const STATE_MACHINE: &str = "(radiant)/state_machine.lua";

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use super::{InstanceId, Part, Role, WORLD};
 use crate::bridge::declare;
+use crate::runtime::Cx;
 use crate::runtime::Runtime;
 use crate::sandbox::sorted_keys;
 use crate::script::require::locate;
-use crate::vm::{Cx, Raise, Returned, Table, Value, fail};
+use crate::vm::{Raise, Returned, Table, Value, fail};
 use crate::world::{Owner, derive_seed};
 use crate::{Error, Fault, Name};
 
@@ -17,7 +18,7 @@ declare! {
     /// Makes a mod's services, in order. Each item of `services` is `{ name = "dotted.path" }`, and
     /// sets `mod.name`. Call it from the mod's listener for `radiant:init`.
     fn create_services(cx, r#mod: Table, namespace: &str, services: Table) {
-        if cx.rt.components.starting.is_none() || cx.rt.loading_file().is_some() {
+        if cx.rt.hooks.starting.is_none() || cx.rt.loading_file().is_some() {
             fail!("services are made in a listener for `radiant:init`");
         }
         let home = cx.rt.mods.get(namespace).ok_or_else(|| format!("there is no mod {namespace:?}"))?.path();
@@ -68,7 +69,7 @@ impl Runtime {
             .iter()
             .filter_map(|found| Some((found.namespace.clone(), found.init_script.clone()?)));
         let scripts: Vec<(Name, Name)> = scripts.collect();
-        self.components.starting = Some(service_ids);
+        self.hooks.starting = Some(service_ids);
         for (namespace, path) in scripts {
             let started = (self.group_realm(&WORLD.into()))
                 .and_then(|world| Ok(self.enter(world, |cx| cx.start_mod(&namespace, &path))?));
@@ -76,23 +77,18 @@ impl Runtime {
                 self.world.outbox.fault(Fault::from(error));
             }
         }
-        self.components.starting = None;
+        self.hooks.starting = None;
     }
 
     /// Runs each service's `destroy`, newest first.
     pub fn destroy_services(&mut self) {
-        let mut services: Vec<_> = self
-            .components
-            .services
-            .iter()
-            .map(|(name, service)| (service.id, self.owner_named(name)))
-            .collect();
-        services.sort_unstable();
-        if let Some(world) = self.realms.group(WORLD) {
-            self.enter(world, |cx| {
-                services.into_iter().rev().for_each(|(id, owner)| cx.destroy_as(owner, id))
-            });
-        }
+        let Some(world) = self.realms.group(WORLD) else { return };
+        self.enter(world, |cx| {
+            let services = cx.rt.vm.components.services.iter();
+            let services: BTreeMap<_, _> =
+                services.map(|(name, service)| (service.id, cx.rt.owner_named(name))).collect();
+            services.into_iter().rev().for_each(|(id, owner)| cx.destroy_as(owner, id))
+        });
     }
 
     /// Triggers `radiant:game_loaded` on `radiant` and on each mod's table.
@@ -101,15 +97,12 @@ impl Runtime {
             .into_iter()
             .chain(self.mods.iter().map(|found| found.namespace.clone()))
             .collect();
-        let mut realms: Vec<usize> =
-            self.components.subscriptions.all.values().map(|found| found.realm).collect();
-        realms.sort_unstable();
-        realms.dedup();
-        for realm in realms {
+        let listening = self.vm_states().filter(|(_, state)| !state.subscriptions.all.is_empty());
+        for realm in listening.map(|(id, _)| id).collect::<Vec<_>>() {
             // Only the world has the mods' tables.
             let is_world = self.realms.group(WORLD) == Some(realm);
             for name in names.iter().take(if is_world { names.len() } else { 1 }) {
-                if self.realms.get(realm).is_some() {
+                if self.vm_state(realm).is_some() {
                     self.enter(realm, |cx| {
                         cx.trigger_on(cx.get(cx.globals(), name), "radiant:game_loaded")
                     });
@@ -135,25 +128,29 @@ impl Cx<'_> {
         name: Name,
         path: Name,
     ) -> Result<(), Raise> {
-        let components = &mut self.rt.components;
-        if components.services.contains_key(&name) {
+        if self.rt.vm.components.services.contains_key(&name) {
             fail!("the service {name} exists already");
         }
-        let saved_id = components.starting.as_ref().and_then(|ids| ids.get(&name).copied());
-        let id = saved_id.unwrap_or_else(|| components.instances.next_id());
+        let saved_id = self.rt.hooks.starting.as_ref().and_then(|ids| ids.get(&name).copied());
+        let id = saved_id.unwrap_or_else(|| self.rt.hooks.next_instance());
         let (owner, table) = (self.rt.service_owner(&name), self.new_table());
         let part = Part { id, table: self.hold(table) };
-        self.rt.components.services.insert(name.clone(), part);
+        self.rt.vm.components.services.insert(name.clone(), part);
         let created = self.run_as(owner, &name, |cx| {
             cx.construct(table, id, name.clone(), Role::Service(path))?;
             cx.set(holder, key, table);
-            if cx.rt.components.is_restoring { Ok(()) } else { cx.bring_up(id, ()) }
+            if cx.rt.hooks.is_restoring { Ok(()) } else { cx.bring_up(id, ()) }
         });
         if let Err(fault) = created {
             self.quietly(|cx| cx.destroy_as(owner, id));
             self.set(holder, key, Value::Nil);
-            self.rt.components.services.remove(&name);
-            self.release(part.table);
+            self.rt
+                .vm
+                .components
+                .services
+                .remove(&name)
+                .into_iter()
+                .for_each(|part| self.release(part.table));
             self.disband(owner);
             self.unsubscribe_where(owner, |_, _| true);
             self.report(fault);

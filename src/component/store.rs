@@ -3,9 +3,11 @@
 use super::InstanceId;
 use super::subscription::{self, SUBSCRIPTION, Sender, SubscriptionRef, Trigger};
 use crate::bridge::declare::{find, methods};
-use crate::bridge::{Param, declare, entity_table, mismatch};
+use crate::bridge::{declare, entity_table, object_param};
+use crate::runtime::Cx;
 use crate::runtime::Runtime;
-use crate::vm::{Class, Cx, Function, Outcome, Raise, Returned, Value, fail, native};
+use crate::runtime::native;
+use crate::vm::{Class, Function, Outcome, Raise, Returned, Value, fail};
 use crate::{EntityId, Name, graph};
 
 /// An instance's `__saved_variables`. Its payload is the instance's id.
@@ -19,18 +21,7 @@ const CHANGED: &str = "on_changed";
 /// The host's work to look at a watched field, in instructions.
 const WATCH_COST: u64 = 10;
 
-struct StoreRef(InstanceId);
-
-impl Param<'_> for StoreRef {
-    const LUA_TYPE: &'static str = "Datastore";
-
-    fn read(cx: &mut Cx<'_>, position: usize) -> Result<Self, Raise> {
-        let value = cx.arg(position);
-        cx.payload(value, &STORE)
-            .map(|[id, _]| Self(id))
-            .ok_or_else(|| mismatch(cx, "a `__saved_variables`", value))
-    }
-}
+object_param!(StoreRef: "Datastore", "a `__saved_variables`", STORE);
 
 declare! {
     pub(crate) static STORE_METHODS;
@@ -62,7 +53,7 @@ declare! {
 
     /// Calls `listener()` at the start of each tick before which the data was marked as changed.
     fn on_changed(cx, this: SubscriptionRef, listener: Function) -> "Trace" {
-        if let Some(trace) = cx.rt.components.subscriptions.all.get_mut(&this.0) {
+        if let Some(trace) = cx.rt.vm.subscriptions.all.get_mut(&this.0) {
             if trace.function.is_some() {
                 fail!("this trace has a function already; start another with `trace`");
             }
@@ -92,7 +83,7 @@ fn store_method(cx: &mut Cx<'_>) -> Outcome {
 }
 
 fn trace(cx: &mut Cx<'_>, store: InstanceId) -> Outcome {
-    let name = cx.rt.world.names.intern(CHANGED);
+    let name = cx.rt.names.intern(CHANGED);
     let id = cx.subscribe(
         Trigger::Event { sender: Sender::Store(store), name, once: false },
         [Value::Nil; 3],
@@ -102,31 +93,28 @@ fn trace(cx: &mut Cx<'_>, store: InstanceId) -> Outcome {
 
 impl Runtime {
     pub fn mark_changed(&mut self, id: InstanceId) {
-        self.components.marked.insert(id);
-        self.components.note_unsent(id);
+        self.vm.components.marked.insert(id);
+        self.hooks.note_unsent(id);
     }
 
     /// Tells traces and watches of what has changed since they last heard.
     pub fn report_changes(&mut self) {
         self.end_orphans();
-        if !self.components.marked.is_empty() {
-            let (marked, name) =
-                (std::mem::take(&mut self.components.marked), self.world.names.intern(CHANGED));
-            if let Some(world) = self.realms.group(super::WORLD) {
-                self.enter(world, |cx| {
-                    marked.into_iter().for_each(|id| cx.trigger(Sender::Store(id), &name, ()))
-                });
-            }
+        if let Some(world) = self.realms.group(super::WORLD)
+            && self.vm_state(world).is_some_and(|state| !state.components.marked.is_empty())
+        {
+            self.enter(world, |cx| {
+                let (marked, name) =
+                    (std::mem::take(&mut cx.rt.vm.components.marked), cx.rt.names.intern(CHANGED));
+                marked.into_iter().for_each(|id| cx.trigger(Sender::Store(id), &name, ()))
+            });
         }
         // Those that are added meanwhile have nothing to report yet.
-        let (mut after, newest) =
-            ((EntityId::from_bits(0), 0), self.components.subscriptions.last_id);
-        while let Some(&(entity, id)) = self.components.subscriptions.watches.range(after..).next()
-        {
+        let (mut after, newest) = ((EntityId::from_bits(0), 0), self.dispatcher.last_id);
+        while let Some(&(entity, id)) = self.dispatcher.watches.range(after..).next() {
             after = (entity, id + 1);
-            if let Some(watch) = self.components.subscriptions.all.get(&id).filter(|_| id <= newest)
-            {
-                self.enter(watch.realm, |cx| cx.check_watch(entity, id));
+            if let Some(vm) = self.dispatcher.vm_of(id).filter(|_| id <= newest) {
+                self.enter(vm, |cx| cx.check_watch(entity, id));
             }
         }
     }
@@ -134,7 +122,7 @@ impl Runtime {
 
 impl Cx<'_> {
     pub(super) fn end_traces(&mut self, store: InstanceId) {
-        let name = self.rt.world.names.intern(CHANGED);
+        let name = self.rt.names.intern(CHANGED);
         while let Some(id) = self.next_listener(Sender::Store(store), &name, 0) {
             self.unsubscribe(id);
         }
@@ -165,16 +153,16 @@ impl Cx<'_> {
 
     /// The value that a watch saw last and the one there now, if they differ.
     pub fn unreported_change(&self, id: u64) -> Option<(Value, Value)> {
-        let watch = self.rt.components.subscriptions.all.get(&id)?;
+        let watch = self.rt.vm.subscriptions.all.get(&id)?;
         let Trigger::Watch { entity, field } = &watch.trigger else {
             return None;
         };
-        let (old, new) = (self.load(watch.kept), self.watched_value(*entity, field));
+        let (old, new) = (self.load(watch.kept.as_ref()), self.watched_value(*entity, field));
         (!graph::same(self, old, new)).then_some((old, new))
     }
 
     pub fn set_last_seen(&mut self, id: u64, value: Value) {
-        if let Some(watch) = self.rt.components.subscriptions.all.get_mut(&id) {
+        if let Some(watch) = self.rt.vm.subscriptions.all.get_mut(&id) {
             let kept = (!value.is_nil()).then(|| self.stack.hold(value));
             std::mem::replace(&mut watch.kept, kept)
                 .into_iter()

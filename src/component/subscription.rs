@@ -1,19 +1,19 @@
 //! What listeners, timers, watches and traces have in common: an owner, a function and a handle.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeSet, BinaryHeap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
 use super::InstanceId;
-use super::events::DeferredQueue;
+use super::events::Deferred;
 use crate::bridge::declare::methods;
-use crate::bridge::{Param, declare, mismatch};
+use crate::bridge::{declare, object_param};
 use crate::limits::exceeded;
+use crate::runtime::Cx;
 use crate::runtime::Runtime;
 use crate::script::Root;
-use crate::vm::{Class, Cx, Handle, Raise, Returned, Value, Values};
-use crate::world::{Moment, Owner};
+use crate::vm::{Class, Handle, Raise, Returned, Value, Values};
+use crate::world::Owner;
 use crate::{EntityId, FaultKind, Name};
 
 pub(crate) type SubscriptionId = u64;
@@ -36,13 +36,13 @@ pub(crate) enum Sender {
     Entity(EntityId),
     /// An instance's saved variables.
     Store(InstanceId),
-    /// Any other object, by its realm and its address. Each listener keeps it alive.
-    Object(usize, usize),
+    /// Any other object, by its address. Each listener keeps it alive.
+    Object(usize),
 }
 
+#[derive(Clone)]
 pub(crate) struct Subscription {
     pub owner: Owner,
-    pub realm: usize,
     pub trigger: Trigger,
     /// A function, or with `object` a method or its name. A trace has none until `on_changed`.
     pub function: Option<Handle>,
@@ -58,18 +58,13 @@ pub(crate) struct Subscription {
 }
 
 impl Subscription {
-    pub fn restored(owner: Owner, realm: usize, trigger: Trigger, function: Handle) -> Self {
-        Self {
-            owner,
-            realm,
-            trigger,
-            function: Some(function),
-            object: None,
-            kept: None,
-            failed: false,
-            at_file_level: false,
-            maker: None,
-        }
+    pub fn new(
+        owner: Owner,
+        trigger: Trigger,
+        [function, object, kept]: [Option<Handle>; 3],
+    ) -> Self {
+        let (failed, at_file_level, maker) = (false, false, None);
+        Self { owner, trigger, function, object, kept, failed, at_file_level, maker }
     }
 }
 
@@ -88,7 +83,7 @@ impl Trigger {
         | Self::Watch { field: name, .. }) = self;
         name
     }
-    fn entity(&self) -> Option<EntityId> {
+    pub(super) fn entity(&self) -> Option<EntityId> {
         match *self {
             Self::Event { sender: Sender::Entity(entity), .. } | Self::Watch { entity, .. } => {
                 Some(entity)
@@ -98,23 +93,16 @@ impl Trigger {
     }
 }
 
-#[derive(Default)]
+/// One VM's listeners, timers, watches and traces.
+#[derive(Clone, Default)]
 pub(crate) struct Subscriptions {
     pub all: FxHashMap<SubscriptionId, Subscription>,
-    pub last_id: SubscriptionId,
     by_owner: FxHashMap<Owner, BTreeSet<SubscriptionId>>,
-    /// By realm first, since an event never leaves its VM.
-    pub(super) listeners: BTreeSet<(usize, Sender, Name, SubscriptionId)>,
-    pub watches: BTreeSet<(EntityId, SubscriptionId)>,
-    /// The listeners and watches on each entity.
-    followers: BTreeSet<(EntityId, SubscriptionId)>,
+    pub(super) listeners: BTreeSet<(Sender, Name, SubscriptionId)>,
     /// Those that each instance's hooks have made.
     by_maker: BTreeSet<(InstanceId, SubscriptionId)>,
-    /// Those whose entity went while their VM was not running. They end in the next tick.
-    orphans: Vec<SubscriptionId>,
-    /// Those that have ended are dropped as they come up.
-    pub(super) timers: BinaryHeap<Reverse<(Moment, SubscriptionId)>>,
-    pub deferred: DeferredQueue,
+    /// The events that wait for the next tick, by their numbers in the dispatcher.
+    pub deferred: BTreeMap<u64, Deferred>,
 }
 
 impl Subscriptions {
@@ -146,37 +134,18 @@ impl Subscriptions {
         self.by_maker.range((maker, 0)..=(maker, u64::MAX)).next().map(|(_, id)| &self.all[id])
     }
 
-    pub fn insert(&mut self, id: SubscriptionId, subscription: Subscription) {
-        match &subscription.trigger {
-            Trigger::Event { sender, name, .. } => {
-                self.listeners.insert((subscription.realm, *sender, name.clone(), id));
-            }
-            Trigger::Watch { entity, .. } => _ = self.watches.insert((*entity, id)),
-            Trigger::Timer { due, .. } => {
-                if self.timers.len() > 2 * self.all.len() + 16 {
-                    self.timers.retain(|Reverse((_, id))| self.all.contains_key(id));
-                }
-                self.timers.push(Reverse((Moment::at(*due), id)));
-            }
+    fn insert(&mut self, id: SubscriptionId, subscription: Subscription) {
+        if let Trigger::Event { sender, name, .. } = &subscription.trigger {
+            self.listeners.insert((*sender, name.clone(), id));
         }
-        self.followers.extend(subscription.trigger.entity().map(|entity| (entity, id)));
         self.by_maker.extend(subscription.maker.map(|maker| (maker, id)));
         self.by_owner.entry(subscription.owner).or_default().insert(id);
         self.all.insert(id, subscription);
     }
 
     fn remove(&mut self, id: SubscriptionId) -> Option<Subscription> {
+        self.rest(id);
         let subscription = self.all.remove(&id)?;
-        match &subscription.trigger {
-            Trigger::Event { sender, name, .. } => {
-                self.listeners.remove(&(subscription.realm, *sender, name.clone(), id));
-            }
-            Trigger::Watch { entity, .. } => _ = self.watches.remove(&(*entity, id)),
-            Trigger::Timer { .. } => {}
-        }
-        if let Some(entity) = subscription.trigger.entity() {
-            self.followers.remove(&(entity, id));
-        }
         if let Some(maker) = subscription.maker {
             self.by_maker.remove(&(maker, id));
         }
@@ -195,56 +164,29 @@ impl Subscriptions {
         if let Some(found) = self.all.get_mut(&id) {
             found.failed = true;
             if let Trigger::Event { sender, name, .. } = &found.trigger {
-                self.listeners.remove(&(found.realm, *sender, name.clone(), id));
+                self.listeners.remove(&(*sender, name.clone(), id));
             }
         }
-    }
-
-    fn following(&self, entity: EntityId) -> impl Iterator<Item = SubscriptionId> {
-        self.followers.range((entity, 0)..=(entity, u64::MAX)).map(|&(_, id)| id)
-    }
-
-    /// Notes what other VMs still have on an entity that is gone.
-    pub fn orphan_followers(&mut self, entity: EntityId) {
-        if !self.followers.is_empty() {
-            let ids: Vec<_> = self.following(entity).collect();
-            self.orphans.extend(ids);
-        }
-    }
-
-    /// Drops what belonged to the files of a VM that is gone.
-    pub fn forget_realm(&mut self, realm: usize, owners: impl Iterator<Item = Owner>) {
-        for owner in owners {
-            self.of(owner).into_iter().for_each(|id| drop(self.remove(id)));
-        }
-        self.deferred.forget_realm(realm);
     }
 }
 
 impl Runtime {
+    /// Adds a subscription to the selected VM.
+    pub fn insert_subscription(&mut self, id: SubscriptionId, subscription: Subscription) {
+        self.dispatcher.insert(id, self.vm_id(), &subscription.trigger);
+        self.vm.subscriptions.insert(id, subscription);
+    }
+
     pub(super) fn end_orphans(&mut self) {
-        while let Some(id) = self.components.subscriptions.orphans.pop() {
-            if let Some(orphan) = self.components.subscriptions.all.get(&id) {
-                self.enter(orphan.realm, |cx| cx.unsubscribe(id));
+        while let Some(id) = self.dispatcher.orphans.pop() {
+            if let Some(vm) = self.dispatcher.vm_of(id) {
+                self.enter(vm, |cx| cx.unsubscribe(id));
             }
         }
     }
 }
 
-pub(super) struct SubscriptionRef(pub SubscriptionId);
-
-impl Param<'_> for SubscriptionRef {
-    const LUA_TYPE: &'static str = "Subscription";
-
-    fn read(cx: &mut Cx<'_>, position: usize) -> Result<Self, Raise> {
-        let value = cx.arg(position);
-        let payload =
-            cx.payload(value, &SUBSCRIPTION).or_else(|| cx.payload(value, &super::store::TRACE));
-        payload
-            .map(|[id, _]| Self(id))
-            .ok_or_else(|| mismatch(cx, "a listener, timer or trace", value))
-    }
-}
+object_param!(pub(super) SubscriptionRef: "Subscription", "a listener, timer or trace", SUBSCRIPTION, super::store::TRACE);
 
 declare! {
     pub(crate) static METHODS;
@@ -272,7 +214,7 @@ impl Cx<'_> {
         }
         self.check_task_quota(owner)?;
         let most = self.rt.config.limits.total_memory / HOST_BYTES;
-        if self.rt.components.subscriptions.all.len() >= most {
+        if self.rt.dispatcher.len() >= most {
             let what = "timers and listeners in the whole host";
             return Err(self.kill(FaultKind::Quota, exceeded(most, what, "max_total_memory")));
         }
@@ -284,35 +226,24 @@ impl Cx<'_> {
                 self.append(self.file_table(file, Root::ListenerObjects), object);
             }
         }
-        let [function, object, kept] =
+        let values =
             [function, object, kept].map(|value| (!value.is_nil()).then(|| self.hold(value)));
-        let (realm, at_file_level) = (self.rt.realms.current, file.is_some());
-        let maker = self.rt.components.in_hook.filter(|_| !at_file_level);
-        let subscriptions = &mut self.rt.components.subscriptions;
-        subscriptions.last_id += 1;
-        let id = subscriptions.last_id;
-        subscriptions.insert(
+        let (at_file_level, maker) =
+            (file.is_some(), self.rt.hooks.in_hook.filter(|_| file.is_none()));
+        self.rt.dispatcher.last_id += 1;
+        let id = self.rt.dispatcher.last_id;
+        self.rt.insert_subscription(
             id,
-            Subscription {
-                owner,
-                realm,
-                trigger,
-                function,
-                object,
-                kept,
-                failed: false,
-                at_file_level,
-                maker,
-            },
+            Subscription { at_file_level, maker, ..Subscription::new(owner, trigger, values) },
         );
         Ok(id)
     }
 
     pub fn unsubscribe(&mut self, id: SubscriptionId) {
-        let subscriptions = &mut self.rt.components.subscriptions;
-        if subscriptions.all.get(&id).is_some_and(|found| found.realm == self.rt.realms.current)
-            && let Some(Subscription { function, object, kept, .. }) = subscriptions.remove(id)
+        if let Some(Subscription { trigger, function, object, kept, .. }) =
+            self.rt.vm.subscriptions.remove(id)
         {
+            self.rt.dispatcher.remove(id, &trigger);
             [function, object, kept].into_iter().flatten().for_each(|handle| self.release(handle));
         }
     }
@@ -323,8 +254,8 @@ impl Cx<'_> {
         owner: Owner,
         which: impl Fn(SubscriptionId, &Subscription) -> bool,
     ) {
-        for id in self.rt.components.subscriptions.of(owner) {
-            if which(id, &self.rt.components.subscriptions.all[&id]) {
+        for id in self.rt.vm.subscriptions.of(owner) {
+            if which(id, &self.rt.vm.subscriptions.all[&id]) {
                 self.unsubscribe(id);
             }
         }
@@ -332,26 +263,25 @@ impl Cx<'_> {
 
     /// Ends what an entity listens to, and what listens to it.
     pub(super) fn unsubscribe_entity(&mut self, entity: EntityId) {
-        let subscriptions = &self.rt.components.subscriptions;
+        let subscriptions = &self.rt.vm.subscriptions;
         if subscriptions.all.is_empty() {
             return;
         }
         let mut ids = subscriptions.of(Owner::Entity(entity));
-        ids.extend(subscriptions.following(entity));
+        ids.extend(self.rt.dispatcher.following(entity));
         ids.into_iter().for_each(|id| self.unsubscribe(id));
     }
 
     /// Calls a subscription's function for its owner. A failure is reported, and stops it alone.
     pub(super) fn fire(&mut self, id: SubscriptionId, args: impl Values) {
-        let subscription = self.rt.components.subscriptions.all.get(&id);
-        let Some(subscription) =
-            subscription.filter(|found| !found.failed && found.realm == self.rt.realms.current)
-        else {
+        let subscription = self.rt.vm.subscriptions.all.get(&id);
+        let Some(subscription) = subscription.filter(|found| !found.failed) else {
             return;
         };
         let (owner, trigger, mark) =
             (subscription.owner, subscription.trigger.clone(), self.mark());
-        let (function, object) = (self.load(subscription.function), self.load(subscription.object));
+        let (function, object) =
+            (self.load(subscription.function.as_ref()), self.load(subscription.object.as_ref()));
         let once = matches!(
             trigger,
             Trigger::Event { once: true, .. } | Trigger::Timer { every: None, .. }
@@ -378,7 +308,7 @@ impl Cx<'_> {
             Ok(_) => {}
             Err(fault) => {
                 if !self.is_killed() {
-                    self.rt.components.subscriptions.rest(id);
+                    self.rt.vm.subscriptions.rest(id);
                 }
                 self.report(fault);
             }
@@ -390,17 +320,17 @@ impl Cx<'_> {
     /// listener at the table that has taken its sender's place.
     pub fn revive_subscriptions(&mut self) {
         let Cx { stack, rt } = self;
-        let Subscriptions { all, listeners, .. } = &mut rt.components.subscriptions;
+        let Subscriptions { all, listeners, .. } = &mut rt.vm.subscriptions;
         let mark = stack.mark();
-        for (&id, found) in all.iter_mut().filter(|(_, found)| found.realm == rt.realms.current) {
+        for (&id, found) in all {
             found.failed = false;
             if let Trigger::Event { sender, name, .. } = &mut found.trigger {
-                listeners.remove(&(found.realm, *sender, name.clone(), id));
-                if let Sender::Object(_, address) = sender {
-                    *address = stack.address(stack.load(found.kept));
+                listeners.remove(&(*sender, name.clone(), id));
+                if let Sender::Object(address) = sender {
+                    *address = stack.address(stack.load(found.kept.as_ref()));
                     stack.cut(mark);
                 }
-                listeners.insert((found.realm, *sender, name.clone(), id));
+                listeners.insert((*sender, name.clone(), id));
             }
         }
     }

@@ -1,15 +1,13 @@
 //! Timers, and the bound methods that let one outlive a save.
 
-use std::cmp::Reverse;
-
 use super::radiant::internal;
 use super::subscription::{SUBSCRIPTION, Trigger};
 use crate::Name;
 use crate::bridge::declare::name_parameter;
 use crate::bridge::{Rest, declare, mismatch};
+use crate::runtime::Cx;
 use crate::runtime::Runtime;
-use crate::vm::{Cx, Outcome, Raise, Run, Stack, Table, Value, fail};
-use crate::world::Moment;
+use crate::vm::{Outcome, Raise, Run, Stack, Table, Value, fail};
 
 /// How many firings of an interval one tick catches up on.
 const MAX_CATCH_UP: f64 = 64.0;
@@ -107,28 +105,32 @@ impl Stack<'_> {
     }
 }
 
+impl Cx<'_> {
+    /// Whether a subscription's function comes from `radiant.bind`.
+    pub fn calls_bound_method(&mut self, id: u64) -> bool {
+        self.scope(|cx| {
+            cx.is_bound_method(cx.load(cx.rt.vm.subscriptions.all[&id].function.as_ref()))
+        })
+    }
+}
+
 impl Runtime {
     /// Fires the timers that are due, earliest first.
     pub fn fire_timers(&mut self) {
         let clock = self.world.clock;
-        while let subscriptions = &mut self.components.subscriptions
-            && let Some(&Reverse((moment, id))) = subscriptions.timers.peek()
-            && moment.seconds() <= clock.horizon()
-        {
-            subscriptions.timers.pop();
-            let Some(timer) = subscriptions.all.get_mut(&id) else {
-                continue;
-            };
+        while let Some((_, id, ())) = self.dispatcher.timers.pop_due(clock.horizon()) {
+            let Some(vm) = self.dispatcher.vm_of(id) else { continue };
+            self.select(Some(vm));
+            let Some(timer) = self.vm.subscriptions.all.get_mut(&id) else { continue };
             if let Trigger::Timer { due, every: Some(every), .. } = &mut timer.trigger {
                 *due = (*due + every.max(f64::from(clock.dt) / MAX_CATCH_UP)).max(due.next_up());
                 if timer.failed {
                     // It runs on no budget, so it must not catch up.
                     *due = due.max(clock.next_tick());
                 }
-                subscriptions.timers.push(Reverse((Moment::at(*due), id)));
+                self.dispatcher.timers.push(*due, id, ());
             }
-            let realm = timer.realm;
-            self.enter(realm, |cx| cx.fire(id, ()));
+            self.enter(vm, |cx| cx.fire(id, ()));
         }
     }
 }

@@ -2,8 +2,9 @@
 
 use crate::bridge::{Param, declare, json, point};
 use crate::graph::Queue;
+use crate::runtime::Cx;
 use crate::sandbox::{sorted_keys, visible_metatable};
-use crate::vm::{Cx, Raise, Stack, Table, Value};
+use crate::vm::{Raise, Stack, Table, Value};
 use crate::{Json, Name};
 
 declare! {

@@ -2,9 +2,10 @@
 
 use super::claims::{self, Claim};
 use super::{is_object, same};
+use crate::runtime::Cx;
 use crate::sandbox;
 use crate::script::Root;
-use crate::vm::{Cx, Stack, Table, Value};
+use crate::vm::{Stack, Table, Value};
 
 /// The tables of the component model that scripts can reach.
 const RADIANT: [&str; 8] = [

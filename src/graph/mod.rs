@@ -18,8 +18,9 @@ pub(crate) use queue::Queue;
 
 use crate::bridge::{entity_table, point};
 use crate::component::instance_of;
+use crate::runtime::Cx;
 use crate::sandbox::visible_metatable;
-use crate::vm::{Cx, Stack, Value};
+use crate::vm::{Stack, Value};
 
 /// Whether a value has both an identity and contents that a script can change.
 pub(crate) fn is_object(stack: &Stack<'_>, value: Value) -> bool {

@@ -6,8 +6,9 @@ use std::fmt;
 use rustc_hash::FxHashMap;
 
 use super::{Queue, claims};
+use crate::runtime::Cx;
 use crate::sandbox::sorted_keys;
-use crate::vm::{Cx, Function, Raise, Stack, Table, Value, Variable};
+use crate::vm::{Function, Raise, Stack, Table, Value, Variable};
 
 /// A longer key names nothing.
 const MAX_KEY: usize = 256;
@@ -131,9 +132,11 @@ impl Names {
     }
 
     fn from_roots(cx: &mut Cx<'_>, file: usize) -> Result<Self, Raise> {
-        let file = &cx.rt.realms.current().files[file];
-        let (roots, origin) = (file.roots, file.origin.ok_or("the file is still loading")?);
+        let file = &cx.rt.vm.files[file];
+        let (roots, origin) =
+            (&file.roots, file.origin.as_ref().ok_or("the file is still loading")?);
         cx.reserve(32)?;
+        let roots = cx.load(roots);
         let mut names = Self {
             objects: Queue::new(cx),
             origin: cx.load_table(origin),
@@ -144,7 +147,7 @@ impl Names {
             cell_numbers: FxHashMap::default(),
             holders: VecDeque::new(),
         };
-        cx.scope(|cx| names.objects.add(cx, cx.load(roots)));
+        names.objects.add(cx, roots);
         names.visit_all(cx)?;
         Ok(names)
     }

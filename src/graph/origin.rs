@@ -3,8 +3,9 @@
 use super::claims::{self, Claim};
 use super::{Queue, libraries, walk};
 use crate::bridge::point;
+use crate::runtime::Cx;
 use crate::sandbox::visible_metatable;
-use crate::vm::{Cx, Raise, Table, Value};
+use crate::vm::{Raise, Table, Value};
 
 /// Claims all that a file's roots reach, and gives the file's origin: a table that maps each object
 /// to its copy, and each copy of a table to the table's metatable.
@@ -16,7 +17,7 @@ pub(crate) fn record(cx: &mut Cx<'_>, file: usize, first_birth: u64) -> Result<T
     cx.scope(|cx| {
         let walk_roots = |cx: &mut Cx<'_>, follows_keys| {
             let mut reached = Queue::new(cx);
-            reached.add(cx, cx.load(cx.rt.realms.current().files[file].roots));
+            reached.add(cx, cx.load(&cx.rt.vm.files[file].roots));
             walk(cx, &mut reached, follows_keys, |stack, object| {
                 !claims::is_claimed(stack, object)
             });
@@ -65,12 +66,12 @@ fn claim_and_copy(
 /// The files that a file requires, and those that they do. Going further would make a long chain of
 /// modules quadratic.
 fn nearby_modules(cx: &Cx<'_>, file: usize) -> Vec<usize> {
-    let realm = cx.rt.realms.current();
+    let realm = &cx.rt.vm;
     // A reload's draft has its dependencies noted on the file that it is a draft of.
     let required_by = |file: usize| {
         let requires =
-            realm.file_index(&realm.files[file].path).map(|at| &realm.files[at].requires);
-        requires.into_iter().flatten().filter_map(|path| realm.file_index(path))
+            realm.files.index_of(&realm.files[file].path).map(|at| &realm.files[at].requires);
+        requires.into_iter().flatten().filter_map(|path| realm.files.index_of(path))
     };
     let mut modules: Vec<usize> =
         required_by(file).flat_map(|module| required_by(module).chain([module])).collect();
@@ -83,11 +84,11 @@ fn nearby_modules(cx: &Cx<'_>, file: usize) -> Vec<usize> {
 pub(crate) fn objects_of_files(cx: &mut Cx<'_>, files: &[usize]) -> Queue {
     let mut objects = Queue::new(cx);
     for &file in files {
-        let Some(origin) = cx.rt.realms.current().files[file].origin else {
-            continue;
-        };
         cx.scope(|cx| {
-            let mut entries = cx.entries(cx.load_table(origin));
+            let Value::Table(origin) = cx.load(cx.rt.vm.files[file].origin.as_ref()) else {
+                return;
+            };
+            let mut entries = cx.entries(origin);
             while let Some((object, _)) = entries.next(cx) {
                 if claims::is_claimed(cx, object) {
                     objects.add(cx, object);

@@ -16,7 +16,6 @@ impl ScriptHost {
     /// bad path or a kind that is unknown or malformed, [`Error::Invalid`] for a bad value, and
     /// [`Error::Limit`] if the host is full. A failed spawn leaves nothing behind but its logs.
     pub fn spawn(&mut self, spawn: Spawn) -> Result<EntityId> {
-        spawn.0.validate(&self.rt.config.limits)?;
         self.rt.broken.clear();
         match self.rt.resolve(spawn.0)? {
             Resolved::Ours(definition) => self.rt.spawn(definition, None),
@@ -109,7 +108,10 @@ impl ScriptHost {
     ///
     /// [`Error::NoSuchEntity`], or [`Error::Invalid`] if the position is not finite.
     pub fn set_position(&mut self, id: EntityId, position: impl Into<Vec2>) -> Result<()> {
-        self.set_motion(id, "position", 0, &position.into().to_array())
+        let position = position.into();
+        let slot = self.slot_to_set(id, "position", position.as_ref())?;
+        self.rt.world.entities.set_position(slot, position);
+        Ok(())
     }
 
     /// Sets an entity's velocity, until its script or pattern sets another.
@@ -118,7 +120,10 @@ impl ScriptHost {
     ///
     /// [`Error::NoSuchEntity`], or [`Error::Invalid`] if the velocity is not finite.
     pub fn set_velocity(&mut self, id: EntityId, velocity: impl Into<Vec2>) -> Result<()> {
-        self.set_motion(id, "velocity", 2, &velocity.into().to_array())
+        let velocity = velocity.into();
+        let slot = self.slot_to_set(id, "velocity", velocity.as_ref())?;
+        self.rt.world.entities.set_velocity(slot, velocity);
+        Ok(())
     }
 
     /// Sets an entity's rotation, in degrees.
@@ -127,7 +132,9 @@ impl ScriptHost {
     ///
     /// [`Error::NoSuchEntity`], or [`Error::Invalid`] if the rotation is not finite.
     pub fn set_rotation(&mut self, id: EntityId, degrees: f32) -> Result<()> {
-        self.set_motion(id, "rotation", 4, &[degrees])
+        let slot = self.slot_to_set(id, "rotation", &[degrees])?;
+        self.rt.world.entities.set_rotation(slot, degrees);
+        Ok(())
     }
 
     /// Sets an entity's health, up to its maximum, without calling `on_hit`. At 0 it dies.
@@ -136,8 +143,7 @@ impl ScriptHost {
     ///
     /// [`Error::NoSuchEntity`], or [`Error::Invalid`] if the health is not finite.
     pub fn set_health(&mut self, id: EntityId, health: f32) -> Result<()> {
-        let slot = self.slot(id)?;
-        check_finite(id, "health", &[health])?;
+        let slot = self.slot_to_set(id, "health", &[health])?;
         if self.rt.world.entities.set_health(slot, health) == 0.0 {
             self.rt.end(id, End::Death(None));
         }
@@ -156,24 +162,14 @@ impl ScriptHost {
         Ok(())
     }
 
-    fn set_motion(&mut self, id: EntityId, what: &str, first: usize, values: &[f32]) -> Result<()> {
+    /// The entity's slot, if all of its new `values` are finite.
+    fn slot_to_set(&self, id: EntityId, what: &str, values: &[f32]) -> Result<usize> {
         let slot = self.slot(id)?;
-        check_finite(id, what, values)?;
-        self.rt.world.entities.set_fields(slot, first, values);
-        Ok(())
+        let Some(bad) = values.iter().find(|value| !value.is_finite()) else { return Ok(slot) };
+        Err(Error::invalid(format!("{what} of entity {id}"), format!("must be finite, got {bad}")))
     }
 
     pub(super) fn slot(&self, id: EntityId) -> Result<usize> {
         self.rt.world.entities.announced(id).ok_or(Error::NoSuchEntity(id))
-    }
-}
-
-fn check_finite(id: EntityId, what: &str, values: &[f32]) -> Result<()> {
-    match values.iter().find(|value| !value.is_finite()) {
-        Some(bad) => Err(Error::invalid(
-            format!("{what} of entity {id}"),
-            format!("must be finite, got {bad}"),
-        )),
-        None => Ok(()),
     }
 }

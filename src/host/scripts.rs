@@ -5,11 +5,11 @@ use serde_json::Value as JsonValue;
 use super::ScriptHost;
 use crate::api::answer_with;
 use crate::bridge::{entity_table, json};
-use crate::component::{Part, WORLD};
+use crate::component::{Components, Part, WORLD};
 use crate::json::nests_deeper;
 use crate::limits::too_deep;
 use crate::vm::Value;
-use crate::world::{Message, Owner};
+use crate::world::{Message, Owner, VmId};
 use crate::{EntityId, Error, Json, Name, Queries, Result};
 
 impl ScriptHost {
@@ -54,7 +54,7 @@ impl ScriptHost {
         let data = data.into();
         self.slot(to)?;
         self.check_nesting(&data)?;
-        self.rt.world.mail.push_back(Message {
+        self.rt.world.mail.push(Message {
             from: None,
             to,
             name: name.into(),
@@ -100,7 +100,7 @@ impl ScriptHost {
     pub fn field(&mut self, id: EntityId, name: &str) -> Result<Json> {
         let realm = self.realm_of(id)?;
         Ok(self.rt.enter(realm, |cx| {
-            let table = cx.rt.actor(id).map(|actor| cx.load_table(actor.table));
+            let table = cx.rt.actor(id).map(|actor| cx.load_table(&actor.table));
             cx.run_as(Owner::Entity(id), "field", |cx| {
                 let value = table.map_or(Value::Nil, |table| entity_table::field(cx, table, name));
                 json::for_game(cx, value, &format!("`entity.{name}`"))
@@ -117,15 +117,12 @@ impl ScriptHost {
     /// a field is not plain data.
     pub fn component_data(&mut self, id: EntityId, name: &str) -> Result<Json> {
         self.slot(id)?;
-        let mut components =
-            self.rt.components.parts.get(&id).into_iter().flat_map(|parts| &parts.components);
-        let part = components.find(|(known, _)| known == name).map(|&(_, part)| part);
-        self.read_part(
-            part.ok_or_else(|| {
-                Error::invalid(format!("entity {id}"), format!("it has no component {name:?}"))
-            })?,
-            name,
-        )
+        let missing =
+            Error::invalid(format!("entity {id}"), format!("it has no component {name:?}"));
+        self.read_part(name, missing, |components| {
+            let mut own = components.parts.get(&id)?.components.iter();
+            own.find(|(known, _)| known == name).map(|(_, part)| part)
+        })
     }
 
     /// Reads the `_sv` of the service `namespace:name`, as [`component_data`](Self::component_data) does.
@@ -134,19 +131,21 @@ impl ScriptHost {
     ///
     /// [`Error::Invalid`] if there is no such service; [`Error::Script`] if a field is not plain data.
     pub fn service_data(&mut self, name: &str) -> Result<Json> {
-        let part = self.rt.components.services.get(name).copied();
-        self.read_part(
-            part.ok_or_else(|| Error::invalid(format!("service {name:?}"), "no mod has made it"))?,
-            name,
-        )
+        let missing = Error::invalid(format!("service {name:?}"), "no mod has made it");
+        self.read_part(name, missing, |components| components.services.get(name))
     }
 
-    fn read_part(&mut self, part: Part, name: &str) -> Result<Json> {
-        let world = self.rt.group_realm(&WORLD.into())?;
-        let what = format!("the `_sv` of {name}");
-        Ok(self.rt.enter(world, |cx| {
-            cx.housekeeping(|cx| json::for_game(cx, cx.load(part.table), &what))
-        })?)
+    fn read_part(
+        &mut self,
+        name: &str,
+        missing: Error,
+        find: impl FnOnce(&Components) -> Option<&Part>,
+    ) -> Result<Json> {
+        let Some(world) = self.rt.realms.group(WORLD) else { return Err(missing) };
+        self.rt.enter(world, |cx| {
+            let table = cx.load(&find(&cx.rt.vm.components).ok_or(missing)?.table);
+            Ok(cx.housekeeping(|cx| json::for_game(cx, table, &format!("the `_sv` of {name}")))?)
+        })
     }
 
     /// Passes a client's request to a mod's call handler, which runs `Handler:name(session,
@@ -188,7 +187,7 @@ impl ScriptHost {
         Ok(())
     }
 
-    pub(super) fn realm_of(&self, id: EntityId) -> Result<usize> {
+    pub(super) fn realm_of(&self, id: EntityId) -> Result<VmId> {
         self.slot(id)?;
         let no_lua = || Error::invalid(format!("entity {id}"), "it has no script or components");
         self.rt.actor(id).map(|actor| actor.realm).ok_or_else(no_lua)

@@ -15,7 +15,7 @@ declare! {
     /// at the end of the tick, and this gives a handle.
     fn create_entity(cx, uri: Option<Name>, options: Payload) -> "any" {
         let is_file = matches!(cx.rt.world.accounts.current, Owner::File(_));
-        if is_file && (cx.rt.components.starting.is_some() || cx.rt.loading_file().is_some()) {
+        if is_file && (cx.rt.hooks.starting.is_some() || cx.rt.loading_file().is_some()) {
             fail!("a load runs this code again; make entities in the `create` of a service or component");
         }
         let axis = |key| options.json[key].as_f64().unwrap_or(0.0) as f32;

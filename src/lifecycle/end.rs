@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use crate::runtime::Cx;
 use crate::runtime::Runtime;
-use crate::vm::Cx;
 use crate::world::{Life, Owner, World};
 use crate::{EntityId, Event, Info, State};
 
@@ -39,14 +39,12 @@ impl Runtime {
     pub fn discard(&mut self, id: EntityId) -> Option<(State, Box<Info>)> {
         let world = &mut self.world;
         let slot = world.entities.slot(id)?;
-        let record = &world.entities[slot];
-        world.payload_held = world.payload_held.saturating_sub(record.weight as usize);
-        if let Some(frame) = record.frame {
+        if let Some(frame) = world.entities[slot].frame {
             world.schedule.note_departure(frame);
         }
         world.boss_bar.take_if(|holder| *holder == id);
         world.accounts.close(Owner::Entity(id));
-        self.components.subscriptions.orphan_followers(id);
+        self.dispatcher.orphan_followers(id);
         Some(world.entities.remove(slot))
     }
 

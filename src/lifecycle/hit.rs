@@ -3,8 +3,9 @@
 use super::End;
 use crate::bridge::declare::name_parameter;
 use crate::bridge::mismatch;
+use crate::runtime::Cx;
 use crate::runtime::Runtime;
-use crate::vm::{Cx, Value};
+use crate::vm::Value;
 use crate::world::Owner;
 use crate::{EntityId, HitOutcome};
 
@@ -60,14 +61,12 @@ impl Cx<'_> {
 
     /// A suspended script cannot lower its shield, so it has none.
     fn damage_scale(&mut self, id: EntityId) -> f64 {
-        let Some(table) =
-            self.rt.actor(id).filter(|actor| !actor.is_suspended()).map(|actor| actor.table)
-        else {
+        if self.rt.actor(id).is_none_or(|actor| actor.is_suspended()) {
             return 1.0;
-        };
+        }
         let scale = self.scope(|cx| {
             cx.run_as(Owner::Entity(id), "on_hit", |cx| {
-                let scale = cx.index(cx.load_table(table), "damage_scale")?;
+                let scale = cx.index(cx.entity_value(id), "damage_scale")?;
                 match (scale, scale.number()) {
                     (Value::Nil, _) => Ok(1.0),
                     (_, Some(number)) if number.is_finite() && number >= 0.0 => Ok(number),

@@ -4,8 +4,10 @@ pub(crate) mod creation;
 mod end;
 mod frames;
 mod hit;
+mod order;
 mod spawn;
 mod tick;
 mod turn;
 
 pub(crate) use end::End;
+pub(crate) use order::UpdateOrder;

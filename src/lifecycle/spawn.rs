@@ -1,9 +1,9 @@
 //! The second half of a spawn: announcing the entity and running its first code.
 
-use crate::bridge::{ScriptRef, entity_table, json};
+use crate::bridge::{entity_table, json};
 use crate::level::Definition;
+use crate::runtime::Cx;
 use crate::runtime::Runtime;
-use crate::vm::Cx;
 use crate::world::{Life, Owner, Request, Seedling};
 use crate::{Action, EntityId, Event, Fault, FrameId, Result};
 
@@ -61,7 +61,7 @@ impl Runtime {
             return;
         };
         world.entities.set_life(slot, Life::Alive);
-        world.entities.set_fields(slot, 2, &definition.velocity.unwrap_or_default().to_array());
+        world.entities.set_velocity(slot, definition.velocity.unwrap_or_default());
         // A script may have given it a pattern while it was pending.
         if definition.pattern.is_some() && !world.entities.has_pattern(slot) {
             world.entities.set_pattern(slot, definition.movement());
@@ -101,9 +101,7 @@ impl Cx<'_> {
             .script
             .as_ref()
             .map(|path| self.rt.spellings.first(&self.rt.config.files, path));
-        let file = file.map(|path| self.load_file(&path, None)).transpose()?;
-        let script =
-            file.map(|file| ScriptRef { file, env: self.rt.realms.current().files[file].env });
+        let script = file.map(|path| self.load_file(&path, None)).transpose()?;
         let Some(record) = self.rt.world.entities.slot(id) else {
             return Ok(());
         };
@@ -117,7 +115,7 @@ impl Cx<'_> {
                 false => json::to_lua(cx, &params.value())?,
             };
             json::restore_integer_keys(cx, params, &typed_params)?;
-            let updates = script.is_some_and(|script| cx.has_update(script.env));
+            let updates = script.is_some_and(|file| cx.has_update(&cx.rt.vm.files[file].env));
             let slot = cx.add_actor(record, entity_table::new(cx, id, updates), params, script);
             cx.review(slot);
             cx.create_parts(id, &definition)?;
@@ -141,7 +139,7 @@ impl Cx<'_> {
         // What their components have told others of must be taken back.
         for id in doomed(self) {
             if let Some(slot) = self.rt.local_actor(id) {
-                self.rt.world.entities.set_life(self.rt.actors[slot].record, Life::Ending);
+                self.rt.world.entities.set_life(self.rt.vm.entities[slot].record, Life::Ending);
                 self.quietly(|cx| cx.destroy_parts(id));
             }
         }
@@ -161,9 +159,7 @@ impl Cx<'_> {
                 _ => {}
             }
         }
-        for message in world.mail.split_off(before.mail.min(world.mail.len())) {
-            world.payload_held = world.payload_held.saturating_sub(message.weight);
-        }
+        world.mail.truncate(before.mail);
         if world.boss_bar.is_none() {
             world.show_boss_bar(before.boss_bar);
         }

@@ -13,7 +13,7 @@ impl Runtime {
         self.world.clock.advance(dt);
         self.renew_budgets();
         self.world.outbox.count_repeats();
-        self.tasks.before_movement = true;
+        self.world.is_before_movement = true;
         self.spawn_due();
         self.deliver_mail();
         self.deliver_deferred_events();
@@ -21,7 +21,7 @@ impl Runtime {
         self.fire_timers();
         self.take_turns();
         self.run_service_tasks();
-        self.tasks.before_movement = false;
+        self.world.is_before_movement = false;
         self.world.entities.step(dt, &self.world.players, self.config.integrate);
         self.fire_guns();
         self.apply_requests();
@@ -32,16 +32,16 @@ impl Runtime {
 
     fn deliver_mail(&mut self) {
         for _ in 0..self.world.mail.len() {
-            let Some(message) = self.world.mail.pop_front() else {
+            let Some(message) = self.world.mail.pop() else {
                 break;
             };
             let record = self.world.entities.get(message.to);
             if record.is_some_and(|record| record.life() == Life::Pending) {
-                self.world.mail.push_back(message);
+                self.world.mail.push(message);
                 continue;
             }
             let is_active = record.is_some_and(|record| record.is_active());
-            self.world.payload_held = self.world.payload_held.saturating_sub(message.weight);
+
             if let Some(actor) = self.actor(message.to).filter(|_| is_active) {
                 let Message { from, to, name, .. } = &message;
                 self.enter(actor.realm, |cx| {

@@ -4,8 +4,8 @@ use super::Lint;
 use crate::assets::{line_at, lua_tokens};
 use crate::component::{InstanceId, Role, WORLD};
 use crate::mods::Section;
+use crate::runtime::Cx;
 use crate::runtime::Runtime;
-use crate::vm::Cx;
 use crate::world::Owner;
 use crate::{FileError, Name};
 
@@ -27,7 +27,8 @@ impl Runtime {
         self.lint_callbacks(&mut lint);
         lint.warnings.extend(self.warnings.iter().cloned());
         let Some(world) = self.realms.group(WORLD) else { return lint };
-        for id in 1..=self.components.instances.last_id {
+        self.select(Some(world));
+        for id in 1..=self.hooks.last_instance {
             let Some(file) = self.class_file(id) else { continue };
             for key in self.enter(world, |cx| cx.scope(|cx| undeclared_keys(cx, id))) {
                 let why = format!("`_sv.{key}` is not declared; give it a default in `initialize`");
@@ -43,26 +44,25 @@ impl Runtime {
     /// Finds what a script would lose in a load, and callbacks that stand where the host does not look.
     fn lint_callbacks(&mut self, lint: &mut Lint) {
         let scripts = self
-            .actors
-            .iter()
+            .vm_states()
+            .flat_map(|(_, vm)| &vm.entities)
             .filter_map(|(_, actor)| Some((actor.id, actor.realm, actor.script?)));
         for (id, realm, script) in scripts.collect::<Vec<_>>() {
-            let has_emitter = self.tasks.has_lasting_task(Owner::Entity(id), self.world.clock.now);
-            self.enter(realm, |cx| {
+            self.enter(realm, |cx| { let has_emitter = cx.rt.vm.tasks.has_lasting_task(Owner::Entity(id), cx.rt.world.clock.now);
                 let defines = |env, name| cx.get(cx.load_table(env), name).function();
-                let files = &cx.rt.realms.current().files;
+                let files = &cx.rt.vm.files;
                 let mut warn = |file: &Name, line, why: &str| {
                     let warning = FileError { line, ..FileError::new(file, why) };
                     lint.warnings.extend((!lint.warnings.contains(&warning)).then_some(warning));
                 };
-                if has_emitter && defines(script.env, "on_restore").is_none() {
-                    let line = defines(script.env, "on_spawn").and_then(|function| cx.first_line(function));
+                if has_emitter && defines(&files[script].env, "on_restore").is_none() {
+                    let line = defines(&files[script].env, "on_spawn").and_then(|function| cx.first_line(function));
                     let why = "a task forked in a callback ends at a load; fork it again in `on_restore`, or use a `phase`";
-                    warn(&files[script.file].path, line, why);
+                    warn(&files[script].path, line, why);
                 }
-                let modules = files.iter().filter(|file| files[script.file].requires.contains(&file.path));
-                for module in modules.filter(|_| defines(script.env, "update").is_none()) {
-                    if let Some(update) = defines(module.env, "update") {
+                let modules = files.iter().filter(|file| files[script].requires.contains(&file.path));
+                for module in modules.filter(|_| defines(&files[script].env, "update").is_none()) {
+                    if let Some(update) = defines(&module.env, "update") {
                         warn(&module.path, cx.first_line(update), "this `update` is never called; only an enemy's own script has callbacks");
                     }
                 }
@@ -71,7 +71,7 @@ impl Runtime {
     }
 
     fn class_file(&self, id: InstanceId) -> Option<Name> {
-        let instance = self.components.instances.get(id).filter(|found| !found.destroyed)?;
+        let instance = self.vm.components.instances.get(id).filter(|found| !found.destroyed)?;
         match &instance.role {
             Role::Service(path) => Some(path),
             Role::Controller => self.mods.find(Section::Controllers, &instance.name).ok(),
@@ -82,7 +82,7 @@ impl Runtime {
 
     /// A value does not know who stored it, so the place is where its last key is assigned.
     fn unsaveable(&self, path: &str, reason: &str) -> FileError {
-        let loaded = self.realms.iter().flat_map(|(_, realm)| &realm.files);
+        let loaded = self.vm_states().flat_map(|(_, realm)| realm.files.iter());
         let mut files: Vec<&Name> =
             loaded.filter(|file| !file.is_forgotten()).map(|file| &file.path).collect();
         // Enemies' scripts first.

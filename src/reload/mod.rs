@@ -14,9 +14,11 @@ use others::Others;
 
 use crate::component::WORLD;
 use crate::graph::{self, Names};
-use crate::runtime::{LoadedFile, Realm, Runtime};
+use crate::runtime::Cx;
+use crate::runtime::{Runtime, VmState};
+use crate::script::LoadedFile;
 use crate::script::require::module_name;
-use crate::vm::{Chunk, Cx, Table, Vm};
+use crate::vm::{Chunk, Table, Vm};
 use crate::{EntityId, Event, Fault, Name, Result};
 
 impl Runtime {
@@ -37,7 +39,7 @@ impl Runtime {
     }
 
     fn compile_afresh(&self, path: &Name) -> Result<Chunk> {
-        Ok(Vm::compile_alone(path, &self.config.files.lua(path)?)?)
+        Ok(Vm::<Self>::compile_alone(path, &self.config.files.lua(path)?)?)
     }
 
     /// Runs the top level of a file that nothing is using, in a host that is then thrown away.
@@ -56,13 +58,10 @@ impl Runtime {
     }
 
     fn reload_code(&mut self, path: &Name, chunk: Chunk) -> Result<(), Box<Fault>> {
-        let users = self.realms.iter().filter(|(_, realm)| !affected_files(realm, path).is_empty());
-        let mut users: Vec<_> = users.map(|(index, _)| (index, Vec::new())).collect();
-        for (_, actor) in self.actors.iter() {
-            if let Ok(user) = users.binary_search_by_key(&actor.realm, |(realm, _)| *realm) {
-                users[user].1.push(actor.id);
-            }
-        }
+        let users = self.vm_states().filter(|(_, realm)| !affected_files(realm, path).is_empty());
+        let members =
+            |realm: &VmState| Vec::from_iter(realm.entities.iter().map(|(_, actor)| actor.id));
+        let mut users: Vec<_> = users.map(|(id, realm)| (id, members(realm))).collect();
         // In spawn order, so that the events do not depend on which VM was made when.
         users.iter_mut().for_each(|(_, members)| members.sort_unstable());
         users.sort_by_key(|(_, members)| members.first().copied());
@@ -93,9 +92,9 @@ impl Runtime {
 }
 
 /// The file at `path` and all that require it, in the order in which they must run again.
-fn affected_files(realm: &Realm, path: &Name) -> Vec<usize> {
+fn affected_files(realm: &VmState, path: &Name) -> Vec<usize> {
     let loaded = || realm.files.iter().enumerate().filter(|(_, file)| file.origin.is_some());
-    let mut affected: Vec<usize> = realm.file_index(path).into_iter().collect();
+    let mut affected: Vec<usize> = realm.files.index_of(path).into_iter().collect();
     let mut changed = vec![path];
     while let Some(dependency) = changed.pop() {
         for (index, file) in loaded().filter(|(_, file)| file.requires.contains(dependency)) {
@@ -124,23 +123,21 @@ fn handed_functions(cx: &mut Cx<'_>, names: &Names) -> Table {
 impl Cx<'_> {
     fn reload_here(&mut self, path: &Name, members: &[EntityId]) -> Result<(), Box<Fault>> {
         let mut reloaded = Vec::new();
-        let result =
-            affected_files(self.rt.realms.current(), path).into_iter().try_for_each(|file| {
-                let had_phases = !self.rt.realms.current().files[file].phases.is_empty();
-                self.scope(|cx| cx.reload_file(file)).map(|()| reloaded.push((file, had_phases)))
-            });
+        let result = affected_files(&self.rt.vm, path).into_iter().try_for_each(|file| {
+            let had_phases = !self.rt.vm.files[file].phases.is_empty();
+            self.scope(|cx| cx.reload_file(file)).map(|()| reloaded.push((file, had_phases)))
+        });
         if !reloaded.is_empty() {
             self.revive_subscriptions();
         }
         for &id in members {
             let script = self.rt.actor(id).and_then(|actor| actor.script);
-            let parts = self.rt.components.parts.get(&id);
+            let parts = self.rt.vm.components.parts.get(&id);
             if !reloaded.is_empty() && parts.is_some_and(|parts| !parts.is_empty()) {
                 // One of its components' tasks may have failed.
                 self.revive(id);
             }
-            if let Some(&(_, had_phases)) =
-                reloaded.iter().find(|(file, _)| Some(*file) == script.map(|s| s.file))
+            if let Some(&(_, had_phases)) = reloaded.iter().find(|(file, _)| Some(*file) == script)
             {
                 self.revive(id);
                 self.replacing_tasks(id, |cx| {
@@ -157,16 +154,16 @@ impl Cx<'_> {
 
     /// Runs a file afresh, beside the old one, and then works the differences into the old one.
     fn reload_file(&mut self, file: usize) -> Result<(), Box<Fault>> {
-        let files = &self.rt.realms.current().files;
+        let files = &self.rt.vm.files;
         let (LoadedFile { path, module, owner, .. }, file_count) = (&files[file], files.len());
         let (path, module, owner) = (path.clone(), module.clone(), *owner);
-        let older = self.rt.components.subscriptions.last_id;
+        let older = self.rt.dispatcher.last_id;
         let others = self.housekeeping(|cx| Ok(Others::new(cx, file)))?;
         let draft = match self.run_new_file(&path, module.as_ref()) {
             Ok(draft) => draft,
             Err(fault) => {
                 // A module that it has loaded stays, and so must whatever that did.
-                if self.rt.realms.current().files.len() == file_count {
+                if self.rt.vm.files.len() == file_count {
                     self.housekeeping(|cx| {
                         others.restore(cx);
                         Ok(())
@@ -190,7 +187,7 @@ impl Cx<'_> {
         });
         others.release(self);
         let result = result.map(|origin| {
-            let files = &mut self.rt.realms.current_mut().files;
+            let files = &mut self.rt.vm.files;
             let mut phases = std::mem::take(&mut files[draft].phases);
             phases
                 .iter_mut()

@@ -2,7 +2,8 @@
 //! A reload runs it again, and must not leave it done twice.
 
 use crate::graph::{Queue, copy_object, libraries, objects_of_files, same};
-use crate::vm::{Cx, Handle, Stack, Table, Value};
+use crate::runtime::Cx;
+use crate::vm::{Handle, Stack, Table, Value};
 
 /// The other files' objects, and what they held before the reload.
 pub(super) struct Others {
@@ -18,7 +19,7 @@ impl Others {
     /// It lasts until the stack is cut back below this point.
     pub fn new(cx: &mut Cx<'_>, reloaded: usize) -> Self {
         let files: Vec<usize> =
-            (0..cx.rt.realms.current().files.len()).filter(|&file| file != reloaded).collect();
+            (0..cx.rt.vm.files.len()).filter(|&file| file != reloaded).collect();
         let mut objects = objects_of_files(cx, &files);
         libraries::tables(cx).into_iter().for_each(|(_, table)| _ = objects.add(cx, table.into()));
         let before = copy_all(cx, &objects);
@@ -27,7 +28,7 @@ impl Others {
 
     /// Maps each object to a copy of what it held before the reload.
     pub fn before(&self, stack: &Stack<'_>) -> Table {
-        stack.load_table(self.before)
+        stack.load_table(&self.before)
     }
 
     /// The same for what it holds now.

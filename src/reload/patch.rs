@@ -9,7 +9,8 @@ use rustc_hash::FxHashMap;
 use crate::bridge::point;
 use crate::graph::claims::{self, Claim};
 use crate::graph::{Names, Queue, Step, is_object, same};
-use crate::vm::{Cx, Raise, Stack, Table, Value};
+use crate::runtime::Cx;
+use crate::vm::{Raise, Stack, Table, Value};
 
 /// One run of the file, with its copies put where a change of keys cannot lose them.
 struct Run<'a> {
@@ -171,8 +172,8 @@ impl Patch<'_> {
                     }
                     for key in moved {
                         cx.scope(|cx| {
-                            cx.set(table, cx.get(successors, key), cx.get(table, key));
-                            cx.set(table, key, Value::Nil);
+                            cx.set(table, cx.get(successors, &key), cx.get(table, &key));
+                            cx.set(table, &key, Value::Nil);
                             cx.release(key);
                         });
                     }

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::EntityId;
-use crate::bridge::{entity_of, point};
+use crate::bridge::walker::{Plain, Refusal, Walker};
 use crate::component::{InstanceId, STORE};
 use crate::limits::{Limits, NESTING_CEILING, exceeded, too_deep};
-use crate::vm::{Cx, Raise, Table, Value, fail};
+use crate::runtime::Cx;
+use crate::vm::{Raise, Table, Value, fail};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) enum Scalar {
@@ -148,13 +149,15 @@ pub(super) fn references(tree: &Tree, found: &mut Vec<InstanceId>) {
 pub(super) struct Reading {
     /// The bytes that may still be read. Shared tables unfold, so small stores can stand for huge trees.
     allowance: usize,
-    /// Whether every instance has been looked at for a new `_sv`.
-    knows_holders: bool,
+    walker: Walker,
+    /// It reads on after that, so that which limit is named does not depend on the order of Lua's hash tables.
+    is_too_deep: bool,
 }
 
 impl Reading {
     pub fn new(limits: &Limits) -> Self {
-        Self { allowance: limits.group_memory.max(limits.json_file_size), knows_holders: false }
+        let allowance = limits.group_memory.max(limits.json_file_size);
+        Self { allowance, walker: Walker::new(limits.nesting), is_too_deep: false }
     }
 
     /// Reads an instance's public fields. What cannot travel, such as a function, is left out.
@@ -165,17 +168,17 @@ impl Reading {
         cx.note_saved_variables(data, id);
         let Limits { json_file_size, group_memory, nesting, .. } = cx.rt.config.limits;
         let allowance = json_file_size.min(self.allowance);
-        let mut reader = Reader { reading: self, open: Vec::new(), allowance, is_too_deep: false };
-        let tree = reader.table(cx, data);
-        let (left, is_too_deep) = (reader.allowance, reader.is_too_deep);
-        self.allowance -= allowance - left;
+        let for_others = std::mem::replace(&mut self.allowance, allowance) - allowance;
+        self.is_too_deep = false;
+        let tree = self.table(cx, data);
+        self.allowance += for_others;
         match tree? {
-            Some(_) if is_too_deep => fail!("{}", too_deep(nesting)),
-            Some(tree) => Ok(tree),
-            None if allowance == json_file_size => {
+            Ok(_) if self.is_too_deep => fail!("{}", too_deep(nesting)),
+            Ok(tree) => Ok(tree.unwrap_or_default()),
+            Err(Exhausted) if allowance == json_file_size => {
                 fail!("{}", exceeded(json_file_size, "bytes in one `_sv`", "max_json_file_size"))
             }
-            None => fail!(
+            Err(Exhausted) => fail!(
                 "{}",
                 exceeded(group_memory, "bytes of `_sv`s in one delta", "max_group_memory")
             ),
@@ -195,47 +198,51 @@ fn has_private_key(cx: &mut Cx<'_>, table: Table) -> bool {
     })
 }
 
-struct Reader<'a> {
-    reading: &'a mut Reading,
-    open: Vec<usize>,
-    allowance: usize,
-    /// It reads on, so that which limit is named does not depend on the order of Lua's hash tables.
-    is_too_deep: bool,
-}
+/// The allowance has run out.
+struct Exhausted;
 
-impl Reader<'_> {
-    /// None if the allowance has run out.
-    fn table(&mut self, cx: &mut Cx<'_>, table: Table) -> Result<Option<Tree>, Raise> {
-        cx.reserve(32)?;
-        if self.open.len() >= cx.rt.config.limits.nesting {
-            self.is_too_deep = true;
-            return Ok(Some(Tree::new()));
+impl Reading {
+    /// None for a table that contains itself: a cycle ends where it closes.
+    fn table(
+        &mut self,
+        cx: &mut Cx<'_>,
+        table: Table,
+    ) -> Result<Result<Option<Tree>, Exhausted>, Raise> {
+        match self.walker.enter(cx, table)? {
+            Some(refusal) => {
+                self.is_too_deep |= matches!(refusal, Refusal::TooDeep);
+                Ok(Ok(None))
+            }
+            None => {
+                let tree = self.entries(cx, table);
+                self.walker.leave();
+                Ok(tree?.map(Some))
+            }
         }
-        self.open.push(cx.address(table));
+    }
+
+    fn entries(&mut self, cx: &mut Cx<'_>, table: Table) -> Result<Result<Tree, Exhausted>, Raise> {
         let (mut tree, mut entries) = (Tree::new(), cx.entries(table));
         while let Some((key, value)) = entries.next(cx) {
-            let is_private = self.open.len() == 1 && is_private(cx, key);
+            let is_private = self.walker.depth() == 1 && is_private(cx, key);
             let weight = |value| 16 + cx.bytes(value).map_or(0, <[u8]>::len);
-            let weight = weight(key) + if is_private { 0 } else { weight(value) };
-            let Some(allowance) = self.allowance.checked_sub(weight) else {
-                self.allowance = 0;
-                return Ok(None);
-            };
-            self.allowance = allowance;
-            let Some(key) =
-                self.scalar(cx, key).filter(|key| !is_private && !matches!(key, Scalar::Store(_)))
-            else {
-                continue;
-            };
+            let left = self
+                .allowance
+                .checked_sub(weight(key) + if is_private { 0 } else { weight(value) });
+            self.allowance = left.unwrap_or(0);
+            if left.is_none() {
+                return Ok(Err(Exhausted));
+            }
+            let key =
+                self.scalar(cx, key).filter(|key| !is_private && !matches!(key, Scalar::Store(_)));
+            let Some(key) = key else { continue };
             let data = match (self.scalar(cx, value), value) {
                 (Some(scalar), _) => Data::Scalar(scalar),
-                // A cycle ends where it closes.
-                (None, Value::Table(inner)) if !self.open.contains(&cx.address(inner)) => {
-                    match self.table(cx, inner)? {
-                        Some(tree) => Data::Table(tree),
-                        None => return Ok(None),
-                    }
-                }
+                (None, Value::Table(inner)) => match self.table(cx, inner)? {
+                    Ok(Some(tree)) => Data::Table(tree),
+                    Ok(None) => continue,
+                    Err(exhausted) => return Ok(Err(exhausted)),
+                },
                 _ => continue,
             };
             // Two keys can read as one, as equal points do. The same one must win in every run.
@@ -243,39 +250,28 @@ impl Reader<'_> {
                 tree.insert(key, data);
             }
         }
-        self.open.pop();
-        Ok(Some(tree))
-    }
-
-    /// The instance that a table is, is a copy of, or is the `_sv` of.
-    fn store_of(&mut self, cx: &mut Cx<'_>, table: Table) -> Option<InstanceId> {
-        if let Some([id, _]) = cx.payload(cx.get(table, "__saved_variables"), &STORE) {
-            return Some(id);
-        }
-        if !self.reading.knows_holders
-            && cx.holder_of(table).is_none()
-            && has_private_key(cx, table)
-        {
-            self.reading.knows_holders = true;
-            cx.find_new_saved_variables();
-        }
-        cx.holder_of(table)
+        Ok(Ok(tree))
     }
 
     fn scalar(&mut self, cx: &mut Cx<'_>, value: Value) -> Option<Scalar> {
         let float = |number: f64| Float(number.to_bits());
-        match (value, cx.bytes(value)) {
-            (_, Some(bytes)) => Some(
-                String::from_utf8(bytes.to_vec())
-                    .map_or_else(|bad| Scalar::Bytes(bad.into_bytes()), Scalar::Text),
-            ),
-            (Value::Bool(flag), _) => Some(Scalar::Bool(flag)),
-            (Value::Int(number), _) => Some(Scalar::Int(number)),
-            (Value::Float(number), _) => Some(Scalar::Float(float(number))),
-            // Another's `_sv` must go as a store too, or its private fields would go with it.
-            _ => (entity_of(cx, value).map(Scalar::Entity))
-                .or_else(|| point::get(cx, value).map(|at| Scalar::Point(float(at.x), float(at.y))))
-                .or_else(|| self.store_of(cx, value.table()?).map(Scalar::Store)),
-        }
+        Some(match Plain::of(cx, value) {
+            Plain::Bool(flag) => Scalar::Bool(flag),
+            Plain::Int(number) => Scalar::Int(number),
+            Plain::Float(number) => Scalar::Float(float(number)),
+            Plain::Bytes(bytes) => String::from_utf8(bytes.to_vec())
+                .map_or_else(|bad| Scalar::Bytes(bad.into_bytes()), Scalar::Text),
+            Plain::Entity(id) => Scalar::Entity(id),
+            Plain::Point(at) => Scalar::Point(float(at.x), float(at.y)),
+            // An instance's copy or `_sv` must go as a store too, or its private fields would go with it.
+            Plain::Table(table) => {
+                Scalar::Store(match cx.payload(cx.get(table, "__saved_variables"), &STORE) {
+                    Some([id, _]) => id,
+                    None if has_private_key(cx, table) => self.walker.holder_of(cx, table).0?,
+                    None => cx.holder_of(table)?,
+                })
+            }
+            Plain::Nil | Plain::Other => return None,
+        })
     }
 }

@@ -10,7 +10,8 @@ use crate::bridge::declare::methods;
 use crate::bridge::{declare, entity_table, handle, point};
 use crate::component::{Instance, InstanceId, Role, WORLD};
 use crate::mods::Section;
-use crate::vm::{Class, Cx, Handle, Raise, Table, Value};
+use crate::runtime::Cx;
+use crate::vm::{Class, Handle, Raise, Table, Value};
 use crate::world::Owner;
 use crate::{EntityId, Fault, Name};
 
@@ -56,7 +57,7 @@ impl Replica {
             let is_new = !renderers.contains_key(&(*entity, id));
             let renderer =
                 renderers.entry((*entity, id)).or_insert_with(|| cx.stand_in(record, id, name));
-            let component = cx.load_table(renderer.component);
+            let component = cx.load_table(&renderer.component);
             let result = cx.run_as(owner, name, |cx| {
                 cx.show(stores, id, component)?;
                 match is_new {
@@ -77,7 +78,7 @@ impl Replica {
         };
         self.rt.enter(realm, |cx| {
             if let Some(instance) = renderer.instance {
-                let table = cx.load_table(instance);
+                let table = cx.load_table(&instance);
                 let result = cx.run_as(Owner::Entity(entity), "destroy", |cx| {
                     cx.call_method(table, "destroy", ())
                 });

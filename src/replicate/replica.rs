@@ -148,7 +148,7 @@ impl Replica {
         (self.rt.chunks, self.stores, self.integrate) =
             (old.chunks, Stores::default(), reset.integrate);
         self.rt.spellings = old.spellings;
-        self.rt.components.instances.last_id = LAST_SERVER_INSTANCE;
+        self.rt.hooks.last_instance = LAST_SERVER_INSTANCE;
         let world = &mut self.rt.world;
         (world.outbox, world.clock, world.players) =
             (old.world.outbox, reset.clock, reset.players.clone());

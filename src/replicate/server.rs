@@ -6,7 +6,7 @@ use std::mem;
 use super::data::{self, Reading, Tree};
 use super::stores::Stores;
 use super::wire::{Delta, EntityChange, Home, MAX_TICKS, Part, Reset, Snapshot, Step, StoreChange};
-use crate::component::{InstanceId, Role, WORLD};
+use crate::component::{Components, InstanceId, Role, WORLD};
 use crate::runtime::Runtime;
 use crate::world::Changed;
 use crate::{Event, Player};
@@ -87,13 +87,11 @@ impl Replicator {
     fn cut(&mut self, rt: &mut Runtime) {
         if !rt.world.entities.is_tracking() {
             rt.set_tracking(true);
-            let parts = rt
-                .components
-                .parts
-                .values()
-                .flat_map(|parts| &parts.components)
-                .map(|(_, part)| part);
-            let roots = parts.chain(rt.components.services.values()).map(|part| part.id).collect();
+            let roots = world_components(rt).into_iter().flat_map(|components| {
+                let parts = components.parts.values().flat_map(|parts| &parts.components);
+                parts.map(|(_, part)| part).chain(components.services.values())
+            });
+            let roots = roots.map(|part| part.id).collect();
             (self.stores, self.players) = (Stores::default(), rt.world.players.clone());
             self.steps.clear();
             self.update_stores(rt, roots);
@@ -102,7 +100,7 @@ impl Replicator {
         let changed = rt.world.entities.take_changed();
         let entities =
             changed.into_iter().map(|(slot, changed)| change_of(rt, slot, changed)).collect();
-        let unsent = rt.components.unsent.as_mut().map(mem::take).unwrap_or_default();
+        let unsent = rt.hooks.unsent.as_mut().map(mem::take).unwrap_or_default();
         let stores = self.update_stores(rt, unsent);
         let (steps, events) = (mem::take(&mut self.steps), rt.world.outbox.take_journal());
         self.parts.push(Part { reset: None, steps, events, entities, stores });
@@ -189,7 +187,7 @@ impl Replicator {
             cx.housekeeping(|cx| reading.public_fields(cx, id))
         });
         let tree = read.map_err(|mut fault| {
-            let name = rt.components.instances.get(id).map_or("", |instance| &instance.name);
+            let name = rt.vm.components.instances.get(id).map_or("", |instance| &instance.name);
             fault.message = format!("cannot replicate the `_sv` of {name}: {}", fault.message);
             rt.world.outbox.fault(fault);
         });
@@ -206,15 +204,18 @@ impl Replicator {
     }
 }
 
+fn world_components(rt: &Runtime) -> Option<&Components> {
+    Some(&rt.vm_state(rt.realms.group(WORLD)?)?.components)
+}
+
 /// None for a component or service that is no more.
 fn home_of(rt: &Runtime, id: InstanceId) -> Option<Home> {
-    let instance = rt.components.instances.get(id)?;
+    let components = world_components(rt)?;
+    let instance = components.instances.get(id)?;
     let name = instance.name.clone();
     match instance.role {
         Role::Controller => Some(Home::Nested),
-        Role::Service(_) => {
-            rt.components.services.contains_key(&name).then_some(Home::Service(name))
-        }
+        Role::Service(_) => components.services.contains_key(&name).then_some(Home::Service(name)),
         Role::Component(entity) => (!instance.destroyed && rt.actor(entity).is_some())
             .then_some(Home::Component(entity, name)),
     }
@@ -236,6 +237,6 @@ impl Runtime {
     fn set_tracking(&mut self, on: bool) {
         self.world.entities.set_tracking(on);
         self.world.outbox.keep_journal(on);
-        self.components.unsent = on.then(BTreeSet::new);
+        self.hooks.unsent = on.then(BTreeSet::new);
     }
 }

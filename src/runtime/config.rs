@@ -10,7 +10,8 @@ use crate::assets::Files;
 use crate::bridge::Declaration;
 use crate::level::Definition;
 use crate::limits::Limits;
-use crate::vm::{Cx, Native, Raise, Value};
+use crate::runtime::Cx;
+use crate::vm::{Native, Raise, Value};
 
 pub(crate) type VmHook = Arc<dyn Fn(&mlua::Lua) -> mlua::Result<()> + Send + Sync>;
 

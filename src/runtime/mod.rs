@@ -11,25 +11,50 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use config::{Config, Global, VmHook};
 pub(crate) use kinds::{KINDS_DIR, Resolved};
-pub(crate) use realms::{LoadedFile, Realm, Realms};
+pub(crate) use realms::{VmState, Vms};
 
 use crate::assets::Spellings;
-use crate::bridge::Actors;
-use crate::component::Components;
+use crate::component::{Dispatcher, Hooks};
+use crate::lifecycle::UpdateOrder;
 use crate::mods::Mods;
-use crate::task::Tasks;
-use crate::vm::Chunk;
+use crate::name::Interner;
+use crate::vm::{self, Chunk};
 use crate::world::World;
 use crate::{Error, FileError, Name, Result};
+
+/// What a native function gets: its Lua stack frame, and the runtime as `rt`.
+pub(crate) type Cx<'a> = vm::Cx<'a, Runtime>;
+
+/// Makes a [`vm::Native`] from a `fn(&mut Cx) -> Outcome`. It costs a VM no memory.
+macro_rules! native {
+    ($body:expr) => {{
+        struct Body;
+        impl $crate::vm::NativeFn for Body {
+            type Context = $crate::runtime::Runtime;
+
+            #[inline(always)]
+            fn run(cx: &mut $crate::runtime::Cx<'_>) -> $crate::vm::Outcome {
+                let body: fn(&mut $crate::runtime::Cx<'_>) -> $crate::vm::Outcome = $body;
+                body(cx)
+            }
+        }
+        $crate::vm::Native::of::<Body>()
+    }};
+}
+pub(crate) use native;
 
 pub(crate) struct Runtime {
     pub config: Arc<Config>,
     pub world: World,
-    pub realms: Realms,
-    pub actors: Actors,
-    pub tasks: Tasks,
+    pub realms: Vms,
+    /// The state of the selected VM, which is the running one while any is.
+    pub vm: Box<VmState>,
+    pub update_order: UpdateOrder,
+    pub dispatcher: Dispatcher,
+    pub hooks: Hooks,
+    pub names: Interner,
     pub profile: crate::stats::Profile,
-    pub components: Components,
+
     pub mods: Arc<Mods>,
     /// Whether it comes from a save.
     pub is_restored: bool,
@@ -46,18 +71,26 @@ pub(crate) struct Runtime {
     pub warnings: Vec<FileError>,
 }
 
+impl vm::Context for Runtime {
+    const FIELDS: [&str; 5] = crate::bridge::MOTION_FIELDS;
+    const UPDATE: &str = "update";
+}
+
 impl Runtime {
     pub fn new(config: Arc<Config>) -> Self {
         Self {
             world: World::new(config.seed),
-            realms: Realms::default(),
-            actors: Actors::default(),
-            components: Components::default(),
+            realms: Vms::default(),
+            vm: Box::default(),
+            update_order: UpdateOrder::default(),
+            dispatcher: Dispatcher::default(),
+            hooks: Hooks::default(),
+            names: Interner::default(),
             mods: Arc::new(Mods::discover(&config.files, &config.mods_dir)),
             is_restored: false,
             failed_in: None,
             profile: Default::default(),
-            tasks: Tasks::default(),
+
             kinds: kinds::Kinds::default(),
             chunks: FxHashMap::default(),
             broken: FxHashMap::default(),

@@ -1,228 +1,153 @@
-//! The host's VMs, and what it keeps beside each.
+//! The host's VMs, and the state that it keeps beside each.
 
-use std::collections::BTreeSet;
+use std::mem;
 
 use rustc_hash::FxHashMap;
 use slab::Slab;
 
 use super::Runtime;
-use crate::Name;
-use crate::task::PhaseSpec;
-use crate::vm::{Allowance, Cx, Effort, Handle, Vm};
-use crate::world::Owner;
+use crate::bridge::Actor;
+use crate::component::{Components, Subscriptions};
+use crate::script::LoadedFiles;
+use crate::task::Tasks;
+use crate::vm::{Allowance, Effort, Vm};
+use crate::world::VmId;
+use crate::{EntityId, Name};
 
-/// A VM with its files. It is one entity's own, or a group's.
-pub(crate) struct Realm {
-    /// Taken out while it runs.
-    vm: Option<Vm>,
+/// All that the host knows about one VM, outside Lua's own heap.
+#[derive(Clone, Default)]
+pub(crate) struct VmState {
+    /// None for an entity's own VM.
     pub group: Option<Name>,
     pub seed: u64,
-    pub members: usize,
-    /// In the order in which they began to load.
-    pub files: Vec<LoadedFile>,
-    indices: FxHashMap<Name, usize>,
-    /// The files whose top levels are running, outermost first.
-    pub loading: Vec<usize>,
-    /// The files whose globals the others can read, in the order in which they became so.
-    pub exported: Vec<usize>,
-    finished: usize,
-    /// A script has defined `update` since its entities were last looked at.
-    pub gained_update: bool,
+    pub files: LoadedFiles,
+    pub entities: Slab<Actor>,
+    pub tasks: Tasks,
+    pub subscriptions: Subscriptions,
+    pub components: Components,
+    /// Keeps an own VM alive while a load has yet to give it its entity.
+    pub awaits_entity: bool,
+    /// The size of its heap when it last ran.
     pub memory: usize,
 }
 
-pub(crate) struct LoadedFile {
-    pub path: Name,
-    /// The name that it was first required by, which it gets as `...`.
-    pub module: Option<Name>,
-    pub owner: Owner,
-    /// Its own globals.
-    pub env: Handle,
-    /// The table of its [`Root`](crate::script::Root)s.
-    pub roots: Handle,
-    /// What its objects held when it had run; none until then.
-    pub origin: Option<Handle>,
-    /// Its place among the files in the order in which they finished loading.
-    pub finished: usize,
-    pub phases: Vec<PhaseSpec>,
-    /// The files that it has required, or tried to.
-    pub requires: BTreeSet<Name>,
-    /// Whether another file has required it, which makes its globals visible to the VM.
-    pub required: bool,
+struct VmEntry {
+    /// Taken out while it runs.
+    lua: Option<Vm<Runtime>>,
+    /// For the selected VM, a blank that stands in for [`Runtime::vm`].
+    state: Box<VmState>,
 }
 
 #[derive(Default)]
-pub(crate) struct Realms {
-    realms: Slab<Realm>,
-    groups: FxHashMap<Name, usize>,
-    /// The realm that is running, or that ran last.
-    pub current: usize,
+pub(crate) struct Vms {
+    entries: Slab<VmEntry>,
+    groups: FxHashMap<Name, VmId>,
+    selected: Option<VmId>,
     /// Own VMs that pending spawns will need.
     pub promised: usize,
-    /// The Lua memory of all of them.
-    pub memory: usize,
-    pub effort: Effort,
-    pub any_gained_update: bool,
+    memory: usize,
+    effort: Effort,
 }
 
-impl LoadedFile {
-    pub fn new(path: Name, module: Option<Name>, owner: Owner, env: Handle, roots: Handle) -> Self {
-        let (phases, requires) = (Vec::new(), BTreeSet::new());
-        Self {
-            path,
-            module,
-            owner,
-            env,
-            roots,
-            origin: None,
-            finished: 0,
-            phases,
-            requires,
-            required: false,
-        }
-    }
-
-    pub fn is_forgotten(&self) -> bool {
-        self.path.is_empty()
-    }
-
-    pub fn is_loading(&self) -> bool {
-        self.origin.is_none() && !self.is_forgotten()
-    }
-}
-
-impl Realm {
-    pub fn unpin(&mut self) {
-        self.members -= 1;
-    }
-
-    /// Adds a file that starts to load, and gives its index. The path of a reload's draft goes on
-    /// naming the file that it is a draft of.
-    pub fn begin_loading(&mut self, file: LoadedFile) -> usize {
-        let index = self.files.len();
-        self.indices.entry(file.path.clone()).or_insert(index);
-        self.files.push(file);
-        self.loading.push(index);
-        index
-    }
-
-    pub fn finish_loading(&mut self, index: usize, origin: Handle) {
-        self.finished += 1;
-        (self.files[index].finished, self.files[index].origin) = (self.finished, Some(origin));
-    }
-
-    /// Frees a file's place. Other files keep their indices.
-    pub fn forget(&mut self, index: usize) {
-        let path = std::mem::replace(&mut self.files[index].path, "".into());
-        if self.file_index(&path) == Some(index) {
-            self.indices.remove(&path);
-        }
-        while self.files.last().is_some_and(LoadedFile::is_forgotten) {
-            self.files.pop();
-        }
-    }
-
-    pub fn note_dependency(&mut self, requirer: &str, required: &Name) {
-        if let Some(index) = self.file_index(requirer) {
-            self.files[index].requires.insert(required.clone());
-        }
-    }
-
-    pub fn file_index(&self, path: &str) -> Option<usize> {
-        self.indices.get(path).copied()
-    }
-}
-
-impl Realms {
+impl Vms {
     pub fn len(&self) -> usize {
-        self.realms.len()
+        self.entries.len()
     }
 
-    pub fn group(&self, name: &str) -> Option<usize> {
+    pub fn group(&self, name: &str) -> Option<VmId> {
         self.groups.get(name).copied()
     }
 
-    pub fn current(&self) -> &Realm {
-        &self.realms[self.current]
+    /// The Lua memory of all of them.
+    pub fn memory(&self) -> usize {
+        self.memory
     }
 
-    pub fn current_mut(&mut self) -> &mut Realm {
-        &mut self.realms[self.current]
-    }
-
-    pub fn get(&self, realm: usize) -> Option<&Realm> {
-        self.realms.get(realm)
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (usize, &Realm)> {
-        self.realms.iter()
-    }
-
-    pub fn insert(&mut self, vm: Vm, group: Option<Name>, seed: u64) -> usize {
-        if let Some(name) = &group {
-            self.groups.insert(name.clone(), self.realms.vacant_key());
-        }
-        self.realms.insert(Realm {
-            vm: Some(vm),
-            group,
-            seed,
-            members: 0,
-            files: Vec::new(),
-            indices: FxHashMap::default(),
-            loading: Vec::new(),
-            exported: Vec::new(),
-            finished: 0,
-            gained_update: false,
-            memory: 0,
-        })
-    }
-
-    /// Keeps an own VM alive while it waits for its entity to be loaded.
-    pub fn pin(&mut self, realm: usize) {
-        self.realms[realm].members += 1;
-    }
-
-    /// Notes that a script in the current realm has defined `update` while running.
-    pub fn note_gained_update(&mut self) {
-        self.current_mut().gained_update = true;
-        self.any_gained_update = true;
-    }
-
-    pub fn forget_gained_updates(&mut self) {
-        self.any_gained_update = false;
-        self.realms.iter_mut().for_each(|(_, realm)| realm.gained_update = false);
+    pub fn insert(&mut self, lua: Vm<Runtime>, group: Option<Name>, seed: u64) -> VmId {
+        let id = VmId(self.entries.vacant_key() as u32);
+        self.groups.extend(group.clone().map(|name| (name, id)));
+        let state = Box::new(VmState { group, seed, ..VmState::default() });
+        self.entries.insert(VmEntry { lua: Some(lua), state });
+        id
     }
 }
 
 impl Runtime {
-    /// Runs `body` inside a realm's VM. Code inside a VM never enters another.
+    /// The VM that is running, or that ran last.
+    pub fn vm_id(&self) -> VmId {
+        self.realms.selected.expect("a VM is selected")
+    }
+
+    pub fn vm_state(&self, id: VmId) -> Option<&VmState> {
+        match self.realms.selected == Some(id) {
+            true => Some(&self.vm),
+            false => self.realms.entries.get(id.0 as usize).map(|entry| &*entry.state),
+        }
+    }
+
+    pub fn vm_states(&self) -> impl Iterator<Item = (VmId, &VmState)> {
+        let ids = self.realms.entries.iter().map(|(index, _)| VmId(index as u32));
+        ids.filter_map(|id| Some((id, self.vm_state(id)?)))
+    }
+
+    /// The state of the VM that an entity lives in.
+    pub fn vm_of(&self, id: EntityId) -> Option<&VmState> {
+        self.vm_state(self.world.entities.get(id)?.actor?.0)
+    }
+
+    pub fn actor(&self, id: EntityId) -> Option<&Actor> {
+        let (vm, slot) = self.world.entities.get(id)?.actor?;
+        self.vm_state(vm)?.entities.get(slot as usize)
+    }
+
+    /// The slot of an entity that lives in the selected VM.
+    pub fn local_actor(&self, id: EntityId) -> Option<usize> {
+        let (vm, slot) = self.world.entities.get(id)?.actor?;
+        (self.realms.selected == Some(vm)).then_some(slot as usize)
+    }
+
+    /// Makes [`Runtime::vm`] the state of this VM, and gives the one that was selected before.
     #[inline]
-    pub fn enter<R>(&mut self, realm: usize, body: impl FnOnce(&mut Cx<'_>) -> R) -> R {
-        let realms = &mut self.realms;
+    pub fn select(&mut self, id: Option<VmId>) -> Option<VmId> {
+        let before = mem::replace(&mut self.realms.selected, id);
+        if before != id {
+            for id in [before, id].into_iter().flatten() {
+                mem::swap(&mut self.vm, &mut self.realms.entries[id.0 as usize].state);
+            }
+        }
+        before
+    }
+
+    /// Runs `body` inside a VM. Code inside a VM never enters another.
+    #[inline]
+    pub fn enter<R>(&mut self, id: VmId, body: impl FnOnce(&mut super::Cx<'_>) -> R) -> R {
+        self.select(Some(id));
+        let vms = &mut self.realms;
         let allowance = Allowance {
             tick: self.world.budget_period,
-            effort: realms.effort,
-            memory_free: self.config.limits.total_memory.saturating_sub(realms.memory),
+            effort: vms.effort,
+            memory_free: self.config.limits.total_memory.saturating_sub(vms.memory),
         };
-        realms.current = realm;
-        let mut vm = realms.realms[realm].vm.take().expect("a VM is entered once at a time");
-        let (result, usage) = vm.enter(self, allowance, |cx| {
+        let mut lua =
+            vms.entries[id.0 as usize].lua.take().expect("a VM is entered once at a time");
+        let (result, usage) = lua.enter(self, allowance, |cx| {
             let result = body(cx);
-            if !cx.rt.components.undestroyed.is_empty() {
+            if !cx.rt.hooks.undestroyed.is_empty() {
                 cx.finish_destroying();
             }
             result
         });
-
-        let realms = &mut self.realms;
-        let entered = &mut realms.realms[realm];
-        entered.vm = Some(vm);
-        realms.memory = realms.memory - entered.memory + usage.memory;
-        entered.memory = usage.memory;
-        realms.effort = usage.effort;
+        let (vms, state) = (&mut self.realms, &mut self.vm);
+        vms.entries[id.0 as usize].lua = Some(lua);
+        vms.memory = vms.memory - mem::replace(&mut state.memory, usage.memory) + usage.memory;
+        vms.effort = usage.effort;
         // An entity's own VM ends with it.
-        if entered.members == 0 && entered.group.is_none() && !entered.files.is_empty() {
-            self.drop_realm(realm);
+        if state.entities.is_empty()
+            && state.group.is_none()
+            && !state.files.is_empty()
+            && !state.awaits_entity
+        {
+            self.drop_realm(id);
         }
         result
     }
@@ -233,19 +158,14 @@ impl Runtime {
         self.world.budget_period += 1;
     }
 
-    pub fn drop_realm(&mut self, index: usize) {
-        let Some(realm) = self.realms.realms.try_remove(index) else {
+    pub fn drop_realm(&mut self, id: VmId) {
+        self.select(None);
+        let Some(VmEntry { state, .. }) = self.realms.entries.try_remove(id.0 as usize) else {
             return;
         };
-        self.components
-            .subscriptions
-            .forget_realm(index, realm.files.iter().map(|file| file.owner));
-        self.realms.memory -= realm.memory;
-        if let Some(name) = &realm.group {
-            self.realms.groups.remove(name);
-        }
-        for file in &realm.files {
-            self.world.accounts.close(file.owner);
-        }
+        self.dispatcher.forget(&state.subscriptions);
+        self.realms.memory -= state.memory;
+        state.group.as_ref().map(|name| self.realms.groups.remove(name));
+        state.files.iter().for_each(|file| self.world.accounts.close(file.owner));
     }
 }

@@ -95,7 +95,7 @@ impl Runtime {
         };
         let kind: Option<Name> = definition.kind.clone();
         let info = Box::new(Info {
-            kind: kind.unwrap_or_else(|| world.names.intern(definition.default_kind())),
+            kind: kind.unwrap_or_else(|| self.names.intern(definition.default_kind())),
             parent: world.accounts.current.entity(),
             params: definition.params.clone(),
             data: definition.data.clone(),
@@ -120,7 +120,7 @@ impl Runtime {
         if realms.len() + realms.promised >= limits.vms {
             return Err(Error::limit(exceeded(limits.vms, "Lua VMs", "max_vms")));
         }
-        if realms.memory >= limits.total_memory {
+        if realms.memory() >= limits.total_memory {
             let what = "bytes of Lua memory for the whole host";
             return Err(Error::limit(exceeded(limits.total_memory, what, "max_total_memory")));
         }

@@ -3,9 +3,9 @@
 use super::string::float;
 use super::{Replacements, args, billing, order};
 use crate::bridge::{chain, entity_table};
-use crate::vm::{
-    Cx, Key, Native, NativeFn, Outcome, Raise, Returned, Stack, Table, Value, fail, native,
-};
+use crate::runtime::Cx;
+use crate::runtime::native;
+use crate::vm::{Key, Native, NativeFn, Outcome, Raise, Returned, Stack, Table, Value, fail};
 
 /// In a metatable of ours that must stay in place: a `function(table, metatable)` that chains a
 /// script's metatable behind it.
@@ -30,6 +30,8 @@ pub(super) const HIDDEN: &str = "hidden";
 struct Pairs;
 
 impl NativeFn for Pairs {
+    type Context = crate::runtime::Runtime;
+
     fn run(cx: &mut Cx<'_>) -> Outcome {
         cx.give((order::NEXT, args::any(cx, 0)?, Value::Nil))
     }

@@ -3,7 +3,9 @@
 //! A bill runs before its function, and leaves bad arguments for that function to report.
 
 use super::{Replacements, args};
-use crate::vm::{Cx, Native, Outcome, Raise, Returned, Stack, Value, native};
+use crate::runtime::Cx;
+use crate::runtime::native;
+use crate::vm::{Native, Outcome, Raise, Returned, Stack, Value};
 
 const BYTES_PER_INSTRUCTION: usize = 16;
 /// What it costs to go from Rust into Lua and back.

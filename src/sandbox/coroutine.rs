@@ -2,7 +2,9 @@
 //! thread of a task.
 
 use super::{Replacements, args};
-use crate::vm::{Cx, Outcome, Raise, Resumed, Stack, Thread, ThreadStatus, Value, fail, native};
+use crate::runtime::Cx;
+use crate::runtime::native;
+use crate::vm::{Outcome, Raise, Resumed, Stack, Thread, ThreadStatus, Value, fail};
 
 pub(super) const REPLACEMENTS: Replacements = &[
     ("close", native!(close)),

@@ -5,7 +5,9 @@ use rand_pcg::Pcg32;
 
 use super::order::is_less;
 use super::{Replacements, args};
-use crate::vm::{Cx, Outcome, Value, fail, native};
+use crate::runtime::Cx;
+use crate::runtime::native;
+use crate::vm::{Outcome, Value, fail};
 use crate::world::derive_seed;
 
 macro_rules! unary {

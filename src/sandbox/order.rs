@@ -7,7 +7,9 @@ use std::cmp::Ordering;
 use super::{args, billing};
 use crate::bridge::{entity_of, point};
 use crate::component::instance_of;
-use crate::vm::{Cx, Key, Native, Outcome, Raise, Stack, Table, Value, native};
+use crate::runtime::Cx;
+use crate::runtime::native;
+use crate::vm::{Key, Native, Outcome, Raise, Stack, Table, Value};
 
 pub(super) const NEXT: Native = native!(next);
 

@@ -3,8 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use crate::graph::Queue;
+use crate::runtime::Cx;
 use crate::sandbox::sorted_keys;
-use crate::vm::{Cx, Raise, Value};
+use crate::vm::{Raise, Value};
 
 /// As deep as `radiant.__internal.logger.info`.
 const MAX_DEPTH: usize = 4;

@@ -4,12 +4,12 @@ use glam::Vec2;
 use rustc_hash::FxHashSet;
 
 use super::convert::{read_json, to_live};
-use super::format::{Life, Owner, Request, SaveData, SavedRealm};
+use super::format::{Gun, Life, Owner, Request, SaveData, SavedRealm};
 use super::tables::Tables;
 use crate::level::Definition;
 use crate::limits::{Limits, too_many_entities};
 use crate::pattern::SharedPattern;
-use crate::world::{Clock, Gun, Schedule};
+use crate::world::{Clock, Schedule};
 use crate::{Error, Player, Result, State};
 
 /// Far above what any game reaches, and far enough below the maximum that counting on is safe.
@@ -46,7 +46,11 @@ impl SaveData {
             matches!(self.accounts.first(), Some((Owner::Host, _))),
             "the host has no random stream",
         )?;
-        ensure(self.guns.iter().all(|gun| to_live::<Gun, _>(gun).is_sound()), "a gun cannot fire")?;
+        let armed = |gun: &Gun| Definition { fire: Some(to_live(&gun.fire)), ..Default::default() };
+        ensure(
+            self.guns.iter().all(|gun| armed(gun).validate(limits).is_ok()),
+            "a gun cannot fire",
+        )?;
         ensure(
             self.mail.iter().all(|message| read_json(&message.data).is_some()),
             "a message is no JSON",

@@ -18,7 +18,8 @@ use crate::level::{Definition, Formation, PatternParams, Shape};
 use crate::pattern::{Phase, Progress, SharedPattern};
 use crate::task::{PhaseChange, SavedPhase};
 use crate::world::{
-    Account, Clock, FrameProgress, Gun, Life, Message, Moment, Owner, Request, Schedule, Seedling,
+    Account, Clock, FrameProgress, Life, Message, Moment, Owner, Request, Schedule, Seedling,
+    TimeQueue,
 };
 use crate::{
     Action, EntityId, Fire, FrameId, Info, Json, Name, PatternKind, PatternMovement, Player, State,
@@ -120,7 +121,7 @@ structs! {
         kind, parent, params, data, components, tag, sprite, animation, boss_bar, phase
     }
     Account as Account { seed, random, births; unsaved usage }
-    Gun as Gun { due, entity, fire }
+
     Seedling as Seedling in Tables { id, definition, seed, typed_params }
     Message as Message { from, to, name, data, has_typed_keys, weight }
 
@@ -305,5 +306,20 @@ where
 
     fn load(saved: &Vec<(S, T)>, context: &C) -> Self {
         saved.iter().map(|pair| <(K, V)>::load(pair, context)).collect()
+    }
+}
+
+impl<K, V, S, T, C> Convert<Vec<((u64, S), T)>, C> for TimeQueue<K, V>
+where
+    K: Convert<S, C> + Ord + Copy,
+    V: Convert<T, C>,
+{
+    fn save(&self, context: &mut C) -> Vec<((u64, S), T)> {
+        let entries = self.sorted().into_iter();
+        entries.map(|(when, value)| (when.save(context), value.save(context))).collect()
+    }
+
+    fn load(saved: &Vec<((u64, S), T)>, context: &C) -> Self {
+        saved.iter().map(|entry| Convert::load(entry, context)).collect()
     }
 }

@@ -5,9 +5,10 @@
 //! bring the two into agreement, a tick earlier than in the game that was saved.
 
 use crate::EntityId;
+use crate::bridge::MOTION_FIELDS;
 use crate::bridge::Mirror;
 use crate::runtime::Runtime;
-use crate::vm::{Handle, MOTION_FIELDS};
+use crate::vm::Handle;
 
 /// An entity's motion fields as they were saved.
 pub(super) struct SavedFields {
@@ -22,14 +23,15 @@ pub(super) struct SavedFields {
 impl Runtime {
     /// Gives every entity's table the host's values, for the hooks to see.
     pub(super) fn set_aside_fields(&mut self) -> Vec<SavedFields> {
-        let mirrored = self.actors.iter().filter_map(|(slot, actor)| Some((slot, actor.mirror()?)));
-        let mirrored: Vec<_> = mirrored.collect();
-        let set_aside = |(slot, mirror): (usize, Mirror)| {
-            let actor = &self.actors[slot];
-            let (id, table, motion) =
-                (actor.id, actor.table, self.world.entities.motion(actor.record));
-            self.enter(actor.realm, |cx| {
-                let (table, values) = (cx.load_table(table), cx.new_table());
+        let entities = self.vm_states().flat_map(|(_, vm)| &vm.entities);
+        let mirrored: Vec<_> = entities
+            .filter_map(|(slot, actor)| Some((actor.realm, slot, actor.mirror()?)))
+            .collect();
+        let set_aside = |(vm, slot, mirror)| {
+            self.enter(vm, |cx| {
+                let actor = &cx.rt.vm.entities[slot];
+                let (id, motion) = (actor.id, cx.rt.world.entities.motion(actor.record));
+                let (table, values) = (cx.load_table(&actor.table), cx.new_table());
                 for (field, name) in MOTION_FIELDS.into_iter().enumerate() {
                     cx.set(values, field + 1, cx.get(table, name));
                 }
@@ -44,14 +46,15 @@ impl Runtime {
     /// Puts back each field that the hooks have left alone.
     pub(super) fn put_back_fields(&mut self, all: Vec<SavedFields>) {
         for saved in all {
-            let Some(slot) = self.actor_slot(saved.id) else { continue };
-            self.enter(self.actors[slot].realm, |cx| {
-                let (actor, values) = (&cx.rt.actors[slot], cx.load_table(saved.values));
+            let Some(vm) = self.actor(saved.id).map(|actor| actor.realm) else { continue };
+            self.enter(vm, |cx| {
+                let Some(slot) = cx.rt.local_actor(saved.id) else { return };
+                let (actor, values) = (&cx.rt.vm.entities[slot], cx.load_table(&saved.values));
                 cx.release(saved.values);
                 let Some(mut mirror) = actor.mirror() else { return };
-                let table = cx.load_table(actor.table);
+                let table = cx.load_table(&actor.table);
                 let (in_host, in_table) =
-                    (cx.rt.world.entities.motion(actor.record), cx.read_motion(table, u8::MAX));
+                    (cx.rt.world.entities.motion(actor.record), cx.read_fields(table, u8::MAX));
                 for (field, name) in MOTION_FIELDS.into_iter().enumerate() {
                     if [in_host[field], in_table[field]] == [saved.motion[field]; 2] {
                         cx.set(table, name, cx.get(values, field + 1));

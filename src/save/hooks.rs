@@ -7,7 +7,8 @@ use super::format::{Item, Node, SavedRealm};
 use super::rebuild::Rebuilt;
 use crate::Fault;
 use crate::component::{Instance, InstanceId, Role};
-use crate::vm::{Cx, Raise, Value};
+use crate::runtime::Cx;
+use crate::vm::{Raise, Value};
 use crate::world::Owner;
 
 /// An instance in the course of a load.
@@ -81,6 +82,7 @@ impl Cx<'_> {
         // A mod that is newer than the save starts as it would in a new game.
         let services = self
             .rt
+            .vm
             .components
             .services
             .iter()
@@ -157,7 +159,8 @@ impl Cx<'_> {
 
     fn fix_up(&mut self, restored: &Restored<'_>, values: &Rebuilt<'_>) -> Result<(), Raise> {
         let version = restored.instance.version;
-        if self.rt.components.instances.get(restored.id).is_none_or(|now| now.version == version) {
+        if self.rt.vm.components.instances.get(restored.id).is_none_or(|now| now.version == version)
+        {
             return Ok(());
         }
         let old = self.new_table();

@@ -7,19 +7,20 @@ use rustc_hash::FxHashSet;
 
 use super::Save;
 use super::convert::to_live;
-use super::format::{Item, Node, Role, SaveData, SavedActor, SavedFile, SavedRealm};
+use super::format::{Item, Node, Role, SaveData, SavedActor, SavedFile, SavedRealm, Stopped};
 use super::rebuild::Rebuilt;
 use super::tables::Tables;
-use crate::bridge::{ScriptRef, entity_table};
-use crate::component::{Deferred, Part, Subscription, Trigger, WORLD};
+use crate::bridge::entity_table;
+use crate::component::{Part, Subscription, Trigger, WORLD};
+use crate::runtime::Cx;
 use crate::runtime::Runtime;
-use crate::vm::{Cx, Raise};
-use crate::world::{Account, Accounts, Life, Owner, Request};
+use crate::vm::Raise;
+use crate::world::{Account, Accounts, Life, Owner, Request, VmId};
 use crate::{EntityId, Event, Fault, Info, Name, Result};
 
 /// One VM in the course of a load.
 struct Loading<'a> {
-    realm: usize,
+    realm: VmId,
     saved: &'a SavedRealm,
     values: Rebuilt<'a>,
 }
@@ -42,8 +43,8 @@ impl Runtime {
         (world.clock, world.players, world.bounds) =
             (to_live(&data.clock), to_live(&data.players), to_live(&data.bounds));
         world.accounts = Accounts::new(data.accounts[0].1.seed);
-        self.components.instances.last_id = data.last_instance;
-        self.components.subscriptions.last_id = data.last_subscription;
+        self.hooks.last_instance = data.last_instance;
+        self.dispatcher.last_id = data.last_subscription;
 
         let realms = self.run_files(data)?;
         let accounts: Vec<(Owner, Account)> = to_live(&data.accounts);
@@ -69,27 +70,29 @@ impl Runtime {
         self.announce_load();
 
         self.put_back_fields(unsynced);
-        self.stop_again(&loadings);
 
         // What the hooks did to these must not show in the game's future.
         for Loading { realm, saved, values } in loadings {
-            if self.realms.get(realm).is_some_and(|found| found.seed == saved.seed) {
+            if self.vm_state(realm).is_some_and(|found| found.seed == saved.seed) {
                 self.enter(realm, |cx| cx.finish_restoring(saved, values));
             }
         }
         self.world.accounts.restore_random_streams(&accounts);
-        self.components.marked = data.marked.iter().copied().collect();
+        if let Some(world) = self.realms.group(WORLD) {
+            self.select(Some(world));
+            self.vm.components.marked = data.marked.iter().copied().collect();
+        }
         Ok(())
     }
 
     /// A large save is no reason to run out of the tick's budget.
-    fn enter_afresh<R>(&mut self, realm: usize, body: impl FnOnce(&mut Cx<'_>) -> R) -> R {
+    fn enter_afresh<R>(&mut self, realm: VmId, body: impl FnOnce(&mut Cx<'_>) -> R) -> R {
         self.renew_budgets();
         self.enter(realm, body)
     }
 
     /// Makes the VMs and runs their files, as they first ran. Gives each saved realm's index.
-    fn run_files(&mut self, data: &SaveData) -> Result<Vec<usize>> {
+    fn run_files(&mut self, data: &SaveData) -> Result<Vec<VmId>> {
         let nodes = data.realms.iter().flat_map(|realm| &realm.graph.nodes);
         let service_ids = nodes.filter_map(|node| match node {
             Node::Instance { id, instance, .. } if matches!(instance.role, Role::Service(_)) => {
@@ -97,16 +100,17 @@ impl Runtime {
             }
             _ => None,
         });
-        self.components.is_restoring = true;
+        self.hooks.is_restoring = true;
         self.run_init_scripts(service_ids.collect());
-        self.components.is_restoring = false;
+        self.hooks.is_restoring = false;
 
         let run = |saved: &SavedRealm| {
             let realm = match &saved.group {
                 Some(group) => self.group_realm(&group.into())?,
                 None => self.new_realm(None, saved.seed)?,
             };
-            self.realms.pin(realm);
+            self.select(Some(realm));
+            self.vm.awaits_entity = true;
             self.enter_afresh(realm, |cx| cx.run_saved_files(saved))?;
             Ok(realm)
         };
@@ -128,8 +132,8 @@ impl Runtime {
             let slot =
                 world.entities.insert_whole(id, state, info.clone(), tables.load(&saved.pattern));
             world.entities.set_life(slot, life);
-            (world.entities[slot].frame, world.entities[slot].weight) =
-                (to_live(&saved.frame), saved.weight);
+            world.entities[slot].frame = to_live(&saved.frame);
+            world.entities.raise_weight(slot, saved.weight);
             world.boss_bar = saved.info.boss_bar.then_some(id).or(world.boss_bar);
             if life != Life::Pending {
                 world.outbox.push(Event::Spawned { entity: id, state, info, restored: true });
@@ -137,49 +141,32 @@ impl Runtime {
         }
         faults.into_iter().for_each(|fault| world.outbox.push(fault));
         world.schedule = tables.load(&data.schedule);
-        world.restore_guns(to_live(&data.guns));
-        world.requests = tables.load(&data.requests);
-        world.mail = tables.load(&data.mail);
-        let weights = data
-            .mail
+        world.guns = data
+            .guns
             .iter()
-            .map(|message| message.weight)
-            .chain(data.entities.iter().map(|saved| saved.weight as usize));
-        world.payload_held = weights.fold(0, usize::saturating_add).min(usize::MAX / 2);
+            .map(|gun| (to_live(&(gun.due, gun.entity)), to_live(&gun.fire)))
+            .collect();
+        world.requests = tables.load(&data.requests);
+        world.mail = Default::default();
+        data.mail.iter().for_each(|message| world.mail.push(tables.load(message)));
         let needs_vm = |request: &&Request| matches!(request, Request::Spawn(seedling) if seedling.definition.needs_own_vm());
         self.realms.promised = world.requests.iter().filter(needs_vm).count();
     }
 
     fn restore_deferred(&mut self, loadings: &[Loading<'_>]) {
-        while let Some(event) = self.components.subscriptions.deferred.pop_among(u64::MAX) {
-            self.enter(event.realm, |cx| cx.release(event.values));
-        }
         let mut events = BTreeMap::new();
-        for Loading { realm, saved, values } in loadings {
-            for (place, name, item) in &saved.deferred {
-                let values = self.enter(*realm, |cx| cx.hold(values.value(cx, *item)));
-                events.insert(*place, Deferred { realm: *realm, name: name.into(), values });
-            }
+        for loading in loadings {
+            self.enter(loading.realm, |cx| cx.drop_deferred());
+            events.extend(
+                loading
+                    .saved
+                    .deferred
+                    .iter()
+                    .map(|(place, name, item)| (place, (loading, name, *item))),
+            );
         }
-        let deferred = &mut self.components.subscriptions.deferred;
-        events.into_values().for_each(|event| deferred.push_back(event));
-    }
-
-    /// Stops the listeners and timers that had failed, and that files and hooks have made again.
-    fn stop_again(&mut self, loadings: &[Loading<'_>]) {
-        let realms = || loadings.iter().map(|loading| loading.saved);
-        let stopped: FxHashSet<(Owner, Name, usize)> = realms()
-            .flat_map(|realm| &realm.stopped)
-            .map(|stopped| (to_live(&stopped.owner), to_live(&stopped.label), stopped.ordinal))
-            .collect();
-        let saved: FxHashSet<u64> =
-            realms().flat_map(|realm| &realm.timers).map(|timer| timer.id).collect();
-        let subscriptions = &mut self.components.subscriptions;
-        let remade: BTreeSet<u64> =
-            subscriptions.all.keys().copied().filter(|id| !saved.contains(id)).collect();
-        let numbered: Vec<_> = subscriptions.with_ordinals(remade.into_iter()).collect();
-        for (id, _) in numbered.into_iter().filter(|(_, name)| stopped.contains(name)) {
-            subscriptions.rest(id);
+        for (loading, name, item) in events.into_values() {
+            self.enter(loading.realm, |cx| cx.defer(name.into(), loading.values.value(cx, item)));
         }
     }
 
@@ -188,7 +175,7 @@ impl Runtime {
         let Some(realm) = self.actor(id).map(|actor| actor.realm) else {
             return Ok(());
         };
-        self.realms.current = realm;
+        self.select(Some(realm));
         if let Some(Err(name)) =
             saved.phase.as_ref().map(|phase| self.restore_phase(id, to_live(phase)))
         {
@@ -230,14 +217,10 @@ impl Cx<'_> {
             }
         }
         // The save has those of them that had not fired yet.
-        for owner in
-            self.rt.realms.current().files.iter().map(|file| file.owner).collect::<Vec<_>>()
-        {
-            for id in self.rt.components.subscriptions.of(owner) {
-                let timer = &self.rt.components.subscriptions.all[&id];
-                let function =
-                    timer.function.filter(|_| matches!(timer.trigger, Trigger::Timer { .. }));
-                if self.scope(|cx| cx.is_bound_method(cx.load(function))) {
+        for owner in self.rt.vm.files.iter().map(|file| file.owner).collect::<Vec<_>>() {
+            for id in self.rt.vm.subscriptions.of(owner) {
+                let timer = &self.rt.vm.subscriptions.all[&id];
+                if matches!(timer.trigger, Trigger::Timer { .. }) && self.calls_bound_method(id) {
                     self.unsubscribe(id);
                 }
             }
@@ -254,7 +237,7 @@ impl Cx<'_> {
         for actor in &saved.actors {
             self.scope(|cx| cx.restore_actor(actor, saved, &values, tables))?;
         }
-        self.rt.realms.current_mut().unpin();
+        self.rt.vm.awaits_entity = false;
         for timer in &saved.timers {
             let trigger = Trigger::Timer {
                 reason: to_live(&timer.reason),
@@ -262,16 +245,16 @@ impl Cx<'_> {
                 every: timer.every,
             };
             let function = self.scope(|cx| cx.hold(values.value(cx, timer.callback)));
-            let (owner, realm) = (to_live::<Owner, _>(&timer.owner), self.rt.realms.current);
+            let owner: Owner = to_live(&timer.owner);
             if owner.entity().is_none_or(|id| self.rt.local_actor(id).is_some())
                 && saved.holds_owner(owner, self)
             {
-                self.rt
-                    .components
-                    .subscriptions
-                    .insert(timer.id, Subscription::restored(owner, realm, trigger, function));
+                self.rt.insert_subscription(
+                    timer.id,
+                    Subscription::new(owner, trigger, [Some(function), None, None]),
+                );
                 if timer.failed {
-                    self.rt.components.subscriptions.rest(timer.id);
+                    self.rt.vm.subscriptions.rest(timer.id);
                 }
             }
         }
@@ -292,18 +275,16 @@ impl Cx<'_> {
             .value(self, actor.table)
             .table()
             .filter(|&table| entity_table::id(self, table) == Some(id));
-        let realm = self.rt.realms.current();
         let script = actor.script.map(|file| {
-            let file = saved
+            saved
                 .files
                 .get(file)
-                .and_then(|file| realm.file_index(&file.path))
-                .ok_or(MALFORMED)?;
-            Ok::<_, Raise>(ScriptRef { file, env: realm.files[file].env })
+                .and_then(|file| self.rt.vm.files.index_of(&file.path))
+                .ok_or(MALFORMED)
         });
         let (table, params) = (table.ok_or(MALFORMED)?, values.value(self, actor.params));
         let slot = self.add_actor(record, table, params, script.transpose()?);
-        self.rt.actors[slot].suspended_at = actor.suspended_at;
+        self.rt.vm.entities[slot].suspended_at = actor.suspended_at;
         self.restore_mirror(slot, to_live(&actor.mirror));
         self.review(slot);
 
@@ -320,7 +301,7 @@ impl Cx<'_> {
         });
         let parts = crate::component::Parts { components, observers, component_data, entity_data };
         if !parts.is_empty() {
-            self.rt.components.parts.insert(id, parts);
+            self.rt.vm.components.parts.insert(id, parts);
         }
         Ok(())
     }
@@ -338,16 +319,28 @@ impl Cx<'_> {
         ))
     }
 
+    /// Stops the listeners and timers that had failed, and that files and hooks have made again.
+    fn stop_again(&mut self, saved: &SavedRealm) {
+        let name =
+            |stopped: &Stopped| (to_live(&stopped.owner), to_live(&stopped.label), stopped.ordinal);
+        let stopped: FxHashSet<(Owner, Name, usize)> = saved.stopped.iter().map(name).collect();
+        let subscriptions = &mut self.rt.vm.subscriptions;
+        let mut remade: BTreeSet<u64> = subscriptions.all.keys().copied().collect();
+        saved.timers.iter().for_each(|timer| _ = remade.remove(&timer.id));
+        let numbered: Vec<_> = subscriptions.with_ordinals(remade.into_iter()).collect();
+        for (id, _) in numbered.into_iter().filter(|(_, name)| stopped.contains(name)) {
+            subscriptions.rest(id);
+        }
+    }
+
     fn finish_restoring(&mut self, saved: &SavedRealm, values: Rebuilt<'_>) {
+        self.stop_again(saved);
         for (entity, field, old) in &saved.watches {
             let (entity, field): (EntityId, &str) = (to_live(entity), field);
-            let subscriptions = &self.rt.components.subscriptions;
-            let watches =
-                subscriptions.watches.range((entity, 0)..=(entity, u64::MAX)).map(|&(_, id)| id);
+            let watches = self.rt.dispatcher.following(entity);
             let is_it = |id: &u64| {
-                let watch = &subscriptions.all[id];
-                watch.realm == self.rt.realms.current
-                    && matches!(&watch.trigger, Trigger::Watch { field: watched, .. } if watched == field)
+                let trigger = self.rt.vm.subscriptions.all.get(id).map(|watch| &watch.trigger);
+                matches!(trigger, Some(Trigger::Watch { field: watched, .. }) if watched == field)
             };
             for id in watches.filter(is_it).collect::<Vec<_>>() {
                 self.scope(|cx| cx.set_last_seen(id, values.value(cx, *old)));
@@ -360,7 +353,7 @@ impl Cx<'_> {
 impl SavedRealm {
     /// An own VM ends with its entity, and takes along only what belongs to that or to its files.
     fn holds_owner(&self, owner: Owner, cx: &Cx<'_>) -> bool {
-        let is_files = cx.rt.realms.current().files.iter().any(|file| file.owner == owner);
+        let is_files = cx.rt.vm.files.iter().any(|file| file.owner == owner);
         owner.entity().is_some() || is_files || self.group.as_deref() == Some(WORLD)
     }
 }

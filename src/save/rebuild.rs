@@ -9,8 +9,9 @@ use super::format::{Contents, Edit, Graph, Item, Node, Role, SavedFile};
 use crate::bridge::{entity_table, handle, point};
 use crate::component::{STORE, SUBSCRIPTION, TRACE};
 use crate::graph::{Names, Place};
+use crate::runtime::Cx;
 use crate::task::TASK;
-use crate::vm::{Cx, Handle, Raise, Stack, Table, Value};
+use crate::vm::{Handle, Raise, Stack, Table, Value};
 
 /// A graph's strings and objects, in the VM that they belong to.
 pub(super) struct Rebuilt<'a> {
@@ -53,7 +54,7 @@ impl<'a> Rebuilt<'a> {
             if let Node::File(file) = *node
                 && !files.names.contains_key(&file)
                 && let Some(index) =
-                    paths.get(file).and_then(|file| cx.rt.realms.current().file_index(&file.path))
+                    paths.get(file).and_then(|file| cx.rt.vm.files.index_of(&file.path))
             {
                 files.names.insert(file, Names::of_file(cx, index)?);
             }
@@ -101,11 +102,12 @@ impl<'a> Rebuilt<'a> {
             Node::Instance { id, instance, .. } if matches!(instance.role, Role::Service(_)) => {
                 let service = cx
                     .rt
+                    .vm
                     .components
                     .services
                     .get(instance.name.as_str())
                     .filter(|service| service.id == *id);
-                let table = cx.load(service.map(|service| service.table));
+                let table = cx.load(service.map(|service| &service.table));
                 if table.is_nil() {
                     self.losses
                         .push((instance.name.clone(), "no mod makes this service any more".into()));
@@ -154,8 +156,8 @@ impl<'a> Rebuilt<'a> {
             Item::Bool(flag) => Value::Bool(flag),
             Item::Int(number) => Value::Int(number),
             Item::Float(bits) => Value::Float(f64::from_bits(bits)),
-            Item::String(index) => nth(self.strings, index),
-            Item::Node(index) => nth(self.objects, index),
+            Item::String(index) => nth(&self.strings, index),
+            Item::Node(index) => nth(&self.objects, index),
             Item::EntityHandle(id) => handle::entity(stack, to_live(&id)),
             Item::PlayerHandle(id) => handle::player(stack, id),
             Item::Store(id) => stack.new_object(&STORE, [id, 0]),

@@ -113,7 +113,7 @@ fn info(old: v1::Info, shared: &mut Shared) -> Info {
 }
 
 fn schedule(old: v1::Schedule, shared: &mut Shared) -> Schedule {
-    let spawn = |(when, (frame, entry))| (when, (frame, definition(entry, shared)));
+    let spawn = |(when, (frame, entry))| (when, (frame, definition(entry, shared).into()));
     Schedule {
         spawns: old.spawns.into_iter().map(spawn).collect(),
         spawns_added: old.spawns_added,

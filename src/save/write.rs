@@ -1,27 +1,24 @@
 //! Writes a save.
 
+use std::collections::BTreeSet;
+
 use glam::Vec2;
+use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::capture::{Capture, Via};
 use super::convert::to_saved;
 use super::format::{
-    Item, SaveData, SavedActor, SavedEntity, SavedFile, SavedRealm, SavedTimer, Stopped,
+    Gun, Item, SaveData, SavedActor, SavedEntity, SavedFile, SavedRealm, SavedTimer, Stopped,
 };
 use super::tables::Tables;
 use super::{ENVELOPE, Save};
-use crate::component::{Part, Trigger};
+use crate::component::{Deferred, Part, Trigger};
+use crate::runtime::Cx;
 use crate::runtime::Runtime;
-use crate::vm::{Cx, Handle, Raise};
+use crate::vm::{Handle, Raise};
+use crate::world::VmId;
 use crate::{EntityId, Error, Event, Json, LogLevel, Name, Result, State};
-
-/// What one VM holds, gathered in a single pass over the host.
-#[derive(Default)]
-struct Residents {
-    actors: Vec<EntityId>,
-    subscriptions: Vec<u64>,
-    deferred: Vec<(usize, Name, Handle)>,
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Purpose {
@@ -69,15 +66,29 @@ impl Runtime {
     fn save_data(&mut self, purpose: Purpose) -> Result<(SaveData, Losses)> {
         let (mut realms, mut losses) = (Vec::new(), Vec::new());
         let mut tables = Tables::default();
-        for (realm, residents) in self.residents() {
+        let deferred = self.vm_states().flat_map(|(_, vm)| vm.subscriptions.deferred.keys());
+        let mut deferred: Vec<u64> = deferred.copied().collect();
+        deferred.sort_unstable();
+        for realm in self.vms_in_order() {
             let saved = self.enter(realm, |cx| {
-                cx.housekeeping(|cx| cx.save_realm(&residents, purpose, &mut tables, &mut losses))
+                cx.housekeeping(|cx| cx.save_realm(&deferred, purpose, &mut tables, &mut losses))
             });
             realms.push(saved?);
         }
-        let (world, components) = (&self.world, &self.components);
+        let world = &self.world;
+        let guns = world
+            .guns
+            .sorted()
+            .into_iter()
+            .filter(|&((_, id), _)| world.entities.slot(id).is_some());
+        let guns = guns.map(|((due, id), fire)| Gun {
+            due: due.0,
+            entity: to_saved(&id),
+            fire: to_saved(fire),
+        });
         // No task survives a load, so nothing would ever stop these.
-        let gliding = self.tasks.gliding();
+        let gliding =
+            self.vm_states().flat_map(|(_, vm)| vm.tasks.gliding()).collect::<FxHashSet<_>>();
         let state = |slot, id| match (world.entities.state(slot), gliding.contains(&id)) {
             (state, true) => State { velocity: Vec2::ZERO, ..state },
             (state, false) => state,
@@ -89,7 +100,7 @@ impl Runtime {
             info: tables.save(record.info()),
             pattern: tables.save(&world.entities.pattern(slot)),
             frame: to_saved(&record.frame),
-            weight: record.weight,
+            weight: record.weight(),
         });
         let counter = |last_id| if purpose == Purpose::Save { last_id } else { 0 };
         let data = SaveData {
@@ -97,15 +108,15 @@ impl Runtime {
             players: to_saved(&world.players),
             bounds: to_saved(&world.bounds),
             last_entity: world.entities.last_id,
-            last_instance: counter(components.instances.last_id),
-            last_subscription: counter(components.subscriptions.last_id),
+            last_instance: counter(self.hooks.last_instance),
+            last_subscription: counter(self.dispatcher.last_id),
             entities: entities.collect(),
             accounts: to_saved(&world.accounts.sorted()),
             schedule: tables.save(&world.schedule),
-            guns: to_saved(&world.live_guns()),
+            guns: guns.collect(),
             requests: tables.save(&world.requests),
-            mail: tables.save(&world.mail),
-            marked: components.marked.iter().copied().collect(),
+            mail: world.mail.iter().map(|message| tables.save(message)).collect(),
+            marked: self.vm_states().flat_map(|(_, vm)| &vm.components.marked).copied().collect(),
             realms,
             shared: tables.into_saved(),
         };
@@ -113,32 +124,12 @@ impl Runtime {
     }
 
     /// The VMs, in an order that does not depend on when each was made: groups by name, then by entity.
-    fn residents(&self) -> Vec<(usize, Residents)> {
-        let mut all: rustc_hash::FxHashMap<usize, Residents> =
-            self.realms.iter().map(|(realm, _)| (realm, Residents::default())).collect();
-        for (_, record) in self.world.entities.iter() {
-            self.actor(record.id)
-                .into_iter()
-                .for_each(|actor| all.entry(actor.realm).or_default().actors.push(record.id));
-        }
-        let subscriptions = &self.components.subscriptions;
-        for (&id, subscription) in &subscriptions.all {
-            all.entry(subscription.realm).or_default().subscriptions.push(id);
-        }
-        for (place, event) in subscriptions.deferred.iter().enumerate() {
-            all.entry(event.realm).or_default().deferred.push((
-                place,
-                event.name.clone(),
-                event.values,
-            ));
-        }
-        let mut all: Vec<_> = all.into_iter().collect();
-        all.iter_mut().for_each(|(_, residents)| residents.subscriptions.sort_unstable());
-        all.sort_by_cached_key(|(realm, residents)| {
-            let group = self.realms.get(*realm).and_then(|realm| realm.group.clone());
-            (group.is_none(), group, residents.actors.first().copied())
+    fn vms_in_order(&self) -> Vec<VmId> {
+        let mut all: Vec<_> = self.vm_states().collect();
+        all.sort_by_key(|(_, vm)| {
+            (vm.group.is_none(), &vm.group, vm.entities.iter().next().map(|(_, actor)| actor.id))
         });
-        all
+        all.into_iter().map(|(id, _)| id).collect()
     }
 
     /// The `components` and `entity_data` that an entity of this kind gets.
@@ -149,14 +140,15 @@ impl Runtime {
 }
 
 impl Cx<'_> {
+    /// `deferred` has the numbers of the whole host's deferred events, in order.
     fn save_realm(
         &mut self,
-        residents: &Residents,
+        deferred: &[u64],
         purpose: Purpose,
         tables: &mut Tables,
         losses: &mut Losses,
     ) -> Result<SavedRealm, Raise> {
-        let realm = self.rt.realms.current();
+        let realm = &self.rt.vm;
         let files: Vec<usize> =
             (0..realm.files.len()).filter(|&file| realm.files[file].origin.is_some()).collect();
         let mut saved = SavedRealm {
@@ -173,35 +165,29 @@ impl Cx<'_> {
                 .collect(),
             ..SavedRealm::default()
         };
+        let entities: BTreeSet<EntityId> =
+            realm.entities.iter().map(|(_, actor)| actor.id).collect();
+        let subscriptions: BTreeSet<u64> = realm.subscriptions.all.keys().copied().collect();
         let mut capture = Capture::new(self, &files)?;
-        for &id in &residents.subscriptions {
-            let timer = &self.rt.components.subscriptions.all[&id];
-            let (is_timer, function) =
-                (matches!(timer.trigger, Trigger::Timer { .. }), timer.function);
-            if is_timer && self.scope(|cx| cx.is_bound_method(cx.load(function))) {
+        for &id in &subscriptions {
+            let is_timer =
+                matches!(self.rt.vm.subscriptions.all[&id].trigger, Trigger::Timer { .. });
+            if is_timer && self.calls_bound_method(id) {
                 capture.timers.insert(id, if purpose == Purpose::Save { id } else { 1 });
             }
         }
-
-        if self.is_in_world() {
-            for (name, part) in self.rt.components.services.clone() {
-                saved.services.push(self.capture_root(
-                    &mut capture,
-                    part.table,
-                    name.to_string(),
-                )?);
-            }
+        for (name, part) in self.rt.vm.components.services.clone() {
+            saved.services.push(self.capture_root(&mut capture, &part.table, name.to_string())?);
         }
-        for &id in &residents.actors {
+        for &id in &entities {
             saved.actors.extend(self.save_actor(&mut capture, id, &files, tables)?);
         }
-        for &id in &residents.subscriptions {
+        for &id in &subscriptions {
             self.scope(|cx| cx.save_subscription(&mut capture, id, &mut saved, purpose))?;
         }
         if purpose == Purpose::Save {
-            let unsaved =
-                residents.subscriptions.iter().filter(|id| !capture.timers.contains_key(id));
-            let subscriptions = &self.rt.components.subscriptions;
+            let unsaved = subscriptions.iter().filter(|id| !capture.timers.contains_key(id));
+            let subscriptions = &self.rt.vm.subscriptions;
             let numbered = subscriptions.with_ordinals(unsaved.copied());
             let failed = numbered.filter(|(id, _)| subscriptions.all[id].failed);
             saved.stopped.extend(failed.map(|(_, (owner, label, ordinal))| Stopped {
@@ -210,9 +196,13 @@ impl Cx<'_> {
                 ordinal,
             }));
         }
-        for (place, name, values) in &residents.deferred {
-            let values = self.capture_root(&mut capture, *values, format!("(the event {name})"))?;
-            saved.deferred.push((*place, name.to_string(), values));
+        for (number, Deferred { name, values }) in self.rt.vm.subscriptions.deferred.clone() {
+            let values = self.capture_root(&mut capture, &values, format!("(the event {name})"))?;
+            saved.deferred.push((
+                deferred.partition_point(|&other| other < number),
+                name.to_string(),
+                values,
+            ));
         }
         capture.find_edits(self)?;
         self.scope(|cx| capture.find_library_edits(cx))?;
@@ -225,7 +215,7 @@ impl Cx<'_> {
     fn capture_root(
         &mut self,
         capture: &mut Capture,
-        root: Handle,
+        root: &Handle,
         label: String,
     ) -> Result<Item, Raise> {
         self.scope(|cx| capture.item(cx, cx.load(root), Via::Root(label)))
@@ -243,10 +233,11 @@ impl Cx<'_> {
             return Ok(None);
         };
         let kind = record.info().kind.clone();
-        let (label, table, params) = (format!("{kind}{id}"), actor.table, actor.params);
+        let (label, table, params) =
+            (format!("{kind}{id}"), actor.table.clone(), actor.params.clone());
         let (mirror, suspended_at) = (actor.mirror(), actor.suspended_at);
-        let script = actor.script.and_then(|script| files.binary_search(&script.file).ok());
-        let parts = self.rt.components.parts.get(&id);
+        let script = actor.script.and_then(|script| files.binary_search(&script).ok());
+        let parts = self.rt.vm.components.parts.get(&id);
         let definition = parts
             .map(|parts| [parts.component_data.clone(), parts.entity_data.clone()])
             .unwrap_or_default();
@@ -256,13 +247,13 @@ impl Cx<'_> {
         let is_kinds = definition != <[Json; 2]>::default()
             && self.rt.kinds_data(&kind).is_ok_and(|kinds| kinds == definition);
 
-        let table = self.capture_root(capture, table, label.clone())?;
-        let params = self.capture_root(capture, params, format!("{label}.(params)"))?;
+        let table = self.capture_root(capture, &table, label.clone())?;
+        let params = self.capture_root(capture, &params, format!("{label}.(params)"))?;
         let mut capture_parts = |parts: Vec<(Name, Part)>| {
             parts
                 .iter()
                 .map(|(name, part)| {
-                    self.capture_root(capture, part.table, format!("{label}.{name}"))
+                    self.capture_root(capture, &part.table, format!("{label}.{name}"))
                 })
                 .collect::<Result<_, _>>()
         };
@@ -289,9 +280,9 @@ impl Cx<'_> {
         saved: &mut SavedRealm,
         purpose: Purpose,
     ) -> Result<(), Raise> {
-        let subscription = &self.rt.components.subscriptions.all[&id];
+        let subscription = &self.rt.vm.subscriptions.all[&id];
         let (owner, failed, function) =
-            (subscription.owner, subscription.failed, self.load(subscription.function));
+            (subscription.owner, subscription.failed, self.load(subscription.function.as_ref()));
         match (
             subscription.trigger.clone(),
             capture.timers.get(&id).copied(),

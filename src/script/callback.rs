@@ -1,7 +1,8 @@
 //! Runs code on an owner's behalf, and deals with its failure.
 
+use crate::runtime::Cx;
 use crate::runtime::Runtime;
-use crate::vm::{Cx, Function, Handle, Raise, Values};
+use crate::vm::{Function, Raise, Value, Values};
 use crate::world::Owner;
 use crate::{EntityId, Fault, FileError, sandbox, suggest};
 
@@ -9,8 +10,8 @@ use crate::{EntityId, Fault, FileError, sandbox, suggest};
 #[derive(Clone, Copy)]
 pub(crate) struct Callback {
     pub function: Function,
-    pub entity: Handle,
-    pub params: Handle,
+    pub entity: Value,
+    pub params: Value,
 }
 
 impl Cx<'_> {
@@ -25,7 +26,7 @@ impl Cx<'_> {
         let caller = std::mem::replace(&mut self.rt.world.accounts.current, owner);
         let entity = owner.entity().filter(|_| caller != owner);
         // What it forks is its owner's, even if a task set it off.
-        let task = self.rt.tasks.running.take();
+        let task = self.rt.vm.tasks.running.take();
         let stopwatch = self.start_stopwatch(owner);
         let result = self.contain(caller != owner, |cx| {
             entity.map_or(Ok(()), |id| cx.sync(id))?;
@@ -34,10 +35,10 @@ impl Cx<'_> {
             Ok(value)
         });
         stopwatch.into_iter().for_each(|stopwatch| self.stop_stopwatch(stopwatch));
-        (self.rt.world.accounts.current, self.rt.tasks.running) = (caller, task);
+        (self.rt.world.accounts.current, self.rt.vm.tasks.running) = (caller, task);
         if let Some(slot) = entity.and_then(|id| self.rt.local_actor(id)) {
             // A failure's writes are dropped, and any callback may have defined `update`.
-            if result.is_err() || !self.rt.actors[slot].is_mirrored() {
+            if result.is_err() || !self.rt.vm.entities[slot].is_mirrored() {
                 self.set_mirrored(slot, false);
                 self.review(slot);
             }
@@ -59,10 +60,9 @@ impl Cx<'_> {
         // A bad field is found after the callback has returned, when no frame is left to blame.
         let script = fault.entity.and_then(|id| self.rt.actor(id)?.script);
         if let (None, Some(script)) = (&fault.file, script) {
-            fault.file =
-                self.rt.realms.current().files.get(script.file).map(|file| file.path.clone());
-            fault.line = self
-                .scope(|cx| cx.first_line(cx.get(cx.load_table(script.env), label).function()?));
+            fault.file = self.rt.vm.files.get(script).map(|file| file.path.clone());
+            fault.line =
+                self.scope(|cx| cx.first_line(cx.get(cx.globals_of(script), label).function()?));
         }
         fault
     }
@@ -70,8 +70,15 @@ impl Cx<'_> {
     /// The callback `name` of the entity's script, unless the script is suspended.
     pub fn callback(&self, id: EntityId, name: &str) -> Option<Callback> {
         let actor = self.rt.actor(id).filter(|actor| !actor.is_suspended())?;
-        let function = self.get(self.load_table(actor.script?.env), name).function()?;
-        Some(Callback { function, entity: actor.table, params: actor.params })
+        let function = self.get(self.globals_of(actor.script?), name).function()?;
+        let (entity, params) = self.entity_and_params(id);
+        Some(Callback { function, entity, params })
+    }
+
+    /// The first two arguments of most of a script's functions.
+    pub fn entity_and_params(&self, id: EntityId) -> (Value, Value) {
+        let actor = self.rt.actor(id);
+        (self.load(actor.map(|actor| &actor.table)), self.load(actor.map(|actor| &actor.params)))
     }
 
     /// Calls the script's `name(entity, ...)` if it has one. A failure suspends the script.
@@ -120,7 +127,7 @@ impl Cx<'_> {
     #[cold]
     pub fn suspend_script(&mut self, id: EntityId, fault: Box<Fault>) {
         if let Some(slot) = self.rt.local_actor(id).filter(|_| !self.is_killed()) {
-            self.rt.actors[slot].suspended_at.get_or_insert(self.rt.world.clock.now);
+            self.rt.vm.entities[slot].suspended_at.get_or_insert(self.rt.world.clock.now);
             self.review(slot);
         }
         self.report(fault);
@@ -128,11 +135,12 @@ impl Cx<'_> {
 
     /// Decides afresh whether an actor is mirrored, and when it next needs a turn.
     pub fn review(&mut self, slot: usize) {
-        let actor = &self.rt.actors[slot];
-        let env = actor.script.filter(|_| !actor.is_suspended()).map(|script| script.env);
-        let updates = env.is_some_and(|env| self.scope(|cx| cx.has_update(env)));
+        let actor = &self.rt.vm.entities[slot];
+        let script = actor.script.filter(|_| !actor.is_suspended());
+        let updates =
+            script.is_some_and(|file| self.scope(|cx| cx.has_update(&cx.rt.vm.files[file].env)));
         self.set_mirrored(slot, updates);
-        self.rt.actors.update_wake(slot);
+        self.rt.update_wake(slot);
     }
 }
 

@@ -5,8 +5,10 @@
 //! among those that required files have set since.
 
 use crate::bridge::chain::{self, CLASS};
+use crate::runtime::Cx;
+use crate::runtime::native;
 use crate::sandbox::ADOPT;
-use crate::vm::{Cx, Key, Outcome, Push, Raise, Returned, Stack, Table, Value, native};
+use crate::vm::{Key, Outcome, Push, Raise, Returned, Stack, Table, Value};
 
 static ENV_METATABLE: Key = Key("env metatable");
 /// Maps each global of a required file to that file's table.
@@ -84,11 +86,11 @@ fn find_global(cx: &mut Cx<'_>) -> Outcome {
 
 fn find_late_global(cx: &mut Cx<'_>, name: Value) -> Outcome {
     const FILES_PER_INSTRUCTION: usize = 8;
-    let count = cx.rt.realms.current().exported.len();
+    let count = cx.rt.vm.files.exported.len();
     cx.charge((count / FILES_PER_INSTRUCTION) as u64)?;
     for place in (0..count).rev() {
-        let (realm, mark) = (cx.rt.realms.current(), cx.mark());
-        let value = cx.get(cx.load_table(realm.files[realm.exported[place]].env), name);
+        let mark = cx.mark();
+        let value = cx.get(cx.globals_of(cx.rt.vm.files.exported[place]), name);
         if !value.is_nil() {
             return cx.give(value);
         }
@@ -100,7 +102,8 @@ fn find_late_global(cx: &mut Cx<'_>, name: Value) -> Outcome {
 fn define_global(cx: &mut Cx<'_>) -> Outcome {
     let is_loading = matches!(cx.rt.world.accounts.current, crate::world::Owner::File(_));
     if cx.arg_bytes(1) == Some(b"update") && !is_loading {
-        cx.rt.realms.note_gained_update();
+        let (vm, gained) = (cx.rt.vm_id(), &mut cx.rt.update_order.gained_update);
+        gained.extend((gained.last() != Some(&vm)).then_some(vm));
     }
     if let Some(env) = cx.arg(0).table() {
         chain::assign(cx, env, cx.arg(1), cx.arg(2))?;

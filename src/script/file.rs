@@ -1,9 +1,10 @@
 //! Loads Lua files into a VM, once each.
 
-use super::env;
+use super::{LoadedFile, env};
 use crate::component::embedded_source;
-use crate::runtime::{LoadedFile, Runtime};
-use crate::vm::{Chunk, Cx, Raise, Table, Value};
+use crate::runtime::Cx;
+use crate::runtime::Runtime;
+use crate::vm::{Chunk, Raise, Table, Value};
 use crate::world::{Owner, derive_seed};
 use crate::{Fault, FaultKind, Name, graph};
 
@@ -39,8 +40,9 @@ impl Root {
 impl Runtime {
     /// The file whose top level is running.
     pub fn loading_file(&self) -> Option<usize> {
-        let realm = self.realms.current();
+        let realm = &self.vm;
         realm
+            .files
             .loading
             .iter()
             .rfind(|&&file| realm.files[file].owner == self.world.accounts.current)
@@ -52,8 +54,8 @@ impl Cx<'_> {
     /// Runs the file at a cleaned path, unless this VM has already, and gives its index. `module` is
     /// the name that it is required by.
     pub fn load_file(&mut self, path: &Name, module: Option<&Name>) -> Result<usize, Box<Fault>> {
-        let realm = self.rt.realms.current();
-        match realm.file_index(path) {
+        let realm = &self.rt.vm;
+        match realm.files.index_of(path) {
             Some(index) if realm.files[index].is_loading() => Err(self.cycle_fault(index)),
             Some(index) => Ok(index),
             None => self.run_new_file(path, module),
@@ -66,15 +68,14 @@ impl Cx<'_> {
         path: &Name,
         module: Option<&Name>,
     ) -> Result<usize, Box<Fault>> {
-        let seed = derive_seed(self.rt.realms.current().seed, path.as_bytes());
-        let (owner, older_subscriptions) =
-            (Owner::File(seed), self.rt.components.subscriptions.last_id);
+        let seed = derive_seed(self.rt.vm.seed, path.as_bytes());
+        let (owner, older_subscriptions) = (Owner::File(seed), self.rt.dispatcher.last_id);
         self.scope(|cx| {
             let (env, roots) = (env::new(cx), cx.new_table());
             cx.set(roots, Root::Globals.key(), env);
             let file =
                 LoadedFile::new(path.clone(), module.cloned(), owner, cx.hold(env), cx.hold(roots));
-            let index = cx.rt.realms.current_mut().begin_loading(file);
+            let index = cx.rt.vm.files.begin_loading(file);
             let first_birth = cx.births().start();
             cx.rt.world.accounts.open(owner, seed);
 
@@ -91,7 +92,7 @@ impl Cx<'_> {
                 graph::record(cx, index, first_birth)
             });
             cx.births().stop();
-            cx.rt.realms.current_mut().loading.pop();
+            cx.rt.vm.files.loading.pop();
             let usage = *cx.rt.world.accounts.current_mut().usage(cx.rt.world.budget_period);
             cx.rt.world.accounts.current = caller;
             // Or each try at a file that fails would bring a fresh quota.
@@ -114,7 +115,7 @@ impl Cx<'_> {
                 fault
             })?;
             let origin = cx.hold(origin);
-            cx.rt.realms.current_mut().finish_loading(index, origin);
+            cx.rt.vm.files.finish_loading(index, origin);
             Ok(index)
         })
     }
@@ -135,17 +136,22 @@ impl Cx<'_> {
         Ok(chunk)
     }
 
+    /// A file's own globals.
+    pub fn globals_of(&self, file: usize) -> Table {
+        self.load_table(&self.rt.vm.files[file].env)
+    }
+
     pub fn file_root(&self, file: usize, root: Root) -> Value {
-        let file = self.rt.realms.current().files.get(file);
-        file.map_or(Value::Nil, |file| self.get(self.load_table(file.roots), root.key()))
+        let file = self.rt.vm.files.get(file);
+        file.map_or(Value::Nil, |file| self.get(self.load_table(&file.roots), root.key()))
     }
 
     /// A root that is a table, made if this is its first use.
     pub fn file_table(&self, file: usize, root: Root) -> Table {
         self.file_root(file, root).table().unwrap_or_else(|| {
             let table = self.new_table();
-            if let Some(file) = self.rt.realms.current().files.get(file) {
-                self.set(self.load_table(file.roots), root.key(), table);
+            if let Some(file) = self.rt.vm.files.get(file) {
+                self.set(self.load_table(&file.roots), root.key(), table);
             }
             table
         })
@@ -153,18 +159,16 @@ impl Cx<'_> {
 
     /// Frees the place of a file that failed or was a draft. Other files keep their indices.
     pub fn forget_file(&mut self, index: usize) {
-        let realm = self.rt.realms.current_mut();
-        let file = &mut realm.files[index];
-        let (handles, owner) = ([Some(file.env), Some(file.roots), file.origin.take()], file.owner);
-        realm.forget(index);
+        let realm = &mut self.rt.vm;
+        let (owner, handles) = (realm.files[index].owner, realm.files.forget(index));
         if !realm.files.iter().any(|file| file.owner == owner && !file.is_forgotten()) {
             self.rt.world.accounts.close(owner);
         }
-        handles.into_iter().flatten().for_each(|handle| self.release(handle));
+        handles.for_each(|handle| self.release(handle));
     }
 
     fn cycle_fault(&self, index: usize) -> Box<Fault> {
-        let files = &self.rt.realms.current().files[index..];
+        let files = &self.rt.vm.files[index..];
         let loading = files.iter().filter(|file| file.is_loading());
         let chain: Vec<&str> = loading.chain(&files[..1]).map(|file| &*file.path).collect();
         let message = format!("files require each other in a cycle: {}", chain.join(" -> "));

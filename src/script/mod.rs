@@ -3,7 +3,9 @@
 mod callback;
 mod env;
 mod file;
+mod loaded;
 mod realm;
 pub(crate) mod require;
 
 pub(crate) use file::Root;
+pub(crate) use loaded::{LoadedFile, LoadedFiles};

@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use super::env;
+use crate::runtime::Cx;
 use crate::runtime::Runtime;
-use crate::vm::{Cx, Raise, Vm};
-use crate::world::{Owner, derive_seed};
+use crate::vm::{Raise, Vm};
+use crate::world::{Owner, VmId, derive_seed};
 use crate::{Error, Fault, FaultKind, Name, Result, graph, sandbox};
 
 impl Runtime {
     /// The VM of a group, made if this is its first member.
-    pub fn group_realm(&mut self, group: &Name) -> Result<usize> {
+    pub fn group_realm(&mut self, group: &Name) -> Result<VmId> {
         if let Some(realm) = self.realms.group(group) {
             return Ok(realm);
         }
@@ -18,7 +19,7 @@ impl Runtime {
         self.new_realm(Some(group.clone()), seed)
     }
 
-    pub fn new_realm(&mut self, group: Option<Name>, seed: u64) -> Result<usize> {
+    pub fn new_realm(&mut self, group: Option<Name>, seed: u64) -> Result<VmId> {
         self.check_room_for_vm()?;
         let config = Arc::clone(&self.config);
         let vm = Vm::new(&config.limits, group.is_some(), !config.vm_hooks.is_empty(), seed);

@@ -3,7 +3,8 @@
 use super::{Root, env};
 use crate::assets::clean_path;
 use crate::bridge::declare;
-use crate::vm::{Cx, Raise, Value, fail};
+use crate::runtime::Cx;
+use crate::vm::{Raise, Value, fail};
 use crate::{Name, sandbox};
 
 /// What a look at the assets costs the script's budget.
@@ -22,9 +23,9 @@ declare! {
             (Err(_), Some(library)) => return cx.give(library),
             (path, _) => path?,
         };
-        let realm = cx.rt.realms.current_mut();
-        realm.note_dependency(&caller, &path);
-        let is_first = realm.file_index(&path).is_none();
+        let realm = &mut cx.rt.vm;
+        realm.files.note_dependency(&caller, &path);
+        let is_first = realm.files.index_of(&path).is_none();
         let value = match cx.require_file(&path, Some(&name))? {
             Value::Nil => Value::Bool(true),
             value => value,
@@ -37,14 +38,14 @@ impl Cx<'_> {
     /// Loads a file as a module, and gives what it returned. `name` is what a script called it.
     pub fn require_file(&mut self, path: &Name, name: Option<&Name>) -> Result<Value, Raise> {
         let index = self.load_file(path, name)?;
-        let realm = self.rt.realms.current_mut();
+        let realm = &mut self.rt.vm;
         if !std::mem::replace(&mut realm.files[index].required, true) {
-            realm.exported.push(index);
+            realm.files.exported.push(index);
             self.export_globals(index)?;
         }
         // A script has the phases of the files that it requires, so each attack can have its own.
         if let Some(requirer) = self.rt.loading_file() {
-            let files = &self.rt.realms.current().files;
+            let files = &self.rt.vm.files;
             let phases = files[index].phases.clone();
             self.charge((phases.len() * files[requirer].phases.len() / 64) as u64)?;
             phases.into_iter().try_for_each(|phase| self.rt.add_phase(requirer, phase))?;
@@ -54,9 +55,10 @@ impl Cx<'_> {
 
     /// Lets the whole VM see the globals of a file, if it is a required one.
     pub fn export_globals(&mut self, file: usize) -> Result<(), Raise> {
-        let file = &self.rt.realms.current().files[file];
-        let env = file.required.then_some(file.env);
-        env.map_or(Ok(()), |env| self.scope(|cx| env::export(cx, cx.load_table(env))))
+        match self.rt.vm.files[file].required {
+            true => self.scope(|cx| env::export(cx, cx.globals_of(file))),
+            false => Ok(()),
+        }
     }
 }
 
@@ -83,8 +85,8 @@ pub(crate) fn module_name(path: &str) -> Name {
 
 /// The folder under which `caller` was itself found. A library names its own parts from there.
 fn package_root<'a>(cx: &Cx<'_>, caller: &'a str) -> Option<&'a str> {
-    let realm = cx.rt.realms.current();
-    let name = realm.files[realm.file_index(caller)?].module.as_ref()?;
+    let realm = &cx.rt.vm;
+    let name = realm.files[realm.files.index_of(caller)?].module.as_ref()?;
     relative_paths(name)
         .iter()
         .find_map(|relative| caller.strip_suffix(&format!("/{relative}.lua")))

@@ -1,19 +1,18 @@
 //! The books on tasks: who owns each, what it waits for, and which is next.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeSet, BinaryHeap};
+use std::collections::BTreeSet;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::motion::{Glide, Tween};
 use super::phase::PhaseState;
 use crate::vm::Handle;
-use crate::world::{Moment, Owner};
+use crate::world::{Owner, TimeQueue};
 use crate::{EntityId, Name};
 
 pub(super) type TaskId = u64;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Tasks {
     pub(super) all: FxHashMap<TaskId, Task>,
     pub(super) crews: FxHashMap<Owner, Crew>,
@@ -23,10 +22,9 @@ pub(crate) struct Tasks {
     /// The task that is running, and how many are running inside each other.
     pub running: Option<TaskId>,
     pub(super) depth: u32,
-    /// Whether this tick's movement is still to come.
-    pub before_movement: bool,
 }
 
+#[derive(Clone)]
 pub(super) struct Task {
     pub owner: Owner,
     pub parent: Option<TaskId>,
@@ -41,6 +39,7 @@ pub(super) struct Task {
     pub wait: Wait,
 }
 
+#[derive(Clone)]
 pub(super) enum Wait {
     Running,
     /// Until the time at which it is queued.
@@ -55,29 +54,23 @@ pub(super) enum Wait {
 }
 
 /// One owner's tasks.
+#[derive(Clone, Default)]
 pub(super) struct Crew {
-    pub realm: usize,
     pub members: BTreeSet<TaskId>,
     /// A task is queued once at most. Those that have ended are dropped as they come up.
-    queue: BinaryHeap<Reverse<(Moment, TaskId)>>,
+    queue: TimeQueue<TaskId>,
     /// The tasks that are in `wait_for_message`, by the message's name.
     pub awaiting: BTreeSet<(Name, TaskId)>,
     pub phase: PhaseState,
 }
 
 impl Tasks {
-    pub(super) fn crew(&mut self, owner: Owner, realm: usize) -> &mut Crew {
+    pub(super) fn crew(&mut self, owner: Owner) -> &mut Crew {
         self.crews.entry(owner).or_insert_with(|| {
             if owner.entity().is_none() {
                 self.services.insert(owner);
             }
-            Crew {
-                realm,
-                members: BTreeSet::new(),
-                queue: BinaryHeap::new(),
-                awaiting: BTreeSet::new(),
-                phase: PhaseState::default(),
-            }
+            Crew::default()
         })
     }
 
@@ -88,12 +81,11 @@ impl Tasks {
     }
 
     /// The entities that a `move_to` is moving.
-    pub fn gliding(&self) -> FxHashSet<EntityId> {
-        let glides = self.all.values().filter_map(|task| match &task.wait {
+    pub fn gliding(&self) -> impl Iterator<Item = EntityId> {
+        self.all.values().filter_map(|task| match &task.wait {
             Wait::Glide(glide) => Some(glide.entity),
             _ => None,
-        });
-        glides.collect()
+        })
     }
 
     pub fn count(&self, owner: Owner) -> usize {
@@ -104,25 +96,20 @@ impl Tasks {
         let Some(crew) = self.all.get(&id).and_then(|task| self.crews.get_mut(&task.owner)) else {
             return;
         };
-        if crew.queue.len() > 2 * crew.members.len() + 16 {
-            crew.queue.retain(|Reverse((_, id))| crew.members.contains(id));
-        }
-        crew.queue.push(Reverse((Moment::at(due), id)));
+        crew.queue.prune(crew.members.len(), |id| crew.members.contains(&id));
+        crew.queue.push(due, id, ());
     }
 
     /// The owner's earliest task, if it is due by `limit`.
     pub(super) fn pop_due(&mut self, owner: Owner, limit: f64) -> Option<(TaskId, f64)> {
-        let queue = &mut self.crews.get_mut(&owner)?.queue;
-        queue.peek().filter(|Reverse((due, _))| due.seconds() <= limit)?;
-        queue.pop().map(|Reverse((due, id))| (id, due.seconds()))
+        self.crews.get_mut(&owner)?.queue.pop_due(limit).map(|(due, id, ())| (id, due))
     }
 
     /// When the owner next has something to do.
     pub(super) fn next_wake(&self, owner: Owner) -> f64 {
-        self.crews.get(&owner).map_or(f64::INFINITY, |crew| {
-            let task = crew.queue.peek().map_or(f64::INFINITY, |Reverse((due, _))| due.seconds());
-            task.min(crew.phase.next_wake())
-        })
+        self.crews
+            .get(&owner)
+            .map_or(f64::INFINITY, |crew| crew.queue.next_time().min(crew.phase.next_wake()))
     }
 
     /// Moves everything that the owner is waiting for `delay` seconds later.
@@ -130,10 +117,7 @@ impl Tasks {
         let Some(crew) = self.crews.get_mut(&owner) else {
             return;
         };
-        let later = |Reverse((due, id)): Reverse<(Moment, _)>| {
-            Reverse((Moment::at(due.seconds() + delay), id))
-        };
-        crew.queue = std::mem::take(&mut crew.queue).into_iter().map(later).collect();
+        crew.queue.postpone(delay);
         crew.phase.postpone(delay);
         for id in &crew.members {
             self.all.entry(*id).and_modify(|task| task.time += delay);

@@ -3,8 +3,9 @@
 use std::f64::consts::{FRAC_PI_2, TAU};
 
 use crate::bridge::Param;
+use crate::runtime::Cx;
 use crate::suggest;
-use crate::vm::{Cx, Raise, fail};
+use crate::vm::{Raise, fail};
 
 /// A curve from 0, 0 to 1, 1, such as `out_cubic`.
 #[derive(Clone, Copy)]

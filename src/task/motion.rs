@@ -7,7 +7,8 @@ use super::easing::Easing;
 use crate::assets::Cursor;
 use crate::bridge::{Payload, Target, declare, mismatch};
 use crate::level::PatternParams;
-use crate::vm::{Cx, Handle, Raise, Returned, Stack, Value, fail};
+use crate::runtime::Cx;
+use crate::vm::{Handle, Raise, Returned, Stack, Value, fail};
 use crate::{EntityId, PatternKind, PatternMovement};
 
 declare! {
@@ -37,7 +38,7 @@ declare! {
             was_held_back: false,
             is_there: false,
         };
-        if cx.rt.tasks.before_movement {
+        if cx.rt.world.is_before_movement {
             glide.advance(cx)?;
         }
         cx.pause_for_ticks(|_| Wait::Glide(glide))
@@ -77,10 +78,7 @@ declare! {
         cx.sync(entity.0)?;
         let (slot, world) = (entity.slot(cx)?, &mut cx.rt.world);
         // Waypoints stay with the entity, as its params do.
-        let record = &mut world.entities[slot];
-        let more = (size_of_val(pattern.waypoints.list()) as u32).saturating_sub(record.weight);
-        record.weight += more;
-        world.payload_held += more as usize;
+        world.entities.raise_weight(slot, (pattern.waypoints.len() * size_of::<Vec2>()) as u32);
         world.entities.set_pattern(slot, Some(pattern));
         Ok(Returned::NOTHING)
     }
@@ -95,6 +93,7 @@ declare! {
 }
 
 /// A `move_to` under way.
+#[derive(Clone)]
 pub(super) struct Glide {
     pub entity: EntityId,
     from: DVec2,
@@ -129,7 +128,7 @@ impl Glide {
         if self.is_over {
             // Adding velocity to position can miss by a rounding error.
             if position.distance(self.to) < 0.01 && cx.rt.config.integrate {
-                entities.set_fields(slot, 0, &self.to.to_array());
+                entities.set_position(slot, self.to);
             }
             self.is_there = position.distance(self.to) <= Self::NEAR;
             return Ok(Some(clock.now - (self.elapsed - self.seconds).max(0.0)));
@@ -160,13 +159,14 @@ impl Glide {
     /// However a move ends, it leaves nothing drifting.
     pub fn stop(self, cx: &mut Cx<'_>) {
         if let Some(slot) = cx.rt.world.entities.slot(self.entity) {
-            cx.rt.world.entities.set_fields(slot, 2, &[0.0; 2]);
+            cx.rt.world.entities.set_velocity(slot, Vec2::ZERO);
             cx.refresh_fields(self.entity);
         }
     }
 }
 
 /// A `tween` under way.
+#[derive(Clone)]
 pub(super) struct Tween {
     object: Handle,
     key: Handle,
@@ -183,7 +183,7 @@ impl Tween {
         let is_done = end <= clock.horizon();
         let progress = self.easing.at((clock.now - started) / self.seconds);
         let value = if is_done { self.to } else { self.from + (self.to - self.from) * progress };
-        cx.assign(cx.load(self.object), self.key, value)?;
+        cx.assign(cx.load(&self.object), &self.key, value)?;
         Ok(is_done.then_some(end))
     }
 
@@ -198,7 +198,7 @@ impl Cx<'_> {
     fn set_velocity(&mut self, id: EntityId, velocity: Vec2) -> Result<(), Raise> {
         self.sync(id)?;
         if let Some(slot) = self.rt.world.entities.slot(id) {
-            self.rt.world.entities.set_fields(slot, 2, &velocity.to_array());
+            self.rt.world.entities.set_velocity(slot, velocity);
         }
         self.refresh_fields(id);
         Ok(())

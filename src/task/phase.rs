@@ -3,9 +3,10 @@
 use super::crew::TaskId;
 use crate::bridge::declare::name_parameter;
 use crate::bridge::{declare, mismatch};
+use crate::runtime::Cx;
 use crate::runtime::Runtime;
 use crate::script::Root;
-use crate::vm::{Cx, Function, Raise, Returned, Table, Value, fail};
+use crate::vm::{Function, Raise, Returned, Table, Value, fail};
 use crate::world::Owner;
 use crate::{EntityId, Event, Name, Phase, suggest};
 
@@ -24,7 +25,7 @@ pub(crate) struct PhaseSpec {
 }
 
 /// Where an entity is among its phases.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct PhaseState {
     current: Option<Current>,
     /// What must happen at the entity's next chance.
@@ -33,6 +34,7 @@ pub(super) struct PhaseState {
     unannounced: Option<Event>,
 }
 
+#[derive(Clone)]
 struct Current {
     spec: PhaseSpec,
     started: f64,
@@ -198,7 +200,7 @@ fn read_options(
 impl Runtime {
     /// Adds a phase to a file that is loading: its own, or one from a file that it requires.
     pub fn add_phase(&mut self, file: usize, spec: PhaseSpec) -> Result<(), Raise> {
-        let phases = &mut self.realms.current_mut().files[file].phases;
+        let phases = &mut self.vm.files[file].phases;
         match phases.iter().find(|known| known.name == spec.name) {
             Some(known) if known.file == spec.file && spec.file != file => {}
             Some(_) => fail!("there are two phases called {:?}", spec.name),
@@ -211,15 +213,13 @@ impl Runtime {
     }
 
     fn phases_of(&self, owner: Owner) -> &[PhaseSpec] {
-        let script = owner
-            .entity()
-            .and_then(|id| self.actor(id))
-            .and_then(|actor| self.realms.get(actor.realm)?.files.get(actor.script?.file));
+        let script =
+            owner.entity().and_then(|id| self.vm_of(id)?.files.get(self.actor(id)?.script?));
         script.map_or(&[], |file| &file.phases)
     }
 
     fn phase_state(&mut self, owner: Owner) -> &mut PhaseState {
-        &mut self.tasks.crew(owner, self.realms.current).phase
+        &mut self.vm.tasks.crew(owner).phase
     }
 
     fn propose(&mut self, owner: Owner, change: Change) {
@@ -229,7 +229,8 @@ impl Runtime {
 
     pub fn phase(&self, id: EntityId) -> Option<Phase> {
         let owner = Owner::Entity(id);
-        let Current { spec, started, .. } = self.tasks.crews.get(&owner)?.phase.current.as_ref()?;
+        let Current { spec, started, .. } =
+            self.vm_of(id)?.tasks.crews.get(&owner)?.phase.current.as_ref()?;
         let (phases, now) =
             (self.phases_of(owner), self.actor(id)?.suspended_at.unwrap_or(self.world.clock.now));
         Some(Phase {
@@ -244,7 +245,8 @@ impl Runtime {
 
     /// The health below which no damage takes the entity in its current phase.
     pub fn health_floor(&self, id: EntityId) -> Option<f32> {
-        let current = self.tasks.crews.get(&Owner::Entity(id))?.phase.current.as_ref()?;
+        let current =
+            self.vm_of(id)?.tasks.crews.get(&Owner::Entity(id))?.phase.current.as_ref()?;
         let [_, max_health] = self.world.entities.get(id)?.vitals();
         Some((current.spec.until_health? * f64::from(max_health)) as f32)
     }
@@ -252,7 +254,9 @@ impl Runtime {
     /// Has the entity's phase look at its health, which has been set from outside.
     pub fn note_health_change(&mut self, id: EntityId) {
         if self.health_floor(id).is_some() {
+            let running = self.select(self.actor(id).map(|actor| actor.realm));
             self.propose(Owner::Entity(id), Change::Check);
+            self.select(running);
         }
     }
 
@@ -260,7 +264,7 @@ impl Runtime {
     /// phases before starts its first.
     pub fn restart_phase(&mut self, id: EntityId, had_phases: bool) {
         let owner = Owner::Entity(id);
-        if self.tasks.crews.get(&owner).is_some_and(|crew| crew.phase.current.is_some()) {
+        if self.vm.tasks.crews.get(&owner).is_some_and(|crew| crew.phase.current.is_some()) {
             self.propose(owner, Change::Restart);
         } else if !had_phases {
             self.start_phases(id);
@@ -275,7 +279,8 @@ impl Runtime {
     }
 
     pub fn saved_phase(&self, id: EntityId) -> Option<SavedPhase> {
-        let PhaseState { current, pending, .. } = &self.tasks.crews.get(&Owner::Entity(id))?.phase;
+        let PhaseState { current, pending, .. } =
+            &self.vm_of(id)?.tasks.crews.get(&Owner::Entity(id))?.phase;
         let current = current.as_ref().map(|current| (current.spec.name.clone(), current.started));
         (current.is_some() || pending.is_some())
             .then(|| SavedPhase { current, pending: pending.clone() })
@@ -310,7 +315,7 @@ impl Cx<'_> {
     /// Makes every change of phase that is due, and gives the time at which the phase times out.
     pub fn advance_phases(&mut self, owner: Owner) -> Result<f64, Raise> {
         loop {
-            let (Some(id), Some(crew)) = (owner.entity(), self.rt.tasks.crews.get_mut(&owner))
+            let (Some(id), Some(crew)) = (owner.entity(), self.rt.vm.tasks.crews.get_mut(&owner))
             else {
                 return Ok(f64::INFINITY);
             };
@@ -354,7 +359,7 @@ impl Cx<'_> {
             return;
         }
         let state =
-            self.rt.tasks.crews.get_mut(&owner).map(|crew| &mut crew.phase).filter(|_| in_phase);
+            self.rt.vm.tasks.crews.get_mut(&owner).map(|crew| &mut crew.phase).filter(|_| in_phase);
         if let Some(state) = state {
             state.propose(Change::Restart);
             self.rt.failed_in =
@@ -402,7 +407,7 @@ impl Cx<'_> {
                 return Err(raise);
             }
         }
-        let crew = self.rt.tasks.crews.get(&owner);
+        let crew = self.rt.vm.tasks.crews.get(&owner);
         match crew.is_none_or(|crew| matches!(crew.phase.pending, Some(Change::GoTo(_)))) {
             true => Ok(()),
             false => self.enter_phase(id, next, time, false),
@@ -415,12 +420,12 @@ impl Cx<'_> {
     }
 
     fn run_on_exit(&mut self, id: EntityId, spec: &PhaseSpec) -> Result<(), Raise> {
-        let (Some(on_exit), Some(actor)) =
-            (self.phase_function(spec, "on_exit"), self.rt.actor(id))
+        let Some(on_exit) =
+            self.phase_function(spec, "on_exit").filter(|_| self.rt.actor(id).is_some())
         else {
             return Ok(());
         };
-        self.call(on_exit, (actor.table, actor.params)).map(drop).inspect_err(|_| {
+        self.call(on_exit, self.entity_and_params(id)).map(drop).inspect_err(|_| {
             self.rt.failed_in = Some(format!("on_exit of phase {}", spec.name).into());
         })
     }
@@ -439,19 +444,19 @@ impl Cx<'_> {
         else {
             return Ok(());
         };
-        let (record, args, name) =
-            (actor.record, (actor.table, actor.params, restarted), spec.name.clone());
+        let (record, name) = (actor.record, spec.name.clone());
         let event = spec.started_event(entity, index, now - started, restarted);
         let entered = if restarted { now } else { started };
         self.scope(|cx| {
             let run = cx.phase_function(&spec, "run");
+            let (table, params) = cx.entity_and_params(entity);
             // Should it fail to start, it is started again when the script is revived.
             let state = cx.rt.phase_state(owner);
             (state.current, state.pending) =
                 (Some(Current { spec, started, entered, task: None }), Some(Change::Restart));
             cx.spend_on_events(1, 0)?;
             let task = cx.add_task(run.ok_or("the phase has no function")?, None, entered)?;
-            cx.rt.tasks.all.entry(task).and_modify(|task| task.in_phase = true);
+            cx.rt.vm.tasks.all.entry(task).and_modify(|task| task.in_phase = true);
             let state = cx.rt.phase_state(owner);
             (state.pending, state.unannounced) = (Some(Change::Check), None);
             state.current.iter_mut().for_each(|current| current.task = Some(task));
@@ -459,7 +464,7 @@ impl Cx<'_> {
             let world = &mut cx.rt.world;
             world.entities.info_mut(record).phase = Some(name);
             world.outbox.push(event);
-            cx.resume_task(task, args)
+            cx.resume_task(task, (table, params, restarted))
         })
     }
 
@@ -467,7 +472,7 @@ impl Cx<'_> {
     pub fn settle_phases(&mut self, id: EntityId) -> Result<(), Box<crate::Fault>> {
         let owner = Owner::Entity(id);
         let is_pending =
-            self.rt.tasks.crews.get(&owner).is_some_and(|crew| crew.phase.pending.is_some());
+            self.rt.vm.tasks.crews.get(&owner).is_some_and(|crew| crew.phase.pending.is_some());
         if is_pending && self.rt.actor(id).is_some_and(|actor| !actor.is_suspended()) {
             self.run_as(owner, "a phase", |cx| cx.advance_phases(owner))?;
             self.rt.reschedule(owner);

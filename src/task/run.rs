@@ -2,12 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::mem;
+use std::ops::Bound;
 
 use super::crew::{Task, TaskId, Wait};
 use crate::bridge::{handle, json};
+use crate::component::WORLD;
 use crate::limits::exceeded_by_loop;
-use crate::runtime::Runtime;
-use crate::vm::{Cx, Function, Raise, Resumed, Value, Values, fail};
+use crate::runtime::Cx;
+use crate::runtime::{Runtime, VmState};
+use crate::vm::{Function, Raise, Resumed, Value, Values, fail};
 use crate::world::{Message, Owner};
 use crate::{EntityId, FaultKind};
 
@@ -17,25 +20,26 @@ const MAX_DEPTH: u32 = 64;
 impl Runtime {
     /// Makes sure that an entity gets a turn when its tasks or its phase next need one.
     pub(super) fn reschedule(&mut self, owner: Owner) {
-        if let Some(slot) = owner.entity().and_then(|id| self.actor_slot(id)) {
-            self.actors[slot].tasks_due = self.tasks.next_wake(owner);
-            self.actors.update_wake(slot);
+        if let Some(slot) = owner.entity().and_then(|id| self.local_actor(id)) {
+            self.vm.entities[slot].tasks_due = self.vm.tasks.next_wake(owner);
+            self.update_wake(slot);
         }
     }
 
     /// Runs the due tasks of owners that are not entities.
     pub fn run_service_tasks(&mut self) {
-        let mut next = self.tasks.services.first().copied();
-        while let Some(owner) = next {
-            let due = self.tasks.next_wake(owner) <= self.world.clock.horizon();
-            if let Some(crew) = self.tasks.crews.get(&owner).filter(|_| due) {
-                self.enter(crew.realm, |cx| {
-                    if let Err(fault) = cx.run_as(owner, "a task", |cx| cx.run_due_tasks(owner)) {
-                        cx.report(fault);
-                    }
+        let Some(world) = self.realms.group(WORLD) else { return };
+        let mut after = Bound::Unbounded;
+        while let Some(VmState { tasks, .. }) = self.vm_state(world)
+            && let Some(&owner) = tasks.services.range((after, Bound::Unbounded)).next()
+        {
+            if tasks.next_wake(owner) <= self.world.clock.horizon() {
+                self.enter(world, |cx| {
+                    cx.run_as(owner, "a task", |cx| cx.run_due_tasks(owner))
+                        .unwrap_or_else(|fault| cx.report(fault))
                 });
             }
-            next = self.tasks.services.range(owner..).find(|&&other| other != owner).copied();
+            after = Bound::Excluded(owner);
         }
     }
 }
@@ -49,12 +53,12 @@ impl Cx<'_> {
         time: f64,
     ) -> Result<TaskId, Raise> {
         let owner = self.rt.world.accounts.current;
-        if self.rt.tasks.depth >= MAX_DEPTH {
+        if self.rt.vm.tasks.depth >= MAX_DEPTH {
             fail!("tasks are nested {MAX_DEPTH} deep, each forking the next before it waits");
         }
         self.check_task_quota(owner)?;
         let thread = self.scope(|cx| cx.new_thread(body).map(|thread| cx.hold(thread)))?;
-        let tasks = &mut self.rt.tasks;
+        let tasks = &mut self.rt.vm.tasks;
         tasks.last_id += 1;
         let id = tasks.last_id;
         let in_phase = parent.and_then(|parent| tasks.all.get_mut(&parent)).is_some_and(|parent| {
@@ -76,13 +80,13 @@ impl Cx<'_> {
                 wait: Wait::Running,
             },
         );
-        tasks.crew(owner, self.rt.realms.current).members.insert(id);
+        tasks.crew(owner).members.insert(id);
         Ok(id)
     }
 
     pub fn check_task_quota(&self, owner: Owner) -> Result<(), Raise> {
         let limit = self.rt.config.limits.tasks;
-        if self.rt.tasks.count(owner) + self.rt.components.subscriptions.count(owner) >= limit {
+        if self.rt.vm.tasks.count(owner) + self.rt.vm.subscriptions.count(owner) >= limit {
             let refusal = exceeded_by_loop(limit, "live tasks, timers and listeners", "max_tasks");
             return Err(self.kill(FaultKind::Quota, refusal));
         }
@@ -91,18 +95,18 @@ impl Cx<'_> {
 
     /// Runs a task up to its next wait. A task that fails ends, and its failure is the caller's.
     pub(super) fn resume_task(&mut self, id: TaskId, values: impl Values) -> Result<(), Raise> {
-        let Some(task) = self.rt.tasks.all.get(&id) else {
+        let Some(task) = self.rt.vm.tasks.all.get(&id) else {
             return Ok(());
         };
-        let (owner, in_phase, thread, mark) = (task.owner, task.in_phase, task.thread, self.mark());
-        let Value::Thread(thread) = self.load(thread) else {
+        let (owner, in_phase, mark) = (task.owner, task.in_phase, self.mark());
+        let Value::Thread(thread) = self.load(&task.thread) else {
             return Ok(());
         };
-        let outer = self.rt.tasks.running.replace(id);
-        self.rt.tasks.depth += 1;
+        let outer = self.rt.vm.tasks.running.replace(id);
+        self.rt.vm.tasks.depth += 1;
         let result = self.resume(thread, values, true);
-        self.rt.tasks.depth -= 1;
-        self.rt.tasks.running = outer;
+        self.rt.vm.tasks.depth -= 1;
+        self.rt.vm.tasks.running = outer;
         self.cut(mark);
 
         match result {
@@ -124,7 +128,7 @@ impl Cx<'_> {
         let mut time = None;
         let (mut next, mut doomed) = (Some(id), Vec::new());
         while let Some(id) = next.take().or_else(|| doomed.pop()) {
-            let tasks = &mut self.rt.tasks;
+            let tasks = &mut self.rt.vm.tasks;
             let Some(task) = tasks.all.remove(&id) else {
                 continue;
             };
@@ -152,10 +156,10 @@ impl Cx<'_> {
     }
 
     fn wake_joiner(&mut self, id: TaskId, time: f64) {
-        if let Some(joiner) = self.rt.tasks.all.get_mut(&id) {
+        if let Some(joiner) = self.rt.vm.tasks.all.get_mut(&id) {
             joiner.wait = Wait::Time;
             let (owner, due) = (joiner.owner, joiner.time.max(time));
-            self.rt.tasks.enqueue(id, due);
+            self.rt.vm.tasks.enqueue(id, due);
             self.rt.reschedule(owner);
         }
     }
@@ -172,17 +176,17 @@ impl Cx<'_> {
 
     /// Ends every task of an owner that is going away.
     pub fn disband(&mut self, owner: Owner) {
-        if let Some(crew) = self.rt.tasks.crews.remove(&owner) {
-            self.rt.tasks.services.remove(&owner);
+        if let Some(crew) = self.rt.vm.tasks.crews.remove(&owner) {
+            self.rt.vm.tasks.services.remove(&owner);
             crew.members.into_iter().for_each(|id| self.end_task(id));
         }
     }
 
     /// Runs `body`. If it forks, the tasks that the entity's callbacks forked before it end.
     pub fn replacing_tasks(&mut self, id: EntityId, body: impl FnOnce(&mut Self)) {
-        let last_id = self.rt.tasks.last_id;
+        let last_id = self.rt.vm.tasks.last_id;
         body(self);
-        let tasks = &self.rt.tasks;
+        let tasks = &self.rt.vm.tasks;
         let members =
             tasks.crews.get(&Owner::Entity(id)).into_iter().flat_map(|crew| &crew.members);
         let (old, new): (Vec<TaskId>, Vec<TaskId>) =
@@ -203,7 +207,7 @@ impl Cx<'_> {
         while is_active(self.rt) {
             // What was due before the phase's time ran out still belongs to that phase.
             let deadline = self.advance_phases(owner)?;
-            match self.rt.tasks.pop_due(owner, horizon.min(deadline.next_down())) {
+            match self.rt.vm.tasks.pop_due(owner, horizon.min(deadline.next_down())) {
                 Some((id, due)) => self.scope(|cx| cx.poll(id, due))?,
                 None if deadline <= horizon => self.time_out_phase(owner),
                 None => break,
@@ -216,7 +220,7 @@ impl Cx<'_> {
     /// Looks at a task that has come up, and resumes it if its wait is over.
     fn poll(&mut self, id: TaskId, due: f64) -> Result<(), Raise> {
         let clock = self.rt.world.clock;
-        let Some(task) = self.rt.tasks.all.get_mut(&id) else {
+        let Some(task) = self.rt.vm.tasks.all.get_mut(&id) else {
             return Ok(());
         };
         let (mut wait, started) = (mem::replace(&mut task.wait, Wait::Running), task.time);
@@ -224,7 +228,7 @@ impl Cx<'_> {
         let ended_at = self.charge(1).and_then(|()| match &mut wait {
             Wait::Tick(tick) => Ok((clock.ticks >= *tick).then_some(clock.now)),
             Wait::Condition(condition) => {
-                result = Some(self.eval(*condition, ())?);
+                result = Some(self.eval(&*condition, ())?);
                 Ok(result.is_some_and(Value::is_truthy).then_some(clock.now))
             }
             Wait::Glide(glide) => {
@@ -236,10 +240,10 @@ impl Cx<'_> {
             _ => Ok(Some(due)),
         });
 
-        match (self.rt.tasks.all.get_mut(&id), ended_at) {
+        match (self.rt.vm.tasks.all.get_mut(&id), ended_at) {
             (Some(task), Ok(None)) => {
                 task.wait = wait;
-                self.rt.tasks.enqueue(id, clock.next_tick());
+                self.rt.vm.tasks.enqueue(id, clock.next_tick());
                 Ok(())
             }
             (Some(task), Ok(Some(time))) => {
@@ -262,7 +266,7 @@ impl Cx<'_> {
     pub fn wake_for_message(&mut self, message: &Message) {
         let (owner, name) = (Owner::Entity(message.to), &message.name);
         let is_running = self.rt.actor(message.to).is_some_and(|actor| !actor.is_suspended());
-        let crew = self.rt.tasks.crews.get(&owner).filter(|_| is_running);
+        let crew = self.rt.vm.tasks.crews.get(&owner).filter(|_| is_running);
         let range = (name.clone(), 0)..=(name.clone(), TaskId::MAX);
         let waiting = crew.into_iter().flat_map(|crew| crew.awaiting.range(range.clone()));
         let waiting: Vec<_> = waiting.cloned().collect();
@@ -276,7 +280,7 @@ impl Cx<'_> {
                 cx.scope(|cx| {
                     let data = json::message_to_lua(cx, message)?;
                     // Only now, so that a task which a kill has kept from running still waits.
-                    let tasks = &mut cx.rt.tasks;
+                    let tasks = &mut cx.rt.vm.tasks;
                     if let Some((task, crew)) =
                         tasks.all.get_mut(&id).zip(tasks.crews.get_mut(&owner))
                     {
@@ -297,8 +301,8 @@ impl Cx<'_> {
         let Some(slot) = self.rt.local_actor(id) else {
             return;
         };
-        if let Some(since) = self.rt.actors[slot].suspended_at.take() {
-            self.rt.tasks.postpone(Owner::Entity(id), self.rt.world.clock.now - since);
+        if let Some(since) = self.rt.vm.entities[slot].suspended_at.take() {
+            self.rt.vm.tasks.postpone(Owner::Entity(id), self.rt.world.clock.now - since);
             self.rt.reschedule(Owner::Entity(id));
         }
         self.review(slot);

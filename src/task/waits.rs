@@ -1,27 +1,17 @@
 //! `fork` and the waits.
 
-use super::crew::{TaskId, Wait};
+use super::crew::Wait;
 use crate::Name;
 use crate::bridge::declare::methods;
-use crate::bridge::{Param, Rest, declare, mismatch};
-use crate::vm::{Class, Cx, Function, Outcome, Raise, Returned, Values, fail};
+use crate::bridge::{Rest, declare, object_param};
+use crate::runtime::Cx;
+use crate::vm::{Class, Function, Outcome, Raise, Returned, Values, fail};
 use crate::world::Owner;
 
 /// A task's handle. Its payload is the task's id, which is 0 in one that comes from a save.
 pub(crate) static TASK: Class = Class::new("Task", methods!(METHODS));
 
-struct TaskRef(TaskId);
-
-impl Param<'_> for TaskRef {
-    const LUA_TYPE: &'static str = "Task";
-
-    fn read(cx: &mut Cx<'_>, position: usize) -> Result<Self, Raise> {
-        let value = cx.arg(position);
-        cx.payload(value, &TASK)
-            .map(|[id, _]| Self(id))
-            .ok_or_else(|| mismatch(cx, "a task", value))
-    }
-}
+object_param!(TaskRef: "Task", "a task", TASK);
 
 declare! {
     pub(super) static FUNCTIONS;
@@ -33,8 +23,8 @@ declare! {
         if matches!(owner, Owner::File(_) | Owner::Host) {
             fail!("a task needs an entity or a service to belong to; fork in `on_spawn`, or declare a `phase`");
         }
-        let parent = cx.rt.tasks.running;
-        let parent_time = parent.map(|id| cx.rt.tasks.all.get(&id).map(|task| task.time));
+        let parent = cx.rt.vm.tasks.running;
+        let parent_time = parent.map(|id| cx.rt.vm.tasks.all.get(&id).map(|task| task.time));
         let is_orphan = owner.entity().is_some_and(|id| cx.rt.actor(id).is_none());
         if is_orphan || parent_time == Some(None) {
             // What it would belong to has ended already.
@@ -93,11 +83,11 @@ declare! {
 
     /// Pauses the calling task until this one has ended.
     fn join(cx, this: TaskRef) {
-        if !cx.rt.tasks.all.contains_key(&this.0) {
+        if !cx.rt.vm.tasks.all.contains_key(&this.0) {
             return Ok(Returned::NOTHING);
         }
         cx.task_time()?;
-        let tasks = &mut cx.rt.tasks;
+        let tasks = &mut cx.rt.vm.tasks;
         let Some(joiner) = tasks.running.filter(|&running| running != this.0) else {
             fail!("a task cannot wait for itself");
         };
@@ -114,25 +104,25 @@ declare! {
 
     /// Whether the task has returned, failed or been cancelled.
     fn is_done(cx, this: TaskRef) -> "boolean" {
-        cx.give(!cx.rt.tasks.all.contains_key(&this.0))
+        cx.give(!cx.rt.vm.tasks.all.contains_key(&this.0))
     }
 }
 
 impl Cx<'_> {
     /// The time that the calling task has reached, or the error for a caller that cannot wait.
     pub(super) fn task_time(&self) -> Result<f64, Raise> {
-        let Some(id) = self.rt.tasks.running else {
+        let Some(id) = self.rt.vm.tasks.running else {
             fail!("only a task can wait; wrap the code in `fork(function() ... end)`");
         };
         if !(self.is_in_task() && self.is_yieldable(None)) {
             fail!("cannot wait inside a coroutine, a listener or a library's callback; use `fork`");
         }
-        Ok(self.rt.tasks.all.get(&id).map_or(self.rt.world.clock.now, |task| task.time))
+        Ok(self.rt.vm.tasks.all.get(&id).map_or(self.rt.world.clock.now, |task| task.time))
     }
 
     /// Suspends the calling task, to be looked at again when `due`. One that has ended stays so.
     fn pause(&mut self, wait: Wait, due: Option<f64>) -> Outcome {
-        let tasks = &mut self.rt.tasks;
+        let tasks = &mut self.rt.vm.tasks;
         if let Some((id, task)) = tasks.running.and_then(|id| Some((id, tasks.all.get_mut(&id)?))) {
             let owner = task.owner;
             if let (Wait::Message(name), Some(crew)) = (&wait, tasks.crews.get_mut(&owner)) {
@@ -157,7 +147,7 @@ impl Cx<'_> {
     }
 
     pub(super) fn has_been_cancelled(&self) -> bool {
-        self.rt.tasks.running.is_some_and(|id| !self.rt.tasks.all.contains_key(&id))
+        self.rt.vm.tasks.running.is_some_and(|id| !self.rt.vm.tasks.all.contains_key(&id))
     }
 
     /// Returns from a function that may have ended the calling task, which then goes no further.

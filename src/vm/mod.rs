@@ -11,26 +11,14 @@ mod value;
 pub(crate) use meter::{Allowance, Effort};
 pub(crate) use raise::{Outcome, Raise, fail};
 pub(crate) use raw::{
-    Chunk, Class, Cx, MOTION_FIELDS, Native, NativeFn, Resumed, Returned, Stack, ThreadStatus,
-    Variable, Vm,
+    Chunk, Class, Cx, Native, NativeFn, Resumed, Returned, Stack, ThreadStatus, Variable, Vm,
 };
 pub(crate) use value::{Function, Handle, Key, Operand, Push, Run, Table, Thread, Value, Values};
 
-/// What native functions work on. This room only carries it from one frame to the next.
-type Context = crate::runtime::Runtime;
-
-/// Makes a [`Native`] from a `fn(&mut Cx) -> Outcome`. It costs a VM no memory.
-macro_rules! native {
-    ($body:expr) => {{
-        struct Body;
-        impl $crate::vm::NativeFn for Body {
-            #[inline(always)]
-            fn run(cx: &mut $crate::vm::Cx<'_>) -> $crate::vm::Outcome {
-                let body: fn(&mut $crate::vm::Cx<'_>) -> $crate::vm::Outcome = $body;
-                body(cx)
-            }
-        }
-        $crate::vm::Native::of::<Body>()
-    }};
+/// The state that native functions work on. The VM only carries it from one frame to the next.
+pub(crate) trait Context: 'static {
+    /// The number fields that are copied in and out of a table in every tick.
+    const FIELDS: [&str; 5];
+    /// The function that is called in every tick.
+    const UPDATE: &str;
 }
-pub(crate) use native;

@@ -40,14 +40,22 @@ pub(crate) struct Run {
     pub(super) len: c_int,
 }
 
-/// Keeps a value alive in its VM until it is released.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Keeps a value alive in its VM until it is released. It is not `Copy`, so that it is released once.
+/// Clone it only together with the VM's whole state.
+#[derive(Clone, Debug)]
 pub(crate) struct Handle(pub(super) c_int);
 
 /// A table key that no script can make. Its identity is its address, so it must be a `static`.
 pub(crate) struct Key(
     #[expect(dead_code, reason = "it gives each key an address of its own")] pub &'static str,
 );
+
+impl Handle {
+    /// Moves the reference out, and leaves one to nil.
+    pub fn take(&mut self) -> Self {
+        std::mem::replace(self, Self(mlua::ffi::LUA_REFNIL))
+    }
+}
 
 impl Value {
     pub fn is_nil(self) -> bool {
@@ -140,7 +148,7 @@ pub(crate) enum Operand<'a> {
     Float(f64),
     Bytes(&'a [u8]),
     Slot(Slot),
-    Handle(Handle),
+    Handle(c_int),
     Key(&'static Key),
     Native(Native),
 }
@@ -176,7 +184,7 @@ push! {
     Table: table => Operand::Slot(table.0);
     Function: function => Operand::Slot(function.0);
     Thread: thread => Operand::Slot(thread.0);
-    Handle: handle => Operand::Handle(*handle);
+    &Handle: handle => Operand::Handle(handle.0);
     &'static Key: key => Operand::Key(key);
     Operand<'_>: operand => *operand;
     Native: native => Operand::Native(*native);

@@ -47,6 +47,7 @@ pub(crate) struct Usage {
     pub payload: usize,
 }
 
+#[derive(Clone)]
 pub(crate) struct Accounts {
     pub current: Owner,
     host: Account,

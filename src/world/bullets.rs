@@ -1,12 +1,9 @@
 //! Fans of bullets, and the guns that fire them without Lua.
 
-use std::cmp::{Ordering, Reverse};
-use std::collections::BinaryHeap;
-
 use glam::{DVec2, Vec2};
 
 use super::World;
-use super::clock::Moment;
+
 use crate::{Action, EntityId, Event, Fire, Json, Player, player};
 
 /// Bullets that leave one point at evenly spaced angles, in degrees.
@@ -52,24 +49,16 @@ fn direction(degrees: f64) -> DVec2 {
     }
 }
 
-#[derive(Default)]
-pub(crate) struct Guns {
-    /// The guns of entities that have gone are dropped when due, or when they pile up.
-    queue: BinaryHeap<Reverse<Gun>>,
-}
-
-#[derive(Clone)]
-pub(crate) struct Gun {
-    pub due: Moment,
-    pub entity: EntityId,
-    pub fire: Fire,
-}
-
 impl World {
-    pub fn shoot(
+    pub fn shoot(&mut self, entity: Option<EntityId>, position: Vec2, velocity: Vec2, data: Json) {
+        let action = Action::SpawnBullet { position, velocity, data };
+        self.outbox.push(Event::Action { entity, action });
+    }
+
+    pub fn shoot_fan(
         &mut self,
         entity: Option<EntityId>,
-        position: Vec2,
+        at: Vec2,
         fan: Fan,
         speed: f32,
         data: &Json,
@@ -77,82 +66,32 @@ impl World {
         for index in 0..fan.count {
             let velocity = direction(fan.first + fan.step * index as f64) * f64::from(speed);
             // Adding zero turns −0 into 0.
-            let velocity = velocity.as_vec2() + Vec2::ZERO;
-            let action = Action::SpawnBullet { position, velocity, data: data.clone() };
-            self.outbox.push(Event::Action { entity, action });
+            self.shoot(entity, at, velocity.as_vec2() + Vec2::ZERO, data.clone());
         }
     }
 
     pub fn add_gun(&mut self, entity: EntityId, fire: Fire) {
-        let queue = &mut self.guns.queue;
-        if queue.len() > 2 * self.entities.len() + 32 {
-            queue.retain(|gun| self.entities.slot(gun.0.entity).is_some());
-        }
-        let due = Moment::at(self.clock.now + f64::from(fire.every));
-        queue.push(Reverse(Gun { due, entity, fire }));
-    }
-
-    /// The guns of the entities that exist, in the order in which they fire.
-    pub fn live_guns(&self) -> Vec<Gun> {
-        let live = self.guns.queue.iter().filter(|gun| self.entities.slot(gun.0.entity).is_some());
-        let mut guns: Vec<Gun> = live.map(|gun| gun.0.clone()).collect();
-        guns.sort();
-        guns
-    }
-
-    pub fn restore_guns(&mut self, guns: Vec<Gun>) {
-        self.guns.queue = guns.into_iter().map(Reverse).collect();
+        self.guns.prune(self.entities.len(), |id| self.entities.slot(id).is_some());
+        self.guns.push(self.clock.now + f64::from(fire.every), entity, fire);
     }
 
     /// Fires every shot that is due. Gives false if a full event queue cost any.
     pub fn fire_guns(&mut self, max_events: usize) -> bool {
-        let horizon = self.clock.horizon();
         let mut all_fired = true;
-        while self.guns.queue.peek().is_some_and(|gun| gun.0.due.seconds() <= horizon)
-            && let Some(Reverse(gun)) = self.guns.queue.pop()
-        {
-            let Some(slot) = self.entities.slot(gun.entity) else {
-                continue;
-            };
-            let (position, count) = (self.entities.state(slot).position, gun.fire.count as usize);
-            let (was_due, has_room) = (gun.due.seconds(), self.outbox.len() + count <= max_events);
-            let mut due = (was_due + f64::from(gun.fire.every)).max(was_due.next_up());
-            all_fired &= has_room;
-            if has_room && self.entities[slot].is_active() {
+        while let Some((was_due, entity, fire)) = self.guns.pop_due(self.clock.horizon()) {
+            let Some(slot) = self.entities.slot(entity) else { continue };
+            let (position, count) = (self.entities.state(slot).position, fire.count as usize);
+            let mut due = (was_due + f64::from(fire.every)).max(was_due.next_up());
+            let fits = self.outbox.len() + count <= max_events;
+            all_fired &= fits;
+            if fits && self.entities[slot].is_active() {
                 let fan = Fan::spread(count, Fan::aim(&self.players, position), None);
-                self.shoot(Some(gun.entity), position, fan, gun.fire.speed, &Json::NULL);
+                self.shoot_fan(Some(entity), position, fan, fire.speed, &Json::NULL);
             } else {
                 due = due.max(self.clock.next_tick());
             }
-            self.guns.queue.push(Reverse(Gun { due: Moment::at(due), ..gun }));
+            self.guns.push(due, entity, fire);
         }
         all_fired
     }
 }
-
-impl Gun {
-    pub fn is_sound(&self) -> bool {
-        let definition = crate::level::Definition { fire: Some(self.fire), ..Default::default() };
-        definition.validate(&Default::default()).is_ok()
-    }
-}
-
-impl Ord for Gun {
-    fn cmp(&self, other: &Self) -> Ordering {
-        (self.due, self.entity).cmp(&(other.due, other.entity))
-    }
-}
-
-impl PartialOrd for Gun {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl PartialEq for Gun {
-    fn eq(&self, other: &Self) -> bool {
-        self.cmp(other).is_eq()
-    }
-}
-
-impl Eq for Gun {}

@@ -45,18 +45,3 @@ impl Clock {
         self.horizon().next_up()
     }
 }
-
-/// A time as a key that sorts.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Moment(pub u64);
-
-impl Moment {
-    pub fn at(seconds: f64) -> Self {
-        // The bits of floats that are not negative sort as the floats do.
-        Self(if seconds > 0.0 { seconds.to_bits() } else { 0 })
-    }
-
-    pub fn seconds(self) -> f64 {
-        f64::from_bits(self.0)
-    }
-}

@@ -9,7 +9,7 @@ use crate::pattern::SharedPattern;
 use crate::{EntityId, FrameId, Info, PatternBatch, PatternKey, Player, State};
 
 /// Entities by id and in spawn order. A slot is an entity's place here, for as long as it exists.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Entities {
     records: Slab<Record>,
     slots: FxHashMap<EntityId, u32>,
@@ -17,12 +17,19 @@ pub(crate) struct Entities {
     order: Vec<(EntityId, u32)>,
     pub last_id: u64,
     announced: usize,
+    /// The sum of the records' weights.
+    weight: usize,
     movers: Vec<Mover>,
     patterns: PatternBatch,
     /// The entities that have changed, while anyone wants to know.
     changed: Option<Vec<EntityId>>,
 }
 
+/// Names one of the host's VMs, for as long as that exists.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct VmId(pub u32);
+
+#[derive(Clone)]
 pub(crate) struct Record {
     pub id: EntityId,
     life: Life,
@@ -32,12 +39,12 @@ pub(crate) struct Record {
     health: f32,
     max_health: f32,
     info: Box<Info>,
-    /// Its slot among the actors, if it has any Lua.
-    pub actor: Option<u32>,
+    /// Its VM and its slot there, if it has any Lua.
+    pub actor: Option<(VmId, u32)>,
     /// The level frame that spawned it.
     pub frame: Option<FrameId>,
     /// The size of the params that a script gave it.
-    pub weight: u32,
+    weight: u32,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,6 +66,7 @@ enum Body {
     Pattern(PatternKey),
 }
 
+#[derive(Clone)]
 struct Mover {
     position: Vec2,
     velocity: Vec2,
@@ -72,6 +80,10 @@ impl Record {
 
     pub fn info(&self) -> &Info {
         &self.info
+    }
+
+    pub fn weight(&self) -> u32 {
+        self.weight
     }
 
     /// Health and maximum health.
@@ -125,7 +137,7 @@ impl Entities {
         pattern: Option<SharedPattern>,
     ) -> usize {
         let slot = self.insert(id, state, info);
-        self.set_fields(slot, 2, &state.velocity.to_array());
+        self.set_velocity(slot, state.velocity);
         if pattern.is_some() {
             self.set_pattern(slot, pattern);
         }
@@ -176,6 +188,7 @@ impl Entities {
         self.set_body(slot, Body::Still(state.position));
         let record = self.records.remove(slot);
         self.slots.remove(&record.id);
+        self.weight -= record.weight as usize;
         if self.order.len() > 2 * self.records.len() + 32 {
             let records = &self.records;
             self.order.retain(|&(id, slot)| records.get(slot as usize).is_some_and(|r| r.id == id));
@@ -207,6 +220,12 @@ impl Entities {
     #[inline]
     pub fn get(&self, id: EntityId) -> Option<&Record> {
         self.slot(id).map(|slot| &self[slot])
+    }
+
+    /// The entity `id`, if it still is in `slot`.
+    #[inline]
+    pub fn at(&self, slot: usize, id: EntityId) -> Option<&Record> {
+        self.records.get(slot).filter(|record| record.id == id)
     }
 
     /// Every entity with its slot, in spawn order.
@@ -285,11 +304,37 @@ impl Entities {
         }
     }
 
-    /// Overwrites the motion fields from `first` on with `values`.
-    pub fn set_fields(&mut self, slot: usize, first: usize, values: &[f32]) {
+    /// Sets one of the fields of [`Self::motion`].
+    pub fn set_motion_field(&mut self, slot: usize, field: usize, value: f32) {
         let mut motion = self.motion(slot);
-        motion[first..first + values.len()].copy_from_slice(values);
+        motion[field] = value;
         self.set_motion(slot, motion);
+    }
+
+    pub fn set_position(&mut self, slot: usize, position: Vec2) {
+        let [_, _, vx, vy, rotation] = self.motion(slot);
+        self.set_motion(slot, [position.x, position.y, vx, vy, rotation]);
+    }
+
+    pub fn set_velocity(&mut self, slot: usize, velocity: Vec2) {
+        let [x, y, _, _, rotation] = self.motion(slot);
+        self.set_motion(slot, [x, y, velocity.x, velocity.y, rotation]);
+    }
+
+    pub fn set_rotation(&mut self, slot: usize, rotation: f32) {
+        let [x, y, vx, vy, _] = self.motion(slot);
+        self.set_motion(slot, [x, y, vx, vy, rotation]);
+    }
+
+    pub fn weight(&self) -> usize {
+        self.weight
+    }
+
+    /// Notes that an entity keeps at least this many bytes of scripts' payloads alive.
+    pub fn raise_weight(&mut self, slot: usize, weight: u32) {
+        let more = weight.saturating_sub(self.records[slot].weight);
+        self.records[slot].weight += more;
+        self.weight += more as usize;
     }
 
     /// Sets the health, kept between zero and the maximum, and gives the result.
@@ -333,7 +378,7 @@ impl Entities {
             None => Body::Still(position),
         };
         self.set_body(slot, body);
-        self.set_fields(slot, 2, &velocity.to_array());
+        self.set_velocity(slot, velocity);
     }
 
     fn set_body(&mut self, slot: usize, body: Body) {

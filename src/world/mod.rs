@@ -4,9 +4,11 @@ mod accounts;
 mod bullets;
 mod clock;
 mod entities;
+mod mail;
 mod outbox;
 mod repeats;
 mod schedule;
+mod time_queue;
 mod tracking;
 
 use std::collections::VecDeque;
@@ -14,19 +16,22 @@ use std::collections::VecDeque;
 use glam::Vec2;
 
 pub(crate) use accounts::{Account, Accounts, Owner, derive_seed};
-pub(crate) use bullets::{Fan, Gun, Guns};
-pub(crate) use clock::{Clock, Moment};
-pub(crate) use entities::{Entities, Life};
+pub(crate) use bullets::Fan;
+pub(crate) use clock::Clock;
+pub(crate) use entities::{Entities, Life, VmId};
+pub(crate) use mail::{Mail, Message};
 pub use outbox::Events;
 pub(crate) use outbox::Outbox;
 pub(crate) use schedule::{Progress as FrameProgress, Schedule};
+pub(crate) use time_queue::{Moment, TimeQueue};
 
 pub(crate) use tracking::Changed;
 
 use crate::level::Definition;
-use crate::name::Interner;
-use crate::{Action, EntityId, Event, Json, Name, Player};
 
+use crate::{Action, EntityId, Event, Fire, Json, Player};
+
+#[derive(Clone)]
 pub(crate) struct World {
     pub clock: Clock,
     /// Counts the times that the limits for one tick have been renewed, which paused ticks do too.
@@ -37,15 +42,15 @@ pub(crate) struct World {
     pub outbox: Outbox,
     pub accounts: Accounts,
     pub schedule: Schedule,
-    pub guns: Guns,
+    /// The next shot of each enemy that fires without Lua.
+    pub guns: TimeQueue<EntityId, Fire>,
     pub requests: VecDeque<Request>,
-    pub mail: VecDeque<Message>,
-    pub names: Interner,
+    pub mail: Mail,
     pub boss_bar: Option<EntityId>,
     /// The source of the hit that is being handled.
     pub hit_source: Option<u64>,
-    /// Bytes of scripts' payloads that messages and live entities' params hold on to.
-    pub payload_held: usize,
+    /// Whether this tick's movement is still to come.
+    pub is_before_movement: bool,
 }
 
 /// A change that a script asked for, which waits for the end of the tick.
@@ -69,17 +74,6 @@ pub(crate) struct Seedling {
     pub typed_params: Json,
 }
 
-#[derive(Clone)]
-pub(crate) struct Message {
-    pub from: Option<EntityId>,
-    pub to: EntityId,
-    pub name: Name,
-    pub data: Json,
-    /// Whether the keys in `data` are marked with their types, as a script's are.
-    pub has_typed_keys: bool,
-    pub weight: usize,
-}
-
 impl World {
     pub fn new(seed: u64) -> Self {
         Self {
@@ -91,14 +85,19 @@ impl World {
             outbox: Outbox::default(),
             accounts: Accounts::new(seed),
             schedule: Schedule::default(),
-            guns: Guns::default(),
+            guns: TimeQueue::default(),
             requests: VecDeque::new(),
-            mail: VecDeque::new(),
-            names: Interner::default(),
+            mail: Mail::default(),
             boss_bar: None,
             hit_source: None,
-            payload_held: 0,
+            is_before_movement: false,
         }
+    }
+
+    /// The bytes of scripts' payloads that events, messages and entities' params keep alive.
+    #[inline]
+    pub fn payload_held(&self) -> usize {
+        (self.outbox.payload + self.entities.weight()).saturating_add(self.mail.weight())
     }
 
     /// The entity whose code is running, unless its last event has gone out already.

@@ -9,7 +9,7 @@ use crate::{Event, Fault};
 
 type Spare = Arc<Mutex<VecDeque<Event>>>;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Outbox {
     queue: VecDeque<Event>,
     /// The buffer of the last drain, once the game has finished with it.

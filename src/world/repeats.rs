@@ -8,14 +8,14 @@ use crate::{Fault, FaultKind, Name};
 /// How many times one fault is queued in a tick.
 const MAX_QUEUED: u64 = 256;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Repeats {
     counts: FxHashMap<Cause, u64>,
     /// The first of each fault that was not queued.
     surplus: Vec<Fault>,
 }
 
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 struct Cause(FaultKind, Option<Name>, Option<u32>, String);
 
 impl Cause {

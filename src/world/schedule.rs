@@ -2,15 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::Outbox;
-use super::clock::Moment;
+use super::{Outbox, TimeQueue};
 use crate::level::Definition;
 use crate::{Event, FrameId};
 
 #[derive(Clone, Default)]
 pub(crate) struct Schedule {
     /// By time, then in the order added.
-    pub spawns: BTreeMap<(Moment, u64), (FrameId, Definition)>,
+    pub spawns: TimeQueue<u64, (FrameId, Box<Definition>)>,
     pub spawns_added: u64,
     pub frames: BTreeMap<FrameId, Progress>,
     pub frames_started: u64,
@@ -42,7 +41,7 @@ impl Schedule {
 
     pub fn add(&mut self, frame: FrameId, time: f64, definition: Definition) {
         self.spawns_added += 1;
-        self.spawns.insert((Moment::at(time), self.spawns_added), (frame, definition));
+        self.spawns.push(time, self.spawns_added, (frame, definition.into()));
         self.update(frame, |progress| progress.waiting += 1);
     }
 
@@ -53,15 +52,14 @@ impl Schedule {
     }
 
     pub fn stop_all(&mut self) {
-        self.spawns.clear();
+        self.spawns = TimeQueue::default();
         self.frames.clear();
     }
 
     pub fn pop_due(&mut self, horizon: f64) -> Option<(FrameId, Definition)> {
-        let next = self.spawns.first_entry().filter(|next| next.key().0.seconds() <= horizon)?;
-        let (frame, definition) = next.remove();
+        let (_, _, (frame, definition)) = self.spawns.pop_due(horizon)?;
         self.update(frame, |progress| progress.waiting = progress.waiting.saturating_sub(1));
-        Some((frame, definition))
+        Some((frame, *definition))
     }
 
     pub fn note_arrival(&mut self, frame: FrameId) {

@@ -1,10 +1,11 @@
 //! `string.format`, with no addresses and no help from the platform's `printf`.
 
 use super::float;
+use crate::runtime::Cx;
 use crate::sandbox::base::HIDDEN;
 use crate::sandbox::output::Output;
 use crate::sandbox::{args, billing, to_string};
-use crate::vm::{Cx, Outcome, Raise, Stack, Value, fail};
+use crate::vm::{Outcome, Raise, Stack, Value, fail};
 
 /// Lua refuses more flags and digits than this in one conversion.
 const MOST_MODIFIERS: usize = 20;

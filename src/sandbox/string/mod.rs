@@ -6,7 +6,9 @@ mod matcher;
 mod search;
 
 use super::{Replacements, args, billing};
-use crate::vm::{Cx, Outcome, Returned, Stack, Table, Value, fail, native};
+use crate::runtime::Cx;
+use crate::runtime::native;
+use crate::vm::{Outcome, Returned, Stack, Table, Value, fail};
 
 pub(super) const REPLACEMENTS: Replacements = &[
     ("find", native!(search::find)),

@@ -3,9 +3,11 @@
 use std::ops::Range;
 
 use super::matcher::{Capture, MAX_CAPTURES, MatchError, Matcher};
+use crate::runtime::Cx;
+use crate::runtime::native;
 use crate::sandbox::output::Output;
 use crate::sandbox::{args, billing};
-use crate::vm::{Cx, Outcome, Raise, Returned, Stack, Value, fail, native};
+use crate::vm::{Outcome, Raise, Returned, Stack, Value, fail};
 
 const STEPS_PER_INSTRUCTION: usize = 4;
 

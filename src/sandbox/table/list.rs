@@ -1,7 +1,8 @@
 //! An argument of a `table` function: a table, or a value whose metamethods make it act as one.
 
+use crate::runtime::Cx;
 use crate::sandbox::{args, billing};
-use crate::vm::{Cx, Raise, Stack, Table, Value};
+use crate::vm::{Raise, Stack, Table, Value};
 
 pub(super) const READ: &[&str] = &["__index"];
 pub(super) const WRITE: &[&str] = &["__newindex"];

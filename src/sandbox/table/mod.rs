@@ -7,7 +7,9 @@ use list::{EDIT, List, READ, READ_ALL, WRITE};
 
 use super::output::Output;
 use super::{Replacements, args};
-use crate::vm::{Cx, Native, NativeFn, Outcome, Raise, Returned, Stack, Value, fail, native};
+use crate::runtime::Cx;
+use crate::runtime::native;
+use crate::vm::{Native, NativeFn, Outcome, Raise, Returned, Stack, Value, fail};
 
 pub(super) const REPLACEMENTS: Replacements = &[
     ("concat", native!(concat)),
@@ -40,6 +42,8 @@ fn is_within(index: i64, last: i64) -> bool {
 struct Insert;
 
 impl NativeFn for Insert {
+    type Context = crate::runtime::Runtime;
+
     fn run(cx: &mut Cx<'_>) -> Outcome {
         let list = List::arg(cx, 0, EDIT)?;
         let end = list.len(cx)?.wrapping_add(1);
@@ -63,6 +67,8 @@ impl NativeFn for Insert {
 struct Remove;
 
 impl NativeFn for Remove {
+    type Context = crate::runtime::Runtime;
+
     fn run(cx: &mut Cx<'_>) -> Outcome {
         let list = List::arg(cx, 0, EDIT)?;
         let len = list.len(cx)?;

@@ -2,9 +2,10 @@
 //! build, and it ends with a permutation whatever the answers are.
 
 use super::list::{EDIT, List};
+use crate::runtime::Cx;
 use crate::sandbox::order::is_less;
 use crate::sandbox::{args, billing};
-use crate::vm::{Cx, Outcome, Raise, Returned, Stack, Table, Value};
+use crate::vm::{Outcome, Raise, Returned, Stack, Table, Value};
 
 /// The size of one item of a Lua table.
 const ITEM_SIZE: usize = 16;

@@ -3,10 +3,11 @@
 use super::{Capture, Via, key_class, portable_bits};
 use crate::bridge::point;
 use crate::graph::{claims, libraries, same};
+use crate::runtime::Cx;
 use crate::sandbox::visible_metatable;
 use crate::save::convert::to_saved;
 use crate::save::format::{Edit, Item, KeyClass};
-use crate::vm::{Cx, Raise, Stack, Table, Value};
+use crate::vm::{Raise, Stack, Table, Value};
 
 impl Capture {
     /// Captures what scripts have changed in the files' objects and locals.

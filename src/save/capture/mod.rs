@@ -14,9 +14,10 @@ use crate::Name;
 use crate::bridge::{entity_table, handle, point};
 use crate::component::{STORE, SUBSCRIPTION, TRACE, instance_of};
 use crate::graph::{Names, Place, Queue, Step, claims, is_claimed};
+use crate::runtime::Cx;
 use crate::sandbox::{sorted_keys, visible_metatable};
 use crate::task::TASK;
-use crate::vm::{Cx, Raise, Stack, Table, Value};
+use crate::vm::{Raise, Stack, Table, Value};
 
 /// Lua keeps one copy of each string up to this length.
 const MAX_INTERNED: usize = 40;
@@ -86,7 +87,7 @@ impl Capture {
                     (index, number),
                 );
             }
-            names.push((cx.rt.realms.current().files[file].path.clone(), file_names));
+            names.push((cx.rt.vm.files[file].path.clone(), file_names));
         }
         Ok(Self {
             graph: Graph::default(),
@@ -324,7 +325,7 @@ impl Capture {
             ));
         };
         if let Some((id, instance)) = instance_of(cx, table)
-            .and_then(|id| Some((id, cx.rt.components.instances.get(id)?.clone())))
+            .and_then(|id| Some((id, cx.rt.vm.components.instances.get(id)?.clone())))
         {
             let data = cx.saved_variables(table).unwrap_or_else(|| cx.new_table());
             let data = self.item(cx, data.into(), Via::Part(node, "_sv"))?;

@@ -130,7 +130,7 @@ pub struct Info {
 #[derive(Serialize, Deserialize)]
 pub struct Schedule {
     /// The bits of each entry's time and its number, then its frame and the entry.
-    pub spawns: Vec<((u64, u64), (u64, Definition))>,
+    pub spawns: Vec<((u64, u64), (u64, Box<Definition>))>,
     pub spawns_added: u64,
     pub frames: Vec<(u64, FrameProgress)>,
     pub frames_started: u64,

@@ -5,11 +5,11 @@ use std::ops::{Deref, DerefMut};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr;
 
-use mlua::ffi;
+use mlua::ffi::{self, lua_State};
 
 use super::stack::Mark;
 use super::{Native, Shared, Stack, trace};
-use crate::vm::{Context, Key, Push, Raise, Run, Value, Values, fail};
+use crate::vm::{Context, Key, Push, Raise, Run, Table, Value, Values, fail};
 use crate::{Fault, FaultKind};
 
 /// How much native stack nested calls may take, so that a 1 MiB thread survives them.
@@ -25,12 +25,12 @@ pub(super) static THROWN: Key = Key("thrown");
 
 /// A stack frame together with the host's state. Calling Lua takes `&mut Cx`, so no borrow of that
 /// state can be alive while a script runs.
-pub(crate) struct Cx<'a> {
+pub(crate) struct Cx<'a, C> {
     pub stack: Stack<'a>,
-    pub rt: &'a mut Context,
+    pub rt: &'a mut C,
 }
 
-impl<'a> Deref for Cx<'a> {
+impl<'a, C> Deref for Cx<'a, C> {
     type Target = Stack<'a>;
 
     fn deref(&self) -> &Stack<'a> {
@@ -38,7 +38,7 @@ impl<'a> Deref for Cx<'a> {
     }
 }
 
-impl DerefMut for Cx<'_> {
+impl<C> DerefMut for Cx<'_, C> {
     fn deref_mut(&mut self) -> &mut Self::Target {
         &mut self.stack
     }
@@ -57,7 +57,7 @@ impl Shared {
     }
 }
 
-impl Cx<'_> {
+impl<C: Context> Cx<'_, C> {
     /// Runs `body`, then drops the values that it made.
     #[inline]
     pub fn scope<R>(&mut self, body: impl FnOnce(&mut Self) -> R) -> R {
@@ -81,7 +81,7 @@ impl Cx<'_> {
     #[inline(always)]
     pub(super) fn give_turn<R>(&mut self, run: impl FnOnce() -> R) -> R {
         let shared = self.stack.shared;
-        shared.context.set(self.rt);
+        shared.context.set(ptr::from_mut(self.rt).cast());
         let status = run();
         shared.context.set(ptr::null_mut());
         status
@@ -269,5 +269,72 @@ impl Cx<'_> {
         };
         // SAFETY: this is the running thread.
         unsafe { trace::fault_here(self.state, (FaultKind::Runtime, message)) }
+    }
+}
+
+/// A C function that applies `$operation` to its arguments and returns the value on top.
+macro_rules! operator {
+    (|$state:ident| $operation:expr) => {{
+        unsafe extern "C-unwind" fn operator($state: *mut lua_State) -> c_int {
+            // SAFETY: its one caller passes the arguments that it uses, and this frame owns nothing.
+            unsafe { $operation };
+            1
+        }
+        Native(operator)
+    }};
+}
+
+/// Lua's operators, with their metamethods. Each runs in a bare C frame, in a protected call.
+impl<C: Context> Cx<'_, C> {
+    /// `value[key]`.
+    pub fn index(&mut self, value: impl Into<Value>, key: impl Push) -> Result<Value, Raise> {
+        let (value, key) = (value.into(), self.load(key));
+        if let Some(table) = value.table() {
+            let found = self.get(table, key);
+            if !found.is_nil() || self.metatable(table).is_none() {
+                return Ok(found);
+            }
+        }
+        self.eval(operator!(|state| ffi::lua_gettable(state, 1)), (value, key))
+    }
+
+    /// `value[key] = new`.
+    pub fn assign(
+        &mut self,
+        value: impl Into<Value>,
+        key: impl Push,
+        new: impl Push,
+    ) -> Result<(), Raise> {
+        self.call(operator!(|state| ffi::lua_settable(state, 1)), (value.into(), key, new))
+            .map(drop)
+    }
+
+    /// `#value`.
+    pub fn length(&mut self, value: Value) -> Result<Value, Raise> {
+        self.eval(operator!(|state| ffi::lua_len(state, 1)), value)
+    }
+
+    /// Whether the table has this key, or has had it since it was last resized.
+    pub fn knows_key(&mut self, table: Table, key: Value) -> bool {
+        let next = operator!(|state| ffi::lua_next(state, 1));
+        self.is_table(table) && self.scope(|cx| cx.call(next, (table, key)).is_ok())
+    }
+
+    /// `a < b`.
+    pub fn less_than(&mut self, a: Value, b: Value) -> Result<bool, Raise> {
+        let less_than = operator!(|state| ffi::lua_pushboolean(
+            state,
+            ffi::lua_compare(state, 1, 2, ffi::LUA_OPLT)
+        ));
+        self.scope(|cx| cx.eval(less_than, (a, b)).map(Value::is_truthy))
+    }
+
+    /// `a == b`.
+    pub fn equals(&mut self, a: Value, b: Value) -> Result<bool, Raise> {
+        let equals = operator!(|state| ffi::lua_pushboolean(
+            state,
+            ffi::lua_compare(state, 1, 2, ffi::LUA_OPEQ)
+        ));
+        self.scope(|cx| cx.eval(equals, (a, b)).map(Value::is_truthy))
     }
 }

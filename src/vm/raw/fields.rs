@@ -1,20 +1,18 @@
-//! The hot path: an entity's motion fields, moved in and out of its table every tick.
+//! The hot path: the number fields that move in and out of a table, and the call between.
+//!
+//! Their names lie in the first slots of each VM's stack, so that a tick hashes none.
 
 use std::ffi::c_int;
 
 use mlua::ffi;
 
-use super::{Cx, Stack, trace};
-use crate::vm::{Handle, Raise, Table};
+use super::{Cx, trace};
+use crate::vm::{Context, Handle, Raise, Table};
 
-/// The fields that are marshalled, in the order of every `[_; 5]` that holds them.
-pub(crate) const MOTION_FIELDS: [&str; 5] = ["x", "y", "vx", "vy", "rotation"];
-
-/// The strings that lie in the first slots of a VM, so that a tick hashes none.
-pub(super) const KEYS: [&str; 6] = ["x", "y", "vx", "vy", "rotation", "update"];
+/// The place of the function's name, after those of the fields.
 const UPDATE: usize = 5;
 
-impl Stack<'_> {
+impl<C: Context> Cx<'_, C> {
     /// # Safety
     ///
     /// There is room for one value.
@@ -25,7 +23,8 @@ impl Stack<'_> {
             match self.has_keys {
                 true => ffi::lua_pushvalue(self.state, key as c_int + 1),
                 false => {
-                    _ = ffi::lua_pushlstring(self.state, KEYS[key].as_ptr().cast(), KEYS[key].len())
+                    let name = C::FIELDS.get(key).unwrap_or(&C::UPDATE);
+                    ffi::lua_pushlstring(self.state, name.as_ptr().cast(), name.len());
                 }
             }
         }
@@ -33,9 +32,9 @@ impl Stack<'_> {
 
     /// Reads the fields whose bits are set in `which`. The others, and non-numbers, read as NaN.
     #[inline(always)]
-    pub fn read_motion(&self, entity: Table, which: u8) -> [f32; 5] {
+    pub fn read_fields(&self, table: Table, which: u8) -> [f32; 5] {
         let mut fields = [f32::NAN; 5];
-        if !self.is_table(entity) {
+        if !self.is_table(table) {
             return fields;
         }
         self.make_room();
@@ -46,7 +45,7 @@ impl Stack<'_> {
                 if which & (1 << key) != 0 {
                     self.push_key(key);
                     pushed += 1;
-                    if ffi::lua_rawget(self.state, entity.0.0) == ffi::LUA_TNUMBER {
+                    if ffi::lua_rawget(self.state, table.0.0) == ffi::LUA_TNUMBER {
                         *field = ffi::lua_tonumber(self.state, -1) as f32;
                     }
                 }
@@ -58,8 +57,8 @@ impl Stack<'_> {
 
     /// Writes the fields whose bits are set in `which`.
     #[inline(always)]
-    pub fn write_motion(&self, entity: Table, fields: [f32; 5], which: u8) {
-        if which == 0 || !self.is_table(entity) {
+    pub fn write_fields(&self, table: Table, fields: [f32; 5], which: u8) {
+        if which == 0 || !self.is_table(table) {
             return;
         }
         self.make_room();
@@ -69,49 +68,47 @@ impl Stack<'_> {
                 unsafe {
                     self.push_key(key);
                     ffi::lua_pushnumber(self.state, field.into());
-                    ffi::lua_rawset(self.state, entity.0.0);
+                    ffi::lua_rawset(self.state, table.0.0);
                 }
             }
         }
     }
 
-    /// Pushes a script's globals and then its `update`, and tells whether that is a function.
+    /// Pushes a script's globals and then its `update`, and tells whether that is a function. It is
+    /// looked up each time, since the script may replace it.
     ///
     /// # Safety
     ///
     /// There is room for two values.
     #[inline(always)]
-    unsafe fn push_update(&self, env: Handle) -> bool {
+    unsafe fn push_update(&self, env: i64) -> bool {
         // SAFETY: the caller's promise, and the type is checked before the lookup.
         unsafe {
-            ffi::lua_rawgeti(self.state, ffi::LUA_REGISTRYINDEX, env.0.into()) == ffi::LUA_TTABLE
-                && {
-                    self.push_key(UPDATE);
-                    ffi::lua_rawget(self.state, -2) == ffi::LUA_TFUNCTION
-                }
+            ffi::lua_rawgeti(self.state, ffi::LUA_REGISTRYINDEX, env) == ffi::LUA_TTABLE && {
+                self.push_key(UPDATE);
+                ffi::lua_rawget(self.state, -2) == ffi::LUA_TFUNCTION
+            }
         }
     }
 
-    pub fn has_update(&self, env: Handle) -> bool {
+    pub fn has_update(&self, env: &Handle) -> bool {
         self.make_room();
         // SAFETY: room was just made.
-        unsafe { self.push_update(env) }
+        unsafe { self.push_update(env.0.into()) }
     }
-}
 
-impl Cx<'_> {
-    /// Calls `update(entity, dt, params)`, and tells whether the script still has one. It is looked
-    /// up each time, since the script may replace it.
+    /// Calls `update(table, dt, params)`, and tells whether the script still has one. `references`
+    /// finds the script's globals and the params.
     #[inline(always)]
     pub fn call_update(
         &mut self,
-        env: Handle,
-        entity: Table,
+        table: Table,
         dt: f32,
-        params: Handle,
+        references: impl FnOnce(&C) -> [&Handle; 2],
     ) -> Result<bool, Raise> {
         self.admit_call()?;
         self.make_room();
+        let [env, params] = references(self.rt).map(|reference| reference.0.into());
         let state = self.state;
         // SAFETY: room was just made for the handler, the globals, the function and its arguments.
         let status = unsafe {
@@ -119,9 +116,9 @@ impl Cx<'_> {
             if !self.push_update(env) {
                 return Ok(false);
             }
-            ffi::lua_pushvalue(state, entity.0.0);
+            ffi::lua_pushvalue(state, table.0.0);
             ffi::lua_pushnumber(state, dt.into());
-            ffi::lua_rawgeti(state, ffi::LUA_REGISTRYINDEX, params.0.into());
+            ffi::lua_rawgeti(state, ffi::LUA_REGISTRYINDEX, params);
             self.give_turn(|| ffi::lua_pcall(state, 3, 0, -6))
         };
         match status {

@@ -1,5 +1,6 @@
 //! The allocator and the count hook, through which a [`Meter`] watches a running script.
 
+use std::any::TypeId;
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 use std::ptr;
@@ -8,9 +9,9 @@ use mlua::ffi::{self, lua_State};
 
 use super::trace;
 use crate::Fault;
+use crate::vm::Raise;
 use crate::vm::births::Births;
 use crate::vm::meter::{Growth, Meter, Verdict};
-use crate::vm::{Context, Raise};
 
 /// Lua's stacks have at most a million slots, and a few to spare, of 16 bytes each.
 const LARGEST_STACK: usize = 16 << 20;
@@ -20,7 +21,8 @@ const LARGEST_MESSAGE: usize = 64;
 /// What every thread of one VM can reach through its extra space. It outlives the Lua state.
 pub(super) struct Shared {
     pub meter: Meter,
-    pub context: Cell<*mut Context>,
+    pub context: Cell<*mut ()>,
+    pub context_type: TypeId,
     pub main: *mut lua_State,
     pub births: Births,
     /// The thread that is running, and the one that is running as a task, if any.

@@ -5,7 +5,7 @@
 //!
 //! 1. **Turns.** [`Shared::context`] is non-null exactly while Lua has the turn. Rust takes the
 //!    pointer when Lua calls it and lends it back to call Lua, so there is only ever one live
-//!    `&mut Context`.
+//!    reference to the context. Its type is checked when the pointer is taken.
 //! 2. **Rust's turn never raises.** The allocator refuses nothing on Rust's turn, so raw
 //!    operations cannot fail for memory; room and types are checked first; and whatever can run a
 //!    metamethod goes through a protected call and comes back as a `Result`.
@@ -25,7 +25,7 @@ mod guard;
 mod library;
 mod native;
 mod object;
-mod operators;
+
 mod stack;
 mod state;
 mod table;
@@ -36,7 +36,7 @@ mod weak;
 
 pub(crate) use call::Cx;
 pub(crate) use chunk::Chunk;
-pub(crate) use fields::MOTION_FIELDS;
+
 use guard::Shared;
 pub(crate) use native::{Native, NativeFn, Returned};
 pub(crate) use object::Class;

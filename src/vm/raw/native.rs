@@ -1,5 +1,6 @@
 //! Calls from Lua into Rust.
 
+use std::any::TypeId;
 use std::ffi::c_int;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr;
@@ -10,11 +11,13 @@ use super::call::THROWN;
 use super::guard::push_kill;
 use super::{Cx, Stack, trace};
 use crate::vm::value::Slot;
-use crate::vm::{Function, Outcome, Push, Raise, Value, Values};
+use crate::vm::{Context, Function, Outcome, Push, Raise, Value, Values};
 
 /// The body of a native function. The `native!` macro implements it.
 pub(crate) trait NativeFn {
-    fn run(cx: &mut Cx<'_>) -> Outcome;
+    type Context: Context;
+
+    fn run(cx: &mut Cx<'_, Self::Context>) -> Outcome;
 }
 
 /// A Rust function that Lua can call.
@@ -96,16 +99,17 @@ unsafe extern "C-unwind" fn trampoline<F: NativeFn>(state: *mut lua_State) -> c_
 /// `state` is a thread of a `Vm`, in the frame of a C function that Lua has just called.
 #[inline(always)]
 unsafe fn take_turn<F: NativeFn>(state: *mut lua_State) -> Option<Returned> {
-    // SAFETY: the caller's promise; the turn is taken on the next line.
+    // SAFETY: the caller's promise; the turn is taken before any script could run.
     let stack = unsafe { Stack::new(state) };
     let shared = stack.shared;
-    let context = shared.context.replace(ptr::null_mut());
-    // SAFETY: by rule 1 the pointer is null or the only way to the context.
-    let Some(rt) = (unsafe { context.as_mut() }) else {
+    let context = shared.context.get();
+    if context.is_null() || shared.context_type != TypeId::of::<F::Context>() {
         stack.load("script-host's functions work only while the host is running a script");
         return None;
-    };
-    let mut cx = Cx { stack, rt };
+    }
+    shared.context.set(ptr::null_mut());
+    // SAFETY: by rule 1 the pointer is the only way to the context, whose type was just checked.
+    let mut cx = Cx { stack, rt: unsafe { &mut *context.cast::<F::Context>() } };
     let outcome = catch_unwind(AssertUnwindSafe(|| F::run(&mut cx)))
         .unwrap_or_else(|payload| Err(shared.kill(trace::panic_verdict(&*payload))))
         .and_then(|returned| shared.settle().map(|()| returned));

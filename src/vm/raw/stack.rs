@@ -19,7 +19,7 @@ pub(crate) struct Stack<'a> {
     pub(super) shared: &'a Shared,
     /// The slots up to here, a native function's arguments, are never cut off.
     pub(super) base: c_int,
-    /// Whether the names of the motion fields lie in the first slots.
+    /// Whether the names of the context's fields lie in the first slots.
     pub(super) has_keys: bool,
 }
 
@@ -84,7 +84,7 @@ impl<'a> Stack<'a> {
                 }
                 Operand::Slot(slot) => ffi::lua_pushvalue(state, slot.0),
                 Operand::Handle(handle) => {
-                    ffi::lua_rawgeti(state, ffi::LUA_REGISTRYINDEX, handle.0.into());
+                    ffi::lua_rawgeti(state, ffi::LUA_REGISTRYINDEX, handle.into());
                 }
                 Operand::Key(key) => {
                     ffi::lua_pushlightuserdata(state, ptr::from_ref(key).cast_mut().cast());
@@ -155,10 +155,10 @@ impl<'a> Stack<'a> {
 
     /// Puts the table that `handle` holds on the stack.
     #[inline]
-    pub fn load_table(&self, handle: Handle) -> Table {
+    pub fn load_table(&self, handle: &Handle) -> Table {
         self.make_room();
         // SAFETY: room was just made. If it is not a table, rule 4 applies.
-        unsafe { self.push_operand(Operand::Handle(handle)) };
+        unsafe { self.push_operand(handle.operand()) };
         Table(Slot(self.top()))
     }
 

@@ -1,7 +1,9 @@
 //! The life of one Lua state.
 
+use std::any::TypeId;
 use std::cell::Cell;
 use std::ffi::c_int;
+use std::marker::PhantomData;
 use std::ptr;
 use std::sync::Arc;
 
@@ -9,7 +11,7 @@ use mlua::ffi::{self, lua_State};
 use mlua::{Lua, LuaOptions, StdLib};
 
 use super::call::stack_address;
-use super::fields::KEYS;
+
 use super::{Chunk, Cx, Shared, Stack, guard};
 use crate::limits::Limits;
 use crate::vm::meter::Meter;
@@ -24,7 +26,8 @@ const GC_WORK: c_int = 4;
 const GC_STEP_LOG2: c_int = 9;
 
 /// One Lua state with its guards.
-pub(crate) struct Vm {
+pub(crate) struct Vm<C> {
+    context: PhantomData<fn(&mut C)>,
     lua: Lua,
     state: *mut lua_State,
     shared: Arc<Shared>,
@@ -32,10 +35,10 @@ pub(crate) struct Vm {
 
 // SAFETY: with `send`, mlua's state may move between threads, and every method takes `&mut self`.
 #[cfg(feature = "send")]
-unsafe impl Send for Vm {}
+unsafe impl<C> Send for Vm<C> {}
 // SAFETY: a shared reference gives access to nothing.
 #[cfg(feature = "send")]
-unsafe impl Sync for Vm {}
+unsafe impl<C> Sync for Vm<C> {}
 
 /// Where the accounts stand after a visit to a VM.
 #[derive(Clone, Copy)]
@@ -44,7 +47,7 @@ pub(crate) struct Usage {
     pub memory: usize,
 }
 
-impl Vm {
+impl<C: Context> Vm<C> {
     /// A state with the stock libraries that scripts may have, as yet unguarded. Only an
     /// `extended` one may be shown to the game.
     pub fn new(limits: &Limits, is_group: bool, extended: bool, seed: u64) -> mlua::Result<Self> {
@@ -60,6 +63,7 @@ impl Vm {
         let shared = Arc::new(Shared {
             meter: Meter::new(limits, is_group, lua.used_memory()),
             context: Cell::new(ptr::null_mut()),
+            context_type: TypeId::of::<C>(),
             main: state,
             births: Default::default(),
             running: Cell::new(state),
@@ -85,11 +89,11 @@ impl Vm {
                 GC_WORK,
                 GC_STEP_LOG2,
             );
-            for key in KEYS {
+            for key in C::FIELDS.into_iter().chain([C::UPDATE]) {
                 ffi::lua_pushlstring(state, key.as_ptr().cast(), key.len());
             }
         }
-        Ok(Self { lua, state, shared })
+        Ok(Self { context: PhantomData, lua, state, shared })
     }
 
     /// Compiles a file in a VM of its own.
@@ -104,9 +108,9 @@ impl Vm {
     #[inline]
     pub fn enter<R>(
         &mut self,
-        rt: &mut Context,
+        rt: &mut C,
         allowance: Allowance,
-        body: impl FnOnce(&mut Cx<'_>) -> R,
+        body: impl FnOnce(&mut Cx<'_, C>) -> R,
     ) -> (R, Usage) {
         let (state, shared) = (self.state, &*self.shared);
         let is_private = shared.extended.is_none();
@@ -126,7 +130,7 @@ impl Vm {
     }
 }
 
-impl Drop for Vm {
+impl<C> Drop for Vm<C> {
     fn drop(&mut self) {
         let (inner, inner_state) = self.shared.inner_allocator;
         // SAFETY: the lock is held, and every block came from this allocator. mlua frees the

@@ -33,7 +33,7 @@ impl Stack<'_> {
 
     /// The globals that every file of the VM can see.
     pub fn globals(&self) -> Table {
-        self.load_table(Handle(ffi::LUA_RIDX_GLOBALS as c_int))
+        self.load_table(&Handle(ffi::LUA_RIDX_GLOBALS as c_int))
     }
 
     /// A table for the host's own use, which no script can reach.

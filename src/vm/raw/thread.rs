@@ -10,7 +10,7 @@ use super::{Cx, Stack, trace};
 use crate::FaultKind;
 use crate::vm::meter::PERIOD;
 use crate::vm::value::Slot;
-use crate::vm::{Function, Push, Raise, Run, Thread, Value, Values, fail};
+use crate::vm::{Context, Function, Push, Raise, Run, Thread, Value, Values, fail};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum ThreadStatus {
@@ -99,7 +99,7 @@ impl Stack<'_> {
     }
 }
 
-impl Cx<'_> {
+impl<C: Context> Cx<'_, C> {
     /// Runs a suspended thread until it yields or ends.
     pub fn resume(
         &mut self,

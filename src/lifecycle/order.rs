@@ -1,0 +1,70 @@
+//! Which scripted entities run in a tick, and in what order.
+
+use std::ops::Range;
+
+use crate::EntityId;
+use crate::world::{Entities, VmId};
+
+/// The scripted entities of all VMs in spawn order, each with the time from which it needs to run.
+#[derive(Clone, Default)]
+pub(crate) struct UpdateOrder {
+    /// By the entity's slot in the world. It is kept here so that a sleeper is skipped untouched.
+    wake: Vec<f64>,
+    /// The id and world slot of each that has ever needed to run. [`Self::tidy`] sorts them.
+    order: Vec<(EntityId, u32)>,
+    departed: usize,
+    is_unsorted: bool,
+    /// The VMs in which a script has defined `update` since the last tick, after it had loaded.
+    pub gained_update: Vec<VmId>,
+}
+
+impl UpdateOrder {
+    pub fn add(&mut self, id: EntityId, record: usize) {
+        self.is_unsorted |= self.order.last().is_some_and(|&(last, _)| last > id);
+        self.order.push((id, record as u32));
+        self.wake.resize(self.wake.len().max(record + 1), f64::INFINITY);
+    }
+
+    /// Sets when an entity that has been added next needs to run.
+    pub fn set_wake(&mut self, record: usize, time: f64) {
+        self.wake[record] = time;
+    }
+
+    pub fn remove(&mut self, record: usize) {
+        self.wake[record] = f64::INFINITY;
+        self.departed += 1;
+    }
+
+    /// Readies the order for a tick, and gives its places.
+    pub fn tidy(&mut self, entities: &Entities) -> Range<usize> {
+        if self.departed * 2 > self.order.len() {
+            self.order.retain(|&(id, record)| entities.at(record as usize, id).is_some());
+            self.departed = 0;
+        }
+        if std::mem::take(&mut self.is_unsorted) {
+            self.order.sort_unstable();
+        }
+        0..self.order.len()
+    }
+
+    /// Moves the start of `places` to the next entity that is due by `horizon`, and gives its VM and
+    /// its slot there.
+    #[inline]
+    pub fn next_due(
+        &self,
+        entities: &Entities,
+        places: &mut Range<usize>,
+        horizon: f64,
+    ) -> Option<(VmId, u32)> {
+        for &(id, record) in &self.order[places.clone()] {
+            if self.wake[record as usize] <= horizon
+                && let Some(record) =
+                    entities.at(record as usize, id).filter(|record| record.is_active())
+            {
+                return record.actor;
+            }
+            places.start += 1;
+        }
+        None
+    }
+}
