@@ -6,11 +6,12 @@ use std::sync::Arc;
 
 use glam::Vec2;
 
-use super::{ScriptHost, globals};
-use crate::api::{Extension, Role};
-use crate::assets::Files;
-use crate::limits::Limits;
-use crate::runtime::{Config, Runtime, VmHook};
+use super::ScriptHost;
+use crate::content::assets::Files;
+use crate::scripting::api::globals;
+use crate::scripting::api::{Extension, Role};
+use crate::scripting::runtime::{Config, Runtime, VmHook};
+use crate::types::limits::Limits;
 use crate::{Assets, DirAssets, Error, Name, Replica, Result, Signature, Spawn};
 
 /// Configures a [`ScriptHost`]. No setter fails; [`build`](Self::build) checks everything.
@@ -146,7 +147,7 @@ impl HostBuilder {
     /// Lua Language Server definitions of the whole API, with the actions and queries declared so
     /// far. Write them to a `.lua` file among the game's scripts, and editors complete and check them.
     pub fn lua_definitions(&self) -> String {
-        crate::catalog::definitions(&self.extensions)
+        crate::tools::catalog::definitions(&self.extensions)
     }
 
     /// Makes the host.
@@ -161,8 +162,9 @@ impl HostBuilder {
         let mut host = ScriptHost { rt: self.into_runtime(true)?, replicator: Default::default() };
         #[cfg(feature = "hot-reload")]
         let mut host = {
-            let watcher =
-                self.hot_reload.then(|| crate::reload::Watcher::new(Arc::clone(&self.assets)));
+            let watcher = self
+                .hot_reload
+                .then(|| crate::state::reload::Watcher::new(Arc::clone(&self.assets)));
             let watcher = watcher.transpose()?.map(Arc::new);
             let assets = watcher.clone().map_or(self.assets, |watcher| watcher as _);
             ScriptHost {
@@ -215,7 +217,7 @@ impl HostBuilder {
             integrate: self.integrate,
             is_server,
             lenient_saves: self.lenient_saves,
-            mods_dir: crate::assets::clean_path(&self.mods_dir)?,
+            mods_dir: crate::content::assets::clean_path(&self.mods_dir)?,
             libraries: globals::libraries(is_server),
             entity_methods: globals::ENTITY_METHODS,
             kinds: self.kinds.into_iter().map(|(name, spawn)| (name, Arc::new(spawn.0))).collect(),

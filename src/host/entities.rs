@@ -3,8 +3,8 @@
 use glam::Vec2;
 
 use super::ScriptHost;
-use crate::lifecycle::End;
-use crate::runtime::Resolved;
+use crate::scripting::lifecycle::End;
+use crate::scripting::runtime::Resolved;
 use crate::{EntityId, Error, HitOutcome, Info, Phase, Result, Spawn, State};
 
 impl ScriptHost {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::HostBuilder;
-use crate::limits::NESTING_CEILING;
+use crate::types::limits::NESTING_CEILING;
 
 macro_rules! setters {
     ($($(#[$doc:meta])+ $setter:ident($value:ident: $type:ty) => $field:ident;)*) => {$(

@@ -2,11 +2,11 @@
 
 mod builder;
 mod entities;
-pub(crate) mod globals;
 mod limits;
 mod lint;
 mod reload;
 mod scripts;
+pub mod sim;
 mod state;
 
 use std::fmt;
@@ -15,8 +15,8 @@ use glam::Vec2;
 
 pub use builder::HostBuilder;
 
-use crate::replicate::Replicator;
-use crate::runtime::Runtime;
+use crate::scripting::runtime::Runtime;
+use crate::state::replicate::Replicator;
 use crate::world::Clock;
 use crate::{Error, Events, Fault, Frame, FrameId, Player, Result};
 
@@ -29,7 +29,7 @@ pub struct ScriptHost {
     rt: Runtime,
     replicator: Replicator,
     #[cfg(feature = "hot-reload")]
-    watcher: Option<std::sync::Arc<crate::reload::Watcher>>,
+    watcher: Option<std::sync::Arc<crate::state::reload::Watcher>>,
 }
 
 impl ScriptHost {

@@ -1,7 +1,7 @@
 //! Hot reload.
 
 use super::ScriptHost;
-use crate::assets::clean_path;
+use crate::content::assets::clean_path;
 use crate::{Fault, Result};
 
 impl ScriptHost {

@@ -3,11 +3,11 @@
 use serde_json::Value as JsonValue;
 
 use super::ScriptHost;
-use crate::api::answer_with;
-use crate::bridge::{entity_table, json};
-use crate::component::{Components, Part, WORLD};
-use crate::json::nests_deeper;
-use crate::limits::too_deep;
+use crate::scripting::api::answer_with;
+use crate::scripting::bind::{entity_table, json};
+use crate::scripting::component::{Components, Part, WORLD};
+use crate::types::json::nests_deeper;
+use crate::types::limits::too_deep;
 use crate::vm::Value;
 use crate::world::{Message, Owner, VmId};
 use crate::{EntityId, Error, Json, Name, Queries, Result};

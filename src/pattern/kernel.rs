@@ -10,7 +10,7 @@ use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
 use super::PatternKind;
-use crate::player::{self, Player};
+use crate::types::player::{self, Player};
 
 /// A step's length, in the forms that the kernels need.
 #[derive(Clone, Copy)]

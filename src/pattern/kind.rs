@@ -65,7 +65,8 @@ impl PatternKind {
         let bare = name.replace(['_', '-', ' '], "");
         Self::ALL.iter().copied().find(|kind| kind.name().eq_ignore_ascii_case(&bare)).ok_or_else(
             || {
-                let hint = crate::suggest::hint(&bare, Self::ALL.iter().map(|kind| kind.name()));
+                let hint =
+                    crate::types::suggest::hint(&bare, Self::ALL.iter().map(|kind| kind.name()));
                 if !hint.is_empty() {
                     return format!("unknown pattern {name:?}{hint}");
                 }

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::time::{Duration, Instant};
 
-use crate::limits::{Limits, exceeded, exceeded_by_loop};
+use crate::types::limits::{Limits, exceeded, exceeded_by_loop};
 use crate::{Fault, FaultKind};
 
 /// Instructions between two firings of the count hook.

@@ -4,7 +4,7 @@ use glam::{DVec2, Vec2};
 
 use super::World;
 
-use crate::{Action, EntityId, Event, Fire, Json, Player, player};
+use crate::{Action, EntityId, Event, Fire, Json, Player, types::player};
 
 /// Bullets that leave one point at evenly spaced angles, in degrees.
 pub(crate) struct Fan {

@@ -1,11 +1,11 @@
 //! Everything that the host knows, apart from Lua.
 
-mod accounts;
 mod bullets;
 mod clock;
 mod entities;
 mod mail;
 mod outbox;
+mod owners;
 mod repeats;
 mod schedule;
 mod time_queue;
@@ -15,19 +15,19 @@ use std::collections::VecDeque;
 
 use glam::Vec2;
 
-pub(crate) use accounts::{Account, Accounts, Owner, derive_seed};
 pub(crate) use bullets::Fan;
 pub(crate) use clock::Clock;
 pub(crate) use entities::{Entities, Life, VmId};
 pub(crate) use mail::{Mail, Message};
 pub use outbox::Events;
 pub(crate) use outbox::Outbox;
+pub(crate) use owners::{Account, Accounts, Owner, derive_seed};
 pub(crate) use schedule::{Progress as FrameProgress, Schedule};
 pub(crate) use time_queue::{Moment, TimeQueue};
 
 pub(crate) use tracking::Changed;
 
-use crate::level::Definition;
+use crate::content::level::Definition;
 
 use crate::{Action, EntityId, Event, Fire, Json, Player};
 

@@ -124,7 +124,7 @@ pub(crate) fn log_event(event: &Event) {
     match event {
         Event::Fault(fault) => log::error!(target: "script_host", "{fault}"),
         Event::Log { level, message, .. } => {
-            let message = crate::text::one_line(message);
+            let message = crate::types::text::one_line(message);
             log::log!(target: "script_host::script", (*level).into(), "{message}");
         }
         _ => {}

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Outbox, TimeQueue};
-use crate::level::Definition;
+use crate::content::level::Definition;
 use crate::{Event, FrameId};
 
 #[derive(Clone, Default)]

@@ -13,7 +13,7 @@ use mlua::{Lua, LuaOptions, StdLib};
 use super::call::stack_address;
 
 use super::{Chunk, Cx, Shared, Stack, guard};
-use crate::limits::Limits;
+use crate::types::limits::Limits;
 use crate::vm::meter::Meter;
 use crate::vm::{Allowance, Context, Effort};
 use crate::{Fault, FaultKind, Name};

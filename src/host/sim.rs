@@ -1,0 +1,306 @@
+//! A headless reference game, with players, bullets and hits, for testing enemies without a window.
+//!
+//! ```
+//! use script_host::{ScriptHost, Spawn, sim::Sim};
+//!
+//! let mut sim = Sim::new(ScriptHost::builder().build()?).dps(5.0);
+//! let crab = sim.spawn(Spawn::script("scripts/enemies/boss_crab.lua").at([700.0, 300.0]))?;
+//! sim.run(30.0);
+//!
+//! assert_eq!(sim.faults().next(), None);
+//! assert!(!sim.host().contains(crab), "100 health should not last 30 s");
+//! assert_eq!(sim.score(), 5000);
+//! # Ok::<(), script_host::Error>(())
+//! ```
+
+use glam::Vec2;
+
+use crate::{
+    Action, EntityId, Event, Fault, FrameId, HitOutcome, Json, Player, Queries, Result, ScriptHost,
+    Spawn,
+};
+
+/// Seconds after which a bullet that has hit nothing is dropped.
+const BULLET_LIFE: f32 = 10.0;
+/// How near a bullet must pass to hit a player, in pixels.
+const PLAYER_RADIUS: f32 = 8.0;
+
+/// A game around a [`ScriptHost`]. It moves players and bullets, keeps score, records every event,
+/// and can wear the enemies down. Players count their hits, but never die of them.
+#[derive(Debug)]
+pub struct Sim {
+    host: ScriptHost,
+    dt: f32,
+    dps: f32,
+    bullets: Vec<Bullet>,
+    events: Vec<Timed>,
+    cleared: Vec<FrameId>,
+    bullets_fired: u64,
+    player_hits: u64,
+    score: i64,
+}
+
+/// A bullet in flight.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Bullet {
+    /// In pixels.
+    pub position: Vec2,
+    /// In pixels per second.
+    pub velocity: Vec2,
+    /// Seconds since it was fired.
+    pub age: f32,
+    /// Who fired it.
+    pub owner: Option<EntityId>,
+    /// What the script attached.
+    pub data: Json,
+}
+
+/// An event, and when it happened.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Timed {
+    /// The tick in or after which it happened; 0 before the first.
+    pub tick: u64,
+    /// The simulated seconds at the end of that tick.
+    pub time: f64,
+    /// What happened.
+    pub event: Event,
+}
+
+impl Sim {
+    /// A game at 60 ticks a second. If the host has no players, it gets one at 100, 300.
+    pub fn new(mut host: ScriptHost) -> Self {
+        if host.players().is_empty() {
+            host.set_players([Player::new(0, [100.0, 300.0])]);
+        }
+        Self {
+            host,
+            dt: 1.0 / 60.0,
+            dps: 0.0,
+            bullets: Vec::new(),
+            events: Vec::new(),
+            cleared: Vec::new(),
+            bullets_fired: 0,
+            player_hits: 0,
+            score: 0,
+        }
+    }
+
+    /// Sets the length of a tick, in seconds.
+    #[must_use]
+    pub fn dt(mut self, dt: f32) -> Self {
+        self.dt = dt;
+        self
+    }
+
+    /// Deals this much damage per second, a share after each tick, from source 0. It goes to the
+    /// oldest enemy that it can hurt, so a shielded boss passes it on to its minions.
+    #[must_use]
+    pub fn dps(mut self, dps: f32) -> Self {
+        self.dps = dps;
+        self
+    }
+
+    /// Replaces the players. One that has a velocity moves.
+    #[must_use]
+    pub fn players(mut self, players: impl IntoIterator<Item = Player>) -> Self {
+        self.host.set_players(players);
+        self
+    }
+
+    /// The host, to read from.
+    pub fn host(&self) -> &ScriptHost {
+        &self.host
+    }
+
+    /// Lets `body` use the host, and records the events that it causes.
+    pub fn with_host<R>(&mut self, body: impl FnOnce(&mut ScriptHost) -> R) -> R {
+        let result = body(&mut self.host);
+        self.record();
+        result
+    }
+
+    /// Runs `body`, during which `answers` answers scripts' queries.
+    pub fn with_queries<R>(
+        &mut self,
+        answers: &mut dyn Queries,
+        body: impl FnOnce(&mut Self) -> R,
+    ) -> R {
+        crate::scripting::api::answer_with(answers, || body(self))
+    }
+
+    /// Spawns an enemy.
+    ///
+    /// # Errors
+    ///
+    /// As [`ScriptHost::spawn`].
+    pub fn spawn(&mut self, spawn: Spawn) -> Result<EntityId> {
+        self.with_host(|host| host.spawn(spawn))
+    }
+
+    /// Loads a level frame and starts it, with no offset.
+    ///
+    /// # Errors
+    ///
+    /// As [`ScriptHost::load_frame`].
+    pub fn start_frame(&mut self, path: &str) -> Result<FrameId> {
+        let frame = self.host.load_frame(path)?;
+        Ok(self.with_host(|host| host.start_frame(&frame, Vec2::ZERO)))
+    }
+
+    /// Hits an enemy, from source 0.
+    ///
+    /// # Errors
+    ///
+    /// As [`ScriptHost::hit`].
+    pub fn hit(&mut self, id: EntityId, damage: f32) -> Result<HitOutcome> {
+        self.with_host(|host| host.hit(id, damage, 0))
+    }
+
+    /// Plays one tick.
+    pub fn step(&mut self) {
+        let before = self.host.ticks();
+        self.host.tick(self.dt);
+        if self.host.ticks() > before {
+            self.move_players();
+            self.move_bullets();
+            self.wear_down();
+        }
+        self.record();
+    }
+
+    /// Plays the whole number of ticks nearest to `seconds`.
+    pub fn run(&mut self, seconds: f32) {
+        self.run_until(seconds, |_| false);
+    }
+
+    /// Plays until `done` holds after a tick, for at most `seconds`, and tells whether it held.
+    pub fn run_until(&mut self, seconds: f32, mut done: impl FnMut(&Self) -> bool) -> bool {
+        // One step with a bad `dt` is enough to have it reported.
+        let ticks = if self.dt > 0.0 { (seconds / self.dt).round() as u64 } else { 1 };
+        (0..ticks).any(|_| {
+            self.step();
+            done(self)
+        })
+    }
+
+    /// Every event so far, or since [`take_events`](Self::take_events).
+    pub fn events(&self) -> &[Timed] {
+        &self.events
+    }
+
+    /// Hands over the recorded events, so that a long run does not pile them up.
+    pub fn take_events(&mut self) -> Vec<Timed> {
+        std::mem::take(&mut self.events)
+    }
+
+    /// The actions among the recorded events.
+    pub fn actions(&self) -> impl Iterator<Item = &Action> {
+        self.events.iter().filter_map(|timed| match &timed.event {
+            Event::Action { action, .. } => Some(action),
+            _ => None,
+        })
+    }
+
+    /// The faults among the recorded events.
+    pub fn faults(&self) -> impl Iterator<Item = &Fault> {
+        self.events.iter().filter_map(|timed| match &timed.event {
+            Event::Fault(fault) => Some(&**fault),
+            _ => None,
+        })
+    }
+
+    /// Whether a frame that [`start_frame`](Self::start_frame) started has spawned every enemy,
+    /// and all of them are gone.
+    pub fn is_cleared(&self, frame: FrameId) -> bool {
+        self.cleared.contains(&frame)
+    }
+
+    /// The bullets in flight. Each lasts ten seconds, or until it hits a player.
+    pub fn bullets(&self) -> &[Bullet] {
+        &self.bullets
+    }
+
+    /// How many bullets have been fired in all.
+    pub fn bullets_fired(&self) -> u64 {
+        self.bullets_fired
+    }
+
+    /// How many bullets have come within 8 pixels of a living player.
+    pub fn player_hits(&self) -> u64 {
+        self.player_hits
+    }
+
+    /// The sum of every `add_score`.
+    pub fn score(&self) -> i64 {
+        self.score
+    }
+
+    fn move_players(&mut self) {
+        if self.host.players().iter().any(|player| player.velocity != Vec2::ZERO) {
+            let mut players = self.host.players().to_vec();
+            players.iter_mut().for_each(|player| player.position += player.velocity * self.dt);
+            self.host.set_players(players);
+        }
+    }
+
+    fn move_bullets(&mut self) {
+        let players = self.host.players();
+        self.bullets.retain_mut(|bullet| {
+            let (from, step) = (bullet.position, bullet.velocity * self.dt);
+            bullet.position += step;
+            bullet.age += self.dt;
+            // The whole step is tested, or a fast bullet would jump over a player.
+            let hits = players.iter().filter(|player| player.alive).any(|player| {
+                let along = (player.position - from).dot(step) / step.length_squared().max(1e-12);
+                (from + step * along.clamp(0.0, 1.0)).distance(player.position) <= PLAYER_RADIUS
+            });
+            self.player_hits += u64::from(hits);
+            !hits && bullet.age < BULLET_LIFE
+        });
+    }
+
+    fn wear_down(&mut self) {
+        // A shielded boss has few minions; a limit keeps this cheap among a crowd.
+        const CANDIDATES: usize = 64;
+        if self.dps > 0.0 {
+            let enemies: Vec<_> = self.host.states().map(|(id, _)| id).take(CANDIDATES).collect();
+            let damage = (self.dps * self.dt).min(f32::MAX);
+            for id in enemies {
+                if self.host.hit(id, damage, 0).is_ok_and(|outcome| outcome.dealt > 0.0) {
+                    break;
+                }
+            }
+        }
+    }
+
+    fn record(&mut self) {
+        let (tick, time) = (self.host.ticks(), self.host.time());
+        for event in self.host.drain_events() {
+            match &event {
+                Event::Action {
+                    entity,
+                    action: Action::SpawnBullet { position, velocity, data },
+                } => {
+                    self.bullets_fired += 1;
+                    let (position, velocity, data) = (*position, *velocity, data.clone());
+                    self.bullets.push(Bullet {
+                        position,
+                        velocity,
+                        age: 0.0,
+                        owner: *entity,
+                        data,
+                    });
+                }
+                Event::Action { action: Action::AddScore { points, .. }, .. } => {
+                    self.score = self.score.saturating_add(*points);
+                }
+                Event::Reset {} => self.bullets.clear(),
+                Event::FrameCleared { frame } => self.cleared.push(*frame),
+                _ => {}
+            }
+            self.events.push(Timed { tick, time, event });
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Effects that the game carries out.
+
+use glam::Vec2;
+
+use crate::scripting::bind::{Rest, Target, declare};
+use crate::scripting::runtime::Cx;
+use crate::vm::{Outcome, Raise, Returned};
+use crate::world::{Life, Request};
+use crate::{Action, Event, LogLevel, Name, scripting::stdlib};
+
+declare! {
+    pub(super) static FUNCTIONS;
+
+    /// Drops a power-up, such as `"bomb"`.
+    fn spawn_powerup(cx, x: f32, y: f32, r#type: Name) {
+        act(cx, Action::SpawnPowerup { position: Vec2::new(x, y), kind: r#type })
+    }
+
+    /// Shows an explosion of a size that the game knows, such as `"large"`.
+    fn spawn_explosion(cx, x: f32, y: f32, size: Name) {
+        act(cx, Action::SpawnExplosion { position: Vec2::new(x, y), size })
+    }
+
+    /// Plays a sound.
+    fn play_sound(cx, id: Name) {
+        act(cx, Action::PlaySound { sound: id })
+    }
+
+    /// Shakes the screen for `duration` seconds.
+    fn shake_screen(cx, intensity: f32, duration: f32) {
+        act(cx, Action::ShakeScreen { intensity, duration })
+    }
+
+    /// Changes an entity's sprite.
+    fn set_sprite(cx, entity: Target, name: Name) {
+        let slot = act_on(cx, entity, Action::SetSprite { target: entity.0, name: name.clone() })?;
+        if cx.rt.config.is_server {
+cx.rt.world.entities.info_mut(slot).sprite = Some(name);
+}
+        Ok(Returned::NOTHING)
+    }
+
+    /// Changes an entity's animation.
+    fn set_animation(cx, entity: Target, name: Name) {
+        let slot = act_on(cx, entity, Action::SetAnimation { target: entity.0, name: name.clone() })?;
+        if cx.rt.config.is_server {
+cx.rt.world.entities.info_mut(slot).animation = Some(name);
+}
+        Ok(Returned::NOTHING)
+    }
+
+    /// Flashes an entity's sprite for `duration` seconds.
+    fn flash_sprite(cx, entity: Target, duration: f32) {
+        act_on(cx, entity, Action::FlashSprite { target: entity.0, duration })?;
+        Ok(Returned::NOTHING)
+    }
+
+    /// Adds to the score, rounded to a whole number. Points earned during a hit carry its source.
+    fn add_score(cx, points: f64) {
+        let source = cx.rt.world.hit_source;
+        act(cx, Action::AddScore { points: points.round() as i64, source })
+    }
+
+    /// Shows an entity's health in the boss bar.
+    fn set_boss_health_bar(cx, entity: Target) {
+        act_on(cx, entity, Action::SetBossHealthBar { target: entity.0 })?;
+        cx.rt.world.show_boss_bar(Some(entity.0));
+        Ok(Returned::NOTHING)
+    }
+
+    /// Hides the boss bar.
+    fn hide_boss_health_bar(cx) {
+        act(cx, Action::HideBossHealthBar {}).inspect(|_| cx.rt.world.show_boss_bar(None))
+    }
+
+    /// Logs its arguments as one line, with tabs between them.
+    fn print(cx, values: Rest) {
+        let mut line = String::new();
+        for position in 0..values.0.len() {
+            cx.scope(|cx| {
+                let text = stdlib::to_string(cx, cx.nth(values.0, position))?;
+                let len = cx.bytes(text).map_or(0, <[u8]>::len);
+                cx.spend_on_events(0, len + 1)?;
+                line += if position > 0 { "\t" } else { "" };
+                line += &String::from_utf8_lossy(cx.bytes(text).unwrap_or_default());
+                Ok::<_, Raise>(())
+            })?;
+        }
+        cx.log(LogLevel::Info, line)?;
+        Ok(Returned::NOTHING)
+    }
+}
+
+fn act(cx: &mut Cx<'_>, action: Action) -> Outcome {
+    cx.spend_on_events(1, 0)?;
+    cx.rt.world.act(action);
+    Ok(Returned::NOTHING)
+}
+
+/// Acts on an entity and gives its slot. The game must hear of the entity first.
+fn act_on(cx: &mut Cx<'_>, target: Target, action: Action) -> Result<usize, Raise> {
+    let slot = target.slot(cx)?;
+    cx.spend_on_events(1, 0)?;
+    let world = &mut cx.rt.world;
+    match world.entities[slot].life() {
+        Life::Pending => world.requests.push_back(Request::Act(target.0, action)),
+        _ => world.act(action),
+    }
+    Ok(slot)
+}
+
+impl Cx<'_> {
+    /// Logs a line whose bytes have been paid for.
+    pub fn log(&mut self, level: LogLevel, message: String) -> Result<(), Raise> {
+        self.spend_on_events(1, 0)?;
+        let entity = self.rt.world.emitter();
+        self.rt.world.outbox.report(Event::Log { entity, level, message });
+        Ok(())
+    }
+}

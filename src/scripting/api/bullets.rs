@@ -1,0 +1,47 @@
+//! Firing.
+
+use glam::{DVec2, Vec2};
+
+use crate::scripting::bind::{Payload, declare, point};
+use crate::scripting::runtime::Cx;
+use crate::vm::{Outcome, Returned};
+use crate::world::Fan;
+
+declare! {
+    pub(super) static FUNCTIONS;
+
+    /// Fires one bullet along `dx`, `dy`, whose length does not matter; zero means toward −x.
+    /// `data` goes to the game unchanged.
+    fn spawn_bullet(cx, x: f32, y: f32, dx: f64, dy: f64, speed: f32, data: Payload) {
+        cx.spend_on_events(1, data.weight)?;
+        let direction = point::unit(DVec2::new(dx, dy)).unwrap_or(DVec2::NEG_X);
+        let velocity = (direction * f64::from(speed)).as_vec2();
+        cx.rt.world.shoot(cx.rt.world.emitter(), Vec2::new(x, y), velocity, data.json);
+        Ok(Returned::NOTHING)
+    }
+
+    /// Fires a fan of bullets. It is `arc` degrees wide, or has 15° between neighbours, and is
+    /// centred on `angle`, or on the nearest player, or on −x when there is none.
+    fn spawn_bullet_spread(
+        cx, x: f32, y: f32, count: usize, speed: f32, arc: Option<f32>, angle: Option<f64>, data: Payload,
+    ) {
+        let origin = Vec2::new(x, y);
+        let angle = angle.unwrap_or_else(|| Fan::aim(&cx.rt.world.players, origin));
+        fire(cx, origin, Fan::spread(count, angle, arc.map(f64::from)), speed, data)
+    }
+
+    /// Fires a ring of evenly spaced bullets, the first at `angle` degrees, or at 0°.
+    fn spawn_bullet_circle(
+        cx, x: f32, y: f32, count: usize, speed: f32, angle: Option<f64>, data: Payload,
+    ) {
+        fire(cx, Vec2::new(x, y), Fan::circle(count, angle.unwrap_or(0.0)), speed, data)
+    }
+}
+
+fn fire(cx: &mut Cx<'_>, origin: Vec2, fan: Fan, speed: f32, data: Payload) -> Outcome {
+    // The bullets share one copy of the data.
+    cx.spend_on_events(fan.count, data.weight)?;
+    let world = &mut cx.rt.world;
+    world.shoot_fan(world.emitter(), origin, fan, speed, &data.json);
+    Ok(Returned::NOTHING)
+}

@@ -1,0 +1,21 @@
+//! The queries and actions that enemy scripts call.
+
+mod actions;
+mod bullets;
+mod entities;
+mod extension;
+pub(crate) mod globals;
+mod queries;
+
+pub use extension::{Answer, ParamType, Queries, Query, Signature};
+pub(crate) use extension::{Extension, Role, answer_with};
+
+use crate::scripting::bind::Declaration;
+
+/// The declared functions, by topic.
+pub(crate) static TOPICS: &[(&str, &[Declaration])] = &[
+    ("Queries", queries::FUNCTIONS),
+    ("Bullets", bullets::FUNCTIONS),
+    ("Other entities", entities::FUNCTIONS),
+    ("Sight, sound and score", actions::FUNCTIONS),
+];

@@ -1,0 +1,102 @@
+//! Call handlers: a client's requests, passed on by the game.
+
+use serde_json::Value as JsonValue;
+
+use crate::content::mods::Section;
+use crate::scripting::bind::declare::methods;
+use crate::scripting::bind::{Payload, declare, json};
+use crate::scripting::runtime::Cx;
+use crate::scripting::runtime::Runtime;
+use crate::vm::{Class, Outcome, Raise, Returned, Value, fail};
+use crate::{EntityId, Error, Json, Name, Result};
+
+/// Its payload is the number of the call that it belongs to.
+static RESPONSE: Class = Class::new("Response", methods!(METHODS));
+
+#[derive(Default)]
+pub(super) struct Response {
+    /// The number of the call in progress; it moves on when the call ends.
+    call: u64,
+    answer: Option<Result<Json, Json>>,
+}
+
+crate::scripting::bind::typed_param!(ResponseRef(Value): "Response");
+
+declare! {
+    pub(crate) static METHODS;
+
+    /// Answers the call. It must come before the handler returns.
+    fn resolve(cx, this: ResponseRef, result: Payload) {
+        answer(cx, this, Ok(result.json))
+    }
+
+    /// Refuses the call. It must come before the handler returns.
+    fn reject(cx, this: ResponseRef, reason: Payload) {
+        answer(cx, this, Err(reason.json))
+    }
+}
+
+fn answer(cx: &mut Cx<'_>, ResponseRef(this): ResponseRef, answer: Result<Json, Json>) -> Outcome {
+    let Some([call, _]) = cx.payload(this, &RESPONSE) else {
+        fail!("call it with `:` on a response");
+    };
+    let response = &mut cx.rt.hooks.response;
+    if call != response.call || response.answer.is_some() {
+        fail!("this call has been answered already");
+    }
+    response.answer = Some(answer);
+    Ok(Returned::NOTHING)
+}
+
+impl Runtime {
+    pub fn call_function(
+        &mut self,
+        name: &str,
+        session: &JsonValue,
+        args: &[JsonValue],
+    ) -> Result<Json> {
+        let path = self.mods.find(Section::Functions, name)?.clone();
+        let (world, owner) = (self.group_realm(&super::WORLD.into())?, self.service_owner(name));
+        let returned = self.enter(world, |cx| {
+            cx.run_as(owner, name, |cx| cx.handle_call(&path, name, session, args))
+        });
+        let response = &mut self.hooks.response;
+        response.call += 1;
+        match (response.answer.take(), returned?) {
+            (Some(Err(reason)), _) => Err(Error::Rejected { reason }),
+            (Some(Ok(result)), _) | (None, result) => Ok(result),
+        }
+    }
+}
+
+impl Cx<'_> {
+    fn handle_call(
+        &mut self,
+        path: &Name,
+        name: &str,
+        session: &JsonValue,
+        args: &[JsonValue],
+    ) -> Result<Json, Raise> {
+        let method = name.split_once(':').map_or(name, |(_, method)| method);
+        let class = self.class_in(path)?;
+        let handler = self.new_of_class(class)?;
+        self.call_method(handler, "__init", ())?;
+        if self.index(handler, method)?.is_nil() {
+            fail!("{path} has no method `{method}`");
+        }
+        let session = json::to_lua(self, session)?;
+        let response = self.new_object(&RESPONSE, [self.rt.hooks.response.call, 0]);
+        let args = args.iter().map(|arg| match arg["$entity"].as_u64().map(EntityId::from_bits) {
+            Some(id) => Ok(self
+                .rt
+                .world
+                .entities
+                .announced(id)
+                .map_or(Value::Nil, |_| self.entity_value(id))),
+            None => json::to_lua(self, arg),
+        });
+        let args = args.collect::<Result<Vec<_>, _>>()?;
+        let result = self.call_method(handler, method, (session, response, &args[..]))?;
+        json::for_game(self, result, "the result")
+    }
+}

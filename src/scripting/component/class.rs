@@ -1,0 +1,107 @@
+//! Classes.
+
+use crate::scripting::bind::declare;
+use crate::scripting::runtime::Cx;
+use crate::scripting::stdlib::visible_metatable;
+use crate::vm::{Key, Outcome, Raise, Table, Value, Values};
+
+/// How far `mixin` follows a chain of bases, which may be a cycle.
+const MAX_BASES: usize = 32;
+
+/// Maps each plain table that serves as a class to the metatable of its instances.
+static STAND_INS: Key = Key("class stand-ins");
+
+declare! {
+    pub(crate) static CLASS;
+
+    /// A new class, which inherits from `base`. Calling it makes an instance and runs `__init(...)`.
+    fn class(cx, base: Option<Table>) -> "table" {
+        let (class, metatable) = (cx.new_table(), cx.new_table());
+        if let Some(base) = base {
+            // Lua does not look for a metamethod along `__index`.
+            inherit(cx, base, class, |key| key.starts_with(b"__") && key != b"__init")?;
+        }
+        cx.set(class, "__index", class);
+        cx.set(metatable, "__index", base);
+        cx.set(metatable, "__call", native!(construct));
+        cx.set_metatable(class, Some(metatable));
+        cx.give(class)
+    }
+}
+
+declare! {
+    pub(super) static MIXIN;
+
+    /// Copies into `class` each field of `source` and its bases that it does not have itself, and
+    /// gives `class`.
+    fn mixin(cx, class: Table, source: Table) -> "table" {
+        let mut next = Some(source);
+        for _ in 0..MAX_BASES {
+            let Some(source) = next else { break };
+            inherit(cx, source, class, |key| key != b"__index")?;
+            next = visible_metatable(cx, source.into()).and_then(|metatable| cx.get(metatable, "__index").table());
+        }
+        cx.give(class)
+    }
+}
+
+fn inherit(
+    cx: &mut Cx<'_>,
+    from: Table,
+    to: Table,
+    wanted: fn(&[u8]) -> bool,
+) -> Result<(), Raise> {
+    let (mut entries, mut count) = (cx.entries(from), 0);
+    while let Some((key, value)) = entries.next(cx) {
+        count += 1;
+        if cx.bytes(key).is_some_and(wanted) && cx.get(to, key).is_nil() {
+            cx.set(to, key, value);
+        }
+    }
+    // Afterwards, since what a kill would leave half done depends on the order of Lua's hash table.
+    cx.charge(count)
+}
+
+fn construct(cx: &mut Cx<'_>) -> Outcome {
+    let (class, args) = (cx.arg(0).table().ok_or("only a class can be called")?, cx.args().skip(1));
+    let object = cx.new_of_class(class)?;
+    cx.call_method(object, "__init", args)?;
+    cx.give(object)
+}
+
+impl Cx<'_> {
+    /// An empty instance of a class, which may also be a plain table of methods.
+    pub fn new_of_class(&mut self, class: Table) -> Result<Table, Raise> {
+        let object = self.new_table();
+        self.set_class(object, class)?;
+        Ok(object)
+    }
+
+    pub fn set_class(&mut self, object: Table, class: Table) -> Result<(), Raise> {
+        if !self.get(class, "__index").is_nil() {
+            return self.adopt_metatable(object, Some(class));
+        }
+        let stand_ins = self.weak_table(&STAND_INS, "k");
+        let metatable = self.get(stand_ins, class).table().unwrap_or_else(|| {
+            let metatable = self.new_table();
+            self.set(metatable, "__index", class);
+            self.set(stand_ins, class, metatable);
+            metatable
+        });
+        self.set_metatable(object, Some(metatable));
+        Ok(())
+    }
+
+    /// `object:name(args)`, if it has such a method. Gives the first result.
+    pub fn call_method(
+        &mut self,
+        object: Table,
+        name: &str,
+        args: impl Values,
+    ) -> Result<Value, Raise> {
+        match self.index(object, name)? {
+            missing @ Value::Nil => Ok(missing),
+            method => self.eval(method, (object, args)),
+        }
+    }
+}

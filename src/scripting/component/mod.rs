@@ -1,0 +1,94 @@
+//! The component model: classes, components, controllers and services, and the `radiant` table.
+//!
+//! All of it is native and made on first use, so a VM that uses none of it pays nothing.
+
+mod attachments;
+mod calls;
+mod class;
+mod dispatcher;
+mod events;
+mod instance;
+mod logger;
+mod radiant;
+mod services;
+mod store;
+mod subscription;
+mod timers;
+mod utilities;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashMap;
+
+pub(crate) use attachments::{ENTITY_METHODS, Parts};
+pub(crate) use class::CLASS;
+pub(crate) use dispatcher::Dispatcher;
+pub(crate) use events::Deferred;
+pub(crate) use instance::{Instance, InstanceId, Role, instance_of};
+pub(crate) use radiant::{GLOBALS, LIBRARIES, LUA_SOURCES, embedded_source};
+pub(crate) use store::{STORE, TRACE};
+pub(crate) use subscription::{SUBSCRIPTION, Subscription, Subscriptions, Trigger};
+
+use crate::vm::Handle;
+use crate::{EntityId, Name};
+
+/// The group that holds every component and service.
+pub(crate) const WORLD: &str = "world";
+
+/// The methods of the model's objects, by class.
+pub(crate) static CLASSES: &[(&str, &[crate::scripting::bind::Declaration])] = &[
+    ("EntityHandle", attachments::ENTITY_METHODS),
+    ("Subscription", subscription::METHODS),
+    ("Datastore", store::STORE_METHODS),
+    ("Trace", store::TRACE_METHODS),
+    ("Logger", logger::METHODS),
+    ("Response", calls::METHODS),
+];
+
+/// One VM's instances. Only the group `world` has any, but an entity of any VM may have data for some.
+#[derive(Clone, Default)]
+pub(crate) struct Components {
+    pub instances: instance::Instances,
+    /// The components and observers of the entities that have any, or have data for some.
+    pub parts: FxHashMap<EntityId, Parts>,
+    /// Each service, by `namespace:name`.
+    pub services: BTreeMap<Name, Part>,
+
+    /// The instances whose `mark_changed` their traces have yet to hear of.
+    pub marked: BTreeSet<InstanceId>,
+}
+
+/// The host-wide part of the component model: the id counter, and the hooks that are in progress.
+#[derive(Default)]
+pub(crate) struct Hooks {
+    pub last_instance: InstanceId,
+    /// The instances that replication has yet to look at, while it is on.
+    pub unsent: Option<BTreeSet<InstanceId>>,
+    /// Whether mods' init scripts are running, and for a load, the ids that services had.
+    pub starting: Option<BTreeMap<Name, InstanceId>>,
+    pub is_restoring: bool,
+    /// The instance whose hook is running.
+    in_hook: Option<InstanceId>,
+    /// The instances whose `destroy` a limit has kept from starting.
+    pub undestroyed: Vec<instance::Undestroyed>,
+    response: calls::Response,
+}
+
+impl Hooks {
+    fn next_instance(&mut self) -> InstanceId {
+        self.last_instance += 1;
+        self.last_instance
+    }
+    fn note_unsent(&mut self, id: InstanceId) {
+        if let Some(unsent) = &mut self.unsent {
+            unsent.insert(id);
+        }
+    }
+}
+
+/// An instance that the host keeps alive.
+#[derive(Clone)]
+pub(crate) struct Part {
+    pub id: InstanceId,
+    pub table: Handle,
+}

@@ -1,0 +1,337 @@
+//! What listeners, timers, watches and traces have in common: an owner, a function and a handle.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashMap;
+
+use super::InstanceId;
+use super::events::Deferred;
+use crate::scripting::bind::declare::methods;
+use crate::scripting::bind::{declare, object_param};
+use crate::scripting::loader::Root;
+use crate::scripting::runtime::Cx;
+use crate::scripting::runtime::Runtime;
+use crate::types::limits::exceeded;
+use crate::vm::{Class, Handle, Raise, Returned, Value, Values};
+use crate::world::Owner;
+use crate::{EntityId, FaultKind, Name};
+
+pub(crate) type SubscriptionId = u64;
+
+/// About the most that one subscription takes outside Lua, where no memory limit sees it.
+const HOST_BYTES: usize = 512;
+
+/// The host's work to call one, in instructions. Empty functions must use up a tick's budget too.
+const FIRE_COST: u64 = 50;
+
+/// What a listener returns to stop listening.
+pub(super) const UNLISTEN: &str = "radiant.events.UNLISTEN";
+
+/// The handle of a listener, timer or watch. Its payload is the id.
+pub(crate) static SUBSCRIPTION: Class = Class::new("Subscription", methods!(METHODS));
+
+/// What is listened to.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Sender {
+    Entity(EntityId),
+    /// An instance's saved variables.
+    Store(InstanceId),
+    /// Any other object, by its address. Each listener keeps it alive.
+    Object(usize),
+}
+
+#[derive(Clone)]
+pub(crate) struct Subscription {
+    pub owner: Owner,
+    pub trigger: Trigger,
+    /// A function, or with `object` a method or its name. A trace has none until `on_changed`.
+    pub function: Option<Handle>,
+    pub object: Option<Handle>,
+    /// A listener's sender, or the value that a watch saw last.
+    pub kept: Option<Handle>,
+    /// It has failed, and rests until a reload.
+    pub failed: bool,
+    /// A file made it as it loaded, and makes it again when it is reloaded.
+    pub at_file_level: bool,
+    /// The instance whose hook made it.
+    maker: Option<InstanceId>,
+}
+
+impl Subscription {
+    pub fn new(
+        owner: Owner,
+        trigger: Trigger,
+        [function, object, kept]: [Option<Handle>; 3],
+    ) -> Self {
+        let (failed, at_file_level, maker) = (false, false, None);
+        Self { owner, trigger, function, object, kept, failed, at_file_level, maker }
+    }
+}
+
+#[derive(Clone)]
+pub(crate) enum Trigger {
+    Event { sender: Sender, name: Name, once: bool },
+    Timer { reason: Name, due: f64, every: Option<f64> },
+    Watch { entity: EntityId, field: Name },
+}
+
+impl Trigger {
+    /// The event's name, the timer's reason or the watched field.
+    pub fn label(&self) -> &Name {
+        let (Self::Event { name, .. }
+        | Self::Timer { reason: name, .. }
+        | Self::Watch { field: name, .. }) = self;
+        name
+    }
+    pub(super) fn entity(&self) -> Option<EntityId> {
+        match *self {
+            Self::Event { sender: Sender::Entity(entity), .. } | Self::Watch { entity, .. } => {
+                Some(entity)
+            }
+            _ => None,
+        }
+    }
+}
+
+/// One VM's listeners, timers, watches and traces.
+#[derive(Clone, Default)]
+pub(crate) struct Subscriptions {
+    pub all: FxHashMap<SubscriptionId, Subscription>,
+    by_owner: FxHashMap<Owner, BTreeSet<SubscriptionId>>,
+    pub(super) listeners: BTreeSet<(Sender, Name, SubscriptionId)>,
+    /// Those that each instance's hooks have made.
+    by_maker: BTreeSet<(InstanceId, SubscriptionId)>,
+    /// The events that wait for the next tick, by their numbers in the dispatcher.
+    pub deferred: BTreeMap<u64, Deferred>,
+}
+
+impl Subscriptions {
+    pub fn count(&self, owner: Owner) -> usize {
+        self.by_owner.get(&owner).map_or(0, BTreeSet::len)
+    }
+
+    pub fn of(&self, owner: Owner) -> Vec<SubscriptionId> {
+        self.by_owner.get(&owner).into_iter().flatten().copied().collect()
+    }
+
+    /// Gives each of `ids`, oldest first, a name that does not depend on ids: its owner, its label, and
+    /// how many before it have the same two.
+    pub fn with_ordinals(
+        &self,
+        ids: impl Iterator<Item = SubscriptionId>,
+    ) -> impl Iterator<Item = (SubscriptionId, (Owner, Name, usize))> {
+        let mut counts = FxHashMap::<(Owner, &Name), usize>::default();
+        ids.map(move |id| {
+            let (owner, label) = (self.all[&id].owner, self.all[&id].trigger.label());
+            let count = counts.entry((owner, label)).or_default();
+            *count += 1;
+            (id, (owner, label.clone(), *count - 1))
+        })
+    }
+
+    /// One of those that an instance's hooks have made, if any is left.
+    pub fn made_by(&self, maker: InstanceId) -> Option<&Subscription> {
+        self.by_maker.range((maker, 0)..=(maker, u64::MAX)).next().map(|(_, id)| &self.all[id])
+    }
+
+    fn insert(&mut self, id: SubscriptionId, subscription: Subscription) {
+        if let Trigger::Event { sender, name, .. } = &subscription.trigger {
+            self.listeners.insert((*sender, name.clone(), id));
+        }
+        self.by_maker.extend(subscription.maker.map(|maker| (maker, id)));
+        self.by_owner.entry(subscription.owner).or_default().insert(id);
+        self.all.insert(id, subscription);
+    }
+
+    fn remove(&mut self, id: SubscriptionId) -> Option<Subscription> {
+        self.rest(id);
+        let subscription = self.all.remove(&id)?;
+        if let Some(maker) = subscription.maker {
+            self.by_maker.remove(&(maker, id));
+        }
+        if self
+            .by_owner
+            .get_mut(&subscription.owner)
+            .is_some_and(|ids| ids.remove(&id) && ids.is_empty())
+        {
+            self.by_owner.remove(&subscription.owner);
+        }
+        Some(subscription)
+    }
+
+    /// Stops one that has failed. No budget covers a skipped listener, so triggers must not meet it.
+    pub fn rest(&mut self, id: SubscriptionId) {
+        if let Some(found) = self.all.get_mut(&id) {
+            found.failed = true;
+            if let Trigger::Event { sender, name, .. } = &found.trigger {
+                self.listeners.remove(&(*sender, name.clone(), id));
+            }
+        }
+    }
+}
+
+impl Runtime {
+    /// Adds a subscription to the selected VM.
+    pub fn insert_subscription(&mut self, id: SubscriptionId, subscription: Subscription) {
+        self.dispatcher.insert(id, self.vm_id(), &subscription.trigger);
+        self.vm.subscriptions.insert(id, subscription);
+    }
+
+    pub(super) fn end_orphans(&mut self) {
+        while let Some(id) = self.dispatcher.orphans.pop() {
+            if let Some(vm) = self.dispatcher.vm_of(id) {
+                self.enter(vm, |cx| cx.unsubscribe(id));
+            }
+        }
+    }
+}
+
+object_param!(pub(super) SubscriptionRef: "Subscription", "a listener, timer or trace", SUBSCRIPTION, super::store::TRACE);
+
+declare! {
+    pub(crate) static METHODS;
+
+    /// Stops it. Doing so twice is harmless.
+    fn destroy(cx, this: SubscriptionRef) {
+        cx.unsubscribe(this.0);
+        Ok(Returned::NOTHING)
+    }
+}
+
+impl Cx<'_> {
+    /// Adds a subscription for the current owner, and gives its id; 0 if that owner, or the
+    /// entity that it would follow, is gone.
+    pub(super) fn subscribe(
+        &mut self,
+        trigger: Trigger,
+        [function, object, kept]: [Value; 3],
+    ) -> Result<SubscriptionId, Raise> {
+        let owner = self.rt.world.accounts.current;
+        if owner.entity().is_some_and(|id| self.rt.actor(id).is_none())
+            || trigger.entity().is_some_and(|id| self.rt.world.entities.slot(id).is_none())
+        {
+            return Ok(0);
+        }
+        self.check_task_quota(owner)?;
+        let most = self.rt.config.limits.total_memory / HOST_BYTES;
+        if self.rt.dispatcher.len() >= most {
+            let what = "timers and listeners in the whole host";
+            return Err(self.kill(FaultKind::Quota, exceeded(most, what, "max_total_memory")));
+        }
+        let file = self.rt.loading_file();
+        if let Some(file) = file.filter(|_| !function.is_nil()) {
+            // So that the locals which only this function uses are saved and reloaded too.
+            self.append(self.file_table(file, Root::Listeners), function);
+            if !object.is_nil() {
+                self.append(self.file_table(file, Root::ListenerObjects), object);
+            }
+        }
+        let values =
+            [function, object, kept].map(|value| (!value.is_nil()).then(|| self.hold(value)));
+        let (at_file_level, maker) =
+            (file.is_some(), self.rt.hooks.in_hook.filter(|_| file.is_none()));
+        self.rt.dispatcher.last_id += 1;
+        let id = self.rt.dispatcher.last_id;
+        self.rt.insert_subscription(
+            id,
+            Subscription { at_file_level, maker, ..Subscription::new(owner, trigger, values) },
+        );
+        Ok(id)
+    }
+
+    pub fn unsubscribe(&mut self, id: SubscriptionId) {
+        if let Some(Subscription { trigger, function, object, kept, .. }) =
+            self.rt.vm.subscriptions.remove(id)
+        {
+            self.rt.dispatcher.remove(id, &trigger);
+            [function, object, kept].into_iter().flatten().for_each(|handle| self.release(handle));
+        }
+    }
+
+    /// Ends those of an owner's subscriptions that `which` picks.
+    pub fn unsubscribe_where(
+        &mut self,
+        owner: Owner,
+        which: impl Fn(SubscriptionId, &Subscription) -> bool,
+    ) {
+        for id in self.rt.vm.subscriptions.of(owner) {
+            if which(id, &self.rt.vm.subscriptions.all[&id]) {
+                self.unsubscribe(id);
+            }
+        }
+    }
+
+    /// Ends what an entity listens to, and what listens to it.
+    pub(super) fn unsubscribe_entity(&mut self, entity: EntityId) {
+        let subscriptions = &self.rt.vm.subscriptions;
+        if subscriptions.all.is_empty() {
+            return;
+        }
+        let mut ids = subscriptions.of(Owner::Entity(entity));
+        ids.extend(self.rt.dispatcher.following(entity));
+        ids.into_iter().for_each(|id| self.unsubscribe(id));
+    }
+
+    /// Calls a subscription's function for its owner. A failure is reported, and stops it alone.
+    pub(super) fn fire(&mut self, id: SubscriptionId, args: impl Values) {
+        let subscription = self.rt.vm.subscriptions.all.get(&id);
+        let Some(subscription) = subscription.filter(|found| !found.failed) else {
+            return;
+        };
+        let (owner, trigger, mark) =
+            (subscription.owner, subscription.trigger.clone(), self.mark());
+        let (function, object) =
+            (self.load(subscription.function.as_ref()), self.load(subscription.object.as_ref()));
+        let once = matches!(
+            trigger,
+            Trigger::Event { once: true, .. } | Trigger::Timer { every: None, .. }
+        );
+        if once {
+            self.unsubscribe(id);
+        }
+        let result = self.run_as(owner, trigger.label(), |cx| {
+            // These calls are short and may be legion, so the hook alone would miss their time.
+            cx.check_time()?;
+            cx.charge(FIRE_COST)?;
+            let result = match (function, object) {
+                (Value::Nil, _) => Ok(Value::Nil),
+                (_, Value::Nil) => cx.eval(function, args),
+                (Value::Str(_), _) => {
+                    cx.index(object, function).and_then(|method| cx.eval(method, (object, args)))
+                }
+                _ => cx.eval(function, (object, args)),
+            }?;
+            cx.check_time().map(|()| result)
+        });
+        match result {
+            Ok(result) if self.text(result) == Some(UNLISTEN) => self.unsubscribe(id),
+            Ok(_) => {}
+            Err(fault) => {
+                if !self.is_killed() {
+                    self.rt.vm.subscriptions.rest(id);
+                }
+                self.report(fault);
+            }
+        }
+        self.cut(mark);
+    }
+
+    /// After a reload: gives this VM's failed subscriptions another chance, and points each
+    /// listener at the table that has taken its sender's place.
+    pub fn revive_subscriptions(&mut self) {
+        let Cx { stack, rt } = self;
+        let Subscriptions { all, listeners, .. } = &mut rt.vm.subscriptions;
+        let mark = stack.mark();
+        for (&id, found) in all {
+            found.failed = false;
+            if let Trigger::Event { sender, name, .. } = &mut found.trigger {
+                listeners.remove(&(*sender, name.clone(), id));
+                if let Sender::Object(address) = sender {
+                    *address = stack.address(stack.load(found.kept.as_ref()));
+                    stack.cut(mark);
+                }
+                listeners.insert((*sender, name.clone(), id));
+            }
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Remembers what a file's objects held when it had just run.
+
+use super::claims::{self, Claim};
+use super::{Queue, libraries, walk};
+use crate::scripting::bind::point;
+use crate::scripting::runtime::Cx;
+use crate::scripting::stdlib::visible_metatable;
+use crate::vm::{Raise, Table, Value};
+
+/// Claims all that a file's roots reach, and gives the file's origin: a table that maps each object
+/// to its copy, and each copy of a table to the table's metatable.
+///
+/// The origin also has what the file made and only handed to a module, such as a callback that it
+/// registered. `first_birth` is the number of the first object that it made.
+pub(crate) fn record(cx: &mut Cx<'_>, file: usize, first_birth: u64) -> Result<Table, Raise> {
+    let origin = cx.new_table();
+    cx.scope(|cx| {
+        let walk_roots = |cx: &mut Cx<'_>, follows_keys| {
+            let mut reached = Queue::new(cx);
+            reached.add(cx, cx.load(&cx.rt.vm.files[file].roots));
+            walk(cx, &mut reached, follows_keys, |stack, object| {
+                !claims::is_claimed(stack, object)
+            });
+            reached
+        };
+        // What it only keeps as a key or in a library, a later file may name too. Saves of
+        // version 1 know such an object by that name alone.
+        let named = walk_roots(cx, false);
+        libraries::note_additions(cx, file, first_birth);
+        let held = walk_roots(cx, true);
+        claim_and_copy(cx, origin, &named, false, |_| true);
+        claim_and_copy(cx, origin, &held, true, |_| true);
+
+        let modules = nearby_modules(cx, file);
+        if !modules.is_empty() {
+            let reached = objects_of_files(cx, &modules);
+            let is_own = |claim: Claim| (first_birth..Claim::UNKNOWN_BIRTH).contains(&claim.birth);
+            claim_and_copy(cx, origin, &reached, true, is_own);
+        }
+    });
+    Ok(origin)
+}
+
+fn claim_and_copy(
+    cx: &mut Cx<'_>,
+    origin: Table,
+    objects: &Queue,
+    is_handed: bool,
+    is_own: impl Fn(Claim) -> bool,
+) {
+    for number in 0..objects.len() {
+        cx.scope(|cx| {
+            let object = objects.get(cx, number);
+            let known = claims::get(cx, object);
+            let birth = cx.births().number(cx.address(object));
+            let birth = birth.or(known.map(|claim| claim.birth)).unwrap_or(Claim::UNKNOWN_BIRTH);
+            let claim = Claim { birth, is_handed };
+            if is_own(claim) && !(is_handed && known.is_some()) {
+                claims::set(cx, object, Some(claim));
+                copy_object(cx, origin, object);
+            }
+        });
+    }
+}
+
+/// The files that a file requires, and those that they do. Going further would make a long chain of
+/// modules quadratic.
+fn nearby_modules(cx: &Cx<'_>, file: usize) -> Vec<usize> {
+    let realm = &cx.rt.vm;
+    // A reload's draft has its dependencies noted on the file that it is a draft of.
+    let required_by = |file: usize| {
+        let requires =
+            realm.files.index_of(&realm.files[file].path).map(|at| &realm.files[at].requires);
+        requires.into_iter().flatten().filter_map(|path| realm.files.index_of(path))
+    };
+    let mut modules: Vec<usize> =
+        required_by(file).flat_map(|module| required_by(module).chain([module])).collect();
+    modules.sort_unstable();
+    modules.dedup();
+    modules
+}
+
+/// The objects of these files, and all that they hold which is no other file's.
+pub(crate) fn objects_of_files(cx: &mut Cx<'_>, files: &[usize]) -> Queue {
+    let mut objects = Queue::new(cx);
+    for &file in files {
+        cx.scope(|cx| {
+            let Value::Table(origin) = cx.load(cx.rt.vm.files[file].origin.as_ref()) else {
+                return;
+            };
+            let mut entries = cx.entries(origin);
+            while let Some((object, _)) = entries.next(cx) {
+                if claims::is_claimed(cx, object) {
+                    objects.add(cx, object);
+                }
+            }
+        });
+    }
+    walk(cx, &mut objects, true, |stack, object| !claims::is_claimed(stack, object));
+    objects
+}
+
+/// Adds a shallow copy of an object to an origin. A function's copy lists its variables.
+pub(crate) fn copy_object(cx: &mut Cx<'_>, origin: Table, object: Value) {
+    match object {
+        Value::Table(table) => {
+            let copy = cx.new_table_for(cx.len(table).min(1024), 0);
+            cx.set(origin, table, copy);
+            cx.set(origin, copy, visible_metatable(cx, object));
+            let mut entries = cx.entries(table);
+            while let Some((key, value)) = entries.next(cx) {
+                cx.set(copy, key, value);
+            }
+        }
+        Value::Function(function) => {
+            let copy = cx.new_table();
+            cx.set(origin, function, copy);
+            for variable in cx.variables(function) {
+                cx.scope(|cx| cx.set(copy, variable.index(), cx.variable(variable)));
+            }
+        }
+        _ => cx.set(origin, object, point::get(cx, object).map(|at| point::new(cx, at))),
+    }
+}

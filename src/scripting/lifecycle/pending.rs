@@ -1,0 +1,129 @@
+//! The first half of a spawn, which runs no Lua: an id, a state and a seed.
+
+use crate::content::assets::clean_path;
+use crate::content::level::Definition;
+use crate::scripting::component::WORLD;
+use crate::scripting::runtime::Runtime;
+use crate::types::limits::{exceeded, too_many_entities};
+use crate::world::{Seedling, derive_seed};
+use crate::{Action, Error, Info, Json, Name, Result, State};
+
+const DEFAULT_HEALTH: f32 = 100.0;
+
+impl Definition {
+    pub(crate) fn needs_lua(&self) -> bool {
+        self.script.is_some() || self.needs_world()
+    }
+
+    fn needs_world(&self) -> bool {
+        self.in_world || !self.observers.is_empty() || self.lua_components().next().is_some()
+    }
+
+    pub fn has_behaviour(&self) -> bool {
+        self.needs_lua()
+            || self.pattern.is_some()
+            || self.fire.is_some()
+            || !self.components.is_null()
+    }
+
+    pub(crate) fn needs_own_vm(&self) -> bool {
+        self.needs_lua() && self.group.is_none()
+    }
+
+    /// What its random stream depends on, beside its parent and its place among its like.
+    pub(crate) fn sort(&self) -> u64 {
+        let names = [&self.kind, &self.script].map(|name| name.as_deref().unwrap_or_default());
+        names.iter().fold(0, |seed, name| derive_seed(seed, name.as_bytes()))
+    }
+
+    /// The action that hands an enemy of the game's own kind to the game.
+    pub(crate) fn into_action(self) -> Action {
+        Action::SpawnEnemy {
+            kind: self.kind.unwrap_or_else(|| "".into()),
+            position: self.position.unwrap_or_default(),
+            params: self.params,
+            data: self.data,
+            health: self.health,
+        }
+    }
+
+    fn default_kind(&self) -> &str {
+        match (&self.script, &self.pattern) {
+            (Some(path), _) => {
+                let file = path.rsplit_once('/').map_or(&**path, |(_, file)| file);
+                file.strip_suffix(".lua").unwrap_or(file)
+            }
+            (None, Some(pattern)) => pattern.kind.name(),
+            (None, None) => "entity",
+        }
+    }
+}
+
+impl Runtime {
+    /// Adds a pending entity, as a child of the current owner.
+    pub fn reserve(&mut self, mut definition: Definition) -> Result<Seedling> {
+        let limits = &self.config.limits;
+        definition.validate(limits)?;
+        if let Some(pattern) = definition.movement() {
+            pattern.validate().map_err(|reason| Error::invalid("pattern", reason))?;
+        }
+        definition.script = definition.script.as_deref().map(clean_path).transpose()?;
+        if definition.needs_world()
+            && *definition.group.get_or_insert_with(|| WORLD.into()) != WORLD
+        {
+            return Err(Error::invalid(
+                "group",
+                format!("an entity with components must be in the group {WORLD:?}"),
+            ));
+        }
+        if self.world.entities.len() >= limits.entities {
+            return Err(Error::limit(too_many_entities(limits.entities)));
+        }
+        if definition.needs_own_vm() {
+            self.check_room_for_vm()?;
+            self.realms.promised += 1;
+        }
+
+        let world = &mut self.world;
+        let health = definition.health.unwrap_or(DEFAULT_HEALTH);
+        let state = State {
+            position: definition.position.unwrap_or_default(),
+            velocity: definition.velocity.unwrap_or_default(),
+            rotation: definition.rotation.unwrap_or_default(),
+            health,
+            max_health: health,
+        };
+        let kind: Option<Name> = definition.kind.clone();
+        let info = Box::new(Info {
+            kind: kind.unwrap_or_else(|| self.names.intern(definition.default_kind())),
+            parent: world.accounts.current.entity(),
+            params: definition.params.clone(),
+            data: definition.data.clone(),
+            components: definition.components.without_namespaced(),
+            tag: definition.tag,
+            sprite: None,
+            animation: None,
+            boss_bar: false,
+            phase: None,
+        });
+        let seed = match definition.needs_lua() {
+            true => world.accounts.current_mut().next_child(definition.sort()),
+            false => 0,
+        };
+        let id = world.entities.next_id();
+        world.entities.insert(id, state, info);
+        Ok(Seedling { id, definition, seed, typed_params: Json::NULL })
+    }
+
+    pub fn check_room_for_vm(&self) -> Result<()> {
+        let (limits, realms) = (&self.config.limits, &self.realms);
+        if realms.len() + realms.promised >= limits.vms {
+            return Err(Error::limit(exceeded(limits.vms, "Lua VMs", "max_vms")));
+        }
+        if realms.memory() >= limits.total_memory {
+            let what = "bytes of Lua memory for the whole host";
+            return Err(Error::limit(exceeded(limits.total_memory, what, "max_total_memory")));
+        }
+        Ok(())
+    }
+}

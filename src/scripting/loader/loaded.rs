@@ -1,0 +1,125 @@
+//! The files that one VM has loaded.
+
+use std::collections::BTreeSet;
+use std::ops::{Deref, DerefMut};
+
+use rustc_hash::FxHashMap;
+
+use crate::Name;
+use crate::scripting::task::PhaseSpec;
+use crate::vm::Handle;
+use crate::world::Owner;
+
+/// A VM's files, in the order in which they began to load.
+#[derive(Clone, Default)]
+pub(crate) struct LoadedFiles {
+    files: Vec<LoadedFile>,
+    indices: FxHashMap<Name, usize>,
+    /// The files whose top levels are running, outermost first.
+    pub(super) loading: Vec<usize>,
+    /// The files whose globals the others can read, in the order in which they became so.
+    pub(super) exported: Vec<usize>,
+    finished: usize,
+}
+
+#[derive(Clone)]
+pub(crate) struct LoadedFile {
+    pub path: Name,
+    /// The name that it was first required by, which it gets as `...`.
+    pub module: Option<Name>,
+    pub owner: Owner,
+    /// Its own globals.
+    pub env: Handle,
+    /// The table of its [`Root`](crate::scripting::loader::Root)s.
+    pub roots: Handle,
+    /// What its objects held when it had run; none until then.
+    pub origin: Option<Handle>,
+    /// Its place among the files in the order in which they finished loading.
+    pub finished: usize,
+    pub phases: Vec<PhaseSpec>,
+    /// The files that it has required, or tried to.
+    pub requires: BTreeSet<Name>,
+    /// Whether another file has required it, which makes its globals visible to the VM.
+    pub required: bool,
+}
+
+impl LoadedFile {
+    pub fn new(path: Name, module: Option<Name>, owner: Owner, env: Handle, roots: Handle) -> Self {
+        let (phases, requires) = (Vec::new(), BTreeSet::new());
+        Self {
+            path,
+            module,
+            owner,
+            env,
+            roots,
+            origin: None,
+            finished: 0,
+            phases,
+            requires,
+            required: false,
+        }
+    }
+
+    pub fn is_forgotten(&self) -> bool {
+        self.path.is_empty()
+    }
+
+    pub fn is_loading(&self) -> bool {
+        self.origin.is_none() && !self.is_forgotten()
+    }
+}
+
+impl LoadedFiles {
+    /// Adds a file that starts to load, and gives its index. The path of a reload's draft goes on
+    /// naming the file that it is a draft of.
+    pub fn begin_loading(&mut self, file: LoadedFile) -> usize {
+        let index = self.files.len();
+        self.indices.entry(file.path.clone()).or_insert(index);
+        self.files.push(file);
+        self.loading.push(index);
+        index
+    }
+
+    pub fn finish_loading(&mut self, index: usize, origin: Handle) {
+        self.finished += 1;
+        (self.files[index].finished, self.files[index].origin) = (self.finished, Some(origin));
+    }
+
+    /// Frees a file's place, and gives the references to release. Other files keep their indices.
+    pub fn forget(&mut self, index: usize) -> impl Iterator<Item = Handle> + use<> {
+        let file = &mut self.files[index];
+        let references = [Some(file.env.take()), Some(file.roots.take()), file.origin.take()];
+        let path = std::mem::replace(&mut file.path, "".into());
+        if self.index_of(&path) == Some(index) {
+            self.indices.remove(&path);
+        }
+        while self.files.last().is_some_and(LoadedFile::is_forgotten) {
+            self.files.pop();
+        }
+        references.into_iter().flatten()
+    }
+
+    pub fn note_dependency(&mut self, requirer: &str, required: &Name) {
+        if let Some(index) = self.index_of(requirer) {
+            self.files[index].requires.insert(required.clone());
+        }
+    }
+
+    pub fn index_of(&self, path: &str) -> Option<usize> {
+        self.indices.get(path).copied()
+    }
+}
+
+impl Deref for LoadedFiles {
+    type Target = [LoadedFile];
+
+    fn deref(&self) -> &[LoadedFile] {
+        &self.files
+    }
+}
+
+impl DerefMut for LoadedFiles {
+    fn deref_mut(&mut self) -> &mut [LoadedFile] {
+        &mut self.files
+    }
+}

@@ -1,0 +1,62 @@
+//! What the builder settled, which never changes afterwards.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::Name;
+use crate::content::assets::Files;
+use crate::content::level::Definition;
+use crate::scripting::api::Extension;
+use crate::scripting::bind::Declaration;
+use crate::scripting::runtime::Cx;
+use crate::types::limits::Limits;
+use crate::vm::{Native, Raise, Value};
+
+pub(crate) type VmHook = Arc<dyn Fn(&mlua::Lua) -> mlua::Result<()> + Send + Sync>;
+
+pub(crate) struct Config {
+    pub files: Files,
+    pub limits: Limits,
+    pub seed: u64,
+    pub integrate: bool,
+    /// False in a replica.
+    pub is_server: bool,
+    pub lenient_saves: bool,
+    pub mods_dir: Name,
+    pub kinds: FxHashMap<Name, Arc<Definition>>,
+    pub globals: FxHashMap<Name, Global>,
+    /// The functions under `radiant`, by the table that holds them.
+    pub libraries: Vec<(&'static str, &'static [Declaration])>,
+    pub entity_methods: [&'static [Declaration]; 2],
+    pub extensions: Vec<Extension>,
+    pub vm_hooks: Vec<VmHook>,
+}
+
+/// One of our globals. A VM makes each when a script first asks for it, and so stays small.
+#[derive(Clone, Copy)]
+pub(crate) enum Global {
+    Function(&'static Declaration),
+    /// The game's own function: a native that carries its index among the extensions.
+    Extension(Native, usize),
+    Other(fn(&mut Cx<'_>) -> Result<Value, Raise>),
+}
+
+impl Global {
+    pub fn make(self, cx: &mut Cx<'_>) -> Result<Value, Raise> {
+        match self {
+            Self::Function(declared) => Ok(cx.load(declared.native)),
+            Self::Extension(native, index) => cx.new_closure(native, index).map(Value::from),
+            Self::Other(make) => make(cx),
+        }
+    }
+
+    /// The function as a method of `game`.
+    pub fn as_method(self, cx: &mut Cx<'_>, name: &str) -> Result<Value, Raise> {
+        match self {
+            Self::Function(declared) => Ok(cx.load(declared.on_game)),
+            Self::Extension(..) => cx.index(cx.globals(), name),
+            Self::Other(_) => Ok(Value::Nil),
+        }
+    }
+}

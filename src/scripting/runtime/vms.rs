@@ -1,0 +1,171 @@
+//! The host's VMs, and the state that it keeps beside each.
+
+use std::mem;
+
+use rustc_hash::FxHashMap;
+use slab::Slab;
+
+use super::Runtime;
+use crate::scripting::bind::Actor;
+use crate::scripting::component::{Components, Subscriptions};
+use crate::scripting::loader::LoadedFiles;
+use crate::scripting::task::Tasks;
+use crate::vm::{Allowance, Effort, Vm};
+use crate::world::VmId;
+use crate::{EntityId, Name};
+
+/// All that the host knows about one VM, outside Lua's own heap.
+#[derive(Clone, Default)]
+pub(crate) struct VmState {
+    /// None for an entity's own VM.
+    pub group: Option<Name>,
+    pub seed: u64,
+    pub files: LoadedFiles,
+    pub entities: Slab<Actor>,
+    pub tasks: Tasks,
+    pub subscriptions: Subscriptions,
+    pub components: Components,
+    /// Keeps an own VM alive while a load has yet to give it its entity.
+    pub awaits_entity: bool,
+    /// The size of its heap when it last ran.
+    pub memory: usize,
+}
+
+struct VmEntry {
+    /// Taken out while it runs.
+    lua: Option<Vm<Runtime>>,
+    /// For the selected VM, a blank that stands in for [`Runtime::vm`].
+    state: Box<VmState>,
+}
+
+#[derive(Default)]
+pub(crate) struct Vms {
+    entries: Slab<VmEntry>,
+    groups: FxHashMap<Name, VmId>,
+    selected: Option<VmId>,
+    /// Own VMs that pending spawns will need.
+    pub promised: usize,
+    memory: usize,
+    effort: Effort,
+}
+
+impl Vms {
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn group(&self, name: &str) -> Option<VmId> {
+        self.groups.get(name).copied()
+    }
+
+    /// The Lua memory of all of them.
+    pub fn memory(&self) -> usize {
+        self.memory
+    }
+
+    pub fn insert(&mut self, lua: Vm<Runtime>, group: Option<Name>, seed: u64) -> VmId {
+        let id = VmId(self.entries.vacant_key() as u32);
+        self.groups.extend(group.clone().map(|name| (name, id)));
+        let state = Box::new(VmState { group, seed, ..VmState::default() });
+        self.entries.insert(VmEntry { lua: Some(lua), state });
+        id
+    }
+}
+
+impl Runtime {
+    /// The VM that is running, or that ran last.
+    pub fn vm_id(&self) -> VmId {
+        self.realms.selected.expect("a VM is selected")
+    }
+
+    pub fn vm_state(&self, id: VmId) -> Option<&VmState> {
+        match self.realms.selected == Some(id) {
+            true => Some(&self.vm),
+            false => self.realms.entries.get(id.0 as usize).map(|entry| &*entry.state),
+        }
+    }
+
+    pub fn vm_states(&self) -> impl Iterator<Item = (VmId, &VmState)> {
+        let ids = self.realms.entries.iter().map(|(index, _)| VmId(index as u32));
+        ids.filter_map(|id| Some((id, self.vm_state(id)?)))
+    }
+
+    /// The state of the VM that an entity lives in.
+    pub fn vm_of(&self, id: EntityId) -> Option<&VmState> {
+        self.vm_state(self.world.entities.get(id)?.actor?.0)
+    }
+
+    pub fn actor(&self, id: EntityId) -> Option<&Actor> {
+        let (vm, slot) = self.world.entities.get(id)?.actor?;
+        self.vm_state(vm)?.entities.get(slot as usize)
+    }
+
+    /// The slot of an entity that lives in the selected VM.
+    pub fn local_actor(&self, id: EntityId) -> Option<usize> {
+        let (vm, slot) = self.world.entities.get(id)?.actor?;
+        (self.realms.selected == Some(vm)).then_some(slot as usize)
+    }
+
+    /// Makes [`Runtime::vm`] the state of this VM, and gives the one that was selected before.
+    #[inline]
+    pub fn select(&mut self, id: Option<VmId>) -> Option<VmId> {
+        let before = mem::replace(&mut self.realms.selected, id);
+        if before != id {
+            for id in [before, id].into_iter().flatten() {
+                mem::swap(&mut self.vm, &mut self.realms.entries[id.0 as usize].state);
+            }
+        }
+        before
+    }
+
+    /// Runs `body` inside a VM. Code inside a VM never enters another.
+    #[inline]
+    pub fn enter<R>(&mut self, id: VmId, body: impl FnOnce(&mut super::Cx<'_>) -> R) -> R {
+        self.select(Some(id));
+        let vms = &mut self.realms;
+        let allowance = Allowance {
+            tick: self.world.budget_period,
+            effort: vms.effort,
+            memory_free: self.config.limits.total_memory.saturating_sub(vms.memory),
+        };
+        let mut lua =
+            vms.entries[id.0 as usize].lua.take().expect("a VM is entered once at a time");
+        let (result, usage) = lua.enter(self, allowance, |cx| {
+            let result = body(cx);
+            if !cx.rt.hooks.undestroyed.is_empty() {
+                cx.finish_destroying();
+            }
+            result
+        });
+        let (vms, state) = (&mut self.realms, &mut self.vm);
+        vms.entries[id.0 as usize].lua = Some(lua);
+        vms.memory = vms.memory - mem::replace(&mut state.memory, usage.memory) + usage.memory;
+        vms.effort = usage.effort;
+        // An entity's own VM ends with it.
+        if state.entities.is_empty()
+            && state.group.is_none()
+            && !state.files.is_empty()
+            && !state.awaits_entity
+        {
+            self.drop_realm(id);
+        }
+        result
+    }
+
+    /// Renews everything that is limited for each tick: instructions, time, outputs and payload.
+    pub fn renew_budgets(&mut self) {
+        self.realms.effort = Effort::default();
+        self.world.budget_period += 1;
+    }
+
+    pub fn drop_realm(&mut self, id: VmId) {
+        self.select(None);
+        let Some(VmEntry { state, .. }) = self.realms.entries.try_remove(id.0 as usize) else {
+            return;
+        };
+        self.dispatcher.forget(&state.subscriptions);
+        self.realms.memory -= state.memory;
+        state.group.as_ref().map(|name| self.realms.groups.remove(name));
+        state.files.iter().for_each(|file| self.world.accounts.close(file.owner));
+    }
+}

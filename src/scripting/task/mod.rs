@@ -1,0 +1,26 @@
+//! Tasks that wait, and the phases of a boss.
+//!
+//! Rust schedules every task. Each keeps its own time, which runs behind the clock by whatever its
+//! last wait overshot, so that cadence depends on no frame rate.
+
+mod easing;
+mod motion;
+mod phase;
+mod run;
+mod table;
+mod waits;
+
+pub(crate) use phase::{Change as PhaseChange, PhaseSpec, SavedPhase};
+pub(crate) use table::Tasks;
+pub(crate) use waits::{METHODS as TASK_METHODS, TASK};
+
+use crate::scripting::bind::Declaration;
+
+/// The name of every easing curve.
+pub(crate) fn easing_names() -> impl Iterator<Item = String> {
+    easing::Easing::names()
+}
+
+/// The declared functions, by topic.
+pub(crate) static TOPICS: &[(&str, &[Declaration])] =
+    &[("Tasks", waits::FUNCTIONS), ("Phases", phase::FUNCTIONS), ("Movement", motion::FUNCTIONS)];

@@ -1,0 +1,153 @@
+//! What travels from a server to its clients.
+
+use serde::{Deserialize, Serialize};
+
+use super::data::Op;
+use crate::pattern::SharedPattern;
+use crate::scripting::component::InstanceId;
+use crate::types::envelope::Envelope;
+use crate::world::Clock;
+use crate::{EntityId, Event, Info, Name, Player, Result};
+
+/// Both ends must have the same version; nothing here is stored.
+const VERSION: u16 = 2;
+pub(super) const SNAPSHOT: Envelope =
+    Envelope { what: "snapshot", mark: b"SHS", version: VERSION, oldest: VERSION };
+pub(super) const DELTA: Envelope =
+    Envelope { what: "delta", mark: b"SHD", version: VERSION, oldest: VERSION };
+pub(super) const PART: Envelope =
+    Envelope { what: "packed data", mark: b"SHP", version: VERSION, oldest: VERSION };
+
+/// The ticks that one delta may span. After more, the next delta starts the clients afresh.
+pub(super) const MAX_TICKS: u64 = 100_000;
+
+/// A server's whole public state, for a client that joins.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Snapshot {
+    /// The number of the first part that it does not include.
+    pub(super) next: u64,
+    pub(super) part: Part,
+}
+
+/// All that has changed in a server's public state since its last delta.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Delta {
+    /// The number of its first part.
+    pub(super) first: u64,
+    pub(super) parts: Vec<Part>,
+}
+
+/// Applied in the order of its fields. Its serde traits are implemented in `packed.rs`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Part {
+    pub reset: Option<Reset>,
+    pub steps: Vec<Step>,
+    pub events: Vec<Event>,
+    pub entities: Vec<EntityChange>,
+    pub stores: Vec<StoreChange>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Reset {
+    pub clock: Clock,
+    pub integrate: bool,
+    pub players: Vec<Player>,
+}
+
+/// Ticks of one length, for the replica to move its entities through.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Step {
+    pub dt: f32,
+    pub count: u32,
+    /// The players, if they have changed.
+    pub players: Option<Vec<Player>>,
+}
+
+/// What stepping would not tell the replica about an entity.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct EntityChange {
+    pub id: EntityId,
+    /// `x`, `y`, `vx`, `vy` and `rotation`, and the pattern that goes on from there.
+    pub motion: Option<([f32; 5], Option<SharedPattern>)>,
+    pub health: Option<f32>,
+    pub info: Option<Box<Info>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) enum StoreChange {
+    Add(InstanceId, Home, Vec<Op>),
+    Patch(InstanceId, Vec<Op>),
+    Remove(InstanceId),
+}
+
+/// Whose `_sv` a store is.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) enum Home {
+    Component(EntityId, Name),
+    Service(Name),
+    /// A controller's, which some public field holds.
+    Nested,
+}
+
+impl Snapshot {
+    /// The compact encoding, with a version and a checksum.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        SNAPSHOT.seal(self)
+    }
+
+    /// The inverse of [`to_bytes`](Self::to_bytes).
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Unreadable`](crate::Error::Unreadable) if the bytes are cut short, damaged, not a
+    /// snapshot, or from another version of the format.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        SNAPSHOT.decode(bytes)
+    }
+}
+
+impl Delta {
+    /// The compact encoding, with a version and a checksum.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        DELTA.seal(self)
+    }
+
+    /// The inverse of [`to_bytes`](Self::to_bytes).
+    ///
+    /// # Errors
+    ///
+    /// As [`Snapshot::from_bytes`].
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        DELTA.decode(bytes)
+    }
+}
+
+/// Whether `parts` can be applied. Applying them cannot fail then, so a replica is never left torn.
+pub(super) fn is_sound(parts: &[Part]) -> bool {
+    let ticks =
+        parts.iter().flat_map(|part| &part.steps).map(|step| u64::from(step.count)).sum::<u64>();
+    ticks <= MAX_TICKS && parts.iter().all(Part::is_sound)
+}
+
+impl Part {
+    fn is_sound(&self) -> bool {
+        let are_finite = |players: &Vec<Player>| players.iter().all(Player::is_finite);
+        let change_is_sound = |change: &EntityChange| {
+            let motion_is_sound = change.motion.as_ref().is_none_or(|(fields, pattern)| {
+                fields.iter().all(|field| field.is_finite())
+                    && pattern.as_ref().is_none_or(|pattern| pattern.validate().is_ok())
+            });
+            motion_is_sound && change.health.is_none_or(f32::is_finite)
+        };
+        self.reset.as_ref().is_none_or(|reset| reset.clock.is_sound() && are_finite(&reset.players))
+            && self
+                .steps
+                .iter()
+                .all(|step| Clock::accepts(step.dt) && step.players.as_ref().is_none_or(are_finite))
+            && self
+                .events
+                .iter()
+                .all(|event| !matches!(event, Event::Spawned { state, .. } if !state.is_sound()))
+            && self.entities.iter().all(change_is_sound)
+    }
+}

@@ -1,0 +1,212 @@
+//! Turns a save of version 1 into the current format.
+//!
+//! This only moves data. The result is checked and loaded like any other save.
+
+use super::format::{
+    Definition, Info, JsonRef, Message, NameListRef, NameRef, PatternMovement, PatternParams,
+    Point, Request, SaveData, SavedActor, SavedEntity, SavedFile, SavedRealm, SavedTimer, Schedule,
+    Seedling, Shared, SharedJson, SharedPattern, Token, Waypoints,
+};
+use super::v1;
+use crate::scripting::loader::require::module_name;
+
+pub(super) fn upgrade(old: v1::SaveData) -> SaveData {
+    let mut shared = Shared::default();
+    SaveData {
+        clock: old.clock,
+        players: old.players,
+        bounds: old.bounds,
+        last_entity: old.last_entity,
+        last_instance: old.last_instance,
+        last_subscription: old.last_subscription,
+        entities: old.entities.into_iter().map(|old| entity(old, &mut shared)).collect(),
+        accounts: old.accounts,
+        schedule: schedule(old.schedule, &mut shared),
+        guns: old.guns,
+        requests: old.requests.into_iter().map(|old| request(old, &mut shared)).collect(),
+        mail: old.mail.into_iter().map(message).collect(),
+        marked: old.marked,
+        realms: old.realms.into_iter().map(|old| realm(old, &mut shared)).collect(),
+        shared,
+    }
+}
+
+fn json(old: v1::Json, shared: &mut Shared) -> JsonRef {
+    shared.jsons.push(SharedJson::Plain(old));
+    JsonRef(shared.jsons.len() - 1)
+}
+
+fn name(old: String, shared: &mut Shared) -> NameRef {
+    shared.names.push(old);
+    NameRef(shared.names.len() - 1)
+}
+
+fn name_list(old: Vec<String>, shared: &mut Shared) -> NameListRef {
+    let names = old.into_iter().map(|old| name(old, shared)).collect();
+    shared.name_lists.push(names);
+    NameListRef(shared.name_lists.len() - 1)
+}
+
+fn waypoints(old: Vec<Point>, shared: &mut Shared) -> Waypoints {
+    let route = (!old.is_empty()).then(|| {
+        shared.routes.push(old);
+        // Adding negative zero changes no number.
+        (shared.routes.len() - 1, [[-0.0; 2]; 2])
+    });
+    Waypoints { route }
+}
+
+/// The pattern without its waypoints.
+fn movement(old: &v1::PatternMovement) -> PatternMovement {
+    PatternMovement {
+        kind: widen(&old.kind),
+        base_dir: old.base_dir,
+        speed: old.speed,
+        amplitude: old.amplitude,
+        frequency: old.frequency,
+        radius: old.radius,
+        threshold: old.threshold,
+        progress: widen(&old.progress),
+    }
+}
+
+fn pattern_params(old: v1::PatternParams, shared: &mut Shared) -> PatternParams {
+    PatternParams {
+        base_dir: old.base_dir,
+        speed: old.speed,
+        amplitude: old.amplitude,
+        frequency: old.frequency,
+        radius: old.radius,
+        threshold: old.threshold,
+        waypoints: old.waypoints.map(|old| waypoints(old, shared)),
+    }
+}
+
+fn entity(old: v1::SavedEntity, shared: &mut Shared) -> SavedEntity {
+    SavedEntity {
+        id: old.id,
+        life: old.life,
+        state: old.state,
+        info: info(old.info, shared),
+        pattern: old.pattern.map(|old| SharedPattern {
+            pattern: movement(&old),
+            waypoints: waypoints(old.waypoints, shared),
+        }),
+        frame: old.frame,
+        weight: old.weight,
+    }
+}
+
+fn info(old: v1::Info, shared: &mut Shared) -> Info {
+    Info {
+        kind: name(old.kind, shared),
+        parent: old.parent,
+        params: json(old.params, shared),
+        data: json(old.data, shared),
+        components: json(old.components, shared),
+        tag: old.tag,
+        sprite: old.sprite,
+        animation: old.animation,
+        boss_bar: old.boss_bar,
+        phase: old.phase,
+    }
+}
+
+fn schedule(old: v1::Schedule, shared: &mut Shared) -> Schedule {
+    let spawn = |(when, (frame, entry))| (when, (frame, definition(entry, shared).into()));
+    Schedule {
+        spawns: old.spawns.into_iter().map(spawn).collect(),
+        spawns_added: old.spawns_added,
+        frames: old.frames,
+        frames_started: old.frames_started,
+    }
+}
+
+fn definition(old: v1::Definition, shared: &mut Shared) -> Definition {
+    Definition {
+        kind: old.kind.map(|old| name(old, shared)),
+        spawn_time: old.spawn_time,
+        position: old.position,
+        velocity: old.velocity,
+        rotation: old.rotation,
+        health: old.health,
+        tag: old.tag,
+        script: old.script.map(|old| name(old, shared)),
+        group: old.group.map(|old| name(old, shared)),
+        params: json(old.params, shared),
+        // Any waypoints in the pattern were a copy of those in its params.
+        pattern: old.pattern.as_ref().map(movement),
+        pattern_params: pattern_params(old.pattern_params, shared),
+        data: json(old.data, shared),
+        fire: old.fire,
+        formation: old.formation,
+        components: json(old.components, shared),
+        entity_data: json(old.entity_data, shared),
+        observers: vec![name_list(old.observers, shared)],
+        in_world: old.in_world,
+    }
+}
+
+fn request(old: v1::Request, shared: &mut Shared) -> Request {
+    match old {
+        v1::Request::Spawn(old) => Request::Spawn(Box::new(Seedling {
+            id: old.id,
+            definition: definition(old.definition, shared),
+            seed: old.seed,
+            typed_params: vec![Token::Null],
+        })),
+        v1::Request::Despawn(id) => Request::Despawn(id),
+        v1::Request::Die(id) => Request::Die(id),
+        v1::Request::Act(id, action) => Request::Act(id, action),
+    }
+}
+
+fn realm(old: v1::SavedRealm, shared: &mut Shared) -> SavedRealm {
+    SavedRealm {
+        group: old.group,
+        seed: old.seed,
+        files: old.files.into_iter().map(file).collect(),
+        graph: widen(&old.graph),
+        edits: widen(&old.edits),
+        actors: old.actors.into_iter().map(|old| actor(old, shared)).collect(),
+        services: old.services,
+        timers: old.timers.into_iter().map(timer).collect(),
+        deferred: old.deferred,
+        watches: old.watches,
+        stopped: Vec::new(),
+    }
+}
+
+fn actor(old: v1::SavedActor, shared: &mut Shared) -> SavedActor {
+    SavedActor {
+        id: old.id,
+        script: old.script,
+        table: old.table,
+        params: old.params,
+        mirror: old.mirror,
+        suspended_at: old.suspended_at,
+        phase: old.phase,
+        components: old.components,
+        observers: old.observers,
+        definition: old.definition.map(|both| both.map(|old| json(old, shared))),
+    }
+}
+
+/// Reads a value as a type that differs only by variants added at the ends of enums.
+fn widen<T: serde::de::DeserializeOwned>(old: &impl serde::Serialize) -> T {
+    postcard::to_stdvec(old)
+        .and_then(|bytes| postcard::from_bytes(&bytes))
+        .expect("the new type has every old variant")
+}
+
+fn message(v1::Message { from, to, name, data, weight }: v1::Message) -> Message {
+    Message { from, to, name, data, has_typed_keys: false, weight }
+}
+
+fn file((path, required): (String, bool)) -> SavedFile {
+    SavedFile { module: required.then(|| module_name(&path).to_string()), path, required }
+}
+
+fn timer(v1::SavedTimer { id, owner, reason, due, every, callback }: v1::SavedTimer) -> SavedTimer {
+    SavedTimer { id, owner, reason, due, every, callback, failed: false }
+}

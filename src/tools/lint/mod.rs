@@ -1,0 +1,74 @@
+//! Finds the mistakes in files, going on where loading stops at the first.
+
+mod definitions;
+mod live;
+mod lua;
+
+use crate::content::assets::clean_path;
+use crate::scripting::runtime::Runtime;
+use crate::{Error, Fault, FileError, Name, Result, Spawn};
+
+/// What [`lint_file`](crate::ScriptHost::lint_file) or [`lint`](crate::ScriptHost::lint) found.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Lint {
+    /// What is wrong. The place may be in a file that this one names.
+    pub errors: Vec<FileError>,
+    /// What works, but is probably not what was meant.
+    pub warnings: Vec<FileError>,
+    /// The files that this one names, to be linted in their turn.
+    pub files: Vec<Name>,
+    /// The enemies that it describes, with their kinds' defaults filled in, for a trial run.
+    pub enemies: Vec<Spawn>,
+}
+
+impl Lint {
+    /// Records an error, in `file` if it has no place of its own.
+    fn refuse(&mut self, file: &Name, error: impl Into<Error>) {
+        let error = match error.into() {
+            Error::File(error) => *error,
+            other => {
+                let Fault { file: place, line, message, .. } = other.into();
+                FileError { line, ..FileError::new(place.unwrap_or_else(|| file.clone()), message) }
+            }
+        };
+        if !self.errors.contains(&error) {
+            self.errors.push(error);
+        }
+    }
+}
+
+impl Runtime {
+    pub fn lint_file(&mut self, path: &str) -> Lint {
+        let mut lint = Lint::default();
+        self.broken.clear();
+        if let Err(error) = self.lint_by_name(path, &mut lint) {
+            lint.refuse(&path.into(), error);
+        }
+        lint.files.sort();
+        lint.files.dedup();
+        lint
+    }
+
+    fn lint_by_name(&mut self, path: &str, lint: &mut Lint) -> Result<()> {
+        let path = clean_path(path)?;
+        let lower = path.to_ascii_lowercase();
+        if lower.ends_with(".lua") {
+            self.lint_lua(&path, lint)
+        } else if lower.ends_with(".json") {
+            self.lint_json(&path, lint)
+        } else {
+            self.config.files.lua(&path).map(drop).or_else(|error| {
+                if self.config.files.exists(&path) { Ok(()) } else { Err(error) }
+            })?;
+            let advice = if lower.ends_with(".txt") { "; remove its \".txt\"" } else { "" };
+            let why = format!("its name ends in neither .lua nor .json{advice}");
+            Err(FileError::new(path, why).into())
+        }
+    }
+
+    /// The rest of a path that is in the folder of the mods.
+    fn inside_mods<'a>(&self, path: &'a str) -> Option<&'a str> {
+        path.strip_prefix(&*clean_path(&self.config.mods_dir).ok()?)?.strip_prefix('/')
+    }
+}

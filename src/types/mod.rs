@@ -1,0 +1,14 @@
+//! Plain data that every other module uses, and small helpers for it.
+
+pub(crate) mod entity;
+pub(crate) mod envelope;
+pub(crate) mod error;
+pub(crate) mod event;
+pub(crate) mod fault;
+pub(crate) mod json;
+pub(crate) mod limits;
+pub(crate) mod name;
+pub(crate) mod player;
+pub(crate) mod pool;
+pub(crate) mod suggest;
+pub mod text;
