@@ -8,8 +8,8 @@ use glam::Vec2;
 
 use super::ScriptHost;
 use crate::content::assets::Files;
-use crate::scripting::api::globals;
-use crate::scripting::api::{Extension, Role};
+use crate::scripting::api::{Extension, ExtensionKind, globals};
+use crate::scripting::component;
 use crate::scripting::runtime::{Config, Runtime, VmHook};
 use crate::types::limits::Limits;
 use crate::{Assets, DirAssets, Error, Name, Replica, Result, Signature, Spawn};
@@ -121,13 +121,13 @@ impl HostBuilder {
 
     /// Gives scripts a function whose calls arrive as [`Action::Custom`](crate::Action::Custom).
     pub fn action(mut self, signature: Signature) -> Self {
-        self.extensions.push(Extension { signature, role: Role::Action });
+        self.extensions.push(Extension { signature, kind: ExtensionKind::Action });
         self
     }
 
     /// Gives scripts a function that the game answers inside [`ScriptHost::with_queries`].
     pub fn query(mut self, signature: Signature) -> Self {
-        self.extensions.push(Extension { signature, role: Role::Query });
+        self.extensions.push(Extension { signature, kind: ExtensionKind::Query });
         self
     }
 
@@ -176,7 +176,7 @@ impl HostBuilder {
         if let Some([min, max]) = bounds {
             host.set_bounds(min, max)?;
         }
-        host.rt.start_mods();
+        component::start_mods(&mut host.rt);
         Ok(host)
     }
 

@@ -4,7 +4,8 @@ use glam::Vec2;
 
 use super::ScriptHost;
 use crate::scripting::lifecycle::End;
-use crate::scripting::runtime::Resolved;
+use crate::scripting::runtime::{Resolved, kinds};
+use crate::scripting::{lifecycle, task};
 use crate::{EntityId, Error, HitOutcome, Info, Phase, Result, Spawn, State};
 
 impl ScriptHost {
@@ -17,10 +18,10 @@ impl ScriptHost {
     /// [`Error::Limit`] if the host is full. A failed spawn leaves nothing behind but its logs.
     pub fn spawn(&mut self, spawn: Spawn) -> Result<EntityId> {
         self.rt.broken.clear();
-        match self.rt.resolve(spawn.0)? {
-            Resolved::Ours(definition) => self.rt.spawn(definition, None),
+        match kinds::resolve(&mut self.rt, spawn.0)? {
+            Resolved::Ours(definition) => lifecycle::spawn(&mut self.rt, definition, None),
             Resolved::Games(definition) => {
-                Err(self.rt.unknown_kind(&definition.kind.unwrap_or("".into())))
+                Err(kinds::unknown_kind(&self.rt, &definition.kind.unwrap_or("".into())))
             }
         }
     }
@@ -40,7 +41,7 @@ impl ScriptHost {
             let reason = format!("must be a finite number, 0 or more, got {damage}");
             return Err(Error::invalid(format!("damage to entity {id}"), reason));
         }
-        Ok(self.rt.hit(slot, damage, source))
+        Ok(lifecycle::hit(&mut self.rt, slot, damage, source))
     }
 
     /// Kills an entity whatever its health, phase or shield: `on_death` runs and `Died` follows.
@@ -49,7 +50,7 @@ impl ScriptHost {
     ///
     /// [`Error::NoSuchEntity`].
     pub fn kill(&mut self, id: EntityId) -> Result<()> {
-        self.slot(id).map(|_| self.rt.end(id, End::Death(None)))
+        self.slot(id).map(|_| lifecycle::end_entity(&mut self.rt, id, End::Death(None)))
     }
 
     /// Removes an entity without a death: `on_despawn` runs and `Despawned` follows.
@@ -58,7 +59,7 @@ impl ScriptHost {
     ///
     /// [`Error::NoSuchEntity`].
     pub fn despawn(&mut self, id: EntityId) -> Result<()> {
-        self.slot(id).map(|_| self.rt.end(id, End::Despawn))
+        self.slot(id).map(|_| lifecycle::end_entity(&mut self.rt, id, End::Despawn))
     }
 
     /// Whether the entity exists.
@@ -94,7 +95,7 @@ impl ScriptHost {
 
     /// The phase that a boss is in, with its clock.
     pub fn phase(&self, id: EntityId) -> Option<Phase> {
-        self.rt.phase(id)
+        task::current_phase(&self.rt, id)
     }
 
     /// The entity whose health the boss bar shows.
@@ -145,9 +146,9 @@ impl ScriptHost {
     pub fn set_health(&mut self, id: EntityId, health: f32) -> Result<()> {
         let slot = self.slot_to_set(id, "health", &[health])?;
         if self.rt.world.entities.set_health(slot, health) == 0.0 {
-            self.rt.end(id, End::Death(None));
+            lifecycle::end_entity(&mut self.rt, id, End::Death(None));
         }
-        self.rt.note_health_change(id);
+        task::note_health_change(&mut self.rt, id);
         Ok(())
     }
 

@@ -2,6 +2,7 @@
 
 use super::ScriptHost;
 use crate::Lint;
+use crate::tools::lint;
 
 impl ScriptHost {
     /// Finds the mistakes in one Lua file, level, kind, entity definition or manifest, without
@@ -19,12 +20,12 @@ impl ScriptHost {
     /// # Ok::<(), script_host::Error>(())
     /// ```
     pub fn lint_file(&mut self, path: &str) -> Lint {
-        self.rt.lint_file(path)
+        lint::lint_file(&mut self.rt, path)
     }
 
     /// Finds the mistakes that show only in play: values that cannot be saved, and `_sv` fields
     /// that `initialize` did not declare. It costs as much as a save.
     pub fn lint(&mut self) -> Lint {
-        self.rt.lint_live()
+        lint::lint_live(&mut self.rt)
     }
 }

@@ -11,11 +11,11 @@ mod state;
 
 use std::fmt;
 
+pub use builder::HostBuilder;
 use glam::Vec2;
 
-pub use builder::HostBuilder;
-
 use crate::scripting::runtime::Runtime;
+use crate::scripting::{lifecycle, stats};
 use crate::state::replicate::Replicator;
 use crate::world::Clock;
 use crate::{Error, Events, Fault, Frame, FrameId, Player, Result};
@@ -67,7 +67,7 @@ impl ScriptHost {
         if Clock::accepts(dt) {
             #[cfg(feature = "hot-reload")]
             self.reload_changed();
-            self.rt.tick(dt);
+            lifecycle::tick(&mut self.rt, dt);
             self.replicator.note_tick(&mut self.rt, dt);
         } else if dt == 0.0 {
             self.rt.renew_budgets();
@@ -89,7 +89,7 @@ impl ScriptHost {
 
     /// What the host holds, and what each script costs.
     pub fn stats(&self) -> crate::Stats {
-        self.rt.stats()
+        stats::collect(&self.rt)
     }
 
     /// Takes every event since the last drain, oldest first.
@@ -111,7 +111,7 @@ impl ScriptHost {
     /// overlap. An enemy that cannot be spawned gives a fault, and the others go on.
     pub fn start_frame(&mut self, frame: &Frame, offset: impl Into<Vec2>) -> FrameId {
         self.rt.broken.clear();
-        self.rt.start_frame(frame, offset.into())
+        lifecycle::start_frame(&mut self.rt, frame, offset.into())
     }
 
     /// Cancels a frame's remaining spawns and events, and tells whether it had any left. The
@@ -139,7 +139,7 @@ impl ScriptHost {
     /// counting.
     pub fn clear(&mut self) {
         let has_clients = self.replicator.flush(&mut self.rt);
-        self.rt.clear();
+        lifecycle::clear(&mut self.rt);
         if has_clients {
             self.replicator.restart(&mut self.rt);
         }

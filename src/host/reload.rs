@@ -2,6 +2,7 @@
 
 use super::ScriptHost;
 use crate::content::assets::clean_path;
+use crate::state::reload;
 use crate::{Fault, Result};
 
 impl ScriptHost {
@@ -14,7 +15,9 @@ impl ScriptHost {
     /// If the new file cannot be read or does not load. The old code then goes on running, and the
     /// failure is also queued as an [`Event::Fault`](crate::Event::Fault).
     pub fn reload(&mut self, path: &str) -> Result<()> {
-        let result = clean_path(path).map_err(Into::into).and_then(|path| self.rt.reload(&path));
+        let result = clean_path(path)
+            .map_err(Into::into)
+            .and_then(|path| reload::reload(&mut self.rt, &path));
         result.inspect_err(|error| self.rt.world.outbox.fault(Fault::from(error.clone())))
     }
 

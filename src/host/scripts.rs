@@ -5,7 +5,8 @@ use serde_json::Value as JsonValue;
 use super::ScriptHost;
 use crate::scripting::api::answer_with;
 use crate::scripting::bind::{entity_table, json};
-use crate::scripting::component::{Components, Part, WORLD};
+use crate::scripting::component::{Components, HeldInstance, WORLD};
+use crate::scripting::{callback, component, task};
 use crate::types::json::nests_deeper;
 use crate::types::limits::too_deep;
 use crate::vm::Value;
@@ -73,16 +74,17 @@ impl ScriptHost {
     /// suspended; [`Error::Script`] if the function fails, which does not suspend the script.
     pub fn call(&mut self, id: EntityId, name: &str, args: &[JsonValue]) -> Result<Json> {
         args.iter().try_for_each(|arg| self.check_nesting(arg))?;
-        let realm = self.realm_of(id)?;
-        self.rt.enter(realm, |cx| {
-            let Some(callback) = cx.callback(id, name) else {
-                let reason = match cx.rt.actor(id).is_some_and(|actor| actor.is_suspended()) {
-                    true => "a fault has suspended its script".to_owned(),
-                    false => format!("its script has no function `{name}`"),
-                };
+        let vm = self.realm_of(id)?;
+        self.rt.enter(vm, |cx| {
+            let Some(callback) = callback::find(cx, id, name) else {
+                let reason =
+                    match cx.rt.scripted(id).is_some_and(|scripted| scripted.is_suspended()) {
+                        true => "a fault has suspended its script".to_owned(),
+                        false => format!("its script has no function `{name}`"),
+                    };
                 return Err(Error::invalid(format!("entity {id}"), reason));
             };
-            Ok(cx.run_as(Owner::Entity(id), name, |cx| {
+            Ok(callback::run_as(cx, Owner::Entity(id), name, |cx| {
                 let args =
                     args.iter().map(|arg| json::to_lua(cx, arg)).collect::<Result<Vec<_>, _>>()?;
                 let result = cx.eval(callback.function, (callback.entity, &args[..]))?;
@@ -98,10 +100,10 @@ impl ScriptHost {
     /// [`Error::NoSuchEntity`]; [`Error::Invalid`] if the entity has no Lua; [`Error::Script`] if
     /// the field is not plain data.
     pub fn field(&mut self, id: EntityId, name: &str) -> Result<Json> {
-        let realm = self.realm_of(id)?;
-        Ok(self.rt.enter(realm, |cx| {
-            let table = cx.rt.actor(id).map(|actor| cx.load_table(&actor.table));
-            cx.run_as(Owner::Entity(id), "field", |cx| {
+        let vm = self.realm_of(id)?;
+        Ok(self.rt.enter(vm, |cx| {
+            let table = cx.rt.scripted(id).map(|scripted| cx.load_table(&scripted.table));
+            callback::run_as(cx, Owner::Entity(id), "field", |cx| {
                 let value = table.map_or(Value::Nil, |table| entity_table::field(cx, table, name));
                 json::for_game(cx, value, &format!("`entity.{name}`"))
             })
@@ -139,12 +141,12 @@ impl ScriptHost {
         &mut self,
         name: &str,
         missing: Error,
-        find: impl FnOnce(&Components) -> Option<&Part>,
+        find: impl FnOnce(&Components) -> Option<&HeldInstance>,
     ) -> Result<Json> {
-        let Some(world) = self.rt.realms.group(WORLD) else { return Err(missing) };
+        let Some(world) = self.rt.vms.group(WORLD) else { return Err(missing) };
         self.rt.enter(world, |cx| {
             let table = cx.load(&find(&cx.rt.vm.components).ok_or(missing)?.table);
-            Ok(cx.housekeeping(|cx| json::for_game(cx, table, &format!("the `_sv` of {name}")))?)
+            Ok(cx.without_limits(|cx| json::for_game(cx, table, &format!("the `_sv` of {name}")))?)
         })
     }
 
@@ -166,12 +168,12 @@ impl ScriptHost {
     ) -> Result<Json> {
         let session = session.into();
         args.iter().chain([&*session]).try_for_each(|arg| self.check_nesting(arg))?;
-        self.rt.call_function(name, &session, args)
+        component::call_function(&mut self.rt, name, &session, args)
     }
 
     /// Whether a fault has suspended the entity's script.
     pub fn is_suspended(&self, id: EntityId) -> bool {
-        self.rt.actor(id).is_some_and(|actor| actor.is_suspended())
+        self.rt.scripted(id).is_some_and(|scripted| scripted.is_suspended())
     }
 
     /// Lets a suspended script run again. Any other entity is left as it is.
@@ -181,8 +183,8 @@ impl ScriptHost {
     /// [`Error::NoSuchEntity`].
     pub fn resume(&mut self, id: EntityId) -> Result<()> {
         self.slot(id)?;
-        if let Some(actor) = self.rt.actor(id) {
-            self.rt.enter(actor.realm, |cx| cx.revive(id));
+        if let Some(scripted) = self.rt.scripted(id) {
+            self.rt.enter(scripted.vm, |cx| task::revive(cx, id));
         }
         Ok(())
     }
@@ -190,7 +192,7 @@ impl ScriptHost {
     pub(super) fn realm_of(&self, id: EntityId) -> Result<VmId> {
         self.slot(id)?;
         let no_lua = || Error::invalid(format!("entity {id}"), "it has no script or components");
-        self.rt.actor(id).map(|actor| actor.realm).ok_or_else(no_lua)
+        self.rt.scripted(id).map(|scripted| scripted.vm).ok_or_else(no_lua)
     }
 
     pub(super) fn check_nesting(&self, data: &JsonValue) -> Result<()> {

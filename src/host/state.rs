@@ -1,6 +1,7 @@
 //! Saving, loading and replicating.
 
 use super::ScriptHost;
+use crate::state::save;
 use crate::{Delta, Result, Save, Snapshot};
 
 impl ScriptHost {
@@ -12,7 +13,7 @@ impl ScriptHost {
     /// saved, such as a closure made while running. See also
     /// [`HostBuilder::lenient_saves`](crate::HostBuilder::lenient_saves).
     pub fn save(&mut self) -> Result<Save> {
-        self.rt.save()
+        save::save(&mut self.rt)
     }
 
     /// Replaces everything with a save. The event queue then starts with
@@ -25,7 +26,7 @@ impl ScriptHost {
     /// If the save is malformed, a script is missing or lacks something that the save names, or a
     /// hook fails. The host and its queue are then exactly as they were.
     pub fn load(&mut self, save: &Save) -> Result<()> {
-        let loaded = self.rt.load(save)?;
+        let loaded = save::load(&self.rt, save)?;
         let has_clients = self.replicator.flush(&mut self.rt);
         self.rt = loaded;
         if has_clients {
@@ -41,7 +42,7 @@ impl ScriptHost {
     ///
     /// [`Error::Script`](crate::Error::Script) if a script has built data too costly to walk.
     pub fn checksum(&mut self) -> Result<u64> {
-        self.rt.checksum()
+        save::checksum(&mut self.rt)
     }
 
     /// The whole public state, for a [`Replica`](crate::Replica) that joins. It disturbs no other:

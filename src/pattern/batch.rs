@@ -1,6 +1,7 @@
 //! Many patterns, stepped together.
 
-use std::{array, fmt, num::NonZeroU32};
+use std::num::NonZeroU32;
+use std::{array, fmt};
 
 use glam::Vec2;
 

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use crate::Name;
-use crate::scripting::runtime::Cx;
-use crate::scripting::runtime::Runtime;
+use crate::scripting::component;
+use crate::scripting::runtime::{Cx, Runtime};
 use crate::world::Owner;
 
 /// What a host holds, and what each script costs.
@@ -67,65 +67,59 @@ fn entry(profile: &mut Profile, name: Name) -> &mut ScriptStats {
     profile.entry(name).or_insert(blank)
 }
 
-impl Runtime {
-    pub fn stats(&self) -> Stats {
-        let mut profile = self.profile.clone();
-        for (_, vm) in self.vm_states() {
-            for (_, actor) in &vm.entities {
-                let stats = entry(&mut profile, self.name_of(Owner::Entity(actor.id)));
-                stats.entities += 1;
-                stats.memory += vm.memory / vm.entities.len();
-            }
+pub(crate) fn collect(rt: &Runtime) -> Stats {
+    let mut profile = rt.profile.clone();
+    for (_, vm) in rt.vm_states() {
+        for (_, scripted) in &vm.entities {
+            let stats = entry(&mut profile, name_of(rt, Owner::Entity(scripted.id)));
+            stats.entities += 1;
+            stats.memory += vm.memory / vm.entities.len();
         }
-        let mut scripts: Vec<ScriptStats> = profile.into_values().collect();
-        scripts.sort_by_key(|stats| std::cmp::Reverse((stats.time, stats.memory)));
-        let (entities, vms, memory) =
-            (self.world.entities.announced_len(), self.realms.len(), self.realms.memory());
-        Stats { entities, vms, memory, scripts }
     }
-
-    fn name_of(&self, owner: Owner) -> Name {
-        let name = match owner {
-            Owner::Entity(id) => {
-                let script =
-                    self.actor(id).and_then(|actor| self.vm_of(id)?.files.get(actor.script?));
-                script
-                    .map(|file| &file.path)
-                    .or_else(|| Some(&self.world.entities.get(id)?.info().kind))
-            }
-            Owner::Service(_) => {
-                self.vm.components.services.keys().find(|name| self.owner_named(name) == owner)
-            }
-            Owner::File(_) => {
-                self.vm.files.iter().find(|file| file.owner == owner).map(|file| &file.path)
-            }
-            Owner::Host => None,
-        };
-        name.cloned().unwrap_or_else(|| "(other)".into())
-    }
+    let mut scripts: Vec<ScriptStats> = profile.into_values().collect();
+    scripts.sort_by_key(|stats| std::cmp::Reverse((stats.time, stats.memory)));
+    let (entities, vms, memory) =
+        (rt.world.entities.announced_len(), rt.vms.len(), rt.vms.memory());
+    Stats { entities, vms, memory, scripts }
 }
 
-impl Cx<'_> {
-    /// Starts to measure an outermost call, if the host is profiling.
-    #[inline]
-    pub fn start_stopwatch(&self, owner: Owner) -> Option<Stopwatch> {
-        (self.rt.config.limits.profile && self.is_outermost()).then(|| Stopwatch {
-            owner,
-            name: self.rt.name_of(owner),
-            instructions: self.instructions_spent(),
-            started: Instant::now(),
-        })
-    }
+fn name_of(rt: &Runtime, owner: Owner) -> Name {
+    let name = match owner {
+        Owner::Entity(id) => {
+            let script =
+                rt.scripted(id).and_then(|scripted| rt.vm_of(id)?.files.get(scripted.script?));
+            script.map(|file| &file.path).or_else(|| Some(&rt.world.entities.get(id)?.info().kind))
+        }
+        Owner::Service(_) => {
+            rt.vm.components.services.keys().find(|name| component::owner_named(rt, name) == owner)
+        }
+        Owner::File(_) => {
+            rt.vm.files.iter().find(|file| file.owner == owner).map(|file| &file.path)
+        }
+        Owner::Host => None,
+    };
+    name.cloned().unwrap_or_else(|| "(other)".into())
+}
 
-    #[cold]
-    pub fn stop_stopwatch(&mut self, stopwatch: Stopwatch) {
-        let (time, spent) = (stopwatch.started.elapsed(), self.instructions_spent());
-        // An entity gets its script in the course of its first call.
-        let is_there = stopwatch.owner.entity().is_some_and(|id| self.rt.actor(id).is_some());
-        let name = if is_there { self.rt.name_of(stopwatch.owner) } else { stopwatch.name };
-        let stats = entry(&mut self.rt.profile, name);
-        stats.calls += 1;
-        stats.instructions += spent.saturating_sub(stopwatch.instructions);
-        stats.time += time;
-    }
+/// Starts to measure an outermost call, if the host is profiling.
+#[inline]
+pub(crate) fn start_stopwatch(cx: &Cx<'_>, owner: Owner) -> Option<Stopwatch> {
+    (cx.rt.config.limits.profile && cx.is_outermost()).then(|| Stopwatch {
+        owner,
+        name: name_of(cx.rt, owner),
+        instructions: cx.instructions_spent(),
+        started: Instant::now(),
+    })
+}
+
+#[cold]
+pub(crate) fn stop_stopwatch(cx: &mut Cx<'_>, stopwatch: Stopwatch) {
+    let (time, spent) = (stopwatch.started.elapsed(), cx.instructions_spent());
+    // An entity gets its script in the course of its first call.
+    let is_there = stopwatch.owner.entity().is_some_and(|id| cx.rt.scripted(id).is_some());
+    let name = if is_there { name_of(cx.rt, stopwatch.owner) } else { stopwatch.name };
+    let stats = entry(&mut cx.rt.profile, name);
+    stats.calls += 1;
+    stats.instructions += spent.saturating_sub(stopwatch.instructions);
+    stats.time += time;
 }

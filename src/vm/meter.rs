@@ -18,9 +18,9 @@ const BYTES_PER_INSTRUCTION: usize = 1024;
 /// A call and all that it sets off for other owners get this many budgets between them.
 const BUDGETS_PER_CHAIN: u64 = 10;
 /// What a call still gets once the tick's budget is spent, so that modest scripts outlive a hog.
-const RATION: u64 = 2_000;
+const MIN_CALL_BUDGET: u64 = 2_000;
 /// The memory that a VM may use however full the host is, for the same reason.
-const MEMORY_RATION: usize = 128 << 10;
+const MIN_MEMORY: usize = 128 << 10;
 /// Full collections that one call may force before it counts as out of memory.
 const COLLECTIONS_PER_CALL: u32 = 4;
 /// A collection is futile if it leaves less than one part in this many of the limit free.
@@ -33,22 +33,22 @@ const TICKS_FULL: u64 = 60;
 
 /// What the host as a whole has left when a VM is entered.
 #[derive(Clone, Copy)]
-pub(crate) struct Allowance {
+pub(crate) struct HostBudget {
     pub tick: u64,
-    pub effort: Effort,
+    pub tick_usage: TickUsage,
     pub memory_free: usize,
 }
 
 /// What scripts have used in this tick so far, in every VM.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Effort {
+pub(crate) struct TickUsage {
     pub instructions: u64,
     /// Only the time between firings of the hook, so short calls count for nothing.
     pub time: Duration,
 }
 
 /// The kind and text of the fault that ends a call.
-pub(super) type Verdict = (FaultKind, String);
+pub(super) type KillReason = (FaultKind, String);
 
 pub(super) struct Meter {
     pub is_profiling: bool,
@@ -67,7 +67,7 @@ pub(super) struct Meter {
     deadline: Cell<u64>,
     /// The same for the outermost owner and everyone that it has called.
     chain_deadline: Cell<u64>,
-    rationed: Cell<bool>,
+    is_tick_spent: Cell<bool>,
     /// When the outermost call last read the clock. Short calls never do.
     clock_read: Cell<Option<Instant>>,
     /// Like `spent` and `deadline`, for wall time.
@@ -88,7 +88,7 @@ pub(super) struct Meter {
     /// Something must be looked at before Lua goes on.
     pub alert: Cell<bool>,
     pub killed: Cell<bool>,
-    pub cause_of_death: Cell<Option<Box<Fault>>>,
+    pub kill_fault: Cell<Option<Box<Fault>>>,
 }
 
 /// What to do about an allocation.
@@ -120,7 +120,7 @@ impl Meter {
             spent: Cell::new(0),
             deadline: Cell::new(u64::MAX),
             chain_deadline: Cell::new(u64::MAX),
-            rationed: Cell::new(false),
+            is_tick_spent: Cell::new(false),
             clock_read: Cell::new(None),
             time_spent: Cell::default(),
             time_deadline: Cell::new(Duration::MAX),
@@ -135,7 +135,7 @@ impl Meter {
             full_until: Cell::new(0),
             alert: Cell::new(false),
             killed: Cell::new(false),
-            cause_of_death: Cell::new(None),
+            kill_fault: Cell::new(None),
         }
     }
 
@@ -145,12 +145,12 @@ impl Meter {
     }
 
     #[inline]
-    pub fn admit(&self, allowance: Allowance) {
-        self.spent.set(allowance.effort.instructions);
-        self.time_spent.set(allowance.effort.time);
-        let available = self.used.get().saturating_add(allowance.memory_free);
-        self.limit.set(self.own_memory.min(available.max(MEMORY_RATION)));
-        if self.tick.replace(allowance.tick) != allowance.tick {
+    pub fn admit(&self, budget: HostBudget) {
+        self.spent.set(budget.tick_usage.instructions);
+        self.time_spent.set(budget.tick_usage.time);
+        let available = self.used.get().saturating_add(budget.memory_free);
+        self.limit.set(self.own_memory.min(available.max(MIN_MEMORY)));
+        if self.tick.replace(budget.tick) != budget.tick {
             self.futile_collections.set(0);
         }
     }
@@ -163,12 +163,12 @@ impl Meter {
             return;
         }
         let (spent, time) = (self.spent.get(), self.time_spent.get());
-        let rationed = spent >= self.tick_budget || time >= self.tick_time;
-        let (own, chain) = match rationed {
+        let is_tick_spent = spent >= self.tick_budget || time >= self.tick_time;
+        let (own, chain) = match is_tick_spent {
             false => (self.budget, self.budget.saturating_mul(BUDGETS_PER_CHAIN)),
-            true => self.ration(),
+            true => self.reduced_budgets(),
         };
-        self.rationed.set(rationed);
+        self.is_tick_spent.set(is_tick_spent);
         self.deadline.set(spent.saturating_add(own));
         self.chain_deadline.set(spent.saturating_add(chain));
         self.clock_read.set(None);
@@ -180,17 +180,17 @@ impl Meter {
 
     /// The instructions for a call and for its chain, once the tick's budget is spent.
     #[cold]
-    fn ration(&self) -> (u64, u64) {
+    fn reduced_budgets(&self) -> (u64, u64) {
         match self.spent.get() / 2 < self.tick_budget && self.time_spent.get() / 2 < self.tick_time
         {
-            true => (self.budget.min(RATION), RATION),
+            true => (self.budget.min(MIN_CALL_BUDGET), MIN_CALL_BUDGET),
             false => (0, 0),
         }
     }
 
     #[inline]
-    pub fn effort(&self) -> Effort {
-        Effort { instructions: self.spent.get(), time: self.time_spent.get() }
+    pub fn tick_usage(&self) -> TickUsage {
+        TickUsage { instructions: self.spent.get(), time: self.time_spent.get() }
     }
 
     /// Closes them, so that the host's own work between calls is never over budget.
@@ -199,30 +199,30 @@ impl Meter {
         self.deadline.set(u64::MAX);
     }
 
-    /// Lifts the limits for the host's own work, and gives what [`Self::lower`] restores. That work
+    /// Lifts the limits for the host's own work, and gives what [`Self::restore_limits`] restores. That work
     /// still has a bound, in proportion to the VM's size, since a script chooses its shape.
-    pub fn lift(&self) -> (u64, usize) {
+    pub fn suspend_limits(&self) -> (u64, usize) {
         let bound = self.tick_budget.saturating_add(self.used.get() as u64);
         self.deadline.set(self.spent.get().saturating_add(bound));
         self.chain_deadline.set(u64::MAX);
         self.clock_read.set(Some(Instant::now()));
         self.time_deadline.set(Duration::MAX);
-        self.rationed.set(true);
+        self.is_tick_spent.set(true);
         (self.spent.get(), self.limit.replace(usize::MAX))
     }
 
-    pub fn lower(&self, (spent, limit): (u64, usize)) {
+    pub fn restore_limits(&self, (spent, limit): (u64, usize)) {
         self.spent.set(spent);
         self.limit.set(limit);
     }
 
-    pub fn lend(&self) -> SetAside {
+    pub fn push_budget(&self) -> SetAside {
         let left = SetAside(self.deadline.get().saturating_sub(self.spent.get()));
         self.allow(self.budget);
         left
     }
 
-    pub fn take_back(&self, left: SetAside) {
+    pub fn pop_budget(&self, left: SetAside) {
         self.allow(left.0);
     }
 
@@ -251,10 +251,10 @@ impl Meter {
         self.spent.set(self.spent.get().min(self.deadline.get().saturating_add(1)));
     }
 
-    pub fn budget_verdict(&self) -> Verdict {
-        let message = if self.rationed.get() && self.time_spent.get() >= self.tick_time {
-            return self.time_verdict();
-        } else if self.rationed.get() {
+    pub fn budget_reason(&self) -> KillReason {
+        let message = if self.is_tick_spent.get() && self.time_spent.get() >= self.tick_time {
+            return self.time_reason();
+        } else if self.is_tick_spent.get() {
             let what = "instructions in one tick for the whole host";
             exceeded(self.tick_budget, what, "max_tick_instructions")
         } else if self.spent.get() > self.chain_deadline.get() {
@@ -266,22 +266,22 @@ impl Meter {
         (FaultKind::Budget, message)
     }
 
-    pub fn check_time(&self) -> Option<Verdict> {
+    pub fn check_time(&self) -> Option<KillReason> {
         let now = Instant::now();
         let since = self.clock_read.replace(Some(now)).unwrap_or_else(|| {
-            let patience = self.callback_time / if self.rationed.get() { 100 } else { 1 };
+            let patience = self.callback_time / if self.is_tick_spent.get() { 100 } else { 1 };
             self.time_deadline.set(self.time_spent.get().saturating_add(patience));
             now
         });
         self.time_spent.update(|time| time + (now - since));
         (self.time_spent.get() > self.time_deadline.get()).then(|| {
             self.timed_out.set(true);
-            self.time_verdict()
+            self.time_reason()
         })
     }
 
-    fn time_verdict(&self) -> Verdict {
-        let (limit, what) = match self.rationed.get() {
+    fn time_reason(&self) -> KillReason {
+        let (limit, what) = match self.is_tick_spent.get() {
             true => (self.tick_time, "in one tick for the whole host"),
             false => (self.callback_time, "in one call"),
         };
@@ -325,7 +325,7 @@ impl Meter {
     }
 
     /// Settles an overdraft, with `collect` if that can help.
-    pub fn check_memory(&self, collect: impl FnOnce()) -> Option<Verdict> {
+    pub fn check_memory(&self, collect: impl FnOnce()) -> Option<KillReason> {
         let is_over = || self.used.get() > self.limit.get();
         if !self.overdrawn.replace(false) || !is_over() {
             return None;
@@ -341,10 +341,10 @@ impl Meter {
             let is_full = self.futile_collections.get() == FUTILE_COLLECTIONS;
             self.full_until.set(if is_full { self.tick.get() + TICKS_FULL } else { 0 });
         }
-        is_over().then(|| self.memory_verdict())
+        is_over().then(|| self.memory_reason())
     }
 
-    pub fn memory_verdict(&self) -> Verdict {
+    pub fn memory_reason(&self) -> KillReason {
         let message = if self.limit.get() < self.own_memory {
             let what = "bytes of Lua memory for the whole host";
             exceeded(self.total_memory, what, "max_total_memory")
@@ -358,7 +358,7 @@ impl Meter {
     pub fn revive(&self) {
         self.killed.set(false);
         self.timed_out.set(false);
-        self.cause_of_death.set(None);
+        self.kill_fault.set(None);
         self.overdrawn.set(false);
         self.alert.set(false);
     }

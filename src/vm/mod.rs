@@ -8,12 +8,14 @@ mod raise;
 mod raw;
 mod value;
 
-pub(crate) use meter::{Allowance, Effort};
+pub(crate) use meter::{HostBudget, TickUsage};
 pub(crate) use raise::{Outcome, Raise, fail};
 pub(crate) use raw::{
     Chunk, Class, Cx, Native, NativeFn, Resumed, Returned, Stack, ThreadStatus, Variable, Vm,
 };
-pub(crate) use value::{Function, Handle, Key, Operand, Push, Run, Table, Thread, Value, Values};
+pub(crate) use value::{
+    Function, Key, Operand, Push, RegistryRef, SlotRange, Table, Thread, Value, Values,
+};
 
 /// The state that native functions work on. The VM only carries it from one frame to the next.
 pub(crate) trait Context: 'static {

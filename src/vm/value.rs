@@ -35,7 +35,7 @@ pub(crate) struct Thread(pub(super) Slot);
 
 /// Neighbouring slots: a call's arguments or its results.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Run {
+pub(crate) struct SlotRange {
     pub(super) first: c_int,
     pub(super) len: c_int,
 }
@@ -43,14 +43,14 @@ pub(crate) struct Run {
 /// Keeps a value alive in its VM until it is released. It is not `Copy`, so that it is released once.
 /// Clone it only together with the VM's whole state.
 #[derive(Clone, Debug)]
-pub(crate) struct Handle(pub(super) c_int);
+pub(crate) struct RegistryRef(pub(super) c_int);
 
 /// A table key that no script can make. Its identity is its address, so it must be a `static`.
 pub(crate) struct Key(
     #[expect(dead_code, reason = "it gives each key an address of its own")] pub &'static str,
 );
 
-impl Handle {
+impl RegistryRef {
     /// Moves the reference out, and leaves one to nil.
     pub fn take(&mut self) -> Self {
         std::mem::replace(self, Self(mlua::ffi::LUA_REFNIL))
@@ -127,7 +127,7 @@ impl From<Function> for Value {
     }
 }
 
-impl Run {
+impl SlotRange {
     pub fn len(self) -> usize {
         self.len as usize
     }
@@ -148,7 +148,7 @@ pub(crate) enum Operand<'a> {
     Float(f64),
     Bytes(&'a [u8]),
     Slot(Slot),
-    Handle(c_int),
+    RegistryRef(c_int),
     Key(&'static Key),
     Native(Native),
 }
@@ -184,7 +184,7 @@ push! {
     Table: table => Operand::Slot(table.0);
     Function: function => Operand::Slot(function.0);
     Thread: thread => Operand::Slot(thread.0);
-    &Handle: handle => Operand::Handle(handle.0);
+    &RegistryRef: handle => Operand::RegistryRef(handle.0);
     &'static Key: key => Operand::Key(key);
     Operand<'_>: operand => *operand;
     Native: native => Operand::Native(*native);
@@ -212,7 +212,7 @@ pub(crate) trait Visitor {
     fn visit(&mut self, operand: Operand<'_>);
 }
 
-/// Arguments or results: nothing, one value, a [`Run`], a slice, or a tuple of those.
+/// Arguments or results: nothing, one value, a [`SlotRange`], a slice, or a tuple of those.
 pub(crate) trait Values {
     fn count(&self) -> usize;
     fn each(&self, visitor: &mut impl Visitor);
@@ -230,7 +230,7 @@ impl<T: Push> Values for T {
     }
 }
 
-impl Values for Run {
+impl Values for SlotRange {
     fn count(&self) -> usize {
         self.len()
     }

@@ -3,8 +3,8 @@
 use glam::{DVec2, Vec2};
 
 use super::World;
-
-use crate::{Action, EntityId, Event, Fire, Json, Player, types::player};
+use crate::types::player;
+use crate::{Action, EntityId, Event, Fire, Json, Player};
 
 /// Bullets that leave one point at evenly spaced angles, in degrees.
 pub(crate) struct Fan {
@@ -78,7 +78,7 @@ impl World {
     /// Fires every shot that is due. Gives false if a full event queue cost any.
     pub fn fire_guns(&mut self, max_events: usize) -> bool {
         let mut all_fired = true;
-        while let Some((was_due, entity, fire)) = self.guns.pop_due(self.clock.horizon()) {
+        while let Some((was_due, entity, fire)) = self.guns.pop_due(self.clock.due_by()) {
             let Some(slot) = self.entities.slot(entity) else { continue };
             let (position, count) = (self.entities.state(slot).position, fire.count as usize);
             let mut due = (was_due + f64::from(fire.every)).max(was_due.next_up());

@@ -36,12 +36,12 @@ impl Clock {
     /// The latest time that counts as reached. A step such as 1/144 is rounded, so its multiples
     /// can fall just short of the round times that people write.
     #[inline]
-    pub fn horizon(&self) -> f64 {
+    pub fn due_by(&self) -> f64 {
         self.now + f64::from(self.dt) * 1e-3
     }
 
     /// A time that this tick does not reach, and the next does.
     pub fn next_tick(&self) -> f64 {
-        self.horizon().next_up()
+        self.due_by().next_up()
     }
 }

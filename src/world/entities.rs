@@ -40,7 +40,7 @@ pub(crate) struct Record {
     max_health: f32,
     info: Box<Info>,
     /// Its VM and its slot there, if it has any Lua.
-    pub actor: Option<(VmId, u32)>,
+    pub place: Option<(VmId, u32)>,
     /// The level frame that spawned it.
     pub frame: Option<FrameId>,
     /// The size of the params that a script gave it.
@@ -116,7 +116,7 @@ impl Entities {
             health: state.health,
             max_health: state.max_health,
             info,
-            actor: None,
+            place: None,
             frame: None,
             weight: 0,
         });

@@ -13,22 +13,19 @@ mod tracking;
 
 use std::collections::VecDeque;
 
-use glam::Vec2;
-
 pub(crate) use bullets::Fan;
 pub(crate) use clock::Clock;
 pub(crate) use entities::{Entities, Life, VmId};
+use glam::Vec2;
 pub(crate) use mail::{Mail, Message};
 pub use outbox::Events;
 pub(crate) use outbox::Outbox;
-pub(crate) use owners::{Account, Accounts, Owner, derive_seed};
+pub(crate) use owners::{Owner, OwnerState, Owners, derive_seed};
 pub(crate) use schedule::{Progress as FrameProgress, Schedule};
-pub(crate) use time_queue::{Moment, TimeQueue};
-
+pub(crate) use time_queue::{TimeKey, TimeQueue};
 pub(crate) use tracking::Changed;
 
 use crate::content::level::Definition;
-
 use crate::{Action, EntityId, Event, Fire, Json, Player};
 
 #[derive(Clone)]
@@ -40,7 +37,7 @@ pub(crate) struct World {
     pub players: Vec<Player>,
     pub bounds: Option<[Vec2; 2]>,
     pub outbox: Outbox,
-    pub accounts: Accounts,
+    pub owners: Owners,
     pub schedule: Schedule,
     /// The next shot of each enemy that fires without Lua.
     pub guns: TimeQueue<EntityId, Fire>,
@@ -56,7 +53,7 @@ pub(crate) struct World {
 /// A change that a script asked for, which waits for the end of the tick.
 #[derive(Clone)]
 pub(crate) enum Request {
-    Spawn(Box<Seedling>),
+    Spawn(Box<PendingSpawn>),
     Despawn(EntityId),
     /// Dropped if the entity has health again by then.
     Die(EntityId),
@@ -66,7 +63,7 @@ pub(crate) enum Request {
 
 /// An entity that has its id and its state, but has not been announced and has run no code.
 #[derive(Clone)]
-pub(crate) struct Seedling {
+pub(crate) struct PendingSpawn {
     pub id: EntityId,
     pub definition: Definition,
     pub seed: u64,
@@ -83,7 +80,7 @@ impl World {
             players: Vec::new(),
             bounds: None,
             outbox: Outbox::default(),
-            accounts: Accounts::new(seed),
+            owners: Owners::new(seed),
             schedule: Schedule::default(),
             guns: TimeQueue::default(),
             requests: VecDeque::new(),
@@ -103,7 +100,7 @@ impl World {
     /// The entity whose code is running, unless its last event has gone out already.
     #[inline]
     pub fn emitter(&self) -> Option<EntityId> {
-        self.accounts.current.entity().filter(|&id| self.entities.slot(id).is_some())
+        self.owners.current.entity().filter(|&id| self.entities.slot(id).is_some())
     }
 
     /// Sends out an action from the current owner.

@@ -31,29 +31,29 @@ impl Owner {
 }
 
 #[derive(Clone)]
-pub(crate) struct Account {
+pub(crate) struct OwnerState {
     pub seed: u64,
     pub random: Pcg32,
     /// How many children of each sort it has had.
     pub births: BTreeMap<u64, u64>,
-    pub usage: Usage,
+    pub usage: OutputUsage,
 }
 
 /// What an owner has sent out in one tick.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Usage {
+pub(crate) struct OutputUsage {
     tick: u64,
     pub outputs: usize,
     pub payload: usize,
 }
 
 #[derive(Clone)]
-pub(crate) struct Accounts {
+pub(crate) struct Owners {
     pub current: Owner,
-    host: Account,
-    others: FxHashMap<Owner, Account>,
+    host: OwnerState,
+    others: FxHashMap<Owner, OwnerState>,
     /// Stands in for an owner whose code is still running after it has gone.
-    departed: Account,
+    departed: OwnerState,
 }
 
 /// A seed for the thing called `label` within `seed`. Saves rely on this never changing.
@@ -67,18 +67,18 @@ pub(crate) fn derive_seed(seed: u64, label: &[u8]) -> u64 {
     label.iter().fold(mix(seed), |bits, &byte| mix(bits ^ u64::from(byte)))
 }
 
-impl Account {
+impl OwnerState {
     fn new(seed: u64) -> Self {
         Self {
             seed,
             random: Pcg32::seed_from_u64(seed),
             births: BTreeMap::new(),
-            usage: Usage::default(),
+            usage: OutputUsage::default(),
         }
     }
 
     /// The seed of the next child of this sort. Children of other sorts do not affect it.
-    pub fn next_child(&mut self, sort: u64) -> u64 {
+    pub fn next_child_seed(&mut self, sort: u64) -> u64 {
         let ordinal = self.births.entry(sort).or_default();
         *ordinal = ordinal.wrapping_add(1);
         derive_seed(self.seed ^ sort, &ordinal.to_le_bytes())
@@ -93,21 +93,21 @@ impl Account {
     }
 
     #[inline]
-    pub fn usage(&mut self, tick: u64) -> &mut Usage {
+    pub fn usage(&mut self, tick: u64) -> &mut OutputUsage {
         if self.usage.tick != tick {
-            self.usage = Usage { tick, ..Usage::default() };
+            self.usage = OutputUsage { tick, ..OutputUsage::default() };
         }
         &mut self.usage
     }
 }
 
-impl Accounts {
+impl Owners {
     pub fn new(seed: u64) -> Self {
         Self {
             current: Owner::Host,
-            host: Account::new(seed),
+            host: OwnerState::new(seed),
             others: FxHashMap::default(),
-            departed: Account::new(seed),
+            departed: OwnerState::new(seed),
         }
     }
 
@@ -116,34 +116,34 @@ impl Accounts {
     }
 
     pub fn open(&mut self, owner: Owner, seed: u64) {
-        self.others.insert(owner, Account::new(seed));
+        self.others.insert(owner, OwnerState::new(seed));
     }
 
     /// Every account, the host's first.
-    pub fn sorted(&self) -> Vec<(Owner, Account)> {
-        let others = self.others.iter().map(|(&owner, account)| (owner, account.clone()));
+    pub fn sorted(&self) -> Vec<(Owner, OwnerState)> {
+        let others = self.others.iter().map(|(&owner, state)| (owner, state.clone()));
         let mut all: Vec<_> = others.chain([(Owner::Host, self.host.clone())]).collect();
         all.sort_by_key(|&(owner, _)| owner);
         all
     }
 
-    pub fn restore(&mut self, saved: &[(Owner, Account)]) {
-        for (owner, account) in saved {
+    pub fn restore(&mut self, saved: &[(Owner, OwnerState)]) {
+        for (owner, state) in saved {
             match owner {
-                Owner::Host => self.host = account.clone(),
-                _ => drop(self.others.insert(*owner, account.clone())),
+                Owner::Host => self.host = state.clone(),
+                _ => drop(self.others.insert(*owner, state.clone())),
             }
         }
     }
 
-    pub fn restore_random_streams(&mut self, saved: &[(Owner, Account)]) {
+    pub fn restore_random_streams(&mut self, saved: &[(Owner, OwnerState)]) {
         for (owner, saved) in saved {
-            let account = if *owner == Owner::Host {
+            let state = if *owner == Owner::Host {
                 Some(&mut self.host)
             } else {
                 self.others.get_mut(owner)
             };
-            account.into_iter().for_each(|account| account.random = saved.random.clone());
+            state.into_iter().for_each(|state| state.random = saved.random.clone());
         }
     }
 
@@ -152,13 +152,13 @@ impl Accounts {
     }
 
     pub fn close(&mut self, owner: Owner) {
-        if let Some(account) = self.others.remove(&owner) {
-            self.departed = account;
+        if let Some(state) = self.others.remove(&owner) {
+            self.departed = state;
         }
     }
 
     #[inline]
-    pub fn current_mut(&mut self) -> &mut Account {
+    pub fn current_mut(&mut self) -> &mut OwnerState {
         match self.current {
             Owner::Host => &mut self.host,
             owner => self.others.get_mut(&owner).unwrap_or(&mut self.departed),

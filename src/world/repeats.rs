@@ -32,7 +32,7 @@ impl Repeats {
         if *count <= MAX_QUEUED {
             return Some(fault);
         }
-        self.surplus.extend((*count == MAX_QUEUED + 1).then(|| *fault));
+        self.surplus.extend((*count == MAX_QUEUED + 1).then_some(*fault));
         None
     }
 

@@ -56,8 +56,8 @@ impl Schedule {
         self.frames.clear();
     }
 
-    pub fn pop_due(&mut self, horizon: f64) -> Option<(FrameId, Definition)> {
-        let (_, _, (frame, definition)) = self.spawns.pop_due(horizon)?;
+    pub fn pop_due(&mut self, due_by: f64) -> Option<(FrameId, Definition)> {
+        let (_, _, (frame, definition)) = self.spawns.pop_due(due_by)?;
         self.update(frame, |progress| progress.waiting = progress.waiting.saturating_sub(1));
         Some((frame, *definition))
     }

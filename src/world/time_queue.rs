@@ -5,9 +5,9 @@ use std::collections::BinaryHeap;
 
 /// A time in seconds, as bits that sort as the time does.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Moment(pub u64);
+pub(crate) struct TimeKey(pub u64);
 
-impl Moment {
+impl TimeKey {
     pub fn at(seconds: f64) -> Self {
         Self(if seconds > 0.0 { seconds.to_bits() } else { 0 })
     }
@@ -22,11 +22,11 @@ impl Moment {
 pub(crate) struct TimeQueue<K, V = ()>(BinaryHeap<Entry<K, V>>);
 
 #[derive(Clone)]
-struct Entry<K, V>((Moment, K), V);
+struct Entry<K, V>((TimeKey, K), V);
 
 impl<K: Ord + Copy, V> TimeQueue<K, V> {
     pub fn push(&mut self, time: f64, key: K, value: V) {
-        self.0.push(Entry((Moment::at(time), key), value));
+        self.0.push(Entry((TimeKey::at(time), key), value));
     }
 
     /// The earliest time; infinity if the queue is empty.
@@ -60,7 +60,7 @@ impl<K: Ord + Copy, V> TimeQueue<K, V> {
     }
 
     /// Every entry, earliest first.
-    pub fn sorted(&self) -> Vec<((Moment, K), &V)> {
+    pub fn sorted(&self) -> Vec<((TimeKey, K), &V)> {
         let mut entries: Vec<_> = self.0.iter().map(|Entry(when, value)| (*when, value)).collect();
         entries.sort_unstable_by_key(|&(when, _)| when);
         entries
@@ -73,8 +73,8 @@ impl<K: Ord, V> Default for TimeQueue<K, V> {
     }
 }
 
-impl<K: Ord, V> FromIterator<((Moment, K), V)> for TimeQueue<K, V> {
-    fn from_iter<I: IntoIterator<Item = ((Moment, K), V)>>(entries: I) -> Self {
+impl<K: Ord, V> FromIterator<((TimeKey, K), V)> for TimeQueue<K, V> {
+    fn from_iter<I: IntoIterator<Item = ((TimeKey, K), V)>>(entries: I) -> Self {
         Self(entries.into_iter().map(|(when, value)| Entry(when, value)).collect())
     }
 }

@@ -8,8 +8,9 @@ use serde_json::{Map, Value};
 
 use super::document::key_path;
 use super::parse::quote;
-use super::{Source, Step};
-use crate::{FileError, types::suggest};
+use super::{KeyStep, Source};
+use crate::FileError;
+use crate::types::suggest;
 
 type Read<T> = Result<T, FileError>;
 
@@ -176,7 +177,7 @@ impl<'a> Cursor<'a> {
 }
 
 /// Extends `path` to lead from `at` to the very value `target`, if it is inside.
-fn find<'a>(at: &'a Value, target: &Value, path: &mut Vec<Step<'a>>) -> bool {
+fn find<'a>(at: &'a Value, target: &Value, path: &mut Vec<KeyStep<'a>>) -> bool {
     let mut descend = |step, child| {
         path.push(step);
         let found = find(child, target, path);
@@ -188,9 +189,11 @@ fn find<'a>(at: &'a Value, target: &Value, path: &mut Vec<Step<'a>>) -> bool {
     match at {
         _ if std::ptr::eq(at, target) => true,
         Value::Array(items) => {
-            items.iter().enumerate().any(|(index, item)| descend(Step::Index(index), item))
+            items.iter().enumerate().any(|(index, item)| descend(KeyStep::Index(index), item))
         }
-        Value::Object(fields) => fields.iter().any(|(key, value)| descend(Step::Key(key), value)),
+        Value::Object(fields) => {
+            fields.iter().any(|(key, value)| descend(KeyStep::Key(key), value))
+        }
         _ => false,
     }
 }

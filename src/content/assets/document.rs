@@ -45,21 +45,21 @@ impl Document {
 
 /// One step of a key path.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Step<'a> {
+pub(crate) enum KeyStep<'a> {
     Key(&'a str),
     Index(usize),
 }
 
 /// A path as people write it (`enemies[3].position.x`), or `None` for the top level.
-pub(super) fn key_path<'a>(steps: impl IntoIterator<Item = Step<'a>>) -> Option<String> {
+pub(super) fn key_path<'a>(steps: impl IntoIterator<Item = KeyStep<'a>>) -> Option<String> {
     let mut path = String::new();
     for step in steps {
         // Writing to a string cannot fail.
         let _ = match step {
-            Step::Index(index) => write!(path, "[{index}]"),
-            Step::Key(key) if !is_plain(key) => write!(path, "[{}]", parse::quote(key)),
-            Step::Key(key) if path.is_empty() => write!(path, "{key}"),
-            Step::Key(key) => write!(path, ".{key}"),
+            KeyStep::Index(index) => write!(path, "[{index}]"),
+            KeyStep::Key(key) if !is_plain(key) => write!(path, "[{}]", parse::quote(key)),
+            KeyStep::Key(key) if path.is_empty() => write!(path, "{key}"),
+            KeyStep::Key(key) => write!(path, ".{key}"),
         };
     }
     (!path.is_empty()).then_some(path)
@@ -82,7 +82,7 @@ impl Source {
     }
 
     /// An error at `path`, on the line of as much of it as the file has. It scans the file once.
-    pub fn error(&self, path: &[Step<'_>], message: impl fmt::Display) -> FileError {
+    pub fn error(&self, path: &[KeyStep<'_>], message: impl fmt::Display) -> FileError {
         FileError {
             line: Some(text::line_at(&*self.text, self.offset_of(path))),
             key: key_path(path.iter().copied()),
@@ -90,14 +90,14 @@ impl Source {
         }
     }
 
-    fn offset_of(&self, path: &[Step<'_>]) -> usize {
+    fn offset_of(&self, path: &[KeyStep<'_>]) -> usize {
         let mut tokens = Tokens::new(&self.text);
         let mut token = next(&mut tokens);
         let mut offset = tokens.start();
         for &step in path {
             let found = match (token, step) {
-                (Some(Token::OpenBrace), Step::Key(key)) => find_key(&mut tokens, key),
-                (Some(Token::OpenBracket), Step::Index(index)) => find_item(&mut tokens, index),
+                (Some(Token::OpenBrace), KeyStep::Key(key)) => find_key(&mut tokens, key),
+                (Some(Token::OpenBracket), KeyStep::Index(index)) => find_item(&mut tokens, index),
                 _ => None,
             };
             let Some((start, first)) = found else { break };

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use super::{Assets, Document, clean_path, text};
 use crate::types::limits::{Limits, exceeded};
-use crate::{FileError, Name, types::suggest};
+use crate::types::suggest;
+use crate::{FileError, Name};
 
 /// The game's [`Assets`] behind path cleaning, size limits and decoding.
 #[derive(Clone)]

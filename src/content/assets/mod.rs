@@ -16,7 +16,7 @@ mod text;
 
 pub(crate) use cursor::Cursor;
 pub use dir::DirAssets;
-pub(crate) use document::{Document, Source, Step};
+pub(crate) use document::{Document, KeyStep, Source};
 pub(crate) use files::Files;
 pub(crate) use lua_tokens::{LuaToken, lua_tokens};
 pub use memory::MemoryAssets;

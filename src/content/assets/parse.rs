@@ -11,7 +11,7 @@ use jsonc_parser::tokens::Token;
 use jsonc_parser::{ParseStringErrorKind, Scanner, ScannerOptions};
 use serde_json::{Map, Number, Value};
 
-use super::document::{Step, key_path};
+use super::document::{KeyStep, key_path};
 use super::text::{UNDECODED, line_at};
 use crate::FileError;
 use crate::types::limits::too_deep;
@@ -265,8 +265,8 @@ impl<'a> Parser<'a> {
 
     fn error_at(&self, offset: usize, message: impl Display) -> FileError {
         let steps = self.path.iter().map(|parent| match parent {
-            Parent::Object(key) => Step::Key(key),
-            Parent::List(index) => Step::Index(*index),
+            Parent::Object(key) => KeyStep::Key(key),
+            Parent::List(index) => KeyStep::Index(*index),
         });
         FileError {
             line: Some(line_at(self.text, offset)),

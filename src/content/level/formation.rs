@@ -5,8 +5,9 @@ use std::f32::consts::{FRAC_1_SQRT_2, PI, TAU};
 use glam::Vec2;
 
 use super::keys::fold;
+use crate::FileError;
 use crate::content::assets::Cursor;
-use crate::{FileError, types::suggest};
+use crate::types::suggest;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Formation {

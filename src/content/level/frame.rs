@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::Definition;
 use super::keys::game_fields;
-use crate::content::assets::{Cursor, Document, Source, Step};
+use crate::content::assets::{Cursor, Document, KeyStep, Source};
 use crate::types::limits::Limits;
 use crate::{FileError, Json, Name, Result};
 
@@ -128,8 +128,8 @@ impl Frame {
             "params" => "script_params",
             key => key,
         });
-        let mut path = vec![Step::Key("enemies"), Step::Index(index)];
-        path.extend(key.into_iter().flat_map(|key| key.split('.')).map(Step::Key));
+        let mut path = vec![KeyStep::Key("enemies"), KeyStep::Index(index)];
+        path.extend(key.into_iter().flat_map(|key| key.split('.')).map(KeyStep::Key));
         self.0.source.error(&path, message)
     }
 }

@@ -7,12 +7,12 @@ mod reference;
 
 use std::collections::BTreeMap;
 
+pub(crate) use manifest::{Manifest, Section};
 use rustc_hash::FxHashMap;
 
-pub(crate) use manifest::{Manifest, Section};
-
 use crate::content::assets::{Files, clean_path};
-use crate::{FileError, Name, types::suggest};
+use crate::types::suggest;
+use crate::{FileError, Name};
 
 /// A JSON file, with each `file(...)` in it turned into a path from the asset root.
 pub(crate) fn read_json(files: &Files, path: &str) -> Result<serde_json::Value, FileError> {

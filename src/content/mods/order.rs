@@ -6,7 +6,8 @@ use std::collections::BinaryHeap;
 use rustc_hash::FxHashMap;
 
 use super::{Manifest, Mods};
-use crate::{FileError, Name, types::suggest};
+use crate::types::suggest;
+use crate::{FileError, Name};
 
 /// The most mods that an error lists from a chain of dependencies.
 const MAX_CHAIN: usize = 16;

@@ -1,6 +1,7 @@
 //! Finding the few rows that need scalar work, without a branch for each row.
 
-use std::{iter, ops::Range};
+use std::iter;
+use std::ops::Range;
 
 /// Rows per block: few enough that a second pass over a block finds it in the L1 cache.
 pub(super) const BLOCK: usize = 256;

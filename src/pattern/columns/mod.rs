@@ -15,15 +15,15 @@ mod marks;
 mod orbit;
 mod route;
 
+use axis::Axis;
 pub(super) use bodies::Bodies;
+use chase::Chases;
+use orbit::Orbits;
+use route::Routes;
 
 use super::kernel::{Kernel, Tick};
 use super::{PatternKind, SharedPattern};
 use crate::Player;
-use axis::Axis;
-use chase::Chases;
-use orbit::Orbits;
-use route::Routes;
 
 /// The parameters and running state of every enemy with one kind of pattern.
 #[derive(Clone, Debug)]

@@ -2,11 +2,12 @@
 
 use glam::Vec2;
 
-use crate::scripting::bind::{Rest, Target, declare};
+use crate::scripting::bind::{Rest, Target, declare, quota};
 use crate::scripting::runtime::Cx;
+use crate::scripting::stdlib;
 use crate::vm::{Outcome, Raise, Returned};
 use crate::world::{Life, Request};
-use crate::{Action, Event, LogLevel, Name, scripting::stdlib};
+use crate::{Action, Event, LogLevel, Name};
 
 declare! {
     pub(super) static FUNCTIONS;
@@ -80,19 +81,19 @@ cx.rt.world.entities.info_mut(slot).animation = Some(name);
             cx.scope(|cx| {
                 let text = stdlib::to_string(cx, cx.nth(values.0, position))?;
                 let len = cx.bytes(text).map_or(0, <[u8]>::len);
-                cx.spend_on_events(0, len + 1)?;
+                quota::spend_on_events(cx, 0, len + 1)?;
                 line += if position > 0 { "\t" } else { "" };
                 line += &String::from_utf8_lossy(cx.bytes(text).unwrap_or_default());
                 Ok::<_, Raise>(())
             })?;
         }
-        cx.log(LogLevel::Info, line)?;
+        log(cx, LogLevel::Info, line)?;
         Ok(Returned::NOTHING)
     }
 }
 
 fn act(cx: &mut Cx<'_>, action: Action) -> Outcome {
-    cx.spend_on_events(1, 0)?;
+    quota::spend_on_events(cx, 1, 0)?;
     cx.rt.world.act(action);
     Ok(Returned::NOTHING)
 }
@@ -100,7 +101,7 @@ fn act(cx: &mut Cx<'_>, action: Action) -> Outcome {
 /// Acts on an entity and gives its slot. The game must hear of the entity first.
 fn act_on(cx: &mut Cx<'_>, target: Target, action: Action) -> Result<usize, Raise> {
     let slot = target.slot(cx)?;
-    cx.spend_on_events(1, 0)?;
+    quota::spend_on_events(cx, 1, 0)?;
     let world = &mut cx.rt.world;
     match world.entities[slot].life() {
         Life::Pending => world.requests.push_back(Request::Act(target.0, action)),
@@ -109,12 +110,10 @@ fn act_on(cx: &mut Cx<'_>, target: Target, action: Action) -> Result<usize, Rais
     Ok(slot)
 }
 
-impl Cx<'_> {
-    /// Logs a line whose bytes have been paid for.
-    pub fn log(&mut self, level: LogLevel, message: String) -> Result<(), Raise> {
-        self.spend_on_events(1, 0)?;
-        let entity = self.rt.world.emitter();
-        self.rt.world.outbox.report(Event::Log { entity, level, message });
-        Ok(())
-    }
+/// Logs a line whose bytes have been paid for.
+pub(crate) fn log(cx: &mut Cx<'_>, level: LogLevel, message: String) -> Result<(), Raise> {
+    quota::spend_on_events(cx, 1, 0)?;
+    let entity = cx.rt.world.emitter();
+    cx.rt.world.outbox.report(Event::Log { entity, level, message });
+    Ok(())
 }

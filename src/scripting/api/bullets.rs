@@ -2,7 +2,7 @@
 
 use glam::{DVec2, Vec2};
 
-use crate::scripting::bind::{Payload, declare, point};
+use crate::scripting::bind::{Payload, declare, point, quota};
 use crate::scripting::runtime::Cx;
 use crate::vm::{Outcome, Returned};
 use crate::world::Fan;
@@ -13,7 +13,7 @@ declare! {
     /// Fires one bullet along `dx`, `dy`, whose length does not matter; zero means toward −x.
     /// `data` goes to the game unchanged.
     fn spawn_bullet(cx, x: f32, y: f32, dx: f64, dy: f64, speed: f32, data: Payload) {
-        cx.spend_on_events(1, data.weight)?;
+        quota::spend_on_events(cx, 1, data.weight)?;
         let direction = point::unit(DVec2::new(dx, dy)).unwrap_or(DVec2::NEG_X);
         let velocity = (direction * f64::from(speed)).as_vec2();
         cx.rt.world.shoot(cx.rt.world.emitter(), Vec2::new(x, y), velocity, data.json);
@@ -40,7 +40,7 @@ declare! {
 
 fn fire(cx: &mut Cx<'_>, origin: Vec2, fan: Fan, speed: f32, data: Payload) -> Outcome {
     // The bullets share one copy of the data.
-    cx.spend_on_events(fan.count, data.weight)?;
+    quota::spend_on_events(cx, fan.count, data.weight)?;
     let world = &mut cx.rt.world;
     world.shoot_fan(world.emitter(), origin, fan, speed, &data.json);
     Ok(Returned::NOTHING)

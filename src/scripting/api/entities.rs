@@ -4,11 +4,11 @@ use glam::Vec2;
 
 use crate::content::level::Definition;
 use crate::scripting::bind::json::TypedPayload;
-use crate::scripting::bind::{Payload, Target, declare, handle, json};
-use crate::scripting::runtime::Cx;
-use crate::scripting::runtime::Resolved;
+use crate::scripting::bind::{Payload, Target, declare, handle, json, quota, scripted};
+use crate::scripting::runtime::{Cx, Resolved, kinds};
+use crate::scripting::{lifecycle, task};
 use crate::vm::{Raise, Returned, Value, fail};
-use crate::world::{Life, Message, Request, Seedling};
+use crate::world::{Life, Message, PendingSpawn, Request};
 use crate::{EntityId, Error, FaultKind, Json, Name, Spawn};
 
 /// What a spawn costs the script's budget, as it is far more work than an instruction.
@@ -29,17 +29,17 @@ declare! {
             false => Json::NULL,
         };
         let Spawn(definition) = Spawn::kind(r#type).at(Vec2::new(x, y)).params(params.json);
-        match cx.rt.resolve(definition)? {
+        match kinds::resolve(cx.rt, definition)? {
             Resolved::Ours(definition) => {
                 // With no params of its own, it shares its kind's.
                 let weight = if params.weight == 0 { 0 } else { json::weight(&definition.params.value()) };
-                let seedling = Seedling { typed_params, ..cx.reserve_child(definition, weight)? };
-                let handle = handle::entity(cx, seedling.id);
-                cx.rt.world.requests.push_back(Request::Spawn(Box::new(seedling)));
+                let pending = PendingSpawn { typed_params, ..begin_child_spawn(cx, definition, weight)? };
+                let handle = handle::entity(cx, pending.id);
+                cx.rt.world.requests.push_back(Request::Spawn(Box::new(pending)));
                 cx.give(handle)
             }
             Resolved::Games(definition) => {
-                cx.spend_on_events(1, params.weight)?;
+                quota::spend_on_events(cx, 1, params.weight)?;
                 cx.rt.world.act(definition.into_action());
                 cx.give(Value::Nil)
             }
@@ -57,18 +57,18 @@ declare! {
         let slot = entity.slot(cx)?;
         let was_alive = cx.rt.world.entities[slot].vitals()[0] > 0.0;
         if value <= 0.0 && was_alive {
-            cx.spend_quota(1, 0)?;
+            quota::spend(cx, 1, 0)?;
             cx.rt.world.requests.push_back(Request::Die(entity.0));
         }
         cx.rt.world.entities.set_health(slot, value);
-        cx.rt.note_health_change(entity.0);
-        cx.sync(entity.0)?;
+        task::note_health_change(cx.rt, entity.0);
+        scripted::sync(cx, entity.0)?;
         Ok(Returned::NOTHING)
     }
 
     /// Removes an entity at the end of the tick, without a death. Gives false if it is gone already.
     fn despawn(cx, entity: Target) -> "boolean" {
-        cx.request_despawn(entity.0).and_then(|existed| cx.give(existed))
+        request_despawn(cx, entity.0).and_then(|existed| cx.give(existed))
     }
 
     /// Sends plain data to an entity's `on_message`, next tick. Gives false if it is gone.
@@ -77,54 +77,51 @@ declare! {
         if cx.rt.world.entities.slot(target.0).is_none() {
             return cx.give(false);
         }
-        cx.spend_quota(1, weight)?;
+        quota::spend(cx, 1, weight)?;
         let world = &mut cx.rt.world;
 
-        let from = world.accounts.current.entity();
+        let from = world.owners.current.entity();
         world.mail.push(Message { from, to: target.0, name, data, has_typed_keys: true, weight });
         cx.give(true)
     }
 }
 
-impl Cx<'_> {
-    /// Has an entity removed at the end of the tick, and tells whether it exists.
-    pub fn request_despawn(&mut self, id: EntityId) -> Result<bool, Raise> {
-        let Some(slot) = self.rt.world.entities.slot(id) else {
-            return Ok(false);
-        };
-        self.spend_quota(1, 0)?;
-        let world = &mut self.rt.world;
-        if world.entities[slot].life() == Life::Alive {
-            world.entities.set_life(slot, Life::Leaving);
-        }
-        world.requests.push_back(Request::Despawn(id));
-        Ok(true)
+/// Has an entity removed at the end of the tick, and tells whether it exists.
+pub(crate) fn request_despawn(cx: &mut Cx<'_>, id: EntityId) -> Result<bool, Raise> {
+    let Some(slot) = cx.rt.world.entities.slot(id) else {
+        return Ok(false);
+    };
+    quota::spend(cx, 1, 0)?;
+    let world = &mut cx.rt.world;
+    if world.entities[slot].life() == Life::Alive {
+        world.entities.set_life(slot, Life::Leaving);
     }
+    world.requests.push_back(Request::Despawn(id));
+    Ok(true)
+}
 
-    /// Reserves an entity for the running script. Meeting a host-wide limit ends the call.
-    pub fn reserve_child(
-        &mut self,
-        definition: Definition,
-        weight: usize,
-    ) -> Result<Seedling, Raise> {
-        // Waypoints are shared, but a tick may look at all of an enemy's.
-        let waypoints = definition.pattern_params.waypoints.as_ref().map_or(0, |all| all.len());
-        let weight = weight + waypoints * size_of::<Vec2>();
-        self.spend_quota(1, weight)?;
-        self.charge(SPAWN_COST)?;
-        if definition.group.is_some() && definition.group == self.rt.vm.group {
-            self.fault_if_full().map_err(|fault| self.kill(fault.kind, fault.message))?;
-        }
-        self.check_time()?;
-        let seedling = self.rt.reserve(definition).map_err(|error| match error {
-            Error::Limit { reason: refusal } => self.kill(FaultKind::Quota, refusal),
-            other => other.into(),
-        })?;
-        let world = &mut self.rt.world;
-        if let (Some(slot), Ok(weight)) = (world.entities.slot(seedling.id), u32::try_from(weight))
-        {
-            world.entities.raise_weight(slot, weight);
-        }
-        Ok(seedling)
+/// Reserves an entity for the running script. Meeting a host-wide limit ends the call.
+pub(crate) fn begin_child_spawn(
+    cx: &mut Cx<'_>,
+    definition: Definition,
+    weight: usize,
+) -> Result<PendingSpawn, Raise> {
+    // Waypoints are shared, but a tick may look at all of an enemy's.
+    let waypoints = definition.pattern_params.waypoints.as_ref().map_or(0, |all| all.len());
+    let weight = weight + waypoints * size_of::<Vec2>();
+    quota::spend(cx, 1, weight)?;
+    cx.charge(SPAWN_COST)?;
+    if definition.group.is_some() && definition.group == cx.rt.vm.group {
+        cx.fault_if_full().map_err(|fault| cx.kill(fault.kind, fault.message))?;
     }
+    cx.check_time()?;
+    let pending = lifecycle::begin_spawn(cx.rt, definition).map_err(|error| match error {
+        Error::Limit { reason: refusal } => cx.kill(FaultKind::Quota, refusal),
+        other => other.into(),
+    })?;
+    let world = &mut cx.rt.world;
+    if let (Some(slot), Ok(weight)) = (world.entities.slot(pending.id), u32::try_from(weight)) {
+        world.entities.raise_weight(slot, weight);
+    }
+    Ok(pending)
 }

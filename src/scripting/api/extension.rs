@@ -6,9 +6,8 @@ use scoped_tls_hkt::scoped_thread_local;
 use serde_json::{Map, Value as JsonValue};
 
 use crate::scripting::bind::declare::{first_argument, name_parameter};
-use crate::scripting::bind::{Param, Payload, Target, json, mismatch};
-use crate::scripting::runtime::Cx;
-use crate::scripting::runtime::native;
+use crate::scripting::bind::{Param, Payload, Target, json, mismatch, quota};
+use crate::scripting::runtime::{Cx, native};
 use crate::types::json::nests_deeper;
 use crate::vm::{Native, Outcome, Raise, Returned, Value, fail};
 use crate::{Action, EntityId, Error, Json, Name, Result};
@@ -146,7 +145,7 @@ pub(crate) fn answer_with<R>(answers: &mut dyn Queries, body: impl FnOnce() -> R
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Role {
+pub(crate) enum ExtensionKind {
     Action,
     Query,
 }
@@ -154,7 +153,7 @@ pub(crate) enum Role {
 #[derive(Clone)]
 pub(crate) struct Extension {
     pub signature: Signature,
-    pub role: Role,
+    pub kind: ExtensionKind,
 }
 
 impl Extension {
@@ -168,8 +167,8 @@ impl Extension {
     fn call(&self, cx: &mut Cx<'_>) -> Outcome {
         let name = self.signature.name.clone();
         let Payload { json: args, weight, .. } = self.read_arguments(cx)?;
-        if self.role == Role::Action {
-            cx.spend_on_events(1, weight)?;
+        if self.kind == ExtensionKind::Action {
+            quota::spend_on_events(cx, 1, weight)?;
             cx.rt.world.act(Action::Custom { name, args });
             return Ok(Returned::NOTHING);
         }

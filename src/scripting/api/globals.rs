@@ -1,12 +1,13 @@
-//! Gathers every room's declarations into the globals that scripts see.
+//! Gathers every module's declarations into the globals that scripts see.
 
 use rustc_hash::FxHashMap;
 
+use crate::Name;
 use crate::scripting::api::{self, Extension};
 use crate::scripting::bind::{Declaration, declare, point};
 use crate::scripting::loader::require;
 use crate::scripting::runtime::Global;
-use crate::{Name, scripting::component, scripting::task};
+use crate::scripting::{component, task};
 
 /// What would change a replica's state, which is the server's to change.
 const SERVER_ONLY: [&str; 11] = [

@@ -7,8 +7,10 @@ mod extension;
 pub(crate) mod globals;
 mod queries;
 
+pub(crate) use actions::log;
+pub(crate) use entities::{begin_child_spawn, request_despawn};
 pub use extension::{Answer, ParamType, Queries, Query, Signature};
-pub(crate) use extension::{Extension, Role, answer_with};
+pub(crate) use extension::{Extension, ExtensionKind, answer_with};
 
 use crate::scripting::bind::Declaration;
 

@@ -1,9 +1,8 @@
 //! One declaration per API function, from which its binding and its documentation are made.
 
+use super::Param;
 use crate::scripting::runtime::Cx;
 use crate::vm::{Class, Native, Outcome, Raise, Stack, Value};
-
-use super::Param;
 
 /// A function that scripts can call.
 pub(crate) struct Declaration {

@@ -9,8 +9,7 @@ use super::declare::find;
 use super::mismatch;
 use crate::EntityId;
 use crate::scripting::bind::MOTION_FIELDS;
-use crate::scripting::runtime::Cx;
-use crate::scripting::runtime::native;
+use crate::scripting::runtime::{Cx, native};
 use crate::vm::{Key, Native, Outcome, Raise, Returned, Stack, Table, Value, fail};
 use crate::world::Entities;
 
@@ -48,10 +47,10 @@ impl StateField {
 
 /// A table for the entity `id`, with no fields of its own.
 pub(crate) fn new_bare(stack: &Stack<'_>, id: EntityId) -> Table {
-    with_room(stack, id, 0)
+    with_capacity(stack, id, 0)
 }
 
-fn with_room(stack: &Stack<'_>, id: EntityId, fields: usize) -> Table {
+fn with_capacity(stack: &Stack<'_>, id: EntityId, fields: usize) -> Table {
     let (entity, backing) = (stack.new_table_for(0, fields), stack.new_table_for(0, 4));
     stack.set(backing, "id", id.to_bits());
     stack.set(backing, &FRONT, entity);
@@ -66,7 +65,7 @@ fn with_room(stack: &Stack<'_>, id: EntityId, fields: usize) -> Table {
 /// A table for a new entity. One that is about to be mirrored gets its motion fields first, and room
 /// to grow without a rehash, so that the fields read most often head their hash chains.
 pub(crate) fn new(stack: &Stack<'_>, id: EntityId, is_mirrored: bool) -> Table {
-    let entity = with_room(stack, id, if is_mirrored { 16 } else { 4 });
+    let entity = with_capacity(stack, id, if is_mirrored { 16 } else { 4 });
     for field in MOTION_FIELDS.into_iter().filter(|_| is_mirrored) {
         stack.set(entity, field, 0.0);
     }
@@ -98,7 +97,7 @@ pub(super) fn backing(stack: &Stack<'_>, entity: Table) -> Option<Table> {
 /// The health and maximum health that the table of an entity which is gone still shows.
 pub(crate) fn last_vitals(cx: &Cx<'_>, entity: Table) -> Option<[f32; 2]> {
     let backing = backing(cx, entity)
-        .filter(|_| id(cx, entity).is_some_and(|id| cx.rt.actor(id).is_none()))?;
+        .filter(|_| id(cx, entity).is_some_and(|id| cx.rt.scripted(id).is_none()))?;
     Some(VITAL_FIELDS.map(|name| cx.get(backing, name).number().unwrap_or(0.0) as f32))
 }
 
@@ -213,10 +212,10 @@ fn write_missing(cx: &mut Cx<'_>) -> Outcome {
 fn write_motion(cx: &mut Cx<'_>, entity: Table, index: usize, value: Value) -> Result<(), Raise> {
     let number = value.number().map(|number| number as f32).filter(|number| number.is_finite());
     let number = number.ok_or_else(|| bad_motion(cx, index, value))?;
-    match id(cx, entity).and_then(|id| cx.rt.actor(id)) {
+    match id(cx, entity).and_then(|id| cx.rt.scripted(id)) {
         _ if !cx.rt.config.is_server => fail!("a renderer cannot move its entity"),
-        Some(actor) if !actor.is_mirrored() => {
-            let slot = actor.record;
+        Some(scripted) if !scripted.is_mirrored() => {
+            let slot = scripted.record;
             cx.rt.world.entities.set_motion_field(slot, index, number);
         }
         _ => cx.set(entity, MOTION_FIELDS[index], value),

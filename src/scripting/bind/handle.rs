@@ -3,8 +3,7 @@
 use super::declare::declare;
 use super::{Target, entity_table};
 use crate::EntityId;
-use crate::scripting::runtime::Cx;
-use crate::scripting::runtime::native;
+use crate::scripting::runtime::{Cx, native};
 use crate::vm::{Class, Key, Outcome, Stack, Value, fail};
 
 pub(crate) static ENTITY: Class = Class::new(

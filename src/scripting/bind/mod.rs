@@ -7,14 +7,14 @@ pub(crate) mod handle;
 pub(crate) mod json;
 mod param;
 pub(crate) mod point;
-mod quota;
-mod scripted;
+pub(crate) mod quota;
+pub(crate) mod scripted;
 pub(crate) mod walker;
 
 pub(crate) use declare::{Declaration, declare};
 pub(crate) use json::Payload;
 pub(crate) use param::{Param, Rest, Target, mismatch, object_param, typed_param};
-pub(crate) use scripted::{ALL_FIELDS, Actor, MOTION_FIELDS, Mirror};
+pub(crate) use scripted::{ALL_FIELDS, MOTION_FIELDS, Mirror, ScriptedEntity};
 
 use crate::EntityId;
 use crate::vm::{Stack, Value};

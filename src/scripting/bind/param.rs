@@ -1,7 +1,7 @@
 //! The types that a declared function can take.
 
 use crate::scripting::runtime::Cx;
-use crate::vm::{Function, Raise, Run, Stack, Table, Value, fail};
+use crate::vm::{Function, Raise, SlotRange, Stack, Table, Value, fail};
 use crate::{EntityId, Name};
 
 /// Names are kept by the host, so a script may not make them as large as it likes.
@@ -21,7 +21,7 @@ pub(crate) struct Target(pub EntityId);
 
 /// All the remaining arguments.
 #[derive(Clone, Copy)]
-pub(crate) struct Rest(pub Run);
+pub(crate) struct Rest(pub SlotRange);
 
 #[cold]
 pub(crate) fn mismatch(stack: &Stack<'_>, expected: &str, got: Value) -> Raise {

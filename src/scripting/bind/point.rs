@@ -4,8 +4,7 @@ use glam::DVec2;
 
 use super::declare::{declare, find, name_parameter};
 use super::{Param, mismatch};
-use crate::scripting::runtime::Cx;
-use crate::scripting::runtime::native;
+use crate::scripting::runtime::{Cx, native};
 use crate::vm::{Class, Outcome, Raise, Returned, Stack, Value, fail};
 
 pub(crate) static POINT: Class = Class::new(

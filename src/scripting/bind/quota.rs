@@ -9,43 +9,41 @@ use crate::vm::Raise;
 /// take several times their counted size.
 const PAYLOAD_SHARE: usize = 16;
 
-impl Cx<'_> {
-    /// Books `outputs` actions, logs, spawns or messages with `payload` bytes between them.
-    #[inline]
-    pub fn spend_quota(&mut self, outputs: usize, payload: usize) -> Result<(), Raise> {
-        let (limits, world) = (&self.rt.config.limits, &mut self.rt.world);
-        let usage = world.accounts.current_mut().usage(world.budget_period);
-        usage.outputs = usage.outputs.saturating_add(outputs);
-        usage.payload = usage.payload.saturating_add(payload);
-        let usage = *usage;
-        let queued = (world.outbox.len()
-            + world.mail.len()
-            + world.requests.len()
-            + self.rt.dispatcher.deferred_len())
-        .saturating_add(outputs);
-        let held = world.payload_held().saturating_add(payload);
+/// Books `outputs` actions, logs, spawns or messages with `payload` bytes between them.
+#[inline]
+pub(crate) fn spend(cx: &mut Cx<'_>, outputs: usize, payload: usize) -> Result<(), Raise> {
+    let (limits, world) = (&cx.rt.config.limits, &mut cx.rt.world);
+    let usage = world.owners.current_mut().usage(world.budget_period);
+    usage.outputs = usage.outputs.saturating_add(outputs);
+    usage.payload = usage.payload.saturating_add(payload);
+    let usage = *usage;
+    let queued = (world.outbox.len()
+        + world.mail.len()
+        + world.requests.len()
+        + cx.rt.dispatcher.deferred_len())
+    .saturating_add(outputs);
+    let held = world.payload_held().saturating_add(payload);
 
-        let refusal = if usage.outputs > limits.outputs {
-            let what = "actions, logs, spawns and messages in one tick";
-            exceeded_by_loop(limits.outputs, what, "max_outputs")
-        } else if usage.payload > limits.payload {
-            exceeded_by_loop(limits.payload, "bytes of payload in one tick", "max_payload")
-        } else if queued > limits.events {
-            too_many_events(limits.events)
-        } else if payload > 0 && held > limits.total_memory / PAYLOAD_SHARE {
-            let what = "bytes of payload held by the whole host";
-            exceeded(limits.total_memory / PAYLOAD_SHARE, what, "max_total_memory")
-        } else {
-            return self.charge(outputs as u64);
-        };
-        Err(self.kill(FaultKind::Quota, refusal))
-    }
+    let refusal = if usage.outputs > limits.outputs {
+        let what = "actions, logs, spawns and messages in one tick";
+        exceeded_by_loop(limits.outputs, what, "max_outputs")
+    } else if usage.payload > limits.payload {
+        exceeded_by_loop(limits.payload, "bytes of payload in one tick", "max_payload")
+    } else if queued > limits.events {
+        too_many_events(limits.events)
+    } else if payload > 0 && held > limits.total_memory / PAYLOAD_SHARE {
+        let what = "bytes of payload held by the whole host";
+        exceeded(limits.total_memory / PAYLOAD_SHARE, what, "max_total_memory")
+    } else {
+        return cx.charge(outputs as u64);
+    };
+    Err(cx.kill(FaultKind::Quota, refusal))
+}
 
-    /// The same for outputs that wait in the event queue.
-    #[inline]
-    pub fn spend_on_events(&mut self, events: usize, payload: usize) -> Result<(), Raise> {
-        self.spend_quota(events, payload)?;
-        self.rt.world.outbox.payload += payload;
-        Ok(())
-    }
+/// The same for outputs that wait in the event queue.
+#[inline]
+pub(crate) fn spend_on_events(cx: &mut Cx<'_>, events: usize, payload: usize) -> Result<(), Raise> {
+    spend(cx, events, payload)?;
+    cx.rt.world.outbox.payload += payload;
+    Ok(())
 }

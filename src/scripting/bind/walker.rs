@@ -4,6 +4,7 @@ use glam::DVec2;
 
 use super::{entity_of, point};
 use crate::EntityId;
+use crate::scripting::component;
 use crate::scripting::component::InstanceId;
 use crate::vm::{Raise, Stack, Table, Value};
 
@@ -78,9 +79,9 @@ impl Walker {
 
     /// The instance whose `_sv` this table is, and how many instances it took a look at to find out.
     pub fn holder_of(&mut self, stack: &mut Stack<'_>, table: Table) -> (Option<InstanceId>, u64) {
-        let is_unknown =
-            stack.holder_of(table).is_none() && !std::mem::replace(&mut self.knows_holders, true);
-        let searched = if is_unknown { stack.find_new_saved_variables() } else { 0 };
-        (stack.holder_of(table), searched)
+        let is_unknown = component::holder_of(stack, table).is_none()
+            && !std::mem::replace(&mut self.knows_holders, true);
+        let searched = if is_unknown { component::find_new_saved_variables(stack) } else { 0 };
+        (component::holder_of(stack, table), searched)
     }
 }

@@ -2,11 +2,12 @@
 
 use serde_json::Value as JsonValue;
 
+use super::{attachments, class, instance, services};
 use crate::content::mods::Section;
 use crate::scripting::bind::declare::methods;
 use crate::scripting::bind::{Payload, declare, json};
-use crate::scripting::runtime::Cx;
-use crate::scripting::runtime::Runtime;
+use crate::scripting::runtime::{Cx, Runtime};
+use crate::scripting::{callback, loader};
 use crate::vm::{Class, Outcome, Raise, Returned, Value, fail};
 use crate::{EntityId, Error, Json, Name, Result};
 
@@ -48,55 +49,52 @@ fn answer(cx: &mut Cx<'_>, ResponseRef(this): ResponseRef, answer: Result<Json, 
     Ok(Returned::NOTHING)
 }
 
-impl Runtime {
-    pub fn call_function(
-        &mut self,
-        name: &str,
-        session: &JsonValue,
-        args: &[JsonValue],
-    ) -> Result<Json> {
-        let path = self.mods.find(Section::Functions, name)?.clone();
-        let (world, owner) = (self.group_realm(&super::WORLD.into())?, self.service_owner(name));
-        let returned = self.enter(world, |cx| {
-            cx.run_as(owner, name, |cx| cx.handle_call(&path, name, session, args))
-        });
-        let response = &mut self.hooks.response;
-        response.call += 1;
-        match (response.answer.take(), returned?) {
-            (Some(Err(reason)), _) => Err(Error::Rejected { reason }),
-            (Some(Ok(result)), _) | (None, result) => Ok(result),
-        }
+pub(crate) fn call_function(
+    rt: &mut Runtime,
+    name: &str,
+    session: &JsonValue,
+    args: &[JsonValue],
+) -> Result<Json> {
+    let path = rt.mods.find(Section::Functions, name)?.clone();
+    let (world, owner) =
+        (loader::group_vm(rt, &super::WORLD.into())?, services::service_owner(rt, name));
+    let returned = rt.enter(world, |cx| {
+        callback::run_as(cx, owner, name, |cx| handle_call(cx, &path, name, session, args))
+    });
+    let response = &mut rt.hooks.response;
+    response.call += 1;
+    match (response.answer.take(), returned?) {
+        (Some(Err(reason)), _) => Err(Error::Rejected { reason }),
+        (Some(Ok(result)), _) | (None, result) => Ok(result),
     }
 }
 
-impl Cx<'_> {
-    fn handle_call(
-        &mut self,
-        path: &Name,
-        name: &str,
-        session: &JsonValue,
-        args: &[JsonValue],
-    ) -> Result<Json, Raise> {
-        let method = name.split_once(':').map_or(name, |(_, method)| method);
-        let class = self.class_in(path)?;
-        let handler = self.new_of_class(class)?;
-        self.call_method(handler, "__init", ())?;
-        if self.index(handler, method)?.is_nil() {
-            fail!("{path} has no method `{method}`");
-        }
-        let session = json::to_lua(self, session)?;
-        let response = self.new_object(&RESPONSE, [self.rt.hooks.response.call, 0]);
-        let args = args.iter().map(|arg| match arg["$entity"].as_u64().map(EntityId::from_bits) {
-            Some(id) => Ok(self
-                .rt
-                .world
-                .entities
-                .announced(id)
-                .map_or(Value::Nil, |_| self.entity_value(id))),
-            None => json::to_lua(self, arg),
-        });
-        let args = args.collect::<Result<Vec<_>, _>>()?;
-        let result = self.call_method(handler, method, (session, response, &args[..]))?;
-        json::for_game(self, result, "the result")
+fn handle_call(
+    cx: &mut Cx<'_>,
+    path: &Name,
+    name: &str,
+    session: &JsonValue,
+    args: &[JsonValue],
+) -> Result<Json, Raise> {
+    let method = name.split_once(':').map_or(name, |(_, method)| method);
+    let class = instance::class_in(cx, path)?;
+    let handler = class::new_of_class(cx, class)?;
+    class::call_method(cx, handler, "__init", ())?;
+    if cx.index(handler, method)?.is_nil() {
+        fail!("{path} has no method `{method}`");
     }
+    let session = json::to_lua(cx, session)?;
+    let response = cx.new_object(&RESPONSE, [cx.rt.hooks.response.call, 0]);
+    let args = args.iter().map(|arg| match arg["$entity"].as_u64().map(EntityId::from_bits) {
+        Some(id) => Ok(cx
+            .rt
+            .world
+            .entities
+            .announced(id)
+            .map_or(Value::Nil, |_| attachments::entity_value(cx, id))),
+        None => json::to_lua(cx, arg),
+    });
+    let args = args.collect::<Result<Vec<_>, _>>()?;
+    let result = class::call_method(cx, handler, method, (session, response, &args[..]))?;
+    json::for_game(cx, result, "the result")
 }

@@ -2,6 +2,7 @@
 
 use crate::scripting::bind::declare;
 use crate::scripting::runtime::Cx;
+use crate::scripting::stdlib;
 use crate::scripting::stdlib::visible_metatable;
 use crate::vm::{Key, Outcome, Raise, Table, Value, Values};
 
@@ -64,44 +65,42 @@ fn inherit(
 
 fn construct(cx: &mut Cx<'_>) -> Outcome {
     let (class, args) = (cx.arg(0).table().ok_or("only a class can be called")?, cx.args().skip(1));
-    let object = cx.new_of_class(class)?;
-    cx.call_method(object, "__init", args)?;
+    let object = new_of_class(cx, class)?;
+    call_method(cx, object, "__init", args)?;
     cx.give(object)
 }
 
-impl Cx<'_> {
-    /// An empty instance of a class, which may also be a plain table of methods.
-    pub fn new_of_class(&mut self, class: Table) -> Result<Table, Raise> {
-        let object = self.new_table();
-        self.set_class(object, class)?;
-        Ok(object)
-    }
+/// An empty instance of a class, which may also be a plain table of methods.
+pub(crate) fn new_of_class(cx: &mut Cx<'_>, class: Table) -> Result<Table, Raise> {
+    let object = cx.new_table();
+    set_class(cx, object, class)?;
+    Ok(object)
+}
 
-    pub fn set_class(&mut self, object: Table, class: Table) -> Result<(), Raise> {
-        if !self.get(class, "__index").is_nil() {
-            return self.adopt_metatable(object, Some(class));
-        }
-        let stand_ins = self.weak_table(&STAND_INS, "k");
-        let metatable = self.get(stand_ins, class).table().unwrap_or_else(|| {
-            let metatable = self.new_table();
-            self.set(metatable, "__index", class);
-            self.set(stand_ins, class, metatable);
-            metatable
-        });
-        self.set_metatable(object, Some(metatable));
-        Ok(())
+pub(crate) fn set_class(cx: &mut Cx<'_>, object: Table, class: Table) -> Result<(), Raise> {
+    if !cx.get(class, "__index").is_nil() {
+        return stdlib::adopt_metatable(cx, object, Some(class));
     }
+    let stand_ins = cx.weak_table(&STAND_INS, "k");
+    let metatable = cx.get(stand_ins, class).table().unwrap_or_else(|| {
+        let metatable = cx.new_table();
+        cx.set(metatable, "__index", class);
+        cx.set(stand_ins, class, metatable);
+        metatable
+    });
+    cx.set_metatable(object, Some(metatable));
+    Ok(())
+}
 
-    /// `object:name(args)`, if it has such a method. Gives the first result.
-    pub fn call_method(
-        &mut self,
-        object: Table,
-        name: &str,
-        args: impl Values,
-    ) -> Result<Value, Raise> {
-        match self.index(object, name)? {
-            missing @ Value::Nil => Ok(missing),
-            method => self.eval(method, (object, args)),
-        }
+/// `object:name(args)`, if it has such a method. Gives the first result.
+pub(crate) fn call_method(
+    cx: &mut Cx<'_>,
+    object: Table,
+    name: &str,
+    args: impl Values,
+) -> Result<Value, Raise> {
+    match cx.index(object, name)? {
+        missing @ Value::Nil => Ok(missing),
+        method => cx.eval(method, (object, args)),
     }
 }

@@ -4,11 +4,12 @@ use rustc_hash::FxHashMap;
 
 use super::radiant::STATE_MACHINE;
 use super::store::STORE;
+use super::{attachments, class, store};
 use crate::content::mods::Section;
 use crate::scripting::bind::{Rest, declare};
-use crate::scripting::runtime::Cx;
-use crate::scripting::runtime::native;
-use crate::vm::{Handle, Key, Outcome, Raise, Returned, Stack, Table, Value, Values, fail};
+use crate::scripting::runtime::{Cx, native};
+use crate::scripting::{callback, loader, task};
+use crate::vm::{Key, Outcome, Raise, RegistryRef, Returned, Stack, Table, Value, Values, fail};
 use crate::world::Owner;
 use crate::{EntityId, Error, Fault, FileError, Name};
 
@@ -46,7 +47,7 @@ pub(crate) struct Undestroyed {
     owner: Owner,
     id: InstanceId,
     /// Keeps it alive meanwhile.
-    table: Handle,
+    table: RegistryRef,
     ignores_faults: bool,
 }
 
@@ -68,7 +69,7 @@ impl Instances {
 pub(crate) fn instance_of(stack: &Stack<'_>, table: Table) -> Option<InstanceId> {
     let [id, _] = stack.payload(stack.get(table, "__saved_variables"), &STORE)?;
     // A copy of an instance has its store too.
-    stack.raw_equal(stack.instance_table(id), table).then_some(id)
+    stack.raw_equal(instance_table(stack, id), table).then_some(id)
 }
 
 declare! {
@@ -76,332 +77,334 @@ declare! {
 
     /// Makes the controller `namespace:name`, and passes the other arguments to its `create`.
     fn create_controller(cx, name: Name, args: Rest) -> "any" {
-        let (_, controller) = cx.create_controller(name, args.0)?;
-        cx.carry_on(controller)
+        let (_, controller) = new_controller(cx, name, args.0)?;
+        task::return_unless_cancelled(cx, controller)
     }
 }
 
-impl Stack<'_> {
-    pub fn instance_table(&self, id: InstanceId) -> Option<Table> {
-        self.get(self.weak_table(&TABLES, "v"), id).table()
-    }
-
-    pub fn declared_keys(&self, instance: Table) -> Option<Table> {
-        self.get(self.weak_table(&DECLARED, "k"), instance).table()
-    }
-
-    pub fn note_saved_variables(&self, data: Table, id: InstanceId) {
-        self.set(self.weak_table(&HOLDERS, "k"), data, id);
-    }
-
-    /// The instance whose `_sv` this table is.
-    pub fn holder_of(&self, data: Table) -> Option<InstanceId> {
-        self.get(self.weak_table(&HOLDERS, "k"), data).integer().map(|id| id as InstanceId)
-    }
-
-    /// Finds the instances that have been given a new `_sv`, for [`Self::holder_of`], and gives how
-    /// many instances there are. Nothing tells the host of such an assignment.
-    pub fn find_new_saved_variables(&mut self) -> u64 {
-        let mark = self.mark();
-        let (mut entries, mut count) = (self.entries(self.weak_table(&TABLES, "v")), 0);
-        while let Some((id, instance)) = entries.next(self) {
-            let data = instance.table().and_then(|instance| self.saved_variables(instance));
-            if let (Some(data), Value::Int(id)) = (data, id)
-                && self.holder_of(data).is_none()
-            {
-                self.note_saved_variables(data, id as InstanceId);
-            }
-            count += 1;
-        }
-        self.cut(mark);
-        count
-    }
-
-    /// An instance's `_sv`.
-    pub fn saved_variables(&self, instance: Table) -> Option<Table> {
-        self.get(instance, "_sv").table()
-    }
+pub(crate) fn instance_table(stack: &Stack<'_>, id: InstanceId) -> Option<Table> {
+    stack.get(stack.weak_table(&TABLES, "v"), id).table()
 }
 
-impl Cx<'_> {
-    pub fn is_in_world(&self) -> bool {
-        self.rt.vm.group.as_deref() == Some(super::WORLD)
-    }
+pub(crate) fn declared_keys(stack: &Stack<'_>, instance: Table) -> Option<Table> {
+    stack.get(stack.weak_table(&DECLARED, "k"), instance).table()
+}
 
-    pub fn require_world(&self, what: &str) -> Result<(), Raise> {
-        if !self.is_in_world() {
-            fail!("{what} live in the group \"world\"; give this enemy that `group`");
-        }
-        Ok(())
-    }
+pub(crate) fn note_saved_variables(stack: &Stack<'_>, data: Table, id: InstanceId) {
+    stack.set(stack.weak_table(&HOLDERS, "k"), data, id);
+}
 
-    /// The class in a file that a manifest names.
-    pub fn class_in(&mut self, path: &Name) -> Result<Table, Raise> {
-        let class = self.require_file(path, None)?;
-        class.table().ok_or_else(|| {
-            let problem = format!(
-                "the file must end with `return YourClass`, but returns {}",
-                self.describe(class)
-            );
-            Box::new(Fault::from(Error::from(FileError::new(path, problem)))).into()
-        })
-    }
+/// The instance whose `_sv` this table is.
+pub(crate) fn holder_of(stack: &Stack<'_>, data: Table) -> Option<InstanceId> {
+    stack.get(stack.weak_table(&HOLDERS, "k"), data).integer().map(|id| id as InstanceId)
+}
 
-    pub fn class_of(&mut self, name: &str, role: &Role) -> Result<Table, Raise> {
-        let path = self.class_path(name, role)?;
-        self.class_in(&path)
-    }
-
-    fn class_path(&self, name: &str, role: &Role) -> Result<Name, Raise> {
-        Ok(match role {
-            Role::Service(path) => path.clone(),
-            Role::Controller if name == "radiant:state_machine" => STATE_MACHINE.into(),
-            Role::Controller => self.rt.mods.find(Section::Controllers, name)?.clone(),
-            Role::Component(_) => self.rt.mods.find(Section::Components, name)?.clone(),
-        })
-    }
-
-    /// Blames an instance's file for an error that no line of Lua raised.
-    fn blame_class(&self, id: InstanceId, raise: Raise) -> Raise {
-        let mut raise = match raise {
-            Raise::Message(_) => Raise::Thrown(self.fault_from(raise)),
-            other => other,
-        };
-        if let Raise::Fault(fault) | Raise::Thrown(fault) = &mut raise
-            && fault.file.is_none()
-            && let Some(instance) = self.rt.vm.components.instances.get(id)
+/// Finds the instances that have been given a new `_sv`, for [`holder_of`], and gives how
+/// many instances there are. Nothing tells the host of such an assignment.
+pub(crate) fn find_new_saved_variables(stack: &mut Stack<'_>) -> u64 {
+    let mark = stack.mark();
+    let (mut entries, mut count) = (stack.entries(stack.weak_table(&TABLES, "v")), 0);
+    while let Some((id, instance)) = entries.next(stack) {
+        let data = instance.table().and_then(|instance| saved_variables(stack, instance));
+        if let (Some(data), Value::Int(id)) = (data, id)
+            && holder_of(stack, data).is_none()
         {
-            fault.file = self.class_path(&instance.name, &instance.role).ok();
+            note_saved_variables(stack, data, id as InstanceId);
         }
-        raise
+        count += 1;
     }
+    stack.cut(mark);
+    count
+}
 
-    /// Registers `table` as an instance, and gives it its `_sv` and its store.
-    pub fn enrol(&mut self, table: Table, id: InstanceId, instance: Instance) {
-        self.scope(|cx| {
-            let data = cx.new_table();
-            cx.set(table, "_sv", data);
-            cx.note_saved_variables(data, id);
-            cx.set(table, "__saved_variables", cx.new_object(&STORE, [id, 0]));
-            match instance.role {
-                Role::Component(entity) => cx.set(table, "_entity", cx.entity_value(entity)),
-                Role::Controller => cx.set(table, "destroy", native!(destroy_controller)),
-                Role::Service(_) => {}
+/// An instance's `_sv`.
+pub(crate) fn saved_variables(stack: &Stack<'_>, instance: Table) -> Option<Table> {
+    stack.get(instance, "_sv").table()
+}
+
+pub(crate) fn is_in_world(cx: &Cx<'_>) -> bool {
+    cx.rt.vm.group.as_deref() == Some(super::WORLD)
+}
+
+pub(crate) fn require_world(cx: &Cx<'_>, what: &str) -> Result<(), Raise> {
+    if !is_in_world(cx) {
+        fail!("{what} live in the group \"world\"; give this enemy that `group`");
+    }
+    Ok(())
+}
+
+/// The class in a file that a manifest names.
+pub(crate) fn class_in(cx: &mut Cx<'_>, path: &Name) -> Result<Table, Raise> {
+    let class = loader::require_file(cx, path, None)?;
+    class.table().ok_or_else(|| {
+        let problem = format!(
+            "the file must end with `return YourClass`, but returns {}",
+            cx.describe(class)
+        );
+        Box::new(Fault::from(Error::from(FileError::new(path, problem)))).into()
+    })
+}
+
+pub(crate) fn class_of(cx: &mut Cx<'_>, name: &str, role: &Role) -> Result<Table, Raise> {
+    let path = class_path(cx, name, role)?;
+    class_in(cx, &path)
+}
+
+fn class_path(cx: &Cx<'_>, name: &str, role: &Role) -> Result<Name, Raise> {
+    Ok(match role {
+        Role::Service(path) => path.clone(),
+        Role::Controller if name == "radiant:state_machine" => STATE_MACHINE.into(),
+        Role::Controller => cx.rt.mods.find(Section::Controllers, name)?.clone(),
+        Role::Component(_) => cx.rt.mods.find(Section::Components, name)?.clone(),
+    })
+}
+
+/// Blames an instance's file for an error that no line of Lua raised.
+fn blame_class(cx: &Cx<'_>, id: InstanceId, raise: Raise) -> Raise {
+    let mut raise = match raise {
+        Raise::Message(_) => Raise::Thrown(cx.fault_from(raise)),
+        other => other,
+    };
+    if let Raise::Fault(fault) | Raise::Thrown(fault) = &mut raise
+        && fault.file.is_none()
+        && let Some(instance) = cx.rt.vm.components.instances.get(id)
+    {
+        fault.file = class_path(cx, &instance.name, &instance.role).ok();
+    }
+    raise
+}
+
+/// Registers `table` as an instance, and gives it its `_sv` and its store.
+pub(crate) fn register(cx: &mut Cx<'_>, table: Table, id: InstanceId, instance: Instance) {
+    cx.scope(|cx| {
+        let data = cx.new_table();
+        cx.set(table, "_sv", data);
+        note_saved_variables(cx, data, id);
+        cx.set(table, "__saved_variables", cx.new_object(&STORE, [id, 0]));
+        match instance.role {
+            Role::Component(entity) => {
+                cx.set(table, "_entity", attachments::entity_value(cx, entity))
             }
-            cx.set(cx.weak_table(&TABLES, "v"), id, table);
+            Role::Controller => cx.set(table, "destroy", native!(destroy_controller)),
+            Role::Service(_) => {}
+        }
+        cx.set(cx.weak_table(&TABLES, "v"), id, table);
+    });
+    let Cx { stack, rt } = cx;
+    rt.hooks.note_unsent(id);
+    let instances = &mut rt.vm.components.instances;
+    instances.all.insert(id, instance);
+    if instances.all.len() > instances.next_sweep {
+        let mark = stack.mark();
+        instances.all.retain(|&id, _| {
+            stack.cut(mark);
+            instance_table(stack, id).is_some()
         });
-        let Cx { stack, rt } = self;
-        rt.hooks.note_unsent(id);
-        let instances = &mut rt.vm.components.instances;
-        instances.all.insert(id, instance);
-        if instances.all.len() > instances.next_sweep {
-            let mark = stack.mark();
-            instances.all.retain(|&id, _| {
-                stack.cut(mark);
-                stack.instance_table(id).is_some()
-            });
-            instances.next_sweep = 2 * instances.all.len() + 64;
-        }
+        instances.next_sweep = 2 * instances.all.len() + 64;
     }
+}
 
-    /// Makes `table` an instance of its class: `__init` runs, and nothing else yet.
-    pub fn construct(
-        &mut self,
-        table: Table,
-        id: InstanceId,
-        name: Name,
-        role: Role,
-    ) -> Result<(), Raise> {
-        let class = self.class_of(&name, &role)?;
-        self.set_class(table, class)?;
-        self.hook_body(table, &name, "__init", ())?;
-        self.enrol(table, id, Instance { name, role, version: 0, destroyed: false });
+/// Makes `table` an instance of its class: `__init` runs, and nothing else yet.
+pub(crate) fn construct(
+    cx: &mut Cx<'_>,
+    table: Table,
+    id: InstanceId,
+    name: Name,
+    role: Role,
+) -> Result<(), Raise> {
+    let class = class_of(cx, &name, &role)?;
+    class::set_class(cx, table, class)?;
+    hook_body(cx, table, &name, "__init", ())?;
+    register(cx, table, id, Instance { name, role, version: 0, destroyed: false });
+    Ok(())
+}
+
+/// Runs `initialize`, noting the keys of `_sv` that it assigns, nil included.
+pub(crate) fn initialize(cx: &mut Cx<'_>, id: InstanceId) -> Result<(), Raise> {
+    cx.scope(|cx| {
+        let Some((table, data)) =
+            instance_table(cx, id).and_then(|table| Some((table, saved_variables(cx, table)?)))
+        else {
+            return Ok(());
+        };
+        let (declared, recorder) = (cx.new_table(), cx.new_table());
+        cx.set(cx.weak_table(&DECLARED, "k"), table, declared);
+        cx.set(recorder, &RECORDING, declared);
+        cx.set(recorder, "__newindex", native!(declare_key));
+        cx.set_metatable(data, Some(recorder));
+        let result = call_hook(cx, id, "initialize", ());
+        if cx.raw_equal(cx.metatable(data), recorder) {
+            cx.set_metatable(data, None);
+        }
+        result?;
+        // It may have assigned `_sv` as a whole, which the recorder does not see.
+        if let Some(assigned) = saved_variables(cx, table).filter(|&now| !cx.raw_equal(now, data)) {
+            note_saved_variables(cx, assigned, id);
+            cx.copy_into(assigned, declared)?;
+        }
+
+        let version = call_hook(cx, id, "get_version", ())?;
+        let Some(instance) = cx.rt.vm.components.instances.all.get_mut(&id) else {
+            return Ok(());
+        };
+        match version.integer().or(version.is_nil().then_some(0)) {
+            Some(version) => instance.version = version,
+            None => {
+                let problem =
+                    format!("`get_version` of {} must give a whole number", instance.name);
+                return Err(blame_class(cx, id, Raise::Message(problem)));
+            }
+        }
         Ok(())
+    })
+}
+
+/// Calls a hook of an instance that has not been destroyed, for the current owner.
+pub(crate) fn call_hook(
+    cx: &mut Cx<'_>,
+    id: InstanceId,
+    hook: &str,
+    args: impl Values,
+) -> Result<Value, Raise> {
+    let instance = cx.rt.vm.components.instances.get(id).filter(|instance| !instance.destroyed);
+    match (instance.map(|instance| instance.name.clone()), instance_table(cx, id)) {
+        (Some(name), Some(table)) => {
+            let outer = cx.rt.hooks.in_hook.replace(id);
+            let result = hook_body(cx, table, &name, hook, args);
+            cx.rt.hooks.in_hook = outer;
+            result.map_err(|raise| blame_class(cx, id, raise))
+        }
+        _ => Ok(Value::Nil),
     }
+}
 
-    /// Runs `initialize`, noting the keys of `_sv` that it assigns, nil included.
-    pub fn initialize(&mut self, id: InstanceId) -> Result<(), Raise> {
-        self.scope(|cx| {
-            let Some((table, data)) =
-                cx.instance_table(id).and_then(|table| Some((table, cx.saved_variables(table)?)))
-            else {
-                return Ok(());
-            };
-            let (declared, recorder) = (cx.new_table(), cx.new_table());
-            cx.set(cx.weak_table(&DECLARED, "k"), table, declared);
-            cx.set(recorder, &RECORDING, declared);
-            cx.set(recorder, "__newindex", native!(declare_key));
-            cx.set_metatable(data, Some(recorder));
-            let result = cx.hook(id, "initialize", ());
-            if cx.raw_equal(cx.metatable(data), recorder) {
-                cx.set_metatable(data, None);
-            }
-            result?;
-            // It may have assigned `_sv` as a whole, which the recorder does not see.
-            if let Some(assigned) =
-                cx.saved_variables(table).filter(|&now| !cx.raw_equal(now, data))
-            {
-                cx.note_saved_variables(assigned, id);
-                cx.copy_into(assigned, declared)?;
-            }
+fn hook_body(
+    cx: &mut Cx<'_>,
+    table: Table,
+    name: &str,
+    hook: &str,
+    args: impl Values,
+) -> Result<Value, Raise> {
+    class::call_method(cx, table, hook, args).inspect_err(|_| note_failed_hook(cx, name, hook))
+}
 
-            let version = cx.hook(id, "get_version", ())?;
-            let Some(instance) = cx.rt.vm.components.instances.all.get_mut(&id) else {
-                return Ok(());
-            };
-            match version.integer().or(version.is_nil().then_some(0)) {
-                Some(version) => instance.version = version,
-                None => {
-                    let problem =
-                        format!("`get_version` of {} must give a whole number", instance.name);
-                    return Err(cx.blame_class(id, Raise::Message(problem)));
-                }
-            }
-            Ok(())
-        })
+fn note_failed_hook(cx: &mut Cx<'_>, name: &str, hook: &str) {
+    cx.rt.failed_in.get_or_insert_with(|| format!("{name}.{hook}").into());
+}
+
+/// Takes a new instance straight through its hooks.
+pub(crate) fn run_first_hooks(
+    cx: &mut Cx<'_>,
+    id: InstanceId,
+    args: impl Values,
+) -> Result<(), Raise> {
+    initialize(cx, id)?;
+    call_hook(cx, id, "create", args)?;
+    call_hook(cx, id, "activate", ())?;
+    call_hook(cx, id, "post_activate", ()).map(drop)
+}
+
+pub(super) fn new_controller(
+    cx: &mut Cx<'_>,
+    name: Name,
+    args: impl Values,
+) -> Result<(InstanceId, Table), Raise> {
+    require_world(cx, "controllers")?;
+    let (id, table) = (cx.rt.hooks.next_instance(), cx.new_table());
+    // Nested, so that a controller which makes itself meets the limit on depth.
+    let owner = cx.rt.world.owners.current;
+    callback::run_as(cx, owner, "create_controller", |cx| {
+        construct(cx, table, id, name, Role::Controller)?;
+        run_first_hooks(cx, id, args)
+    })
+    .inspect_err(|_| attachments::ignoring_faults(cx, |cx| destroy_as(cx, owner, id)))?;
+    Ok((id, table))
+}
+
+/// Runs the class's `destroy`, unless it has run already.
+pub(super) fn destroy_instance(cx: &mut Cx<'_>, id: InstanceId) -> Result<(), Raise> {
+    let table = instance_table(cx, id);
+    let instance = cx.rt.vm.components.instances.get(id).filter(|instance| !instance.destroyed);
+    let (Some(table), Some(instance)) = (table, instance) else {
+        return Ok(());
+    };
+    let (name, is_controller) = (instance.name.clone(), matches!(instance.role, Role::Controller));
+    mark_destroyed(cx, id);
+    // If `initialize` never began, there is nothing to undo.
+    if declared_keys(cx, table).is_none() {
+        return Ok(());
     }
+    // A controller's own `destroy` field is ours.
+    let holder = if is_controller {
+        cx.metatable(table).map(|class| cx.get(class, "__index"))
+    } else {
+        None
+    };
+    let result = match cx
+        .index(holder.filter(|class| class.table().is_some()).unwrap_or(table.into()), "destroy")?
+    {
+        Value::Nil => Ok(()),
+        destroy => cx.call(destroy, table).map(drop),
+    };
+    result
+        .inspect_err(|_| note_failed_hook(cx, &name, "destroy"))
+        .map_err(|raise| blame_class(cx, id, raise))
+}
 
-    /// Calls a hook of an instance that has not been destroyed, for the current owner.
-    pub fn hook(&mut self, id: InstanceId, hook: &str, args: impl Values) -> Result<Value, Raise> {
-        let instance =
-            self.rt.vm.components.instances.get(id).filter(|instance| !instance.destroyed);
-        match (instance.map(|instance| instance.name.clone()), self.instance_table(id)) {
-            (Some(name), Some(table)) => {
-                let outer = self.rt.hooks.in_hook.replace(id);
-                let result = self.hook_body(table, &name, hook, args);
-                self.rt.hooks.in_hook = outer;
-                result.map_err(|raise| self.blame_class(id, raise))
-            }
-            _ => Ok(Value::Nil),
+/// The same for an owner, whose failure is reported and stops nothing else. If it cannot start,
+/// as while a kill unwinds, it waits for [`finish_destroying`].
+pub(super) fn destroy_as(cx: &mut Cx<'_>, owner: Owner, id: InstanceId) {
+    try_destroy(cx, owner, id);
+    if cx.rt.vm.components.instances.get(id).is_some_and(|instance| !instance.destroyed) {
+        let table = cx.scope(|cx| cx.create_ref(instance_table(cx, id)));
+        let ignores_faults = cx.rt.world.outbox.ignores_faults;
+        cx.rt.hooks.undestroyed.push(Undestroyed { owner, id, table, ignores_faults });
+    }
+}
+
+fn try_destroy(cx: &mut Cx<'_>, owner: Owner, id: InstanceId) {
+    let result =
+        cx.scope(|cx| callback::run_as(cx, owner, "destroy", |cx| destroy_instance(cx, id)));
+    result.unwrap_or_else(|fault| callback::report(cx, fault));
+}
+
+/// Runs the `destroy`s that had to wait, once no call is in progress. Any that these leave waiting
+/// in turn are passed over, or this might never end.
+#[cold]
+pub(crate) fn finish_destroying(cx: &mut Cx<'_>) {
+    let mut waiting = std::mem::take(&mut cx.rt.hooks.undestroyed);
+    for &Undestroyed { owner, id, ignores_faults, .. } in &waiting {
+        match ignores_faults {
+            true => attachments::ignoring_faults(cx, |cx| try_destroy(cx, owner, id)),
+            false => try_destroy(cx, owner, id),
         }
     }
-
-    fn hook_body(
-        &mut self,
-        table: Table,
-        name: &str,
-        hook: &str,
-        args: impl Values,
-    ) -> Result<Value, Raise> {
-        self.call_method(table, hook, args).inspect_err(|_| self.note_failed_hook(name, hook))
+    waiting.append(&mut cx.rt.hooks.undestroyed);
+    for Undestroyed { id, table, .. } in waiting {
+        mark_destroyed(cx, id);
+        cx.release(table);
     }
+}
 
-    fn note_failed_hook(&mut self, name: &str, hook: &str) {
-        self.rt.failed_in.get_or_insert_with(|| format!("{name}.{hook}").into());
-    }
+fn mark_destroyed(cx: &mut Cx<'_>, id: InstanceId) {
+    cx.rt.vm.components.instances.all.entry(id).and_modify(|found| found.destroyed = true);
+    cx.rt.hooks.note_unsent(id);
+    store::end_traces(cx, id);
+}
 
-    /// Takes a new instance straight through its hooks.
-    pub fn bring_up(&mut self, id: InstanceId, args: impl Values) -> Result<(), Raise> {
-        self.initialize(id)?;
-        self.hook(id, "create", args)?;
-        self.hook(id, "activate", ())?;
-        self.hook(id, "post_activate", ()).map(drop)
-    }
-
-    pub(super) fn create_controller(
-        &mut self,
-        name: Name,
-        args: impl Values,
-    ) -> Result<(InstanceId, Table), Raise> {
-        self.require_world("controllers")?;
-        let (id, table) = (self.rt.hooks.next_instance(), self.new_table());
-        // Nested, so that a controller which makes itself meets the limit on depth.
-        let owner = self.rt.world.accounts.current;
-        self.run_as(owner, "create_controller", |cx| {
-            cx.construct(table, id, name, Role::Controller)?;
-            cx.bring_up(id, args)
-        })
-        .inspect_err(|_| self.quietly(|cx| cx.destroy_as(owner, id)))?;
-        Ok((id, table))
-    }
-
-    /// Runs the class's `destroy`, unless it has run already.
-    pub(super) fn destroy_instance(&mut self, id: InstanceId) -> Result<(), Raise> {
-        let table = self.instance_table(id);
-        let instance =
-            self.rt.vm.components.instances.get(id).filter(|instance| !instance.destroyed);
-        let (Some(table), Some(instance)) = (table, instance) else {
-            return Ok(());
-        };
-        let (name, is_controller) =
-            (instance.name.clone(), matches!(instance.role, Role::Controller));
-        self.mark_destroyed(id);
-        // If `initialize` never began, there is nothing to undo.
-        if self.declared_keys(table).is_none() {
-            return Ok(());
-        }
-        // A controller's own `destroy` field is ours.
-        let holder = if is_controller {
-            self.metatable(table).map(|class| self.get(class, "__index"))
-        } else {
-            None
-        };
-        let result = match self.index(
-            holder.filter(|class| class.table().is_some()).unwrap_or(table.into()),
-            "destroy",
-        )? {
-            Value::Nil => Ok(()),
-            destroy => self.call(destroy, table).map(drop),
-        };
-        result
-            .inspect_err(|_| self.note_failed_hook(&name, "destroy"))
-            .map_err(|raise| self.blame_class(id, raise))
-    }
-
-    /// The same for an owner, whose failure is reported and stops nothing else. If it cannot start,
-    /// as while a kill unwinds, it waits for [`Self::finish_destroying`].
-    pub(super) fn destroy_as(&mut self, owner: Owner, id: InstanceId) {
-        self.try_destroy(owner, id);
-        if self.rt.vm.components.instances.get(id).is_some_and(|instance| !instance.destroyed) {
-            let table = self.scope(|cx| cx.hold(cx.instance_table(id)));
-            let ignores_faults = self.rt.world.outbox.ignores_faults;
-            self.rt.hooks.undestroyed.push(Undestroyed { owner, id, table, ignores_faults });
-        }
-    }
-
-    fn try_destroy(&mut self, owner: Owner, id: InstanceId) {
-        let result = self.scope(|cx| cx.run_as(owner, "destroy", |cx| cx.destroy_instance(id)));
-        result.unwrap_or_else(|fault| self.report(fault));
-    }
-
-    /// Runs the `destroy`s that had to wait, once no call is in progress. Any that these leave waiting
-    /// in turn are passed over, or this might never end.
-    #[cold]
-    pub fn finish_destroying(&mut self) {
-        let mut waiting = std::mem::take(&mut self.rt.hooks.undestroyed);
-        for &Undestroyed { owner, id, ignores_faults, .. } in &waiting {
-            match ignores_faults {
-                true => self.quietly(|cx| cx.try_destroy(owner, id)),
-                false => self.try_destroy(owner, id),
-            }
-        }
-        waiting.append(&mut self.rt.hooks.undestroyed);
-        for Undestroyed { id, table, .. } in waiting {
-            self.mark_destroyed(id);
-            self.release(table);
-        }
-    }
-
-    fn mark_destroyed(&mut self, id: InstanceId) {
-        self.rt.vm.components.instances.all.entry(id).and_modify(|found| found.destroyed = true);
-        self.rt.hooks.note_unsent(id);
-        self.end_traces(id);
-    }
-
-    /// Warns if a part that has been removed has left a listener or timer running.
-    pub(super) fn warn_of_leftovers(&mut self, id: InstanceId) {
-        if let Some(left) = self.rt.vm.subscriptions.made_by(id)
-            && let Some(instance) =
-                self.rt.vm.components.instances.get(id).filter(|found| found.destroyed)
-            && let Ok(file) = self.class_path(&instance.name, &instance.role)
-        {
-            let why = format!(
-                "the listener or timer {:?} goes on after {} is removed; keep its handle, and call `:destroy()` on it in `destroy`",
-                left.trigger.label(),
-                instance.name
-            );
-            self.rt.warn(FileError::new(file, why));
-        }
+/// Warns if a part that has been removed has left a listener or timer running.
+pub(super) fn warn_of_leftovers(cx: &mut Cx<'_>, id: InstanceId) {
+    if let Some(left) = cx.rt.vm.subscriptions.made_by(id)
+        && let Some(instance) =
+            cx.rt.vm.components.instances.get(id).filter(|found| found.destroyed)
+        && let Ok(file) = class_path(cx, &instance.name, &instance.role)
+    {
+        let why = format!(
+            "the listener or timer {:?} goes on after {} is removed; keep its handle, and call `:destroy()` on it in `destroy`",
+            left.trigger.label(),
+            instance.name
+        );
+        cx.rt.warn(FileError::new(file, why));
     }
 }
 
@@ -421,8 +424,8 @@ fn declare_key(cx: &mut Cx<'_>) -> Outcome {
 
 fn destroy_controller(cx: &mut Cx<'_>) -> Outcome {
     let id = cx.arg(0).table().and_then(|table| instance_of(cx, table));
-    let result = cx.destroy_instance(id.ok_or("destroy: call it with `:` on a controller")?);
+    let result = destroy_instance(cx, id.ok_or("destroy: call it with `:` on a controller")?);
     // The caller may catch the error, and its label must not stick to a later one.
     cx.rt.failed_in = None;
-    result.and_then(|()| cx.carry_on(()))
+    result.and_then(|()| task::return_unless_cancelled(cx, ()))
 }

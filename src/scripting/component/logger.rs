@@ -1,10 +1,11 @@
 //! `radiant.log`. A logger is a plain table, so it can be saved.
 
 use super::radiant::internal;
-use crate::scripting::bind::{Rest, declare, entity_of};
+use crate::LogLevel;
+use crate::scripting::bind::{Rest, declare, entity_of, quota};
 use crate::scripting::runtime::Cx;
-use crate::vm::{Outcome, Raise, Returned, Run, Table, Value};
-use crate::{LogLevel, scripting::stdlib};
+use crate::scripting::{api, stdlib};
+use crate::vm::{Outcome, Raise, Returned, SlotRange, Table, Value};
 
 declare! {
     pub(super) static FUNCTIONS;
@@ -83,11 +84,11 @@ fn log(cx: &mut Cx<'_>, Logger(logger): Logger, level: LogLevel, Rest(args): Res
         Err(Raise::Killed) => return Err(Raise::Killed),
         _ => line += &unformatted(cx, args)?,
     }
-    cx.log(level, line)?;
+    api::log(cx, level, line)?;
     Ok(Returned::NOTHING)
 }
 
-fn unformatted(cx: &mut Cx<'_>, args: Run) -> Result<String, Raise> {
+fn unformatted(cx: &mut Cx<'_>, args: SlotRange) -> Result<String, Raise> {
     let parts = (0..args.len()).map(|position| cx.scope(|cx| text(cx, cx.nth(args, position))));
     Ok(parts.collect::<Result<Vec<_>, _>>()?.join(" "))
 }
@@ -99,6 +100,6 @@ fn text(cx: &mut Cx<'_>, value: Value) -> Result<String, Raise> {
         Err(Raise::Killed) => return Err(Raise::Killed),
         Err(_) => cx.describe(value),
     };
-    cx.spend_on_events(0, text.len() + 1)?;
+    quota::spend_on_events(cx, 0, text.len() + 1)?;
     Ok(text)
 }

@@ -18,18 +18,36 @@ mod utilities;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::FxHashMap;
-
-pub(crate) use attachments::{ENTITY_METHODS, Parts};
-pub(crate) use class::CLASS;
+pub(crate) use attachments::{
+    Attachments, ENTITY_METHODS, create_attachments, destroy_attachments, entity_value,
+    ignoring_faults, release_attachments,
+};
+pub(crate) use calls::call_function;
+pub(crate) use class::{CLASS, call_method, new_of_class, set_class};
 pub(crate) use dispatcher::Dispatcher;
-pub(crate) use events::Deferred;
-pub(crate) use instance::{Instance, InstanceId, Role, instance_of};
+pub(crate) use events::{
+    Deferred, defer, deliver_deferred_events, drop_deferred, trigger_entity_event,
+};
+pub(crate) use instance::{
+    Instance, InstanceId, Role, call_hook, class_in, class_of, construct, declared_keys,
+    find_new_saved_variables, finish_destroying, holder_of, initialize, instance_of,
+    instance_table, is_in_world, note_saved_variables, register, run_first_hooks, saved_variables,
+};
 pub(crate) use radiant::{GLOBALS, LIBRARIES, LUA_SOURCES, embedded_source};
-pub(crate) use store::{STORE, TRACE};
-pub(crate) use subscription::{SUBSCRIPTION, Subscription, Subscriptions, Trigger};
+use rustc_hash::FxHashMap;
+pub(crate) use services::{
+    announce_load, destroy_services, owner_named, run_init_scripts, service_owner, start_mods,
+};
+pub(crate) use store::{
+    STORE, TRACE, mark_changed, report_changes, set_last_seen, unreported_change,
+};
+pub(crate) use subscription::{
+    SUBSCRIPTION, Subscription, Subscriptions, Trigger, insert_subscription, revive_subscriptions,
+    unsubscribe, unsubscribe_where,
+};
+pub(crate) use timers::{calls_bound_method, fire_timers};
 
-use crate::vm::Handle;
+use crate::vm::RegistryRef;
 use crate::{EntityId, Name};
 
 /// The group that holds every component and service.
@@ -50,9 +68,9 @@ pub(crate) static CLASSES: &[(&str, &[crate::scripting::bind::Declaration])] = &
 pub(crate) struct Components {
     pub instances: instance::Instances,
     /// The components and observers of the entities that have any, or have data for some.
-    pub parts: FxHashMap<EntityId, Parts>,
+    pub parts: FxHashMap<EntityId, Attachments>,
     /// Each service, by `namespace:name`.
-    pub services: BTreeMap<Name, Part>,
+    pub services: BTreeMap<Name, HeldInstance>,
 
     /// The instances whose `mark_changed` their traces have yet to hear of.
     pub marked: BTreeSet<InstanceId>,
@@ -88,7 +106,7 @@ impl Hooks {
 
 /// An instance that the host keeps alive.
 #[derive(Clone)]
-pub(crate) struct Part {
+pub(crate) struct HeldInstance {
     pub id: InstanceId,
-    pub table: Handle,
+    pub table: RegistryRef,
 }

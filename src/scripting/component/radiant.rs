@@ -4,9 +4,8 @@ use super::subscription::UNLISTEN;
 use super::{attachments, class, events, instance, logger, services, timers, utilities};
 use crate::scripting::bind::{Declaration, point};
 use crate::scripting::graph::claims::{self, Claim};
-use crate::scripting::runtime::Cx;
-use crate::scripting::runtime::Global;
-use crate::scripting::runtime::native;
+use crate::scripting::loader;
+use crate::scripting::runtime::{Cx, Global, native};
 use crate::vm::{Outcome, Raise, Table, Value};
 
 /// The parts that are written in Lua. They load as files do, under paths that no asset has.
@@ -84,9 +83,8 @@ fn make_radiant(cx: &mut Cx<'_>) -> Result<Value, Raise> {
 
 fn load_validator(cx: &mut Cx<'_>) -> Outcome {
     match cx.arg_bytes(1) {
-        Some(b"validator") => {
-            cx.require_file(&VALIDATOR.into(), None).and_then(|validator| cx.give(validator))
-        }
+        Some(b"validator") => loader::require_file(cx, &VALIDATOR.into(), None)
+            .and_then(|validator| cx.give(validator)),
         _ => cx.give(Value::Nil),
     }
 }

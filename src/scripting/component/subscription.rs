@@ -9,10 +9,10 @@ use super::events::Deferred;
 use crate::scripting::bind::declare::methods;
 use crate::scripting::bind::{declare, object_param};
 use crate::scripting::loader::Root;
-use crate::scripting::runtime::Cx;
-use crate::scripting::runtime::Runtime;
+use crate::scripting::runtime::{Cx, Runtime};
+use crate::scripting::{callback, loader, task};
 use crate::types::limits::exceeded;
-use crate::vm::{Class, Handle, Raise, Returned, Value, Values};
+use crate::vm::{Class, Raise, RegistryRef, Returned, Value, Values};
 use crate::world::Owner;
 use crate::{EntityId, FaultKind, Name};
 
@@ -45,10 +45,10 @@ pub(crate) struct Subscription {
     pub owner: Owner,
     pub trigger: Trigger,
     /// A function, or with `object` a method or its name. A trace has none until `on_changed`.
-    pub function: Option<Handle>,
-    pub object: Option<Handle>,
+    pub function: Option<RegistryRef>,
+    pub object: Option<RegistryRef>,
     /// A listener's sender, or the value that a watch saw last.
-    pub kept: Option<Handle>,
+    pub kept: Option<RegistryRef>,
     /// It has failed, and rests until a reload.
     pub failed: bool,
     /// A file made it as it loaded, and makes it again when it is reloaded.
@@ -61,7 +61,7 @@ impl Subscription {
     pub fn new(
         owner: Owner,
         trigger: Trigger,
-        [function, object, kept]: [Option<Handle>; 3],
+        [function, object, kept]: [Option<RegistryRef>; 3],
     ) -> Self {
         let (failed, at_file_level, maker) = (false, false, None);
         Self { owner, trigger, function, object, kept, failed, at_file_level, maker }
@@ -170,18 +170,20 @@ impl Subscriptions {
     }
 }
 
-impl Runtime {
-    /// Adds a subscription to the selected VM.
-    pub fn insert_subscription(&mut self, id: SubscriptionId, subscription: Subscription) {
-        self.dispatcher.insert(id, self.vm_id(), &subscription.trigger);
-        self.vm.subscriptions.insert(id, subscription);
-    }
+/// Adds a subscription to the selected VM.
+pub(crate) fn insert_subscription(
+    rt: &mut Runtime,
+    id: SubscriptionId,
+    subscription: Subscription,
+) {
+    rt.dispatcher.insert(id, rt.vm_id(), &subscription.trigger);
+    rt.vm.subscriptions.insert(id, subscription);
+}
 
-    pub(super) fn end_orphans(&mut self) {
-        while let Some(id) = self.dispatcher.orphans.pop() {
-            if let Some(vm) = self.dispatcher.vm_of(id) {
-                self.enter(vm, |cx| cx.unsubscribe(id));
-            }
+pub(super) fn end_orphans(rt: &mut Runtime) {
+    while let Some(id) = rt.dispatcher.orphans.pop() {
+        if let Some(vm) = rt.dispatcher.vm_of(id) {
+            rt.enter(vm, |cx| unsubscribe(cx, id));
         }
     }
 }
@@ -193,145 +195,140 @@ declare! {
 
     /// Stops it. Doing so twice is harmless.
     fn destroy(cx, this: SubscriptionRef) {
-        cx.unsubscribe(this.0);
+        unsubscribe(cx, this.0);
         Ok(Returned::NOTHING)
     }
 }
 
-impl Cx<'_> {
-    /// Adds a subscription for the current owner, and gives its id; 0 if that owner, or the
-    /// entity that it would follow, is gone.
-    pub(super) fn subscribe(
-        &mut self,
-        trigger: Trigger,
-        [function, object, kept]: [Value; 3],
-    ) -> Result<SubscriptionId, Raise> {
-        let owner = self.rt.world.accounts.current;
-        if owner.entity().is_some_and(|id| self.rt.actor(id).is_none())
-            || trigger.entity().is_some_and(|id| self.rt.world.entities.slot(id).is_none())
-        {
-            return Ok(0);
+/// Adds a subscription for the current owner, and gives its id; 0 if that owner, or the
+/// entity that it would follow, is gone.
+pub(super) fn subscribe(
+    cx: &mut Cx<'_>,
+    trigger: Trigger,
+    [function, object, kept]: [Value; 3],
+) -> Result<SubscriptionId, Raise> {
+    let owner = cx.rt.world.owners.current;
+    if owner.entity().is_some_and(|id| cx.rt.scripted(id).is_none())
+        || trigger.entity().is_some_and(|id| cx.rt.world.entities.slot(id).is_none())
+    {
+        return Ok(0);
+    }
+    task::check_task_quota(cx, owner)?;
+    let most = cx.rt.config.limits.total_memory / HOST_BYTES;
+    if cx.rt.dispatcher.len() >= most {
+        let what = "timers and listeners in the whole host";
+        return Err(cx.kill(FaultKind::Quota, exceeded(most, what, "max_total_memory")));
+    }
+    let file = loader::loading_file(cx.rt);
+    if let Some(file) = file.filter(|_| !function.is_nil()) {
+        // So that the locals which only this function uses are saved and reloaded too.
+        cx.append(loader::file_table(cx, file, Root::Listeners), function);
+        if !object.is_nil() {
+            cx.append(loader::file_table(cx, file, Root::ListenerObjects), object);
         }
-        self.check_task_quota(owner)?;
-        let most = self.rt.config.limits.total_memory / HOST_BYTES;
-        if self.rt.dispatcher.len() >= most {
-            let what = "timers and listeners in the whole host";
-            return Err(self.kill(FaultKind::Quota, exceeded(most, what, "max_total_memory")));
+    }
+    let values =
+        [function, object, kept].map(|value| (!value.is_nil()).then(|| cx.create_ref(value)));
+    let (at_file_level, maker) = (file.is_some(), cx.rt.hooks.in_hook.filter(|_| file.is_none()));
+    cx.rt.dispatcher.last_id += 1;
+    let id = cx.rt.dispatcher.last_id;
+    insert_subscription(
+        cx.rt,
+        id,
+        Subscription { at_file_level, maker, ..Subscription::new(owner, trigger, values) },
+    );
+    Ok(id)
+}
+
+pub(crate) fn unsubscribe(cx: &mut Cx<'_>, id: SubscriptionId) {
+    if let Some(Subscription { trigger, function, object, kept, .. }) =
+        cx.rt.vm.subscriptions.remove(id)
+    {
+        cx.rt.dispatcher.remove(id, &trigger);
+        [function, object, kept].into_iter().flatten().for_each(|handle| cx.release(handle));
+    }
+}
+
+/// Ends those of an owner's subscriptions that `which` picks.
+pub(crate) fn unsubscribe_where(
+    cx: &mut Cx<'_>,
+    owner: Owner,
+    which: impl Fn(SubscriptionId, &Subscription) -> bool,
+) {
+    for id in cx.rt.vm.subscriptions.of(owner) {
+        if which(id, &cx.rt.vm.subscriptions.all[&id]) {
+            unsubscribe(cx, id);
         }
-        let file = self.rt.loading_file();
-        if let Some(file) = file.filter(|_| !function.is_nil()) {
-            // So that the locals which only this function uses are saved and reloaded too.
-            self.append(self.file_table(file, Root::Listeners), function);
-            if !object.is_nil() {
-                self.append(self.file_table(file, Root::ListenerObjects), object);
+    }
+}
+
+/// Ends what an entity listens to, and what listens to it.
+pub(super) fn unsubscribe_entity(cx: &mut Cx<'_>, entity: EntityId) {
+    let subscriptions = &cx.rt.vm.subscriptions;
+    if subscriptions.all.is_empty() {
+        return;
+    }
+    let mut ids = subscriptions.of(Owner::Entity(entity));
+    ids.extend(cx.rt.dispatcher.following(entity));
+    ids.into_iter().for_each(|id| unsubscribe(cx, id));
+}
+
+/// Calls a subscription's function for its owner. A failure is reported, and stops it alone.
+pub(super) fn fire(cx: &mut Cx<'_>, id: SubscriptionId, args: impl Values) {
+    let subscription = cx.rt.vm.subscriptions.all.get(&id);
+    let Some(subscription) = subscription.filter(|found| !found.failed) else {
+        return;
+    };
+    let (owner, trigger, mark) = (subscription.owner, subscription.trigger.clone(), cx.mark());
+    let (function, object) =
+        (cx.load(subscription.function.as_ref()), cx.load(subscription.object.as_ref()));
+    let once =
+        matches!(trigger, Trigger::Event { once: true, .. } | Trigger::Timer { every: None, .. });
+    if once {
+        unsubscribe(cx, id);
+    }
+    let result = callback::run_as(cx, owner, trigger.label(), |cx| {
+        // These calls are short and may be legion, so the hook alone would miss their time.
+        cx.check_time()?;
+        cx.charge(FIRE_COST)?;
+        let result = match (function, object) {
+            (Value::Nil, _) => Ok(Value::Nil),
+            (_, Value::Nil) => cx.eval(function, args),
+            (Value::Str(_), _) => {
+                cx.index(object, function).and_then(|method| cx.eval(method, (object, args)))
             }
-        }
-        let values =
-            [function, object, kept].map(|value| (!value.is_nil()).then(|| self.hold(value)));
-        let (at_file_level, maker) =
-            (file.is_some(), self.rt.hooks.in_hook.filter(|_| file.is_none()));
-        self.rt.dispatcher.last_id += 1;
-        let id = self.rt.dispatcher.last_id;
-        self.rt.insert_subscription(
-            id,
-            Subscription { at_file_level, maker, ..Subscription::new(owner, trigger, values) },
-        );
-        Ok(id)
-    }
-
-    pub fn unsubscribe(&mut self, id: SubscriptionId) {
-        if let Some(Subscription { trigger, function, object, kept, .. }) =
-            self.rt.vm.subscriptions.remove(id)
-        {
-            self.rt.dispatcher.remove(id, &trigger);
-            [function, object, kept].into_iter().flatten().for_each(|handle| self.release(handle));
-        }
-    }
-
-    /// Ends those of an owner's subscriptions that `which` picks.
-    pub fn unsubscribe_where(
-        &mut self,
-        owner: Owner,
-        which: impl Fn(SubscriptionId, &Subscription) -> bool,
-    ) {
-        for id in self.rt.vm.subscriptions.of(owner) {
-            if which(id, &self.rt.vm.subscriptions.all[&id]) {
-                self.unsubscribe(id);
+            _ => cx.eval(function, (object, args)),
+        }?;
+        cx.check_time().map(|()| result)
+    });
+    match result {
+        Ok(result) if cx.text(result) == Some(UNLISTEN) => unsubscribe(cx, id),
+        Ok(_) => {}
+        Err(fault) => {
+            if !cx.is_killed() {
+                cx.rt.vm.subscriptions.rest(id);
             }
+            callback::report(cx, fault);
         }
     }
+    cx.cut(mark);
+}
 
-    /// Ends what an entity listens to, and what listens to it.
-    pub(super) fn unsubscribe_entity(&mut self, entity: EntityId) {
-        let subscriptions = &self.rt.vm.subscriptions;
-        if subscriptions.all.is_empty() {
-            return;
-        }
-        let mut ids = subscriptions.of(Owner::Entity(entity));
-        ids.extend(self.rt.dispatcher.following(entity));
-        ids.into_iter().for_each(|id| self.unsubscribe(id));
-    }
-
-    /// Calls a subscription's function for its owner. A failure is reported, and stops it alone.
-    pub(super) fn fire(&mut self, id: SubscriptionId, args: impl Values) {
-        let subscription = self.rt.vm.subscriptions.all.get(&id);
-        let Some(subscription) = subscription.filter(|found| !found.failed) else {
-            return;
-        };
-        let (owner, trigger, mark) =
-            (subscription.owner, subscription.trigger.clone(), self.mark());
-        let (function, object) =
-            (self.load(subscription.function.as_ref()), self.load(subscription.object.as_ref()));
-        let once = matches!(
-            trigger,
-            Trigger::Event { once: true, .. } | Trigger::Timer { every: None, .. }
-        );
-        if once {
-            self.unsubscribe(id);
-        }
-        let result = self.run_as(owner, trigger.label(), |cx| {
-            // These calls are short and may be legion, so the hook alone would miss their time.
-            cx.check_time()?;
-            cx.charge(FIRE_COST)?;
-            let result = match (function, object) {
-                (Value::Nil, _) => Ok(Value::Nil),
-                (_, Value::Nil) => cx.eval(function, args),
-                (Value::Str(_), _) => {
-                    cx.index(object, function).and_then(|method| cx.eval(method, (object, args)))
-                }
-                _ => cx.eval(function, (object, args)),
-            }?;
-            cx.check_time().map(|()| result)
-        });
-        match result {
-            Ok(result) if self.text(result) == Some(UNLISTEN) => self.unsubscribe(id),
-            Ok(_) => {}
-            Err(fault) => {
-                if !self.is_killed() {
-                    self.rt.vm.subscriptions.rest(id);
-                }
-                self.report(fault);
+/// After a reload: gives this VM's failed subscriptions another chance, and points each
+/// listener at the table that has taken its sender's place.
+pub(crate) fn revive_subscriptions(cx: &mut Cx<'_>) {
+    let Cx { stack, rt } = cx;
+    let Subscriptions { all, listeners, .. } = &mut rt.vm.subscriptions;
+    let mark = stack.mark();
+    for (&id, found) in all {
+        found.failed = false;
+        if let Trigger::Event { sender, name, .. } = &mut found.trigger {
+            listeners.remove(&(*sender, name.clone(), id));
+            if let Sender::Object(address) = sender {
+                *address = stack.address(stack.load(found.kept.as_ref()));
+                stack.cut(mark);
             }
-        }
-        self.cut(mark);
-    }
-
-    /// After a reload: gives this VM's failed subscriptions another chance, and points each
-    /// listener at the table that has taken its sender's place.
-    pub fn revive_subscriptions(&mut self) {
-        let Cx { stack, rt } = self;
-        let Subscriptions { all, listeners, .. } = &mut rt.vm.subscriptions;
-        let mark = stack.mark();
-        for (&id, found) in all {
-            found.failed = false;
-            if let Trigger::Event { sender, name, .. } = &mut found.trigger {
-                listeners.remove(&(*sender, name.clone(), id));
-                if let Sender::Object(address) = sender {
-                    *address = stack.address(stack.load(found.kept.as_ref()));
-                    stack.cut(mark);
-                }
-                listeners.insert((*sender, name.clone(), id));
-            }
+            listeners.insert((*sender, name.clone(), id));
         }
     }
 }

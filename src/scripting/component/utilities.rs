@@ -2,7 +2,8 @@
 
 use crate::scripting::bind::{Param, declare, json, point};
 use crate::scripting::graph::Queue;
-use crate::scripting::runtime::Cx;
+use crate::scripting::runtime::{Cx, kinds};
+use crate::scripting::stdlib;
 use crate::scripting::stdlib::{sorted_keys, visible_metatable};
 use crate::vm::{Raise, Stack, Table, Value};
 use crate::{Json, Name};
@@ -28,7 +29,7 @@ declare! {
                 let (Some(table), Some(copy)) = (original.table(), cx.get(copies, original).table()) else {
                     return Ok(());
                 };
-                cx.adopt_metatable(copy, visible_metatable(cx, original))?;
+                stdlib::adopt_metatable(cx, copy, visible_metatable(cx, original))?;
                 let mut entries = cx.entries(table);
                 while let Some((key, value)) = entries.next(cx) {
                     cx.charge(2)?;
@@ -82,7 +83,8 @@ impl Param<'_> for JsonFile {
         let uri = Name::read(cx, position)?;
         cx.charge(COST)?;
         cx.check_time()?;
-        let json = cx.rt.json_file(&uri).map_err(|error| format!("cannot be read: {error}"))?;
+        let json =
+            kinds::json_file(cx.rt, &uri).map_err(|error| format!("cannot be read: {error}"))?;
         Ok(Self(json))
     }
 }

@@ -4,7 +4,7 @@ use super::claims::{self, Claim};
 use super::{is_object, same};
 use crate::scripting::loader::Root;
 use crate::scripting::runtime::Cx;
-use crate::scripting::stdlib;
+use crate::scripting::{loader, stdlib};
 use crate::vm::{Stack, Table, Value};
 
 /// The tables of the component model that scripts can reach.
@@ -51,7 +51,11 @@ pub(super) fn note_additions(cx: &mut Cx<'_>, file: usize, first_birth: u64) {
                 && claims::get(cx, value).is_none()
                 && let Some(key) = cx.text(key)
             {
-                cx.set(cx.file_table(file, Root::Libraries), format!("{library}.{key}"), value);
+                cx.set(
+                    loader::file_table(cx, file, Root::Libraries),
+                    format!("{library}.{key}"),
+                    value,
+                );
             }
         }
     }

@@ -66,12 +66,11 @@ fn claim_and_copy(
 /// The files that a file requires, and those that they do. Going further would make a long chain of
 /// modules quadratic.
 fn nearby_modules(cx: &Cx<'_>, file: usize) -> Vec<usize> {
-    let realm = &cx.rt.vm;
+    let vm = &cx.rt.vm;
     // A reload's draft has its dependencies noted on the file that it is a draft of.
     let required_by = |file: usize| {
-        let requires =
-            realm.files.index_of(&realm.files[file].path).map(|at| &realm.files[at].requires);
-        requires.into_iter().flatten().filter_map(|path| realm.files.index_of(path))
+        let requires = vm.files.index_of(&vm.files[file].path).map(|at| &vm.files[at].requires);
+        requires.into_iter().flatten().filter_map(|path| vm.files.index_of(path))
     };
     let mut modules: Vec<usize> =
         required_by(file).flat_map(|module| required_by(module).chain([module])).collect();

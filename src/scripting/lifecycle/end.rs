@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::scripting::runtime::Cx;
-use crate::scripting::runtime::Runtime;
+use crate::scripting::bind::scripted;
+use crate::scripting::runtime::{Cx, Runtime};
+use crate::scripting::{callback, component, task};
 use crate::world::{Life, Owner, World};
 use crate::{EntityId, Event, Info, State};
 
@@ -14,96 +15,90 @@ pub(crate) enum End {
     Despawn,
 }
 
-impl Runtime {
-    /// Runs an entity's last callbacks and removes it.
-    pub fn end(&mut self, id: EntityId, end: End) {
-        match self.actor(id) {
-            Some(actor) => self.enter(actor.realm, |cx| cx.end_here(id, end)),
-            None => self.remove(id, end),
-        }
-    }
-
-    /// Removes an entity that has no Lua left, with its last event.
-    fn remove(&mut self, entity: EntityId, end: End) {
-        if let Some((state, info)) = self.discard(entity) {
-            self.world.outbox.push(match end {
-                End::Death(source) => {
-                    Event::Died { entity, state: State { health: 0.0, ..state }, info, source }
-                }
-                End::Despawn => Event::Despawned { entity, state, info },
-            });
-        }
-    }
-
-    /// Removes an entity that has no Lua left, without a word.
-    pub fn discard(&mut self, id: EntityId) -> Option<(State, Box<Info>)> {
-        let world = &mut self.world;
-        let slot = world.entities.slot(id)?;
-        if let Some(frame) = world.entities[slot].frame {
-            world.schedule.note_departure(frame);
-        }
-        world.boss_bar.take_if(|holder| *holder == id);
-        world.accounts.close(Owner::Entity(id));
-        self.dispatcher.orphan_followers(id);
-        Some(world.entities.remove(slot))
-    }
-
-    /// Despawns everything, and starts again as a new host would, apart from the ids.
-    pub fn clear(&mut self) {
-        let announced =
-            |rt: &Self| rt.world.entities.states().map(|(id, _)| id).collect::<Vec<_>>();
-        for id in announced(self) {
-            self.end(id, End::Despawn);
-        }
-        self.destroy_services();
-        // Whatever those last callbacks made gets none of its own, or this might never finish.
-        for id in announced(self) {
-            self.remove(id, End::Despawn);
-        }
-        let old = std::mem::replace(self, Self::new(Arc::clone(&self.config)));
-        let World { players, bounds, outbox, mut schedule, entities, .. } = old.world;
-        schedule.stop_all();
-        self.world = World { players, bounds, outbox, schedule, ..World::new(self.config.seed) };
-        self.world.entities.last_id = entities.last_id;
-        (self.chunks, self.spellings) = (old.chunks, old.spellings);
-        self.start_mods();
+/// Runs an entity's last callbacks and removes it.
+pub(crate) fn end_entity(rt: &mut Runtime, id: EntityId, end: End) {
+    match rt.scripted(id) {
+        Some(scripted) => rt.enter(scripted.vm, |cx| end_here(cx, id, end)),
+        None => remove(rt, id, end),
     }
 }
 
-impl Cx<'_> {
-    /// [`Runtime::end`], for an entity of this VM.
-    pub fn end_here(&mut self, id: EntityId, end: End) {
-        let entities = &mut self.rt.world.entities;
-        let Some(slot) = entities.slot(id).filter(|&slot| entities[slot].life() != Life::Ending)
-        else {
-            return;
-        };
-        entities.set_life(slot, Life::Ending);
-        let callback = match end {
-            End::Death(_) => {
-                entities.set_health(slot, 0.0);
-                "on_death"
+/// Removes an entity that has no Lua left, with its last event.
+fn remove(rt: &mut Runtime, entity: EntityId, end: End) {
+    if let Some((state, info)) = discard(rt, entity) {
+        rt.world.outbox.push(match end {
+            End::Death(source) => {
+                Event::Died { entity, state: State { health: 0.0, ..state }, info, source }
             }
-            End::Despawn => "on_despawn",
-        };
-        self.notify(id, callback, |_, _| Ok(()));
-        self.trigger_entity_event(id, "radiant:entity:pre_destroy", |_, _| {});
-        self.destroy_parts(id);
-        self.trigger_entity_event(id, "radiant:entity:post_destroy", |_, _| {});
-        self.release_lua(id);
-        self.rt.remove(id, end);
+            End::Despawn => Event::Despawned { entity, state, info },
+        });
     }
+}
 
-    pub fn discard_here(&mut self, id: EntityId) {
-        self.release_lua(id);
-        self.rt.discard(id);
+/// Removes an entity that has no Lua left, without a word.
+pub(crate) fn discard(rt: &mut Runtime, id: EntityId) -> Option<(State, Box<Info>)> {
+    let world = &mut rt.world;
+    let slot = world.entities.slot(id)?;
+    if let Some(frame) = world.entities[slot].frame {
+        world.schedule.note_departure(frame);
     }
+    world.boss_bar.take_if(|holder| *holder == id);
+    world.owners.close(Owner::Entity(id));
+    rt.dispatcher.orphan_followers(id);
+    Some(world.entities.remove(slot))
+}
 
-    fn release_lua(&mut self, id: EntityId) {
-        if let Some(slot) = self.rt.local_actor(id) {
-            self.disband(Owner::Entity(id));
-            self.release_parts(id);
-            self.remove_actor(slot);
+/// Despawns everything, and starts again as a new host would, apart from the ids.
+pub(crate) fn clear(rt: &mut Runtime) {
+    let announced = |rt: &Runtime| rt.world.entities.states().map(|(id, _)| id).collect::<Vec<_>>();
+    for id in announced(rt) {
+        end_entity(rt, id, End::Despawn);
+    }
+    component::destroy_services(rt);
+    // Whatever those last callbacks made gets none of its own, or this might never finish.
+    for id in announced(rt) {
+        remove(rt, id, End::Despawn);
+    }
+    let old = std::mem::replace(rt, Runtime::new(Arc::clone(&rt.config)));
+    let World { players, bounds, outbox, mut schedule, entities, .. } = old.world;
+    schedule.stop_all();
+    rt.world = World { players, bounds, outbox, schedule, ..World::new(rt.config.seed) };
+    rt.world.entities.last_id = entities.last_id;
+    (rt.chunks, rt.spellings) = (old.chunks, old.spellings);
+    component::start_mods(rt);
+}
+
+/// [`end_entity`], for an entity of this VM.
+pub(crate) fn end_here(cx: &mut Cx<'_>, id: EntityId, end: End) {
+    let entities = &mut cx.rt.world.entities;
+    let Some(slot) = entities.slot(id).filter(|&slot| entities[slot].life() != Life::Ending) else {
+        return;
+    };
+    entities.set_life(slot, Life::Ending);
+    let callback = match end {
+        End::Death(_) => {
+            entities.set_health(slot, 0.0);
+            "on_death"
         }
+        End::Despawn => "on_despawn",
+    };
+    callback::notify(cx, id, callback, |_, _| Ok(()));
+    component::trigger_entity_event(cx, id, "radiant:entity:pre_destroy", |_, _| {});
+    component::destroy_attachments(cx, id);
+    component::trigger_entity_event(cx, id, "radiant:entity:post_destroy", |_, _| {});
+    release_lua(cx, id);
+    remove(cx.rt, id, end);
+}
+
+pub(crate) fn discard_here(cx: &mut Cx<'_>, id: EntityId) {
+    release_lua(cx, id);
+    discard(cx.rt, id);
+}
+
+fn release_lua(cx: &mut Cx<'_>, id: EntityId) {
+    if let Some(slot) = cx.rt.local_slot(id) {
+        task::cancel_all(cx, Owner::Entity(id));
+        component::release_attachments(cx, id);
+        scripted::remove(cx, slot);
     }
 }

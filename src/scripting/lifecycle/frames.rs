@@ -3,80 +3,77 @@
 use glam::Vec2;
 use rustc_hash::FxHashSet;
 
+use super::spawn;
 use crate::content::level::Definition;
-use crate::scripting::runtime::{Resolved, Runtime};
+use crate::scripting::runtime::{Resolved, Runtime, kinds};
 use crate::types::limits::too_many_events;
 use crate::{Error, Fault, Frame, FrameId, Name, Result};
 
 /// Finding the line of each failure takes a pass over the file.
 const MAX_FAILURES: usize = 100;
 
-impl Runtime {
-    /// Schedules a frame's enemies. One that cannot be made gives a fault, and the rest go on.
-    pub fn start_frame(&mut self, frame: &Frame, offset: Vec2) -> FrameId {
-        let (id, now) = (self.world.schedule.start(), self.world.clock.now);
-        self.world.clock.frame_start = now;
-        let (mut readable, mut failures) = (FxHashSet::default(), 0);
-        for index in 0..frame.len() {
-            match self.prepare_entry(frame, index, offset, &mut readable) {
-                Ok((delay, definition)) => self.world.schedule.add(id, now + delay, definition),
-                Err(error) => {
-                    self.world.outbox.fault(Fault::from(error));
-                    failures += 1;
-                }
-            }
-            if failures == MAX_FAILURES {
-                let error = frame.error_at(index, None, "too many errors; the rest is left out");
-                self.world.outbox.fault(Fault::from(Error::from(error)));
-                break;
+/// Schedules a frame's enemies. One that cannot be made gives a fault, and the rest go on.
+pub(crate) fn start_frame(rt: &mut Runtime, frame: &Frame, offset: Vec2) -> FrameId {
+    let (id, now) = (rt.world.schedule.start(), rt.world.clock.now);
+    rt.world.clock.frame_start = now;
+    let (mut readable, mut failures) = (FxHashSet::default(), 0);
+    for index in 0..frame.len() {
+        match prepare_entry(rt, frame, index, offset, &mut readable) {
+            Ok((delay, definition)) => rt.world.schedule.add(id, now + delay, definition),
+            Err(error) => {
+                rt.world.outbox.fault(Fault::from(error));
+                failures += 1;
             }
         }
-        id
-    }
-
-    /// Checks now what would otherwise fail when the entry is due, with no place to show for it.
-    fn prepare_entry(
-        &mut self,
-        frame: &Frame,
-        index: usize,
-        offset: Vec2,
-        readable: &mut FxHashSet<Name>,
-    ) -> Result<(f64, Definition)> {
-        let entry = &frame.entries()[index].definition;
-        let (Resolved::Ours(definition) | Resolved::Games(definition)) =
-            self.resolve(entry.clone())?;
-        let definition = definition.shifted(offset);
-        let located = |key, error: Error| Error::from(frame.error_at(index, key, error));
-        definition.validate(&self.config.limits).map_err(|error| located(None, error))?;
-        if let Some(script) = definition.script.as_ref().filter(|path| !readable.contains(*path)) {
-            let key = entry.script.as_ref().map(|_| "script");
-            self.config.files.lua(script).map_err(|error| located(key, error.into()))?;
-            readable.insert(script.clone());
-        }
-        Ok((definition.spawn_time.unwrap_or(0.0), definition))
-    }
-
-    pub(super) fn spawn_due(&mut self) {
-        while let Some((frame, entry)) = self.world.schedule.pop_due(self.world.clock.horizon()) {
-            if let Err(error) =
-                entry.members().try_for_each(|member| self.spawn_member(member, frame))
-            {
-                self.world.outbox.fault(Fault::from(error));
-            }
+        if failures == MAX_FAILURES {
+            let error = frame.error_at(index, None, "too many errors; the rest is left out");
+            rt.world.outbox.fault(Fault::from(Error::from(error)));
+            break;
         }
     }
+    id
+}
 
-    fn spawn_member(&mut self, member: Definition, frame: FrameId) -> Result<()> {
-        let max_events = self.config.limits.events;
-        if self.world.outbox.len() >= max_events {
-            return Err(Error::limit(too_many_events(max_events)));
+/// Checks now what would otherwise fail when the entry is due, with no place to show for it.
+fn prepare_entry(
+    rt: &mut Runtime,
+    frame: &Frame,
+    index: usize,
+    offset: Vec2,
+    readable: &mut FxHashSet<Name>,
+) -> Result<(f64, Definition)> {
+    let entry = &frame.entries()[index].definition;
+    let (Resolved::Ours(definition) | Resolved::Games(definition)) =
+        kinds::resolve(rt, entry.clone())?;
+    let definition = definition.shifted(offset);
+    let located = |key, error: Error| Error::from(frame.error_at(index, key, error));
+    definition.validate(&rt.config.limits).map_err(|error| located(None, error))?;
+    if let Some(script) = definition.script.as_ref().filter(|path| !readable.contains(*path)) {
+        let key = entry.script.as_ref().map(|_| "script");
+        rt.config.files.lua(script).map_err(|error| located(key, error.into()))?;
+        readable.insert(script.clone());
+    }
+    Ok((definition.spawn_time.unwrap_or(0.0), definition))
+}
+
+pub(super) fn spawn_due(rt: &mut Runtime) {
+    while let Some((frame, entry)) = rt.world.schedule.pop_due(rt.world.clock.due_by()) {
+        if let Err(error) = entry.members().try_for_each(|member| spawn_member(rt, member, frame)) {
+            rt.world.outbox.fault(Fault::from(error));
         }
-        match self.is_ours(&member)? {
-            true => self.spawn(member, Some(frame)).map(drop),
-            false => {
-                self.world.act(member.into_action());
-                Ok(())
-            }
+    }
+}
+
+fn spawn_member(rt: &mut Runtime, member: Definition, frame: FrameId) -> Result<()> {
+    let max_events = rt.config.limits.events;
+    if rt.world.outbox.len() >= max_events {
+        return Err(Error::limit(too_many_events(max_events)));
+    }
+    match kinds::is_ours(rt, &member)? {
+        true => spawn::spawn(rt, member, Some(frame)).map(drop),
+        false => {
+            rt.world.act(member.into_action());
+            Ok(())
         }
     }
 }

@@ -10,5 +10,10 @@ mod spawn;
 mod tick;
 mod update;
 
-pub(crate) use end::End;
+pub(crate) use end::{End, clear, discard, discard_here, end_entity};
+pub(crate) use frames::start_frame;
+pub(crate) use hit::hit;
 pub(crate) use order::UpdateOrder;
+pub(crate) use pending::{begin_spawn, check_vm_limits};
+pub(crate) use spawn::spawn;
+pub(crate) use tick::tick;

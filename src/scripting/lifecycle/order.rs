@@ -47,21 +47,21 @@ impl UpdateOrder {
         0..self.order.len()
     }
 
-    /// Moves the start of `places` to the next entity that is due by `horizon`, and gives its VM and
+    /// Moves the start of `places` to the next entity that is due by `due_by`, and gives its VM and
     /// its slot there.
     #[inline]
     pub fn next_due(
         &self,
         entities: &Entities,
         places: &mut Range<usize>,
-        horizon: f64,
+        due_by: f64,
     ) -> Option<(VmId, u32)> {
         for &(id, record) in &self.order[places.clone()] {
-            if self.wake[record as usize] <= horizon
+            if self.wake[record as usize] <= due_by
                 && let Some(record) =
                     entities.at(record as usize, id).filter(|record| record.is_active())
             {
-                return record.actor;
+                return record.place;
             }
             places.start += 1;
         }

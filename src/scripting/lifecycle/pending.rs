@@ -5,7 +5,7 @@ use crate::content::level::Definition;
 use crate::scripting::component::WORLD;
 use crate::scripting::runtime::Runtime;
 use crate::types::limits::{exceeded, too_many_entities};
-use crate::world::{Seedling, derive_seed};
+use crate::world::{PendingSpawn, derive_seed};
 use crate::{Action, Error, Info, Json, Name, Result, State};
 
 const DEFAULT_HEALTH: f32 = 100.0;
@@ -59,71 +59,67 @@ impl Definition {
     }
 }
 
-impl Runtime {
-    /// Adds a pending entity, as a child of the current owner.
-    pub fn reserve(&mut self, mut definition: Definition) -> Result<Seedling> {
-        let limits = &self.config.limits;
-        definition.validate(limits)?;
-        if let Some(pattern) = definition.movement() {
-            pattern.validate().map_err(|reason| Error::invalid("pattern", reason))?;
-        }
-        definition.script = definition.script.as_deref().map(clean_path).transpose()?;
-        if definition.needs_world()
-            && *definition.group.get_or_insert_with(|| WORLD.into()) != WORLD
-        {
-            return Err(Error::invalid(
-                "group",
-                format!("an entity with components must be in the group {WORLD:?}"),
-            ));
-        }
-        if self.world.entities.len() >= limits.entities {
-            return Err(Error::limit(too_many_entities(limits.entities)));
-        }
-        if definition.needs_own_vm() {
-            self.check_room_for_vm()?;
-            self.realms.promised += 1;
-        }
-
-        let world = &mut self.world;
-        let health = definition.health.unwrap_or(DEFAULT_HEALTH);
-        let state = State {
-            position: definition.position.unwrap_or_default(),
-            velocity: definition.velocity.unwrap_or_default(),
-            rotation: definition.rotation.unwrap_or_default(),
-            health,
-            max_health: health,
-        };
-        let kind: Option<Name> = definition.kind.clone();
-        let info = Box::new(Info {
-            kind: kind.unwrap_or_else(|| self.names.intern(definition.default_kind())),
-            parent: world.accounts.current.entity(),
-            params: definition.params.clone(),
-            data: definition.data.clone(),
-            components: definition.components.without_namespaced(),
-            tag: definition.tag,
-            sprite: None,
-            animation: None,
-            boss_bar: false,
-            phase: None,
-        });
-        let seed = match definition.needs_lua() {
-            true => world.accounts.current_mut().next_child(definition.sort()),
-            false => 0,
-        };
-        let id = world.entities.next_id();
-        world.entities.insert(id, state, info);
-        Ok(Seedling { id, definition, seed, typed_params: Json::NULL })
+/// Adds a pending entity, as a child of the current owner.
+pub(crate) fn begin_spawn(rt: &mut Runtime, mut definition: Definition) -> Result<PendingSpawn> {
+    let limits = &rt.config.limits;
+    definition.validate(limits)?;
+    if let Some(pattern) = definition.movement() {
+        pattern.validate().map_err(|reason| Error::invalid("pattern", reason))?;
+    }
+    definition.script = definition.script.as_deref().map(clean_path).transpose()?;
+    if definition.needs_world() && *definition.group.get_or_insert_with(|| WORLD.into()) != WORLD {
+        return Err(Error::invalid(
+            "group",
+            format!("an entity with components must be in the group {WORLD:?}"),
+        ));
+    }
+    if rt.world.entities.len() >= limits.entities {
+        return Err(Error::limit(too_many_entities(limits.entities)));
+    }
+    if definition.needs_own_vm() {
+        check_vm_limits(rt)?;
+        rt.vms.promised += 1;
     }
 
-    pub fn check_room_for_vm(&self) -> Result<()> {
-        let (limits, realms) = (&self.config.limits, &self.realms);
-        if realms.len() + realms.promised >= limits.vms {
-            return Err(Error::limit(exceeded(limits.vms, "Lua VMs", "max_vms")));
-        }
-        if realms.memory() >= limits.total_memory {
-            let what = "bytes of Lua memory for the whole host";
-            return Err(Error::limit(exceeded(limits.total_memory, what, "max_total_memory")));
-        }
-        Ok(())
+    let world = &mut rt.world;
+    let health = definition.health.unwrap_or(DEFAULT_HEALTH);
+    let state = State {
+        position: definition.position.unwrap_or_default(),
+        velocity: definition.velocity.unwrap_or_default(),
+        rotation: definition.rotation.unwrap_or_default(),
+        health,
+        max_health: health,
+    };
+    let kind: Option<Name> = definition.kind.clone();
+    let info = Box::new(Info {
+        kind: kind.unwrap_or_else(|| rt.names.intern(definition.default_kind())),
+        parent: world.owners.current.entity(),
+        params: definition.params.clone(),
+        data: definition.data.clone(),
+        components: definition.components.without_namespaced(),
+        tag: definition.tag,
+        sprite: None,
+        animation: None,
+        boss_bar: false,
+        phase: None,
+    });
+    let seed = match definition.needs_lua() {
+        true => world.owners.current_mut().next_child_seed(definition.sort()),
+        false => 0,
+    };
+    let id = world.entities.next_id();
+    world.entities.insert(id, state, info);
+    Ok(PendingSpawn { id, definition, seed, typed_params: Json::NULL })
+}
+
+pub(crate) fn check_vm_limits(rt: &Runtime) -> Result<()> {
+    let (limits, vms) = (&rt.config.limits, &rt.vms);
+    if vms.len() + vms.promised >= limits.vms {
+        return Err(Error::limit(exceeded(limits.vms, "Lua VMs", "max_vms")));
     }
+    if vms.memory() >= limits.total_memory {
+        let what = "bytes of Lua memory for the whole host";
+        return Err(Error::limit(exceeded(limits.total_memory, what, "max_total_memory")));
+    }
+    Ok(())
 }

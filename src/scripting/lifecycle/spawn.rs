@@ -1,15 +1,16 @@
 //! The second half of a spawn: announcing the entity and running its first code.
 
+use super::{end, pending};
 use crate::content::level::Definition;
-use crate::scripting::bind::{entity_table, json};
-use crate::scripting::runtime::Cx;
-use crate::scripting::runtime::Runtime;
-use crate::world::{Life, Owner, Request, Seedling};
+use crate::scripting::bind::{entity_table, json, scripted};
+use crate::scripting::runtime::{Cx, Runtime};
+use crate::scripting::{callback, component, loader, task};
+use crate::world::{Life, Owner, PendingSpawn, Request};
 use crate::{Action, EntityId, Event, Fault, FrameId, Result};
 
 /// How long the world's queues were before a spawn, so that a failed one leaves nothing behind.
 #[derive(Clone, Copy)]
-struct Checkpoint {
+struct SpawnUndo {
     last_id: u64,
     events: usize,
     requests: usize,
@@ -17,162 +18,160 @@ struct Checkpoint {
     boss_bar: Option<EntityId>,
 }
 
-impl Runtime {
-    /// Spawns an entity at once.
-    pub fn spawn(&mut self, definition: Definition, frame: Option<FrameId>) -> Result<EntityId> {
-        let sort = definition.needs_lua().then(|| definition.sort());
-        let seedling = self.reserve(definition)?;
-        if let (Some(frame), Some(slot)) = (frame, self.world.entities.slot(seedling.id)) {
-            self.world.entities[slot].frame = Some(frame);
-            self.world.schedule.note_arrival(frame);
-        }
-        self.realize(seedling).inspect_err(|_| {
-            sort.inspect(|&sort| self.world.accounts.current_mut().forget_child(sort));
-        })
+/// Spawns an entity at once.
+pub(crate) fn spawn(
+    rt: &mut Runtime,
+    definition: Definition,
+    frame: Option<FrameId>,
+) -> Result<EntityId> {
+    let sort = definition.needs_lua().then(|| definition.sort());
+    let pending = pending::begin_spawn(rt, definition)?;
+    if let (Some(frame), Some(slot)) = (frame, rt.world.entities.slot(pending.id)) {
+        rt.world.entities[slot].frame = Some(frame);
+        rt.world.schedule.note_arrival(frame);
     }
-
-    pub fn realize(&mut self, seedling: Seedling) -> Result<EntityId> {
-        let Seedling { id, ref definition, seed, .. } = seedling;
-        if !definition.needs_lua() {
-            self.announce(seedling);
-            return Ok(id);
-        }
-        let realms_before = self.realms.len();
-        let realm = match &definition.group {
-            Some(group) => self.group_realm(group),
-            None => {
-                self.realms.promised = self.realms.promised.saturating_sub(1);
-                self.new_realm(None, seed)
-            }
-        };
-        let realm = realm.inspect_err(|_| drop(self.discard(id)))?;
-        let is_new = self.realms.len() > realms_before;
-        let result = self.enter(realm, |cx| cx.bring_to_life(seedling));
-        if result.is_err() && is_new {
-            self.drop_realm(realm);
-        }
-        Ok(result.map(|()| id)?)
-    }
-
-    /// Tells the game of an entity, and sets it moving.
-    fn announce(&mut self, Seedling { id, definition, .. }: Seedling) {
-        let world = &mut self.world;
-        let Some(slot) = world.entities.slot(id) else {
-            return;
-        };
-        world.entities.set_life(slot, Life::Alive);
-        world.entities.set_velocity(slot, definition.velocity.unwrap_or_default());
-        // A script may have given it a pattern while it was pending.
-        if definition.pattern.is_some() && !world.entities.has_pattern(slot) {
-            world.entities.set_pattern(slot, definition.movement());
-        }
-        if let Some(fire) = definition.fire {
-            world.add_gun(id, fire);
-        }
-        let (state, info) =
-            (world.entities.state(slot), world.entities[slot].info().clone().into());
-        world.outbox.push(Event::Spawned { entity: id, state, info, restored: false });
-    }
+    finish_spawn(rt, pending).inspect_err(|_| {
+        sort.inspect(|&sort| rt.world.owners.current_mut().forget_child(sort));
+    })
 }
 
-impl Cx<'_> {
-    /// Gives a pending entity its Lua, in this VM. On failure, it and its offspring never were.
-    pub fn bring_to_life(&mut self, seedling: Seedling) -> Result<(), Box<Fault>> {
-        let (id, world) = (seedling.id, &self.rt.world);
-        let checkpoint = Checkpoint {
-            last_id: world.entities.last_id,
-            events: world.outbox.len(),
-            requests: world.requests.len(),
-            mail: world.mail.len(),
-            boss_bar: world.boss_bar,
-        };
-        self.scope(|cx| cx.start(seedling)).map_err(|mut fault| {
-            fault.entity = None;
-            self.roll_back(id, checkpoint);
-            fault
-        })
+pub(crate) fn finish_spawn(rt: &mut Runtime, pending: PendingSpawn) -> Result<EntityId> {
+    let PendingSpawn { id, ref definition, seed, .. } = pending;
+    if !definition.needs_lua() {
+        announce_spawn(rt, pending);
+        return Ok(id);
     }
+    let vms_before = rt.vms.len();
+    let vm = match &definition.group {
+        Some(group) => loader::group_vm(rt, group),
+        None => {
+            rt.vms.promised = rt.vms.promised.saturating_sub(1);
+            loader::new_vm(rt, None, seed)
+        }
+    };
+    let vm = vm.inspect_err(|_| drop(end::discard(rt, id)))?;
+    let is_new = rt.vms.len() > vms_before;
+    let result = rt.enter(vm, |cx| start_script(cx, pending));
+    if result.is_err() && is_new {
+        rt.drop_vm(vm);
+    }
+    Ok(result.map(|()| id)?)
+}
 
-    fn start(&mut self, seedling: Seedling) -> Result<(), Box<Fault>> {
-        self.fault_if_full()?;
-        let (id, params) = (seedling.id, seedling.definition.params.clone());
-        let file = seedling
-            .definition
-            .script
-            .as_ref()
-            .map(|path| self.rt.spellings.first(&self.rt.config.files, path));
-        let script = file.map(|path| self.load_file(&path, None)).transpose()?;
-        let Some(record) = self.rt.world.entities.slot(id) else {
-            return Ok(());
-        };
-        self.rt.world.accounts.open(Owner::Entity(id), seedling.seed);
-        let (definition, typed_params) =
-            (seedling.definition.clone(), seedling.typed_params.clone());
-        self.rt.announce(seedling);
-        self.run_as(Owner::Entity(id), "on_spawn", |cx| {
-            let params = match params.is_null() {
-                true => cx.new_table().into(),
-                false => json::to_lua(cx, &params.value())?,
-            };
-            json::restore_integer_keys(cx, params, &typed_params)?;
-            let updates = script.is_some_and(|file| cx.has_update(&cx.rt.vm.files[file].env));
-            let slot = cx.add_actor(record, entity_table::new(cx, id, updates), params, script);
-            cx.review(slot);
-            cx.create_parts(id, &definition)?;
-            match cx.callback(id, "on_spawn") {
-                Some(on_spawn) => cx.call(on_spawn.function, (on_spawn.entity, params)).map(drop),
-                None => Ok(()),
-            }
-        })?;
-        self.rt.start_phases(id);
-        self.settle_phases(id)?;
-        if self.rt.actor(id).is_some() {
-            self.trigger_entity_event(id, "radiant:entity:post_create", |_, _| {});
-        }
-        Ok(())
+/// Tells the game of an entity, and sets it moving.
+fn announce_spawn(rt: &mut Runtime, PendingSpawn { id, definition, .. }: PendingSpawn) {
+    let world = &mut rt.world;
+    let Some(slot) = world.entities.slot(id) else {
+        return;
+    };
+    world.entities.set_life(slot, Life::Alive);
+    world.entities.set_velocity(slot, definition.velocity.unwrap_or_default());
+    // A script may have given it a pattern while it was pending.
+    if definition.pattern.is_some() && !world.entities.has_pattern(slot) {
+        world.entities.set_pattern(slot, definition.movement());
     }
+    if let Some(fire) = definition.fire {
+        world.add_gun(id, fire);
+    }
+    let (state, info) = (world.entities.state(slot), world.entities[slot].info().clone().into());
+    world.outbox.push(Event::Spawned { entity: id, state, info, restored: false });
+}
 
-    fn roll_back(&mut self, failed: EntityId, before: Checkpoint) {
-        let never_was = |id: EntityId| id == failed || id.to_bits() > before.last_id;
-        let doomed =
-            |cx: &Self| cx.rt.world.entities.ids_after(before.last_id).into_iter().chain([failed]);
-        // What their components have told others of must be taken back.
-        for id in doomed(self) {
-            if let Some(slot) = self.rt.local_actor(id) {
-                self.rt.world.entities.set_life(self.rt.vm.entities[slot].record, Life::Ending);
-                self.quietly(|cx| cx.destroy_parts(id));
-            }
+/// Gives a pending entity its Lua, in this VM. On failure, it and its offspring never were.
+pub(crate) fn start_script(cx: &mut Cx<'_>, pending: PendingSpawn) -> Result<(), Box<Fault>> {
+    let (id, world) = (pending.id, &cx.rt.world);
+    let undo = SpawnUndo {
+        last_id: world.entities.last_id,
+        events: world.outbox.len(),
+        requests: world.requests.len(),
+        mail: world.mail.len(),
+        boss_bar: world.boss_bar,
+    };
+    cx.scope(|cx| run_first_code(cx, pending)).map_err(|mut fault| {
+        fault.entity = None;
+        undo_spawn(cx, id, undo);
+        fault
+    })
+}
+
+fn run_first_code(cx: &mut Cx<'_>, pending: PendingSpawn) -> Result<(), Box<Fault>> {
+    cx.fault_if_full()?;
+    let (id, params) = (pending.id, pending.definition.params.clone());
+    let file = pending
+        .definition
+        .script
+        .as_ref()
+        .map(|path| cx.rt.spellings.first(&cx.rt.config.files, path));
+    let script = file.map(|path| loader::load_file(cx, &path, None)).transpose()?;
+    let Some(record) = cx.rt.world.entities.slot(id) else {
+        return Ok(());
+    };
+    cx.rt.world.owners.open(Owner::Entity(id), pending.seed);
+    let (definition, typed_params) = (pending.definition.clone(), pending.typed_params.clone());
+    announce_spawn(cx.rt, pending);
+    callback::run_as(cx, Owner::Entity(id), "on_spawn", |cx| {
+        let params = match params.is_null() {
+            true => cx.new_table().into(),
+            false => json::to_lua(cx, &params.value())?,
+        };
+        json::restore_integer_keys(cx, params, &typed_params)?;
+        let updates = script.is_some_and(|file| cx.has_update(&cx.rt.vm.files[file].env));
+        let slot = scripted::add(cx, record, entity_table::new(cx, id, updates), params, script);
+        callback::update_schedule(cx, slot);
+        component::create_attachments(cx, id, &definition)?;
+        match callback::find(cx, id, "on_spawn") {
+            Some(on_spawn) => cx.call(on_spawn.function, (on_spawn.entity, params)).map(drop),
+            None => Ok(()),
         }
-        for id in doomed(self) {
-            self.discard_here(id);
-        }
-        let world = &mut self.rt.world;
-        for request in world.requests.split_off(before.requests.min(world.requests.len())) {
-            match request {
-                Request::Spawn(seedling) if seedling.definition.needs_own_vm() => {
-                    self.rt.realms.promised = self.rt.realms.promised.saturating_sub(1);
-                }
-                // What it did to older entities has happened, and must run its course.
-                Request::Despawn(id) | Request::Die(id) if !never_was(id) => {
-                    world.requests.push_back(request);
-                }
-                _ => {}
-            }
-        }
-        world.mail.truncate(before.mail);
-        if world.boss_bar.is_none() {
-            world.show_boss_bar(before.boss_bar);
-        }
-        world.outbox.retain_since(before.events, |event| {
-            // What it printed is how its author finds out what went wrong.
-            let kept = matches!(event, Event::Log { .. })
-                || subject(event).is_some_and(|id| !never_was(id));
-            if let Event::Action { entity, .. } | Event::Log { entity, .. } = event {
-                entity.take_if(|id| never_was(*id));
-            }
-            kept
-        });
+    })?;
+    task::start_phases(cx.rt, id);
+    task::apply_phase_changes(cx, id)?;
+    if cx.rt.scripted(id).is_some() {
+        component::trigger_entity_event(cx, id, "radiant:entity:post_create", |_, _| {});
     }
+    Ok(())
+}
+
+fn undo_spawn(cx: &mut Cx<'_>, failed: EntityId, before: SpawnUndo) {
+    let never_was = |id: EntityId| id == failed || id.to_bits() > before.last_id;
+    let doomed =
+        |cx: &Cx<'_>| cx.rt.world.entities.ids_after(before.last_id).into_iter().chain([failed]);
+    // What their components have told others of must be taken back.
+    for id in doomed(cx) {
+        if let Some(slot) = cx.rt.local_slot(id) {
+            cx.rt.world.entities.set_life(cx.rt.vm.entities[slot].record, Life::Ending);
+            component::ignoring_faults(cx, |cx| component::destroy_attachments(cx, id));
+        }
+    }
+    for id in doomed(cx) {
+        end::discard_here(cx, id);
+    }
+    let world = &mut cx.rt.world;
+    for request in world.requests.split_off(before.requests.min(world.requests.len())) {
+        match request {
+            Request::Spawn(pending) if pending.definition.needs_own_vm() => {
+                cx.rt.vms.promised = cx.rt.vms.promised.saturating_sub(1);
+            }
+            // What it did to older entities has happened, and must run its course.
+            Request::Despawn(id) | Request::Die(id) if !never_was(id) => {
+                world.requests.push_back(request);
+            }
+            _ => {}
+        }
+    }
+    world.mail.truncate(before.mail);
+    if world.boss_bar.is_none() {
+        world.show_boss_bar(before.boss_bar);
+    }
+    world.outbox.retain_since(before.events, |event| {
+        // What it printed is how its author finds out what went wrong.
+        let kept =
+            matches!(event, Event::Log { .. }) || subject(event).is_some_and(|id| !never_was(id));
+        if let Event::Action { entity, .. } | Event::Log { entity, .. } = event {
+            entity.take_if(|id| never_was(*id));
+        }
+        kept
+    });
 }
 
 /// The entity that an event is about.

@@ -1,111 +1,106 @@
 //! The order of a tick.
 
-use super::End;
+use super::{End, end, frames, spawn, update};
 use crate::scripting::bind::{handle, json};
 use crate::scripting::runtime::Runtime;
+use crate::scripting::{callback, component, task};
 use crate::types::limits::too_many_events;
 use crate::world::{Life, Message, Request};
 use crate::{Error, Fault};
 
-impl Runtime {
-    /// Runs one tick of a positive, finite length.
-    pub fn tick(&mut self, dt: f32) {
-        self.world.clock.advance(dt);
-        self.renew_budgets();
-        self.world.outbox.count_repeats();
-        self.world.is_before_movement = true;
-        self.spawn_due();
-        self.deliver_mail();
-        self.deliver_deferred_events();
-        self.report_changes();
-        self.fire_timers();
-        self.take_turns();
-        self.run_service_tasks();
-        self.world.is_before_movement = false;
-        self.world.entities.step(dt, &self.world.players, self.config.integrate);
-        self.fire_guns();
-        self.apply_requests();
-        self.remove_leavers();
-        self.world.outbox.report_repeats();
-        self.world.schedule.review(&mut self.world.outbox);
-    }
+/// Runs one tick of a positive, finite length.
+pub(crate) fn tick(rt: &mut Runtime, dt: f32) {
+    rt.world.clock.advance(dt);
+    rt.renew_budgets();
+    rt.world.outbox.count_repeats();
+    rt.world.is_before_movement = true;
+    frames::spawn_due(rt);
+    deliver_mail(rt);
+    component::deliver_deferred_events(rt);
+    component::report_changes(rt);
+    component::fire_timers(rt);
+    update::update_scripts(rt);
+    task::run_service_tasks(rt);
+    rt.world.is_before_movement = false;
+    rt.world.entities.step(dt, &rt.world.players, rt.config.integrate);
+    fire_guns(rt);
+    apply_requests(rt);
+    remove_leavers(rt);
+    rt.world.outbox.report_repeats();
+    rt.world.schedule.review(&mut rt.world.outbox);
+}
 
-    fn deliver_mail(&mut self) {
-        for _ in 0..self.world.mail.len() {
-            let Some(message) = self.world.mail.pop() else {
-                break;
-            };
-            let record = self.world.entities.get(message.to);
-            if record.is_some_and(|record| record.life() == Life::Pending) {
-                self.world.mail.push(message);
-                continue;
-            }
-            let is_active = record.is_some_and(|record| record.is_active());
-
-            if let Some(actor) = self.actor(message.to).filter(|_| is_active) {
-                let Message { from, to, name, .. } = &message;
-                self.enter(actor.realm, |cx| {
-                    cx.notify(*to, "on_message", |cx, _| {
-                        Ok((
-                            name,
-                            json::message_to_lua(cx, &message)?,
-                            from.map(|id| handle::entity(cx, id)),
-                        ))
-                    });
-                    cx.wake_for_message(&message);
-                });
-            }
-        }
-    }
-
-    fn fire_guns(&mut self) {
-        let max_events = self.config.limits.events;
-        if !self.world.fire_guns(max_events) && self.world.outbox.len() <= max_events {
-            let refusal = too_many_events(max_events);
-            self.world.outbox.fault(Fault::from(Error::limit(refusal)));
-        }
-    }
-
-    /// What is asked for during this step waits for the next tick's.
-    fn apply_requests(&mut self) {
-        for _ in 0..self.world.requests.len() {
-            match self.world.requests.pop_front() {
-                Some(Request::Spawn(seedling)) => {
-                    if let Err(error) = self.realize(*seedling) {
-                        self.world.outbox.fault(Fault::from(error));
-                    }
-                }
-                Some(Request::Despawn(id)) => self.end(id, End::Despawn),
-                Some(Request::Die(id))
-                    if self
-                        .world
-                        .entities
-                        .get(id)
-                        .is_some_and(|record| record.vitals()[0] <= 0.0) =>
-                {
-                    self.end(id, End::Death(None));
-                }
-                Some(Request::Act(id, action)) if self.world.entities.slot(id).is_some() => {
-                    self.world.act(action)
-                }
-                Some(Request::Die(_) | Request::Act(..)) | None => {}
-            }
-        }
-    }
-
-    fn remove_leavers(&mut self) {
-        let Some(bounds) = self.world.bounds else {
-            return;
+fn deliver_mail(rt: &mut Runtime) {
+    for _ in 0..rt.world.mail.len() {
+        let Some(message) = rt.world.mail.pop() else {
+            break;
         };
-        let mut slots = Vec::new();
-        let entities = &self.world.entities;
-        entities.leaving(bounds, &mut slots);
-        // A script that has borrowed a pattern decides for itself when it is done.
-        let mut ids: Vec<_> = slots.into_iter().map(|slot| entities[slot as usize].id).collect();
-        ids.retain(|&id| self.actor(id).is_none_or(|actor| actor.script.is_none()));
-        ids.sort_unstable();
-        for id in ids {
-            self.end(id, End::Despawn);
+        let record = rt.world.entities.get(message.to);
+        if record.is_some_and(|record| record.life() == Life::Pending) {
+            rt.world.mail.push(message);
+            continue;
         }
+        let is_active = record.is_some_and(|record| record.is_active());
+
+        if let Some(scripted) = rt.scripted(message.to).filter(|_| is_active) {
+            let Message { from, to, name, .. } = &message;
+            rt.enter(scripted.vm, |cx| {
+                callback::notify(cx, *to, "on_message", |cx, _| {
+                    Ok((
+                        name,
+                        json::message_to_lua(cx, &message)?,
+                        from.map(|id| handle::entity(cx, id)),
+                    ))
+                });
+                task::wake_for_message(cx, &message);
+            });
+        }
+    }
+}
+
+fn fire_guns(rt: &mut Runtime) {
+    let max_events = rt.config.limits.events;
+    if !rt.world.fire_guns(max_events) && rt.world.outbox.len() <= max_events {
+        let refusal = too_many_events(max_events);
+        rt.world.outbox.fault(Fault::from(Error::limit(refusal)));
+    }
+}
+
+/// What is asked for during this step waits for the next tick's.
+fn apply_requests(rt: &mut Runtime) {
+    for _ in 0..rt.world.requests.len() {
+        match rt.world.requests.pop_front() {
+            Some(Request::Spawn(pending)) => {
+                if let Err(error) = spawn::finish_spawn(rt, *pending) {
+                    rt.world.outbox.fault(Fault::from(error));
+                }
+            }
+            Some(Request::Despawn(id)) => end::end_entity(rt, id, End::Despawn),
+            Some(Request::Die(id))
+                if rt.world.entities.get(id).is_some_and(|record| record.vitals()[0] <= 0.0) =>
+            {
+                end::end_entity(rt, id, End::Death(None));
+            }
+            Some(Request::Act(id, action)) if rt.world.entities.slot(id).is_some() => {
+                rt.world.act(action)
+            }
+            Some(Request::Die(_) | Request::Act(..)) | None => {}
+        }
+    }
+}
+
+fn remove_leavers(rt: &mut Runtime) {
+    let Some(bounds) = rt.world.bounds else {
+        return;
+    };
+    let mut slots = Vec::new();
+    let entities = &rt.world.entities;
+    entities.leaving(bounds, &mut slots);
+    // A script that has borrowed a pattern decides for itself when it is done.
+    let mut ids: Vec<_> = slots.into_iter().map(|slot| entities[slot as usize].id).collect();
+    ids.retain(|&id| rt.scripted(id).is_none_or(|scripted| scripted.script.is_none()));
+    ids.sort_unstable();
+    for id in ids {
+        end::end_entity(rt, id, End::Despawn);
     }
 }

@@ -4,9 +4,9 @@
 //! globals, then among those that required files had when they had loaded, then in our API, and last
 //! among those that required files have set since.
 
+use super::file;
 use crate::scripting::bind::chain::{self, CLASS};
-use crate::scripting::runtime::Cx;
-use crate::scripting::runtime::native;
+use crate::scripting::runtime::{Cx, native};
 use crate::scripting::stdlib::ADOPT;
 use crate::vm::{Key, Outcome, Push, Raise, Returned, Stack, Table, Value};
 
@@ -90,7 +90,7 @@ fn find_late_global(cx: &mut Cx<'_>, name: Value) -> Outcome {
     cx.charge((count / FILES_PER_INSTRUCTION) as u64)?;
     for place in (0..count).rev() {
         let mark = cx.mark();
-        let value = cx.get(cx.globals_of(cx.rt.vm.files.exported[place]), name);
+        let value = cx.get(file::globals_of(cx, cx.rt.vm.files.exported[place]), name);
         if !value.is_nil() {
             return cx.give(value);
         }
@@ -100,7 +100,7 @@ fn find_late_global(cx: &mut Cx<'_>, name: Value) -> Outcome {
 }
 
 fn define_global(cx: &mut Cx<'_>) -> Outcome {
-    let is_loading = matches!(cx.rt.world.accounts.current, crate::world::Owner::File(_));
+    let is_loading = matches!(cx.rt.world.owners.current, crate::world::Owner::File(_));
     if cx.arg_bytes(1) == Some(b"update") && !is_loading {
         let (vm, gained) = (cx.rt.vm_id(), &mut cx.rt.update_order.gained_update);
         gained.extend((gained.last() != Some(&vm)).then_some(vm));

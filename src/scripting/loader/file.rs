@@ -1,12 +1,13 @@
 //! Loads Lua files into a VM, once each.
 
 use super::{LoadedFile, env};
+use crate::scripting::bind::quota;
 use crate::scripting::component::embedded_source;
-use crate::scripting::runtime::Cx;
-use crate::scripting::runtime::Runtime;
+use crate::scripting::runtime::{Cx, Runtime};
+use crate::scripting::{callback, component, graph};
 use crate::vm::{Chunk, Raise, Table, Value};
 use crate::world::{Owner, derive_seed};
-use crate::{Fault, FaultKind, Name, scripting::graph};
+use crate::{Fault, FaultKind, Name};
 
 /// The ways into a file's objects, from which saves and reloads name them.
 #[derive(Clone, Copy)]
@@ -37,141 +38,140 @@ impl Root {
     }
 }
 
-impl Runtime {
-    /// The file whose top level is running.
-    pub fn loading_file(&self) -> Option<usize> {
-        let realm = &self.vm;
-        realm
-            .files
-            .loading
-            .iter()
-            .rfind(|&&file| realm.files[file].owner == self.world.accounts.current)
-            .copied()
+/// The file whose top level is running.
+pub(crate) fn loading_file(rt: &Runtime) -> Option<usize> {
+    let vm = &rt.vm;
+    vm.files.loading.iter().rfind(|&&file| vm.files[file].owner == rt.world.owners.current).copied()
+}
+
+/// Runs the file at a cleaned path, unless this VM has already, and gives its index. `module` is
+/// the name that it is required by.
+pub(crate) fn load_file(
+    cx: &mut Cx<'_>,
+    path: &Name,
+    module: Option<&Name>,
+) -> Result<usize, Box<Fault>> {
+    let vm = &cx.rt.vm;
+    match vm.files.index_of(path) {
+        Some(index) if vm.files[index].is_loading() => Err(cycle_fault(cx, index)),
+        Some(index) => Ok(index),
+        None => run_new_file(cx, path, module),
     }
 }
 
-impl Cx<'_> {
-    /// Runs the file at a cleaned path, unless this VM has already, and gives its index. `module` is
-    /// the name that it is required by.
-    pub fn load_file(&mut self, path: &Name, module: Option<&Name>) -> Result<usize, Box<Fault>> {
-        let realm = &self.rt.vm;
-        match realm.files.index_of(path) {
-            Some(index) if realm.files[index].is_loading() => Err(self.cycle_fault(index)),
-            Some(index) => Ok(index),
-            None => self.run_new_file(path, module),
-        }
-    }
+/// Runs a file with globals of its own, and records what it made.
+pub(crate) fn run_new_file(
+    cx: &mut Cx<'_>,
+    path: &Name,
+    module: Option<&Name>,
+) -> Result<usize, Box<Fault>> {
+    let seed = derive_seed(cx.rt.vm.seed, path.as_bytes());
+    let (owner, older_subscriptions) = (Owner::File(seed), cx.rt.dispatcher.last_id);
+    cx.scope(|cx| {
+        let (env, roots) = (env::new(cx), cx.new_table());
+        cx.set(roots, Root::Globals.key(), env);
+        let file = LoadedFile::new(
+            path.clone(),
+            module.cloned(),
+            owner,
+            cx.create_ref(env),
+            cx.create_ref(roots),
+        );
+        let index = cx.rt.vm.files.begin_loading(file);
+        let first_birth = cx.births().start();
+        cx.rt.world.owners.open(owner, seed);
 
-    /// Runs a file with globals of its own, and records what it made.
-    pub fn run_new_file(
-        &mut self,
-        path: &Name,
-        module: Option<&Name>,
-    ) -> Result<usize, Box<Fault>> {
-        let seed = derive_seed(self.rt.vm.seed, path.as_bytes());
-        let (owner, older_subscriptions) = (Owner::File(seed), self.rt.dispatcher.last_id);
-        self.scope(|cx| {
-            let (env, roots) = (env::new(cx), cx.new_table());
-            cx.set(roots, Root::Globals.key(), env);
-            let file =
-                LoadedFile::new(path.clone(), module.cloned(), owner, cx.hold(env), cx.hold(roots));
-            let index = cx.rt.vm.files.begin_loading(file);
-            let first_birth = cx.births().start();
-            cx.rt.world.accounts.open(owner, seed);
-
-            // It has its own random stream, but runs on the budget of whoever needs it.
-            let caller = std::mem::replace(&mut cx.rt.world.accounts.current, owner);
-            let origin = cx.contain(false, |cx| {
-                let chunk = cx.chunk(path)?;
-                let function = cx.instantiate(&chunk, env)?;
-                let value = match module {
-                    Some(name) => cx.eval(function, (name, path))?,
-                    None => cx.eval(function, ())?,
-                };
-                cx.set(roots, Root::Returned.key(), value);
-                graph::record(cx, index, first_birth)
-            });
-            cx.births().stop();
-            cx.rt.vm.files.loading.pop();
-            let usage = *cx.rt.world.accounts.current_mut().usage(cx.rt.world.budget_period);
-            cx.rt.world.accounts.current = caller;
-            // Or each try at a file that fails would bring a fresh quota.
-            let origin = match caller {
-                Owner::Host => origin,
-                _ => cx
-                    .spend_quota(usage.outputs, usage.payload)
-                    .map_err(|raise| cx.fault_from(raise))
-                    .and(origin),
+        // It has its own random stream, but runs on the budget of whoever needs it.
+        let caller = std::mem::replace(&mut cx.rt.world.owners.current, owner);
+        let origin = cx.with_budget(false, |cx| {
+            let chunk = compiled(cx, path)?;
+            let function = cx.instantiate(&chunk, env)?;
+            let value = match module {
+                Some(name) => cx.eval(function, (name, path))?,
+                None => cx.eval(function, ())?,
             };
-
-            let origin = origin.map_err(|mut fault| {
-                cx.unsubscribe_where(owner, |id, _| id > older_subscriptions);
-                cx.forget_file(index);
-                if fault.kind == FaultKind::Runtime {
-                    fault.kind = FaultKind::Load;
-                }
-                fault.file.get_or_insert_with(|| path.clone());
-                cx.rt.suggest_global(&mut fault);
-                fault
-            })?;
-            let origin = cx.hold(origin);
-            cx.rt.vm.files.finish_loading(index, origin);
-            Ok(index)
-        })
-    }
-
-    fn chunk(&mut self, path: &Name) -> Result<Chunk, Raise> {
-        if let Some(chunk) = self.rt.chunks.get(path) {
-            return Ok(chunk.clone());
-        }
-        let stack = &mut self.stack;
-        let chunk = self.rt.parse_once(path, |config| {
-            Ok(match embedded_source(path) {
-                Some(source) => stack.compile(path, source.as_bytes())?,
-                None => stack.compile(path, &config.files.lua(path)?)?,
-            })
+            cx.set(roots, Root::Returned.key(), value);
+            graph::record(cx, index, first_birth)
         });
-        let chunk = chunk.map_err(|error| Box::new(Fault::from(error)))?;
-        self.rt.chunks.insert(path.clone(), chunk.clone());
-        Ok(chunk)
-    }
+        cx.births().stop();
+        cx.rt.vm.files.loading.pop();
+        let usage = *cx.rt.world.owners.current_mut().usage(cx.rt.world.budget_period);
+        cx.rt.world.owners.current = caller;
+        // Or each try at a file that fails would bring a fresh quota.
+        let origin = match caller {
+            Owner::Host => origin,
+            _ => quota::spend(cx, usage.outputs, usage.payload)
+                .map_err(|raise| cx.fault_from(raise))
+                .and(origin),
+        };
 
-    /// A file's own globals.
-    pub fn globals_of(&self, file: usize) -> Table {
-        self.load_table(&self.rt.vm.files[file].env)
-    }
-
-    pub fn file_root(&self, file: usize, root: Root) -> Value {
-        let file = self.rt.vm.files.get(file);
-        file.map_or(Value::Nil, |file| self.get(self.load_table(&file.roots), root.key()))
-    }
-
-    /// A root that is a table, made if this is its first use.
-    pub fn file_table(&self, file: usize, root: Root) -> Table {
-        self.file_root(file, root).table().unwrap_or_else(|| {
-            let table = self.new_table();
-            if let Some(file) = self.rt.vm.files.get(file) {
-                self.set(self.load_table(&file.roots), root.key(), table);
+        let origin = origin.map_err(|mut fault| {
+            component::unsubscribe_where(cx, owner, |id, _| id > older_subscriptions);
+            forget_file(cx, index);
+            if fault.kind == FaultKind::Runtime {
+                fault.kind = FaultKind::Load;
             }
-            table
+            fault.file.get_or_insert_with(|| path.clone());
+            callback::suggest_global(cx.rt, &mut fault);
+            fault
+        })?;
+        let origin = cx.create_ref(origin);
+        cx.rt.vm.files.finish_loading(index, origin);
+        Ok(index)
+    })
+}
+
+fn compiled(cx: &mut Cx<'_>, path: &Name) -> Result<Chunk, Raise> {
+    if let Some(chunk) = cx.rt.chunks.get(path) {
+        return Ok(chunk.clone());
+    }
+    let stack = &mut cx.stack;
+    let chunk = cx.rt.parse_once(path, |config| {
+        Ok(match embedded_source(path) {
+            Some(source) => stack.compile(path, source.as_bytes())?,
+            None => stack.compile(path, &config.files.lua(path)?)?,
         })
-    }
+    });
+    let chunk = chunk.map_err(|error| Box::new(Fault::from(error)))?;
+    cx.rt.chunks.insert(path.clone(), chunk.clone());
+    Ok(chunk)
+}
 
-    /// Frees the place of a file that failed or was a draft. Other files keep their indices.
-    pub fn forget_file(&mut self, index: usize) {
-        let realm = &mut self.rt.vm;
-        let (owner, handles) = (realm.files[index].owner, realm.files.forget(index));
-        if !realm.files.iter().any(|file| file.owner == owner && !file.is_forgotten()) {
-            self.rt.world.accounts.close(owner);
+/// A file's own globals.
+pub(crate) fn globals_of(cx: &Cx<'_>, file: usize) -> Table {
+    cx.load_table(&cx.rt.vm.files[file].env)
+}
+
+pub(crate) fn file_root(cx: &Cx<'_>, file: usize, root: Root) -> Value {
+    let file = cx.rt.vm.files.get(file);
+    file.map_or(Value::Nil, |file| cx.get(cx.load_table(&file.roots), root.key()))
+}
+
+/// A root that is a table, made if this is its first use.
+pub(crate) fn file_table(cx: &Cx<'_>, file: usize, root: Root) -> Table {
+    file_root(cx, file, root).table().unwrap_or_else(|| {
+        let table = cx.new_table();
+        if let Some(file) = cx.rt.vm.files.get(file) {
+            cx.set(cx.load_table(&file.roots), root.key(), table);
         }
-        handles.for_each(|handle| self.release(handle));
-    }
+        table
+    })
+}
 
-    fn cycle_fault(&self, index: usize) -> Box<Fault> {
-        let files = &self.rt.vm.files[index..];
-        let loading = files.iter().filter(|file| file.is_loading());
-        let chain: Vec<&str> = loading.chain(&files[..1]).map(|file| &*file.path).collect();
-        let message = format!("files require each other in a cycle: {}", chain.join(" -> "));
-        self.fault_from(Raise::Message(message))
+/// Frees the place of a file that failed or was a draft. Other files keep their indices.
+pub(crate) fn forget_file(cx: &mut Cx<'_>, index: usize) {
+    let vm = &mut cx.rt.vm;
+    let (owner, handles) = (vm.files[index].owner, vm.files.forget(index));
+    if !vm.files.iter().any(|file| file.owner == owner && !file.is_forgotten()) {
+        cx.rt.world.owners.close(owner);
     }
+    handles.for_each(|handle| cx.release(handle));
+}
+
+fn cycle_fault(cx: &Cx<'_>, index: usize) -> Box<Fault> {
+    let files = &cx.rt.vm.files[index..];
+    let loading = files.iter().filter(|file| file.is_loading());
+    let chain: Vec<&str> = loading.chain(&files[..1]).map(|file| &*file.path).collect();
+    let message = format!("files require each other in a cycle: {}", chain.join(" -> "));
+    cx.fault_from(Raise::Message(message))
 }

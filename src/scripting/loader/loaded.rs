@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Name;
 use crate::scripting::task::PhaseSpec;
-use crate::vm::Handle;
+use crate::vm::RegistryRef;
 use crate::world::Owner;
 
 /// A VM's files, in the order in which they began to load.
@@ -29,11 +29,11 @@ pub(crate) struct LoadedFile {
     pub module: Option<Name>,
     pub owner: Owner,
     /// Its own globals.
-    pub env: Handle,
+    pub env: RegistryRef,
     /// The table of its [`Root`](crate::scripting::loader::Root)s.
-    pub roots: Handle,
+    pub roots: RegistryRef,
     /// What its objects held when it had run; none until then.
-    pub origin: Option<Handle>,
+    pub origin: Option<RegistryRef>,
     /// Its place among the files in the order in which they finished loading.
     pub finished: usize,
     pub phases: Vec<PhaseSpec>,
@@ -44,7 +44,13 @@ pub(crate) struct LoadedFile {
 }
 
 impl LoadedFile {
-    pub fn new(path: Name, module: Option<Name>, owner: Owner, env: Handle, roots: Handle) -> Self {
+    pub fn new(
+        path: Name,
+        module: Option<Name>,
+        owner: Owner,
+        env: RegistryRef,
+        roots: RegistryRef,
+    ) -> Self {
         let (phases, requires) = (Vec::new(), BTreeSet::new());
         Self {
             path,
@@ -80,13 +86,13 @@ impl LoadedFiles {
         index
     }
 
-    pub fn finish_loading(&mut self, index: usize, origin: Handle) {
+    pub fn finish_loading(&mut self, index: usize, origin: RegistryRef) {
         self.finished += 1;
         (self.files[index].finished, self.files[index].origin) = (self.finished, Some(origin));
     }
 
     /// Frees a file's place, and gives the references to release. Other files keep their indices.
-    pub fn forget(&mut self, index: usize) -> impl Iterator<Item = Handle> + use<> {
+    pub fn forget(&mut self, index: usize) -> impl Iterator<Item = RegistryRef> + use<> {
         let file = &mut self.files[index];
         let references = [Some(file.env.take()), Some(file.roots.take()), file.origin.take()];
         let path = std::mem::replace(&mut file.path, "".into());

@@ -1,11 +1,12 @@
 //! `require`.
 
-use super::{Root, env};
+use super::{Root, env, file};
+use crate::Name;
 use crate::content::assets::clean_path;
 use crate::scripting::bind::declare;
 use crate::scripting::runtime::Cx;
+use crate::scripting::{callback, stdlib, task};
 use crate::vm::{Raise, Value, fail};
-use crate::{Name, scripting::stdlib};
 
 /// What a look at the assets costs the script's budget.
 const LOOKUP_COST: u64 = 200;
@@ -23,10 +24,10 @@ declare! {
             (Err(_), Some(library)) => return cx.give(library),
             (path, _) => path?,
         };
-        let realm = &mut cx.rt.vm;
-        realm.files.note_dependency(&caller, &path);
-        let is_first = realm.files.index_of(&path).is_none();
-        let value = match cx.require_file(&path, Some(&name))? {
+        let vm = &mut cx.rt.vm;
+        vm.files.note_dependency(&caller, &path);
+        let is_first = vm.files.index_of(&path).is_none();
+        let value = match require_file(cx, &path, Some(&name))? {
             Value::Nil => Value::Bool(true),
             value => value,
         };
@@ -34,31 +35,33 @@ declare! {
     }
 }
 
-impl Cx<'_> {
-    /// Loads a file as a module, and gives what it returned. `name` is what a script called it.
-    pub fn require_file(&mut self, path: &Name, name: Option<&Name>) -> Result<Value, Raise> {
-        let index = self.load_file(path, name)?;
-        let realm = &mut self.rt.vm;
-        if !std::mem::replace(&mut realm.files[index].required, true) {
-            realm.files.exported.push(index);
-            self.export_globals(index)?;
-        }
-        // A script has the phases of the files that it requires, so each attack can have its own.
-        if let Some(requirer) = self.rt.loading_file() {
-            let files = &self.rt.vm.files;
-            let phases = files[index].phases.clone();
-            self.charge((phases.len() * files[requirer].phases.len() / 64) as u64)?;
-            phases.into_iter().try_for_each(|phase| self.rt.add_phase(requirer, phase))?;
-        }
-        Ok(self.file_root(index, Root::Returned))
+/// Loads a file as a module, and gives what it returned. `name` is what a script called it.
+pub(crate) fn require_file(
+    cx: &mut Cx<'_>,
+    path: &Name,
+    name: Option<&Name>,
+) -> Result<Value, Raise> {
+    let index = file::load_file(cx, path, name)?;
+    let vm = &mut cx.rt.vm;
+    if !std::mem::replace(&mut vm.files[index].required, true) {
+        vm.files.exported.push(index);
+        export_globals(cx, index)?;
     }
+    // A script has the phases of the files that it requires, so each attack can have its own.
+    if let Some(requirer) = file::loading_file(cx.rt) {
+        let files = &cx.rt.vm.files;
+        let phases = files[index].phases.clone();
+        cx.charge((phases.len() * files[requirer].phases.len() / 64) as u64)?;
+        phases.into_iter().try_for_each(|phase| task::add_phase(cx.rt, requirer, phase))?;
+    }
+    Ok(file::file_root(cx, index, Root::Returned))
+}
 
-    /// Lets the whole VM see the globals of a file, if it is a required one.
-    pub fn export_globals(&mut self, file: usize) -> Result<(), Raise> {
-        match self.rt.vm.files[file].required {
-            true => self.scope(|cx| env::export(cx, cx.globals_of(file))),
-            false => Ok(()),
-        }
+/// Lets the whole VM see the globals of a file, if it is a required one.
+pub(crate) fn export_globals(cx: &mut Cx<'_>, file: usize) -> Result<(), Raise> {
+    match cx.rt.vm.files[file].required {
+        true => cx.scope(|cx| env::export(cx, file::globals_of(cx, file))),
+        false => Ok(()),
     }
 }
 
@@ -85,8 +88,8 @@ pub(crate) fn module_name(path: &str) -> Name {
 
 /// The folder under which `caller` was itself found. A library names its own parts from there.
 fn package_root<'a>(cx: &Cx<'_>, caller: &'a str) -> Option<&'a str> {
-    let realm = &cx.rt.vm;
-    let name = realm.files[realm.files.index_of(caller)?].module.as_ref()?;
+    let vm = &cx.rt.vm;
+    let name = vm.files[vm.files.index_of(caller)?].module.as_ref()?;
     relative_paths(name)
         .iter()
         .find_map(|relative| caller.strip_suffix(&format!("/{relative}.lua")))
@@ -149,7 +152,7 @@ fn existing(cx: &mut Cx<'_>, path: &Name) -> Option<Name> {
         let why = format!(
             "{path} is also spelt {first}; on a disk that minds case, one of the two is missing"
         );
-        cx.rt.warn(cx.warning_here(why));
+        cx.rt.warn(callback::warning_here(cx, why));
     }
     Some(first)
 }

@@ -1,15 +1,14 @@
 //! The state of one host, as native functions and tick stages see it.
 
 mod config;
-mod kinds;
+pub(crate) mod kinds;
 mod vms;
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
 pub(crate) use config::{Config, Global, VmHook};
 pub(crate) use kinds::{KINDS_DIR, Resolved};
+use rustc_hash::FxHashMap;
 pub(crate) use vms::{VmState, Vms};
 
 use crate::content::assets::Spellings;
@@ -46,7 +45,7 @@ pub(crate) use native;
 pub(crate) struct Runtime {
     pub config: Arc<Config>,
     pub world: World,
-    pub realms: Vms,
+    pub vms: Vms,
     /// The state of the selected VM, which is the running one while any is.
     pub vm: Box<VmState>,
     pub update_order: UpdateOrder,
@@ -80,7 +79,7 @@ impl Runtime {
     pub fn new(config: Arc<Config>) -> Self {
         Self {
             world: World::new(config.seed),
-            realms: Vms::default(),
+            vms: Vms::default(),
             vm: Box::default(),
             update_order: UpdateOrder::default(),
             dispatcher: Dispatcher::default(),

@@ -6,11 +6,12 @@ use rustc_hash::FxHashMap;
 use slab::Slab;
 
 use super::Runtime;
-use crate::scripting::bind::Actor;
+use crate::scripting::bind::ScriptedEntity;
+use crate::scripting::component;
 use crate::scripting::component::{Components, Subscriptions};
 use crate::scripting::loader::LoadedFiles;
 use crate::scripting::task::Tasks;
-use crate::vm::{Allowance, Effort, Vm};
+use crate::vm::{HostBudget, TickUsage, Vm};
 use crate::world::VmId;
 use crate::{EntityId, Name};
 
@@ -21,7 +22,7 @@ pub(crate) struct VmState {
     pub group: Option<Name>,
     pub seed: u64,
     pub files: LoadedFiles,
-    pub entities: Slab<Actor>,
+    pub entities: Slab<ScriptedEntity>,
     pub tasks: Tasks,
     pub subscriptions: Subscriptions,
     pub components: Components,
@@ -46,7 +47,7 @@ pub(crate) struct Vms {
     /// Own VMs that pending spawns will need.
     pub promised: usize,
     memory: usize,
-    effort: Effort,
+    tick_usage: TickUsage,
 }
 
 impl Vms {
@@ -75,44 +76,44 @@ impl Vms {
 impl Runtime {
     /// The VM that is running, or that ran last.
     pub fn vm_id(&self) -> VmId {
-        self.realms.selected.expect("a VM is selected")
+        self.vms.selected.expect("a VM is selected")
     }
 
     pub fn vm_state(&self, id: VmId) -> Option<&VmState> {
-        match self.realms.selected == Some(id) {
+        match self.vms.selected == Some(id) {
             true => Some(&self.vm),
-            false => self.realms.entries.get(id.0 as usize).map(|entry| &*entry.state),
+            false => self.vms.entries.get(id.0 as usize).map(|entry| &*entry.state),
         }
     }
 
     pub fn vm_states(&self) -> impl Iterator<Item = (VmId, &VmState)> {
-        let ids = self.realms.entries.iter().map(|(index, _)| VmId(index as u32));
+        let ids = self.vms.entries.iter().map(|(index, _)| VmId(index as u32));
         ids.filter_map(|id| Some((id, self.vm_state(id)?)))
     }
 
     /// The state of the VM that an entity lives in.
     pub fn vm_of(&self, id: EntityId) -> Option<&VmState> {
-        self.vm_state(self.world.entities.get(id)?.actor?.0)
+        self.vm_state(self.world.entities.get(id)?.place?.0)
     }
 
-    pub fn actor(&self, id: EntityId) -> Option<&Actor> {
-        let (vm, slot) = self.world.entities.get(id)?.actor?;
+    pub fn scripted(&self, id: EntityId) -> Option<&ScriptedEntity> {
+        let (vm, slot) = self.world.entities.get(id)?.place?;
         self.vm_state(vm)?.entities.get(slot as usize)
     }
 
     /// The slot of an entity that lives in the selected VM.
-    pub fn local_actor(&self, id: EntityId) -> Option<usize> {
-        let (vm, slot) = self.world.entities.get(id)?.actor?;
-        (self.realms.selected == Some(vm)).then_some(slot as usize)
+    pub fn local_slot(&self, id: EntityId) -> Option<usize> {
+        let (vm, slot) = self.world.entities.get(id)?.place?;
+        (self.vms.selected == Some(vm)).then_some(slot as usize)
     }
 
     /// Makes [`Runtime::vm`] the state of this VM, and gives the one that was selected before.
     #[inline]
     pub fn select(&mut self, id: Option<VmId>) -> Option<VmId> {
-        let before = mem::replace(&mut self.realms.selected, id);
+        let before = mem::replace(&mut self.vms.selected, id);
         if before != id {
             for id in [before, id].into_iter().flatten() {
-                mem::swap(&mut self.vm, &mut self.realms.entries[id.0 as usize].state);
+                mem::swap(&mut self.vm, &mut self.vms.entries[id.0 as usize].state);
             }
         }
         before
@@ -122,10 +123,10 @@ impl Runtime {
     #[inline]
     pub fn enter<R>(&mut self, id: VmId, body: impl FnOnce(&mut super::Cx<'_>) -> R) -> R {
         self.select(Some(id));
-        let vms = &mut self.realms;
-        let allowance = Allowance {
+        let vms = &mut self.vms;
+        let allowance = HostBudget {
             tick: self.world.budget_period,
-            effort: vms.effort,
+            tick_usage: vms.tick_usage,
             memory_free: self.config.limits.total_memory.saturating_sub(vms.memory),
         };
         let mut lua =
@@ -133,39 +134,39 @@ impl Runtime {
         let (result, usage) = lua.enter(self, allowance, |cx| {
             let result = body(cx);
             if !cx.rt.hooks.undestroyed.is_empty() {
-                cx.finish_destroying();
+                component::finish_destroying(cx);
             }
             result
         });
-        let (vms, state) = (&mut self.realms, &mut self.vm);
+        let (vms, state) = (&mut self.vms, &mut self.vm);
         vms.entries[id.0 as usize].lua = Some(lua);
         vms.memory = vms.memory - mem::replace(&mut state.memory, usage.memory) + usage.memory;
-        vms.effort = usage.effort;
+        vms.tick_usage = usage.tick_usage;
         // An entity's own VM ends with it.
         if state.entities.is_empty()
             && state.group.is_none()
             && !state.files.is_empty()
             && !state.awaits_entity
         {
-            self.drop_realm(id);
+            self.drop_vm(id);
         }
         result
     }
 
     /// Renews everything that is limited for each tick: instructions, time, outputs and payload.
     pub fn renew_budgets(&mut self) {
-        self.realms.effort = Effort::default();
+        self.vms.tick_usage = TickUsage::default();
         self.world.budget_period += 1;
     }
 
-    pub fn drop_realm(&mut self, id: VmId) {
+    pub fn drop_vm(&mut self, id: VmId) {
         self.select(None);
-        let Some(VmEntry { state, .. }) = self.realms.entries.try_remove(id.0 as usize) else {
+        let Some(VmEntry { state, .. }) = self.vms.entries.try_remove(id.0 as usize) else {
             return;
         };
         self.dispatcher.forget(&state.subscriptions);
-        self.realms.memory -= state.memory;
-        state.group.as_ref().map(|name| self.realms.groups.remove(name));
-        state.files.iter().for_each(|file| self.world.accounts.close(file.owner));
+        self.vms.memory -= state.memory;
+        state.group.as_ref().map(|name| self.vms.groups.remove(name));
+        state.files.iter().for_each(|file| self.world.owners.close(file.owner));
     }
 }

@@ -3,8 +3,7 @@
 use super::string::float;
 use super::{Replacements, args, billing, order};
 use crate::scripting::bind::{chain, entity_table};
-use crate::scripting::runtime::Cx;
-use crate::scripting::runtime::native;
+use crate::scripting::runtime::{Cx, native};
 use crate::vm::{Key, Native, NativeFn, Outcome, Raise, Returned, Stack, Table, Value, fail};
 
 /// In a metatable of ours that must stay in place: a `function(table, metatable)` that chains a
@@ -74,22 +73,24 @@ fn set_metatable(cx: &mut Cx<'_>) -> Outcome {
             fail!("setmetatable: `__call` must be a function");
         }
     }
-    cx.adopt_metatable(table, metatable)?;
+    adopt_metatable(cx, table, metatable)?;
     cx.give(table)
 }
 
-impl Cx<'_> {
-    /// Gives a table a metatable that a script made, behind ours if it has one that must stay.
-    pub fn adopt_metatable(&mut self, table: Table, metatable: Option<Table>) -> Result<(), Raise> {
-        match self.metatable(table).map(|old| self.get(old, &ADOPT)) {
-            Some(Value::Function(adopt)) => drop(self.call(adopt, (table, metatable))?),
-            Some(_) if entity_table::id(self, table).is_some() => {
-                entity_table::set_class(self, table, metatable);
-            }
-            _ => self.set_metatable(table, metatable),
+/// Gives a table a metatable that a script made, behind ours if it has one that must stay.
+pub(crate) fn adopt_metatable(
+    cx: &mut Cx<'_>,
+    table: Table,
+    metatable: Option<Table>,
+) -> Result<(), Raise> {
+    match cx.metatable(table).map(|old| cx.get(old, &ADOPT)) {
+        Some(Value::Function(adopt)) => drop(cx.call(adopt, (table, metatable))?),
+        Some(_) if entity_table::id(cx, table).is_some() => {
+            entity_table::set_class(cx, table, metatable);
         }
-        Ok(())
+        _ => cx.set_metatable(table, metatable),
     }
+    Ok(())
 }
 
 /// A number as Lua writes it in the C locale, except that NaN has no sign, which would depend on the

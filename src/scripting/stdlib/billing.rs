@@ -3,8 +3,7 @@
 //! A bill runs before its function, and leaves bad arguments for that function to report.
 
 use super::{Replacements, args};
-use crate::scripting::runtime::Cx;
-use crate::scripting::runtime::native;
+use crate::scripting::runtime::{Cx, native};
 use crate::vm::{Native, Outcome, Raise, Returned, Stack, Value};
 
 const BYTES_PER_INSTRUCTION: usize = 16;

@@ -2,8 +2,7 @@
 //! thread of a task.
 
 use super::{Replacements, args};
-use crate::scripting::runtime::Cx;
-use crate::scripting::runtime::native;
+use crate::scripting::runtime::{Cx, native};
 use crate::vm::{Outcome, Raise, Resumed, Stack, Thread, ThreadStatus, Value, fail};
 
 pub(super) const REPLACEMENTS: Replacements = &[

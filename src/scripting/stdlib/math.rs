@@ -5,8 +5,7 @@ use rand_pcg::Pcg32;
 
 use super::order::is_less;
 use super::{Replacements, args};
-use crate::scripting::runtime::Cx;
-use crate::scripting::runtime::native;
+use crate::scripting::runtime::{Cx, native};
 use crate::vm::{Outcome, Value, fail};
 use crate::world::derive_seed;
 
@@ -69,7 +68,7 @@ fn extreme(cx: &mut Cx<'_>, arrange: fn(Value, Value) -> (Value, Value)) -> Outc
 }
 
 fn stream<'c>(cx: &'c mut Cx<'_>) -> &'c mut Pcg32 {
-    &mut cx.rt.world.accounts.current_mut().random
+    &mut cx.rt.world.owners.current_mut().random
 }
 
 fn random(cx: &mut Cx<'_>) -> Outcome {

@@ -1,6 +1,6 @@
 //! The standard library as scripts get it: bounded, repeatable, and otherwise as Lua 5.4 documents.
 //!
-//! The budget and the memory limit themselves are the VM's; this room closes the ways around them.
+//! The budget and the memory limit themselves are the VM's; this module closes the ways around them.
 
 mod args;
 mod base;
@@ -12,7 +12,7 @@ mod output;
 mod string;
 mod table;
 
-pub(crate) use base::{ADOPT, to_string, visible_metatable};
+pub(crate) use base::{ADOPT, adopt_metatable, to_string, visible_metatable};
 pub(crate) use order::sorted_keys;
 
 use crate::vm::{Native, Raise, Stack, Table, Value};

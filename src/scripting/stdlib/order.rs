@@ -7,8 +7,7 @@ use std::cmp::Ordering;
 use super::{args, billing};
 use crate::scripting::bind::{entity_of, point};
 use crate::scripting::component::instance_of;
-use crate::scripting::runtime::Cx;
-use crate::scripting::runtime::native;
+use crate::scripting::runtime::{Cx, native};
 use crate::vm::{Key, Native, Outcome, Raise, Stack, Table, Value};
 
 pub(super) const NEXT: Native = native!(next);

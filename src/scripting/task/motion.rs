@@ -4,11 +4,12 @@ use glam::{DVec2, Vec2};
 
 use super::easing::Easing;
 use super::table::Wait;
+use super::waits;
 use crate::content::assets::Cursor;
 use crate::content::level::PatternParams;
-use crate::scripting::bind::{Payload, Target, declare, mismatch};
+use crate::scripting::bind::{Payload, Target, declare, mismatch, quota, scripted};
 use crate::scripting::runtime::Cx;
-use crate::vm::{Handle, Raise, Returned, Stack, Value, fail};
+use crate::vm::{Raise, RegistryRef, Returned, Stack, Value, fail};
 use crate::{EntityId, PatternKind, PatternMovement};
 
 declare! {
@@ -18,15 +19,15 @@ declare! {
     /// velocity, and takes over from any pattern. Gives false if something has kept the entity from
     /// arriving in time.
     fn move_to(cx, entity: Target, x: f32, y: f32, seconds: f64, easing: Option<Easing>) -> "boolean arrived" {
-        let lag = cx.rt.world.clock.now - cx.task_time()?;
-        if cx.has_been_cancelled() {
+        let lag = cx.rt.world.clock.now - waits::task_time(cx)?;
+        if waits::has_been_cancelled(cx) {
             return cx.suspend(());
         }
-        cx.sync(entity.0)?;
+        scripted::sync(cx, entity.0)?;
         let slot = entity.slot(cx)?;
         cx.rt.world.entities.set_pattern(slot, None);
         let from = cx.rt.world.entities.state(slot).position.as_dvec2();
-        let mut glide = Glide {
+        let mut moving = MoveTo {
             entity: entity.0,
             from,
             aim: from,
@@ -39,14 +40,14 @@ declare! {
             is_there: false,
         };
         if cx.rt.world.is_before_movement {
-            glide.advance(cx)?;
+            moving.advance(cx)?;
         }
-        cx.pause_for_ticks(|_| Wait::Glide(glide))
+        waits::pause_for_ticks(cx, |_| Wait::MoveTo(moving))
     }
 
     /// Changes the number `object[key]` to `to` over time, and waits until it is there.
     fn tween(cx, object: Value, key: Value, to: f64, seconds: f64, easing: Option<Easing>) {
-        cx.task_time()?;
+        waits::task_time(cx)?;
         if !matches!(object, Value::Table(_) | Value::Userdata(_)) {
             return Err(declare::name_parameter(mismatch(cx, "a table", object), "object"));
         }
@@ -55,11 +56,11 @@ declare! {
             fail!("the field {} must hold a number, but holds {}", cx.describe(key), cx.describe(start));
         };
         if seconds <= 0.0 {
-            return cx.assign(object, key, to).and_then(|()| cx.carry_on(()));
+            return cx.assign(object, key, to).and_then(|()| waits::return_unless_cancelled(cx, ()));
         }
         let easing = easing.unwrap_or(Easing::LINEAR);
-        cx.pause_for_ticks(|cx| {
-            Wait::Tween(Tween { object: cx.hold(object), key: cx.hold(key), from, to, seconds, easing })
+        waits::pause_for_ticks(cx, |cx| {
+            Wait::Tween(Tween { object: cx.create_ref(object), key: cx.create_ref(key), from, to, seconds, easing })
         })
     }
 
@@ -74,8 +75,8 @@ declare! {
         let pattern = PatternMovement::new(PatternKind::from_name(name)?);
         let pattern = PatternParams::read(Cursor::bare("`params`", &params.json))?.apply(pattern);
         pattern.validate()?;
-        cx.spend_quota(1, params.weight)?;
-        cx.sync(entity.0)?;
+        quota::spend(cx, 1, params.weight)?;
+        scripted::sync(cx, entity.0)?;
         let (slot, world) = (entity.slot(cx)?, &mut cx.rt.world);
         // Waypoints stay with the entity, as its params do.
         world.entities.raise_weight(slot, (pattern.waypoints.len() * size_of::<Vec2>()) as u32);
@@ -87,14 +88,14 @@ declare! {
     fn clear_pattern(cx, entity: Target) {
         let slot = entity.slot(cx)?;
         cx.rt.world.entities.set_pattern(slot, None);
-        cx.set_velocity(entity.0, Vec2::ZERO)?;
+        set_velocity_now(cx, entity.0, Vec2::ZERO)?;
         Ok(Returned::NOTHING)
     }
 }
 
 /// A `move_to` under way.
 #[derive(Clone)]
-pub(super) struct Glide {
+pub(super) struct MoveTo {
     pub entity: EntityId,
     from: DVec2,
     to: Vec2,
@@ -111,7 +112,7 @@ pub(super) struct Glide {
     pub is_there: bool,
 }
 
-impl Glide {
+impl MoveTo {
     /// How many times the curve's speed an entity may take to catch up with it.
     const CATCH_UP: f64 = 1.25;
     /// The distance from its goal, in pixels, at which an entity has arrived.
@@ -119,7 +120,7 @@ impl Glide {
 
     /// Sets this tick's velocity, or gives the time at which the move ended.
     pub fn advance(&mut self, cx: &mut Cx<'_>) -> Result<Option<f64>, Raise> {
-        cx.sync(self.entity)?;
+        scripted::sync(cx, self.entity)?;
         let (clock, entities) = (cx.rt.world.clock, &mut cx.rt.world.entities);
         let Some(slot) = entities.slot(self.entity) else {
             return Ok(Some(clock.now));
@@ -137,7 +138,7 @@ impl Glide {
         self.is_over = self.elapsed + dt * 1e-3 >= self.seconds;
         let progress = if self.is_over { 1.0 } else { self.easing.at(self.elapsed / self.seconds) };
         let step = self.step_toward(progress, position.as_dvec2(), dt, cx.rt.config.integrate);
-        cx.set_velocity(self.entity, (step / dt).as_vec2().clamp(Vec2::MIN, Vec2::MAX))?;
+        set_velocity_now(cx, self.entity, (step / dt).as_vec2().clamp(Vec2::MIN, Vec2::MAX))?;
         Ok(None)
     }
 
@@ -160,7 +161,7 @@ impl Glide {
     pub fn stop(self, cx: &mut Cx<'_>) {
         if let Some(slot) = cx.rt.world.entities.slot(self.entity) {
             cx.rt.world.entities.set_velocity(slot, Vec2::ZERO);
-            cx.refresh_fields(self.entity);
+            scripted::refresh_fields(cx, self.entity);
         }
     }
 }
@@ -168,8 +169,8 @@ impl Glide {
 /// A `tween` under way.
 #[derive(Clone)]
 pub(super) struct Tween {
-    object: Handle,
-    key: Handle,
+    object: RegistryRef,
+    key: RegistryRef,
     from: f64,
     to: f64,
     seconds: f64,
@@ -180,7 +181,7 @@ impl Tween {
     /// Sets this tick's value, and gives the time at which the tween ended if it has.
     pub fn advance(&self, cx: &mut Cx<'_>, started: f64) -> Result<Option<f64>, Raise> {
         let (clock, end) = (cx.rt.world.clock, started + self.seconds);
-        let is_done = end <= clock.horizon();
+        let is_done = end <= clock.due_by();
         let progress = self.easing.at((clock.now - started) / self.seconds);
         let value = if is_done { self.to } else { self.from + (self.to - self.from) * progress };
         cx.assign(cx.load(&self.object), &self.key, value)?;
@@ -193,14 +194,12 @@ impl Tween {
     }
 }
 
-impl Cx<'_> {
-    /// Sets a velocity, over whatever a script has written to the entity's table so far.
-    fn set_velocity(&mut self, id: EntityId, velocity: Vec2) -> Result<(), Raise> {
-        self.sync(id)?;
-        if let Some(slot) = self.rt.world.entities.slot(id) {
-            self.rt.world.entities.set_velocity(slot, velocity);
-        }
-        self.refresh_fields(id);
-        Ok(())
+/// Sets a velocity, over whatever a script has written to the entity's table so far.
+fn set_velocity_now(cx: &mut Cx<'_>, id: EntityId, velocity: Vec2) -> Result<(), Raise> {
+    scripted::sync(cx, id)?;
+    if let Some(slot) = cx.rt.world.entities.slot(id) {
+        cx.rt.world.entities.set_velocity(slot, velocity);
     }
+    scripted::refresh_fields(cx, id);
+    Ok(())
 }

@@ -1,14 +1,16 @@
 //! Phases: a boss's attacks, one after another.
 
 use super::table::TaskId;
+use super::{run, waits};
 use crate::scripting::bind::declare::name_parameter;
-use crate::scripting::bind::{declare, mismatch};
+use crate::scripting::bind::{declare, mismatch, quota};
 use crate::scripting::loader::Root;
-use crate::scripting::runtime::Cx;
-use crate::scripting::runtime::Runtime;
+use crate::scripting::runtime::{Cx, Runtime};
+use crate::scripting::{callback, loader};
+use crate::types::suggest;
 use crate::vm::{Function, Raise, Returned, Table, Value, fail};
 use crate::world::Owner;
-use crate::{EntityId, Event, Name, Phase, types::suggest};
+use crate::{EntityId, Event, Name, Phase};
 
 const OPTIONS: [&str; 3] = ["until_health", "timeout", "on_exit"];
 /// Phases are searched by name, and the host keeps them.
@@ -126,7 +128,7 @@ declare! {
     /// `run(entity, params, restarted)`. One ends when `run` returns, when health falls to the
     /// fraction `until_health`, or after `timeout` seconds; then `on_exit(entity, params)` runs.
     fn phase(cx, name: Name, options: PhaseOptions, run: Option<PhaseBody>) {
-        let Some(file) = cx.rt.loading_file() else {
+        let Some(file) = loader::loading_file(cx.rt) else {
             fail!("must be called at file level; to change phase, use `go_to_phase`");
         };
         let (options, run) = match (options.0, run) {
@@ -137,29 +139,29 @@ declare! {
             (other, _) => return Err(name_parameter(mismatch(cx, "a table", other), "options")),
         };
         let (spec, on_exit) = read_options(cx, options, name.clone(), file)?;
-        cx.rt.add_phase(file, spec)?;
+        add_phase(cx.rt, file, spec)?;
         let functions = cx.new_table();
         cx.set(functions, "run", run);
         cx.set(functions, "on_exit", on_exit);
-        cx.set(cx.file_table(file, Root::Phases), &name, functions);
+        cx.set(loader::file_table(cx, file, Root::Phases), &name, functions);
         Ok(Returned::NOTHING)
     }
 
     /// Ends the current phase and starts the one named. A task of the current phase stops here.
     fn go_to_phase(cx, name: Name) {
-        let owner = cx.rt.world.accounts.current;
-        let phases = cx.rt.phases_of(owner);
+        let owner = cx.rt.world.owners.current;
+        let phases = phases_of(cx.rt, owner);
         if !phases.iter().any(|phase| phase.name == name) {
             cx.charge(phases.iter().map(|phase| phase.name.len() as u64).sum())?;
             let hint = suggest::hint(&name, phases.iter().map(|phase| &*phase.name));
             fail!("this entity has no phase {name:?}{hint}");
         }
-        let state = cx.rt.phase_state(owner);
+        let state = phase_state(cx.rt, owner);
         state.pending = Some(Change::GoTo(name));
         let task = state.current.as_ref().and_then(|current| current.task);
-        task.into_iter().for_each(|task| cx.end_task(task));
-        cx.rt.reschedule(owner);
-        cx.carry_on(())
+        task.into_iter().for_each(|task| run::end_task(cx, task));
+        run::reschedule(cx.rt, owner);
+        waits::return_unless_cancelled(cx, ())
     }
 }
 
@@ -197,286 +199,279 @@ fn read_options(
     }
 }
 
-impl Runtime {
-    /// Adds a phase to a file that is loading: its own, or one from a file that it requires.
-    pub fn add_phase(&mut self, file: usize, spec: PhaseSpec) -> Result<(), Raise> {
-        let phases = &mut self.vm.files[file].phases;
-        match phases.iter().find(|known| known.name == spec.name) {
-            Some(known) if known.file == spec.file && spec.file != file => {}
-            Some(_) => fail!("there are two phases called {:?}", spec.name),
-            None if phases.len() == MAX_PHASES => {
-                fail!("a script may have at most {MAX_PHASES} phases")
-            }
-            None => phases.push(spec),
+/// Adds a phase to a file that is loading: its own, or one from a file that it requires.
+pub(crate) fn add_phase(rt: &mut Runtime, file: usize, spec: PhaseSpec) -> Result<(), Raise> {
+    let phases = &mut rt.vm.files[file].phases;
+    match phases.iter().find(|known| known.name == spec.name) {
+        Some(known) if known.file == spec.file && spec.file != file => {}
+        Some(_) => fail!("there are two phases called {:?}", spec.name),
+        None if phases.len() == MAX_PHASES => {
+            fail!("a script may have at most {MAX_PHASES} phases")
         }
-        Ok(())
+        None => phases.push(spec),
     }
+    Ok(())
+}
 
-    fn phases_of(&self, owner: Owner) -> &[PhaseSpec] {
-        let script =
-            owner.entity().and_then(|id| self.vm_of(id)?.files.get(self.actor(id)?.script?));
-        script.map_or(&[], |file| &file.phases)
-    }
+fn phases_of(rt: &Runtime, owner: Owner) -> &[PhaseSpec] {
+    let script = owner.entity().and_then(|id| rt.vm_of(id)?.files.get(rt.scripted(id)?.script?));
+    script.map_or(&[], |file| &file.phases)
+}
 
-    fn phase_state(&mut self, owner: Owner) -> &mut PhaseState {
-        &mut self.vm.tasks.crew(owner).phase
-    }
+fn phase_state(rt: &mut Runtime, owner: Owner) -> &mut PhaseState {
+    &mut rt.vm.tasks.owned_by(owner).phase
+}
 
-    fn propose(&mut self, owner: Owner, change: Change) {
-        self.phase_state(owner).propose(change);
-        self.reschedule(owner);
-    }
+fn propose_change(rt: &mut Runtime, owner: Owner, change: Change) {
+    phase_state(rt, owner).propose(change);
+    run::reschedule(rt, owner);
+}
 
-    pub fn phase(&self, id: EntityId) -> Option<Phase> {
-        let owner = Owner::Entity(id);
-        let Current { spec, started, .. } =
-            self.vm_of(id)?.tasks.crews.get(&owner)?.phase.current.as_ref()?;
-        let (phases, now) =
-            (self.phases_of(owner), self.actor(id)?.suspended_at.unwrap_or(self.world.clock.now));
-        Some(Phase {
-            name: spec.name.clone(),
-            index: phases.iter().position(|phase| phase.name == spec.name)?,
-            count: phases.len(),
-            elapsed: (now - started).max(0.0) as f32,
-            timeout: spec.timeout.map(|seconds| seconds as f32),
-            until_health: spec.until_health.map(|fraction| fraction as f32),
-        })
-    }
+pub(crate) fn current_phase(rt: &Runtime, id: EntityId) -> Option<Phase> {
+    let owner = Owner::Entity(id);
+    let Current { spec, started, .. } =
+        rt.vm_of(id)?.tasks.by_owner.get(&owner)?.phase.current.as_ref()?;
+    let (phases, now) =
+        (phases_of(rt, owner), rt.scripted(id)?.suspended_at.unwrap_or(rt.world.clock.now));
+    Some(Phase {
+        name: spec.name.clone(),
+        index: phases.iter().position(|phase| phase.name == spec.name)?,
+        count: phases.len(),
+        elapsed: (now - started).max(0.0) as f32,
+        timeout: spec.timeout.map(|seconds| seconds as f32),
+        until_health: spec.until_health.map(|fraction| fraction as f32),
+    })
+}
 
-    /// The health below which no damage takes the entity in its current phase.
-    pub fn health_floor(&self, id: EntityId) -> Option<f32> {
-        let current =
-            self.vm_of(id)?.tasks.crews.get(&Owner::Entity(id))?.phase.current.as_ref()?;
-        let [_, max_health] = self.world.entities.get(id)?.vitals();
-        Some((current.spec.until_health? * f64::from(max_health)) as f32)
-    }
+/// The health below which no damage takes the entity in its current phase.
+pub(crate) fn health_floor(rt: &Runtime, id: EntityId) -> Option<f32> {
+    let current = rt.vm_of(id)?.tasks.by_owner.get(&Owner::Entity(id))?.phase.current.as_ref()?;
+    let [_, max_health] = rt.world.entities.get(id)?.vitals();
+    Some((current.spec.until_health? * f64::from(max_health)) as f32)
+}
 
-    /// Has the entity's phase look at its health, which has been set from outside.
-    pub fn note_health_change(&mut self, id: EntityId) {
-        if self.health_floor(id).is_some() {
-            let running = self.select(self.actor(id).map(|actor| actor.realm));
-            self.propose(Owner::Entity(id), Change::Check);
-            self.select(running);
-        }
-    }
-
-    /// Has the current phase start again, with the script's code as it is now. A script that had no
-    /// phases before starts its first.
-    pub fn restart_phase(&mut self, id: EntityId, had_phases: bool) {
-        let owner = Owner::Entity(id);
-        if self.vm.tasks.crews.get(&owner).is_some_and(|crew| crew.phase.current.is_some()) {
-            self.propose(owner, Change::Restart);
-        } else if !had_phases {
-            self.start_phases(id);
-        }
-    }
-
-    /// Has the entity's first phase start, unless `on_spawn` has chosen another.
-    pub fn start_phases(&mut self, id: EntityId) {
-        if !self.phases_of(Owner::Entity(id)).is_empty() {
-            self.propose(Owner::Entity(id), Change::Next(self.world.clock.now));
-        }
-    }
-
-    pub fn saved_phase(&self, id: EntityId) -> Option<SavedPhase> {
-        let PhaseState { current, pending, .. } =
-            &self.vm_of(id)?.tasks.crews.get(&Owner::Entity(id))?.phase;
-        let current = current.as_ref().map(|current| (current.spec.name.clone(), current.started));
-        (current.is_some() || pending.is_some())
-            .then(|| SavedPhase { current, pending: pending.clone() })
-    }
-
-    /// Puts the entity back in its phase, which starts again from the top with its time kept. Gives
-    /// the name of a phase that the script no longer has; the entity then starts over.
-    pub fn restore_phase(&mut self, id: EntityId, saved: SavedPhase) -> Result<(), Name> {
-        let owner = Owner::Entity(id);
-        self.phase_state(owner).pending = saved.pending;
-        if let Some((name, started)) = saved.current {
-            let Some(index) = self.phases_of(owner).iter().position(|spec| spec.name == name)
-            else {
-                if let Some(slot) = self.world.entities.slot(id) {
-                    self.world.entities.info_mut(slot).phase = None;
-                }
-                self.start_phases(id);
-                return Err(name);
-            };
-            let (spec, now) = (self.phases_of(owner)[index].clone(), self.world.clock.now);
-            let state = self.phase_state(owner);
-            state.unannounced = Some(spec.started_event(id, index, now - started, true));
-            state.current = Some(Current { spec, started, entered: now, task: None });
-            self.phase_state(owner).propose(Change::Restart);
-        }
-        self.reschedule(owner);
-        Ok(())
+/// Has the entity's phase look at its health, which has been set from outside.
+pub(crate) fn note_health_change(rt: &mut Runtime, id: EntityId) {
+    if health_floor(rt, id).is_some() {
+        let running = rt.select(rt.scripted(id).map(|scripted| scripted.vm));
+        propose_change(rt, Owner::Entity(id), Change::Check);
+        rt.select(running);
     }
 }
 
-impl Cx<'_> {
-    /// Makes every change of phase that is due, and gives the time at which the phase times out.
-    pub fn advance_phases(&mut self, owner: Owner) -> Result<f64, Raise> {
-        loop {
-            let (Some(id), Some(crew)) = (owner.entity(), self.rt.vm.tasks.crews.get_mut(&owner))
-            else {
-                return Ok(f64::INFINITY);
-            };
-            let now = self.rt.world.clock.now;
-            match crew.phase.pending.take() {
-                None => return Ok(crew.phase.deadline()),
-                Some(Change::Check) => {
-                    let health = self.rt.world.entities.get(id).map(|record| record.vitals()[0]);
-                    if self.rt.health_floor(id).is_some_and(|floor| health <= Some(floor)) {
-                        self.change_phase(id, None, now)?;
-                    }
+/// Has the current phase start again, with the script's code as it is now. A script that had no
+/// phases before starts its first.
+pub(crate) fn restart_phase(rt: &mut Runtime, id: EntityId, had_phases: bool) {
+    let owner = Owner::Entity(id);
+    if rt.vm.tasks.by_owner.get(&owner).is_some_and(|owned| owned.phase.current.is_some()) {
+        propose_change(rt, owner, Change::Restart);
+    } else if !had_phases {
+        start_phases(rt, id);
+    }
+}
+
+/// Has the entity's first phase start, unless `on_spawn` has chosen another.
+pub(crate) fn start_phases(rt: &mut Runtime, id: EntityId) {
+    if !phases_of(rt, Owner::Entity(id)).is_empty() {
+        propose_change(rt, Owner::Entity(id), Change::Next(rt.world.clock.now));
+    }
+}
+
+pub(crate) fn saved_phase(rt: &Runtime, id: EntityId) -> Option<SavedPhase> {
+    let PhaseState { current, pending, .. } =
+        &rt.vm_of(id)?.tasks.by_owner.get(&Owner::Entity(id))?.phase;
+    let current = current.as_ref().map(|current| (current.spec.name.clone(), current.started));
+    (current.is_some() || pending.is_some())
+        .then(|| SavedPhase { current, pending: pending.clone() })
+}
+
+/// Puts the entity back in its phase, which starts again from the top with its time kept. Gives
+/// the name of a phase that the script no longer has; the entity then starts over.
+pub(crate) fn restore_phase(rt: &mut Runtime, id: EntityId, saved: SavedPhase) -> Result<(), Name> {
+    let owner = Owner::Entity(id);
+    phase_state(rt, owner).pending = saved.pending;
+    if let Some((name, started)) = saved.current {
+        let Some(index) = phases_of(rt, owner).iter().position(|spec| spec.name == name) else {
+            if let Some(slot) = rt.world.entities.slot(id) {
+                rt.world.entities.info_mut(slot).phase = None;
+            }
+            start_phases(rt, id);
+            return Err(name);
+        };
+        let (spec, now) = (phases_of(rt, owner)[index].clone(), rt.world.clock.now);
+        let state = phase_state(rt, owner);
+        state.unannounced = Some(spec.started_event(id, index, now - started, true));
+        state.current = Some(Current { spec, started, entered: now, task: None });
+        phase_state(rt, owner).propose(Change::Restart);
+    }
+    run::reschedule(rt, owner);
+    Ok(())
+}
+
+/// Makes every change of phase that is due, and gives the time at which the phase times out.
+pub(crate) fn advance_phases(cx: &mut Cx<'_>, owner: Owner) -> Result<f64, Raise> {
+    loop {
+        let (Some(id), Some(owned)) = (owner.entity(), cx.rt.vm.tasks.by_owner.get_mut(&owner))
+        else {
+            return Ok(f64::INFINITY);
+        };
+        let now = cx.rt.world.clock.now;
+        match owned.phase.pending.take() {
+            None => return Ok(owned.phase.deadline()),
+            Some(Change::Check) => {
+                let health = cx.rt.world.entities.get(id).map(|record| record.vitals()[0]);
+                if health_floor(cx.rt, id).is_some_and(|floor| health <= Some(floor)) {
+                    change_phase(cx, id, None, now)?;
                 }
-                Some(Change::Next(time)) => self.change_phase(id, None, time)?,
-                Some(Change::GoTo(name)) => self.change_phase(id, Some(name), now)?,
-                Some(Change::Restart) => {
-                    if let Some(Current { spec, started, .. }) = self.leave_phase(owner) {
-                        let phases = self.rt.phases_of(owner);
-                        match phases.iter().position(|phase| phase.name == spec.name) {
-                            Some(index) => self.enter_phase(id, index, started, true)?,
-                            // An edit has removed it.
-                            None => {
-                                self.announce_end(id, spec.name);
-                                self.enter_phase(id, 0, now, false)?;
-                            }
+            }
+            Some(Change::Next(time)) => change_phase(cx, id, None, time)?,
+            Some(Change::GoTo(name)) => change_phase(cx, id, Some(name), now)?,
+            Some(Change::Restart) => {
+                if let Some(Current { spec, started, .. }) = leave_phase(cx, owner) {
+                    let phases = phases_of(cx.rt, owner);
+                    match phases.iter().position(|phase| phase.name == spec.name) {
+                        Some(index) => enter_phase(cx, id, index, started, true)?,
+                        // An edit has removed it.
+                        None => {
+                            announce_end(cx, id, spec.name);
+                            enter_phase(cx, id, 0, now, false)?;
                         }
                     }
                 }
             }
         }
     }
+}
 
-    pub(super) fn time_out_phase(&mut self, owner: Owner) {
-        let state = self.rt.phase_state(owner);
-        state.propose(Change::Next(state.deadline()));
+pub(super) fn time_out_phase(cx: &mut Cx<'_>, owner: Owner) {
+    let state = phase_state(cx.rt, owner);
+    state.propose(Change::Next(state.deadline()));
+}
+
+/// A phase that has lost a task to a fault starts again when the script is revived.
+pub(super) fn note_task_failure(cx: &mut Cx<'_>, owner: Owner, in_phase: bool, is_outermost: bool) {
+    if !is_outermost {
+        // The task that forked it gets the error, and may catch it.
+        return;
     }
-
-    /// A phase that has lost a task to a fault starts again when the script is revived.
-    pub(super) fn note_task_failure(&mut self, owner: Owner, in_phase: bool, is_outermost: bool) {
-        if !is_outermost {
-            // The task that forked it gets the error, and may catch it.
-            return;
-        }
-        let state =
-            self.rt.vm.tasks.crews.get_mut(&owner).map(|crew| &mut crew.phase).filter(|_| in_phase);
-        if let Some(state) = state {
-            state.propose(Change::Restart);
-            self.rt.failed_in =
-                state.current.as_ref().map(|now| format!("phase {}", now.spec.name).into());
-        }
+    let state =
+        cx.rt.vm.tasks.by_owner.get_mut(&owner).map(|owned| &mut owned.phase).filter(|_| in_phase);
+    if let Some(state) = state {
+        state.propose(Change::Restart);
+        cx.rt.failed_in =
+            state.current.as_ref().map(|now| format!("phase {}", now.spec.name).into());
     }
+}
 
-    /// Ends the current phase's tasks.
-    fn leave_phase(&mut self, owner: Owner) -> Option<Current> {
-        let current = self.rt.phase_state(owner).current.take()?;
-        current.task.into_iter().for_each(|task| self.end_task(task));
-        Some(current)
+/// Ends the current phase's tasks.
+fn leave_phase(cx: &mut Cx<'_>, owner: Owner) -> Option<Current> {
+    let current = phase_state(cx.rt, owner).current.take()?;
+    current.task.into_iter().for_each(|task| run::end_task(cx, task));
+    Some(current)
+}
+
+/// Tells the game that a phase has ended, unless a limit kept it from ever starting.
+fn announce_end(cx: &mut Cx<'_>, entity: EntityId, name: Name) {
+    let start = phase_state(cx.rt, Owner::Entity(entity)).unannounced.take();
+    let world = &mut cx.rt.world;
+    if let Some(slot) = world.entities.slot(entity)
+        && world.entities.info_mut(slot).phase.take().is_some()
+    {
+        start.into_iter().for_each(|start| world.outbox.push(start));
+        world.outbox.push(Event::PhaseEnded { entity, name });
     }
+}
 
-    /// Tells the game that a phase has ended, unless a limit kept it from ever starting.
-    fn announce_end(&mut self, entity: EntityId, name: Name) {
-        let start = self.rt.phase_state(Owner::Entity(entity)).unannounced.take();
-        let world = &mut self.rt.world;
-        if let Some(slot) = world.entities.slot(entity)
-            && world.entities.info_mut(slot).phase.take().is_some()
-        {
-            start.into_iter().for_each(|start| world.outbox.push(start));
-            world.outbox.push(Event::PhaseEnded { entity, name });
-        }
-    }
-
-    fn change_phase(&mut self, id: EntityId, to: Option<Name>, time: f64) -> Result<(), Raise> {
-        let owner = Owner::Entity(id);
-        let left = self.leave_phase(owner).map(|current| current.spec);
-        let phases = self.rt.phases_of(owner);
-        let position = |name: &Name| phases.iter().position(|phase| phase.name == *name);
-        let next = match (&to, &left) {
-            (Some(name), _) => position(name).unwrap_or(0),
-            (None, Some(spec)) => position(&spec.name).map_or(0, |index| index + 1),
-            (None, None) => 0,
-        };
-        let next_name = phases.get(next).map(|phase| phase.name.clone());
-        if let Some(spec) = left {
-            self.announce_end(id, spec.name.clone());
-            if let Err(raise) = self.scope(|cx| cx.run_on_exit(id, &spec)) {
-                // A revived script goes on from here.
-                if let Some(name) = next_name.filter(|_| self.rt.actor(id).is_some()) {
-                    self.rt.propose(owner, Change::GoTo(name));
-                }
-                return Err(raise);
+fn change_phase(cx: &mut Cx<'_>, id: EntityId, to: Option<Name>, time: f64) -> Result<(), Raise> {
+    let owner = Owner::Entity(id);
+    let left = leave_phase(cx, owner).map(|current| current.spec);
+    let phases = phases_of(cx.rt, owner);
+    let position = |name: &Name| phases.iter().position(|phase| phase.name == *name);
+    let next = match (&to, &left) {
+        (Some(name), _) => position(name).unwrap_or(0),
+        (None, Some(spec)) => position(&spec.name).map_or(0, |index| index + 1),
+        (None, None) => 0,
+    };
+    let next_name = phases.get(next).map(|phase| phase.name.clone());
+    if let Some(spec) = left {
+        announce_end(cx, id, spec.name.clone());
+        if let Err(raise) = cx.scope(|cx| run_on_exit(cx, id, &spec)) {
+            // A revived script goes on from here.
+            if let Some(name) = next_name.filter(|_| cx.rt.scripted(id).is_some()) {
+                propose_change(cx.rt, owner, Change::GoTo(name));
             }
-        }
-        let crew = self.rt.vm.tasks.crews.get(&owner);
-        match crew.is_none_or(|crew| matches!(crew.phase.pending, Some(Change::GoTo(_)))) {
-            true => Ok(()),
-            false => self.enter_phase(id, next, time, false),
+            return Err(raise);
         }
     }
-
-    fn phase_function(&self, spec: &PhaseSpec, name: &str) -> Option<Function> {
-        let functions = self.get(self.file_table(spec.file, Root::Phases), &spec.name).table()?;
-        self.get(functions, name).function()
+    let owned = cx.rt.vm.tasks.by_owner.get(&owner);
+    match owned.is_none_or(|owned| matches!(owned.phase.pending, Some(Change::GoTo(_)))) {
+        true => Ok(()),
+        false => enter_phase(cx, id, next, time, false),
     }
+}
 
-    fn run_on_exit(&mut self, id: EntityId, spec: &PhaseSpec) -> Result<(), Raise> {
-        let Some(on_exit) =
-            self.phase_function(spec, "on_exit").filter(|_| self.rt.actor(id).is_some())
-        else {
-            return Ok(());
-        };
-        self.call(on_exit, self.entity_and_params(id)).map(drop).inspect_err(|_| {
-            self.rt.failed_in = Some(format!("on_exit of phase {}", spec.name).into());
-        })
+fn phase_function(cx: &Cx<'_>, spec: &PhaseSpec, name: &str) -> Option<Function> {
+    let functions = cx.get(loader::file_table(cx, spec.file, Root::Phases), &spec.name).table()?;
+    cx.get(functions, name).function()
+}
+
+fn run_on_exit(cx: &mut Cx<'_>, id: EntityId, spec: &PhaseSpec) -> Result<(), Raise> {
+    let Some(on_exit) =
+        phase_function(cx, spec, "on_exit").filter(|_| cx.rt.scripted(id).is_some())
+    else {
+        return Ok(());
+    };
+    cx.call(on_exit, callback::entity_and_params(cx, id)).map(drop).inspect_err(|_| {
+        cx.rt.failed_in = Some(format!("on_exit of phase {}", spec.name).into());
+    })
+}
+
+fn enter_phase(
+    cx: &mut Cx<'_>,
+    entity: EntityId,
+    index: usize,
+    started: f64,
+    restarted: bool,
+) -> Result<(), Raise> {
+    let (owner, now) = (Owner::Entity(entity), cx.rt.world.clock.now);
+    let scripted =
+        cx.rt.scripted(entity).filter(|scripted| cx.rt.world.entities[scripted.record].is_active());
+    let (Some(spec), Some(scripted)) = (phases_of(cx.rt, owner).get(index).cloned(), scripted)
+    else {
+        return Ok(());
+    };
+    let (record, name) = (scripted.record, spec.name.clone());
+    let event = spec.started_event(entity, index, now - started, restarted);
+    let entered = if restarted { now } else { started };
+    cx.scope(|cx| {
+        let run = phase_function(cx, &spec, "run");
+        let (table, params) = callback::entity_and_params(cx, entity);
+        // Should it fail to start, it is started again when the script is revived.
+        let state = phase_state(cx.rt, owner);
+        (state.current, state.pending) =
+            (Some(Current { spec, started, entered, task: None }), Some(Change::Restart));
+        quota::spend_on_events(cx, 1, 0)?;
+        let task = run::add_task(cx, run.ok_or("the phase has no function")?, None, entered)?;
+        cx.rt.vm.tasks.all.entry(task).and_modify(|task| task.in_phase = true);
+        let state = phase_state(cx.rt, owner);
+        (state.pending, state.unannounced) = (Some(Change::Check), None);
+        state.current.iter_mut().for_each(|current| current.task = Some(task));
+
+        let world = &mut cx.rt.world;
+        world.entities.info_mut(record).phase = Some(name);
+        world.outbox.push(event);
+        run::resume_task(cx, task, (table, params, restarted))
+    })
+}
+
+/// Makes the changes of phase that a spawn, a hit or a reload has brought about, at once.
+pub(crate) fn apply_phase_changes(cx: &mut Cx<'_>, id: EntityId) -> Result<(), Box<crate::Fault>> {
+    let owner = Owner::Entity(id);
+    let is_pending =
+        cx.rt.vm.tasks.by_owner.get(&owner).is_some_and(|owned| owned.phase.pending.is_some());
+    if is_pending && cx.rt.scripted(id).is_some_and(|scripted| !scripted.is_suspended()) {
+        callback::run_as(cx, owner, "a phase", |cx| advance_phases(cx, owner))?;
+        run::reschedule(cx.rt, owner);
     }
-
-    fn enter_phase(
-        &mut self,
-        entity: EntityId,
-        index: usize,
-        started: f64,
-        restarted: bool,
-    ) -> Result<(), Raise> {
-        let (owner, now) = (Owner::Entity(entity), self.rt.world.clock.now);
-        let actor =
-            self.rt.actor(entity).filter(|actor| self.rt.world.entities[actor.record].is_active());
-        let (Some(spec), Some(actor)) = (self.rt.phases_of(owner).get(index).cloned(), actor)
-        else {
-            return Ok(());
-        };
-        let (record, name) = (actor.record, spec.name.clone());
-        let event = spec.started_event(entity, index, now - started, restarted);
-        let entered = if restarted { now } else { started };
-        self.scope(|cx| {
-            let run = cx.phase_function(&spec, "run");
-            let (table, params) = cx.entity_and_params(entity);
-            // Should it fail to start, it is started again when the script is revived.
-            let state = cx.rt.phase_state(owner);
-            (state.current, state.pending) =
-                (Some(Current { spec, started, entered, task: None }), Some(Change::Restart));
-            cx.spend_on_events(1, 0)?;
-            let task = cx.add_task(run.ok_or("the phase has no function")?, None, entered)?;
-            cx.rt.vm.tasks.all.entry(task).and_modify(|task| task.in_phase = true);
-            let state = cx.rt.phase_state(owner);
-            (state.pending, state.unannounced) = (Some(Change::Check), None);
-            state.current.iter_mut().for_each(|current| current.task = Some(task));
-
-            let world = &mut cx.rt.world;
-            world.entities.info_mut(record).phase = Some(name);
-            world.outbox.push(event);
-            cx.resume_task(task, (table, params, restarted))
-        })
-    }
-
-    /// Makes the changes of phase that a spawn, a hit or a reload has brought about, at once.
-    pub fn settle_phases(&mut self, id: EntityId) -> Result<(), Box<crate::Fault>> {
-        let owner = Owner::Entity(id);
-        let is_pending =
-            self.rt.vm.tasks.crews.get(&owner).is_some_and(|crew| crew.phase.pending.is_some());
-        if is_pending && self.rt.actor(id).is_some_and(|actor| !actor.is_suspended()) {
-            self.run_as(owner, "a phase", |cx| cx.advance_phases(owner))?;
-            self.rt.reschedule(owner);
-        }
-        Ok(())
-    }
+    Ok(())
 }

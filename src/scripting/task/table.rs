@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::motion::{Glide, Tween};
+use super::motion::{MoveTo, Tween};
 use super::phase::PhaseState;
-use crate::vm::Handle;
+use crate::vm::RegistryRef;
 use crate::world::{Owner, TimeQueue};
 use crate::{EntityId, Name};
 
@@ -15,7 +15,7 @@ pub(super) type TaskId = u64;
 #[derive(Clone, Default)]
 pub(crate) struct Tasks {
     pub(super) all: FxHashMap<TaskId, Task>,
-    pub(super) crews: FxHashMap<Owner, Crew>,
+    pub(super) by_owner: FxHashMap<Owner, OwnerTasks>,
     /// The owners that have a crew but are not entities, and so get no turn.
     pub(super) services: BTreeSet<Owner>,
     pub(super) last_id: TaskId,
@@ -32,7 +32,7 @@ pub(super) struct Task {
     pub joiners: Vec<TaskId>,
     /// Whether it is a phase's function, or descends from one.
     pub in_phase: bool,
-    pub thread: Handle,
+    pub thread: RegistryRef,
     pub forked_at: f64,
     /// The time that it has reached.
     pub time: f64,
@@ -46,16 +46,16 @@ pub(super) enum Wait {
     Time,
     /// Until this tick.
     Tick(u64),
-    Condition(Handle),
+    Condition(RegistryRef),
     Message(Name),
     Join,
-    Glide(Glide),
+    MoveTo(MoveTo),
     Tween(Tween),
 }
 
 /// One owner's tasks.
 #[derive(Clone, Default)]
-pub(super) struct Crew {
+pub(super) struct OwnerTasks {
     pub members: BTreeSet<TaskId>,
     /// A task is queued once at most. Those that have ended are dropped as they come up.
     queue: TimeQueue<TaskId>,
@@ -65,61 +65,62 @@ pub(super) struct Crew {
 }
 
 impl Tasks {
-    pub(super) fn crew(&mut self, owner: Owner) -> &mut Crew {
-        self.crews.entry(owner).or_insert_with(|| {
+    pub(super) fn owned_by(&mut self, owner: Owner) -> &mut OwnerTasks {
+        self.by_owner.entry(owner).or_insert_with(|| {
             if owner.entity().is_none() {
                 self.services.insert(owner);
             }
-            Crew::default()
+            OwnerTasks::default()
         })
     }
 
     /// Whether a callback's task has been running for long, as an emitter does and a flash does not.
     pub fn has_lasting_task(&self, owner: Owner, now: f64) -> bool {
-        let members = self.crews.get(&owner).into_iter().flat_map(|crew| &crew.members);
+        let members = self.by_owner.get(&owner).into_iter().flat_map(|owned| &owned.members);
         members.map(|id| &self.all[id]).any(|task| !task.in_phase && now - task.forked_at > 2.0)
     }
 
     /// The entities that a `move_to` is moving.
-    pub fn gliding(&self) -> impl Iterator<Item = EntityId> {
+    pub fn moving_entities(&self) -> impl Iterator<Item = EntityId> {
         self.all.values().filter_map(|task| match &task.wait {
-            Wait::Glide(glide) => Some(glide.entity),
+            Wait::MoveTo(moving) => Some(moving.entity),
             _ => None,
         })
     }
 
     pub fn count(&self, owner: Owner) -> usize {
-        self.crews.get(&owner).map_or(0, |crew| crew.members.len())
+        self.by_owner.get(&owner).map_or(0, |owned| owned.members.len())
     }
 
     pub(super) fn enqueue(&mut self, id: TaskId, due: f64) {
-        let Some(crew) = self.all.get(&id).and_then(|task| self.crews.get_mut(&task.owner)) else {
+        let Some(owned) = self.all.get(&id).and_then(|task| self.by_owner.get_mut(&task.owner))
+        else {
             return;
         };
-        crew.queue.prune(crew.members.len(), |id| crew.members.contains(&id));
-        crew.queue.push(due, id, ());
+        owned.queue.prune(owned.members.len(), |id| owned.members.contains(&id));
+        owned.queue.push(due, id, ());
     }
 
     /// The owner's earliest task, if it is due by `limit`.
     pub(super) fn pop_due(&mut self, owner: Owner, limit: f64) -> Option<(TaskId, f64)> {
-        self.crews.get_mut(&owner)?.queue.pop_due(limit).map(|(due, id, ())| (id, due))
+        self.by_owner.get_mut(&owner)?.queue.pop_due(limit).map(|(due, id, ())| (id, due))
     }
 
     /// When the owner next has something to do.
     pub(super) fn next_wake(&self, owner: Owner) -> f64 {
-        self.crews
+        self.by_owner
             .get(&owner)
-            .map_or(f64::INFINITY, |crew| crew.queue.next_time().min(crew.phase.next_wake()))
+            .map_or(f64::INFINITY, |owned| owned.queue.next_time().min(owned.phase.next_wake()))
     }
 
     /// Moves everything that the owner is waiting for `delay` seconds later.
     pub(super) fn postpone(&mut self, owner: Owner, delay: f64) {
-        let Some(crew) = self.crews.get_mut(&owner) else {
+        let Some(owned) = self.by_owner.get_mut(&owner) else {
             return;
         };
-        crew.queue.postpone(delay);
-        crew.phase.postpone(delay);
-        for id in &crew.members {
+        owned.queue.postpone(delay);
+        owned.phase.postpone(delay);
+        for id in &owned.members {
             self.all.entry(*id).and_modify(|task| task.time += delay);
         }
     }

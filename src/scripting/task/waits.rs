@@ -1,5 +1,6 @@
 //! `fork` and the waits.
 
+use super::run;
 use super::table::Wait;
 use crate::Name;
 use crate::scripting::bind::declare::methods;
@@ -19,56 +20,56 @@ declare! {
     /// Starts `body(...)` as a task, and runs it up to its first wait. It ends with the task that
     /// forked it; one forked in a callback ends with the entity.
     fn fork(cx, body: Function, args: Rest) -> "Task" {
-        let owner = cx.rt.world.accounts.current;
+        let owner = cx.rt.world.owners.current;
         if matches!(owner, Owner::File(_) | Owner::Host) {
             fail!("a task needs an entity or a service to belong to; fork in `on_spawn`, or declare a `phase`");
         }
         let parent = cx.rt.vm.tasks.running;
         let parent_time = parent.map(|id| cx.rt.vm.tasks.all.get(&id).map(|task| task.time));
-        let is_orphan = owner.entity().is_some_and(|id| cx.rt.actor(id).is_none());
+        let is_orphan = owner.entity().is_some_and(|id| cx.rt.scripted(id).is_none());
         if is_orphan || parent_time == Some(None) {
             // What it would belong to has ended already.
-            return cx.carry_on(cx.new_object(&TASK, [0; 2]));
+            return return_unless_cancelled(cx, cx.new_object(&TASK, [0; 2]));
         }
-        let id = cx.add_task(body, parent, parent_time.flatten().unwrap_or(cx.rt.world.clock.now))?;
-        cx.resume_task(id, args.0)?;
-        cx.carry_on(cx.new_object(&TASK, [id, 0]))
+        let id = run::add_task(cx, body, parent, parent_time.flatten().unwrap_or(cx.rt.world.clock.now))?;
+        run::resume_task(cx, id, args.0)?;
+        return_unless_cancelled(cx, cx.new_object(&TASK, [id, 0]))
     }
 
     /// Pauses the task. What a wait overshoots is taken off the next, so a loop keeps its cadence
     /// at any frame rate. `wait(0)` pauses for one tick.
     fn wait(cx, seconds: f64) {
-        let (clock, started) = (cx.rt.world.clock, cx.task_time()?);
+        let (clock, started) = (cx.rt.world.clock, task_time(cx)?);
         match seconds > 0.0 {
-            true => cx.pause(Wait::Time, Some((started + seconds).max(started.next_up()))),
-            false => cx.pause(Wait::Tick(clock.ticks + 1), Some(clock.next_tick())),
+            true => pause(cx, Wait::Time, Some((started + seconds).max(started.next_up()))),
+            false => pause(cx, Wait::Tick(clock.ticks + 1), Some(clock.next_tick())),
         }
     }
 
     /// Pauses the task for a number of ticks, or for one.
     fn wait_ticks(cx, count: Option<usize>) {
-        cx.task_time()?;
+        task_time(cx)?;
         let clock = cx.rt.world.clock;
         match count.unwrap_or(1) {
             0 => Ok(Returned::NOTHING),
-            count => cx.pause(Wait::Tick(clock.ticks.saturating_add(count as u64)), Some(clock.next_tick())),
+            count => pause(cx, Wait::Tick(clock.ticks.saturating_add(count as u64)), Some(clock.next_tick())),
         }
     }
 
     /// Pauses the task until `condition()` gives anything but false or nil, and gives that. It is
     /// asked now, and then once a tick.
     fn wait_until(cx, condition: Function) -> "any" {
-        cx.task_time()?;
+        task_time(cx)?;
         match cx.eval(condition, ())? {
-            result if result.is_truthy() => cx.carry_on(result),
-            _ => cx.pause_for_ticks(|cx| Wait::Condition(cx.hold(condition))),
+            result if result.is_truthy() => return_unless_cancelled(cx, result),
+            _ => pause_for_ticks(cx, |cx| Wait::Condition(cx.create_ref(condition))),
         }
     }
 
     /// Pauses the task until the entity gets a message of this name.
     fn wait_for_message(cx, name: Name) -> "any data; EntityHandle? sender" {
-        cx.task_time()?;
-        cx.pause(Wait::Message(name), None)
+        task_time(cx)?;
+        pause(cx, Wait::Message(name), None)
     }
 }
 
@@ -77,8 +78,8 @@ declare! {
 
     /// Ends the task and all that it has forked. A task that cancels itself stops there.
     fn cancel(cx, this: TaskRef) {
-        cx.end_task(this.0);
-        cx.carry_on(())
+        run::end_task(cx, this.0);
+        return_unless_cancelled(cx, ())
     }
 
     /// Pauses the calling task until this one has ended.
@@ -86,7 +87,7 @@ declare! {
         if !cx.rt.vm.tasks.all.contains_key(&this.0) {
             return Ok(Returned::NOTHING);
         }
-        cx.task_time()?;
+        task_time(cx)?;
         let tasks = &mut cx.rt.vm.tasks;
         let Some(joiner) = tasks.running.filter(|&running| running != this.0) else {
             fail!("a task cannot wait for itself");
@@ -99,7 +100,7 @@ declare! {
             task.joiners.push(joiner);
             tasks.all.insert(this.0, task);
         }
-        cx.pause(Wait::Join, None)
+        pause(cx, Wait::Join, None)
     }
 
     /// Whether the task has returned, failed or been cancelled.
@@ -108,53 +109,51 @@ declare! {
     }
 }
 
-impl Cx<'_> {
-    /// The time that the calling task has reached, or the error for a caller that cannot wait.
-    pub(super) fn task_time(&self) -> Result<f64, Raise> {
-        let Some(id) = self.rt.vm.tasks.running else {
-            fail!("only a task can wait; wrap the code in `fork(function() ... end)`");
-        };
-        if !(self.is_in_task() && self.is_yieldable(None)) {
-            fail!("cannot wait inside a coroutine, a listener or a library's callback; use `fork`");
-        }
-        Ok(self.rt.vm.tasks.all.get(&id).map_or(self.rt.world.clock.now, |task| task.time))
+/// The time that the calling task has reached, or the error for a caller that cannot wait.
+pub(super) fn task_time(cx: &Cx<'_>) -> Result<f64, Raise> {
+    let Some(id) = cx.rt.vm.tasks.running else {
+        fail!("only a task can wait; wrap the code in `fork(function() ... end)`");
+    };
+    if !(cx.is_in_task() && cx.is_yieldable(None)) {
+        fail!("cannot wait inside a coroutine, a listener or a library's callback; use `fork`");
     }
+    Ok(cx.rt.vm.tasks.all.get(&id).map_or(cx.rt.world.clock.now, |task| task.time))
+}
 
-    /// Suspends the calling task, to be looked at again when `due`. One that has ended stays so.
-    fn pause(&mut self, wait: Wait, due: Option<f64>) -> Outcome {
-        let tasks = &mut self.rt.vm.tasks;
-        if let Some((id, task)) = tasks.running.and_then(|id| Some((id, tasks.all.get_mut(&id)?))) {
-            let owner = task.owner;
-            if let (Wait::Message(name), Some(crew)) = (&wait, tasks.crews.get_mut(&owner)) {
-                crew.awaiting.insert((name.clone(), id));
-            }
-            task.wait = wait;
-            if let Some(due) = due {
-                tasks.enqueue(id, due);
-                self.rt.reschedule(owner);
-            }
+/// Suspends the calling task, to be looked at again when `due`. One that has ended stays so.
+fn pause(cx: &mut Cx<'_>, wait: Wait, due: Option<f64>) -> Outcome {
+    let tasks = &mut cx.rt.vm.tasks;
+    if let Some((id, task)) = tasks.running.and_then(|id| Some((id, tasks.all.get_mut(&id)?))) {
+        let owner = task.owner;
+        if let (Wait::Message(name), Some(owned)) = (&wait, tasks.by_owner.get_mut(&owner)) {
+            owned.awaiting.insert((name.clone(), id));
         }
-        self.suspend(())
-    }
-
-    /// The same for a wait that is looked at in every tick, and that holds something meanwhile.
-    pub(super) fn pause_for_ticks(&mut self, wait: impl FnOnce(&mut Self) -> Wait) -> Outcome {
-        if self.has_been_cancelled() {
-            return self.suspend(());
+        task.wait = wait;
+        if let Some(due) = due {
+            tasks.enqueue(id, due);
+            run::reschedule(cx.rt, owner);
         }
-        let wait = wait(self);
-        self.pause(wait, Some(self.rt.world.clock.next_tick()))
     }
+    cx.suspend(())
+}
 
-    pub(super) fn has_been_cancelled(&self) -> bool {
-        self.rt.vm.tasks.running.is_some_and(|id| !self.rt.vm.tasks.all.contains_key(&id))
+/// The same for a wait that is looked at in every tick, and that holds something meanwhile.
+pub(super) fn pause_for_ticks(cx: &mut Cx<'_>, wait: impl FnOnce(&mut Cx<'_>) -> Wait) -> Outcome {
+    if has_been_cancelled(cx) {
+        return cx.suspend(());
     }
+    let wait = wait(cx);
+    pause(cx, wait, Some(cx.rt.world.clock.next_tick()))
+}
 
-    /// Returns from a function that may have ended the calling task, which then goes no further.
-    pub fn carry_on(&self, results: impl Values) -> Outcome {
-        match self.has_been_cancelled() && self.is_in_task() && self.is_yieldable(None) {
-            true => self.suspend(()),
-            false => self.give(results),
-        }
+pub(super) fn has_been_cancelled(cx: &Cx<'_>) -> bool {
+    cx.rt.vm.tasks.running.is_some_and(|id| !cx.rt.vm.tasks.all.contains_key(&id))
+}
+
+/// Returns from a function that may have ended the calling task, which then goes no further.
+pub(crate) fn return_unless_cancelled(cx: &Cx<'_>, results: impl Values) -> Outcome {
+    match has_been_cancelled(cx) && cx.is_in_task() && cx.is_yieldable(None) {
+        true => cx.suspend(()),
+        false => cx.give(results),
     }
 }

@@ -3,13 +3,13 @@
 
 use crate::scripting::graph::{Queue, copy_object, libraries, objects_of_files, same};
 use crate::scripting::runtime::Cx;
-use crate::vm::{Handle, Stack, Table, Value};
+use crate::vm::{RegistryRef, Stack, Table, Value};
 
 /// The other files' objects, and what they held before the reload.
 pub(super) struct Others {
     pub objects: Queue,
     /// Maps each to its copy. It is in the registry, where a patch finds the objects in it.
-    before: Handle,
+    before: RegistryRef,
 }
 
 /// The lengths of a list before the reload, with the repeats that it added, and without them.
@@ -23,7 +23,7 @@ impl Others {
         let mut objects = objects_of_files(cx, &files);
         libraries::tables(cx).into_iter().for_each(|(_, table)| _ = objects.add(cx, table.into()));
         let before = copy_all(cx, &objects);
-        Self { objects, before: cx.hold(before) }
+        Self { objects, before: cx.create_ref(before) }
     }
 
     /// Maps each object to a copy of what it held before the reload.

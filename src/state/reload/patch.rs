@@ -10,6 +10,7 @@ use crate::scripting::bind::point;
 use crate::scripting::graph::claims::{self, Claim};
 use crate::scripting::graph::{Names, Queue, Step, is_object, same};
 use crate::scripting::runtime::Cx;
+use crate::scripting::stdlib;
 use crate::vm::{Raise, Stack, Table, Value};
 
 /// One run of the file, with its copies put where a change of keys cannot lose them.
@@ -167,7 +168,7 @@ impl Patch<'_> {
                             cx.set(table, key, successor);
                         }
                         if succeed(cx, &mut queue, key).is_some() {
-                            moved.push(cx.hold(key));
+                            moved.push(cx.create_ref(key));
                         }
                     }
                     for key in moved {
@@ -257,7 +258,7 @@ impl Patch<'_> {
         let metatable = cx.get(self.new.metatables, new);
         match same(cx, cx.get(self.old.metatables, old), metatable) {
             true => Ok(()),
-            false => cx.adopt_metatable(table, metatable.table()),
+            false => stdlib::adopt_metatable(cx, table, metatable.table()),
         }
     }
 

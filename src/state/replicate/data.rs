@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::EntityId;
 use crate::scripting::bind::walker::{Plain, Refusal, Walker};
+use crate::scripting::component;
 use crate::scripting::component::{InstanceId, STORE};
 use crate::scripting::runtime::Cx;
 use crate::types::limits::{Limits, NESTING_CEILING, exceeded, too_deep};
@@ -162,10 +163,12 @@ impl Reading {
 
     /// Reads an instance's public fields. What cannot travel, such as a function, is left out.
     pub fn public_fields(&mut self, cx: &mut Cx<'_>, id: InstanceId) -> Result<Tree, Raise> {
-        let Some(data) = cx.instance_table(id).and_then(|table| cx.saved_variables(table)) else {
+        let Some(data) = component::instance_table(cx, id)
+            .and_then(|table| component::saved_variables(cx, table))
+        else {
             return Ok(Tree::new());
         };
-        cx.note_saved_variables(data, id);
+        component::note_saved_variables(cx, data, id);
         let Limits { json_file_size, group_memory, nesting, .. } = cx.rt.config.limits;
         let allowance = json_file_size.min(self.allowance);
         let for_others = std::mem::replace(&mut self.allowance, allowance) - allowance;
@@ -268,7 +271,7 @@ impl Reading {
                 Scalar::Store(match cx.payload(cx.get(table, "__saved_variables"), &STORE) {
                     Some([id, _]) => id,
                     None if has_private_key(cx, table) => self.walker.holder_of(cx, table).0?,
-                    None => cx.holder_of(table)?,
+                    None => component::holder_of(cx, table)?,
                 })
             }
             Plain::Nil | Plain::Other => return None,

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
-use super::wire::{EntityChange, Part, Reset, Step, StoreChange};
+use super::wire::{EntityChange, Part, Reset, StoreChange, TickRun};
 use crate::pattern::{SharedPattern, Waypoints};
 use crate::types::pool::Pool;
 use crate::{Action, EntityId, Event, Info, Json, Name, PatternMovement, State};
@@ -17,7 +17,7 @@ pub(super) struct PooledPart<'a> {
     names: Vec<Name>,
     routes: Vec<Vec<Vec2>>,
     reset: Cow<'a, Option<Reset>>,
-    steps: Cow<'a, [Step]>,
+    steps: Cow<'a, [TickRun]>,
     events: Vec<PooledEvent<'a>>,
     entities: Vec<PooledChange>,
     stores: Cow<'a, [StoreChange]>,

@@ -8,10 +8,11 @@ use super::stores::Stores;
 use super::wire::Home;
 use crate::content::mods::Section;
 use crate::scripting::bind::declare::methods;
-use crate::scripting::bind::{declare, entity_table, handle, point};
+use crate::scripting::bind::{declare, entity_table, handle, point, scripted};
 use crate::scripting::component::{Instance, InstanceId, Role, WORLD};
 use crate::scripting::runtime::Cx;
-use crate::vm::{Class, Handle, Raise, Table, Value};
+use crate::scripting::{callback, component, lifecycle, loader};
+use crate::vm::{Class, Raise, RegistryRef, Table, Value};
 use crate::world::Owner;
 use crate::{EntityId, Fault, Name};
 
@@ -32,9 +33,9 @@ declare! {
 
 pub(super) struct Renderer {
     /// Stands in for the component: it has the `_sv` and the datastore.
-    component: Handle,
+    component: RegistryRef,
     /// None if it has failed to start.
-    instance: Option<Handle>,
+    instance: Option<RegistryRef>,
 }
 
 impl Replica {
@@ -47,42 +48,45 @@ impl Replica {
         let (Some(path), Some(record)) = (path, self.rt.world.entities.slot(*entity)) else {
             return;
         };
-        let realm = match self.rt.group_realm(&WORLD.into()) {
-            Ok(realm) => realm,
+        let vm = match loader::group_vm(&mut self.rt, &WORLD.into()) {
+            Ok(vm) => vm,
             Err(error) => return self.rt.world.outbox.fault(Fault::from(error)),
         };
         let (stores, renderers, owner) =
             (&self.stores, &mut self.renderers, Owner::Entity(*entity));
-        self.rt.enter(realm, |cx| {
+        self.rt.enter(vm, |cx| {
             let is_new = !renderers.contains_key(&(*entity, id));
-            let renderer =
-                renderers.entry((*entity, id)).or_insert_with(|| cx.stand_in(record, id, name));
+            let renderer = renderers
+                .entry((*entity, id))
+                .or_insert_with(|| new_renderer(cx, record, id, name));
             let component = cx.load_table(&renderer.component);
-            let result = cx.run_as(owner, name, |cx| {
-                cx.show(stores, id, component)?;
+            let result = callback::run_as(cx, owner, name, |cx| {
+                show(cx, stores, id, component)?;
                 match is_new {
-                    true => renderer.instance = Some(cx.start_renderer(&path, *entity, component)?),
-                    false => cx.rt.mark_changed(id),
+                    true => {
+                        renderer.instance = Some(start_renderer(cx, &path, *entity, component)?)
+                    }
+                    false => component::mark_changed(cx.rt, id),
                 }
                 Ok(())
             });
-            result.unwrap_or_else(|fault| cx.report(fault));
+            result.unwrap_or_else(|fault| callback::report(cx, fault));
         });
     }
 
     pub(super) fn end_renderer(&mut self, entity: EntityId, id: InstanceId) {
-        let (Some(renderer), Some(realm)) =
-            (self.renderers.remove(&(entity, id)), self.rt.realms.group(WORLD))
+        let (Some(renderer), Some(vm)) =
+            (self.renderers.remove(&(entity, id)), self.rt.vms.group(WORLD))
         else {
             return;
         };
-        self.rt.enter(realm, |cx| {
+        self.rt.enter(vm, |cx| {
             if let Some(instance) = renderer.instance {
                 let table = cx.load_table(&instance);
-                let result = cx.run_as(Owner::Entity(entity), "destroy", |cx| {
-                    cx.call_method(table, "destroy", ())
+                let result = callback::run_as(cx, Owner::Entity(entity), "destroy", |cx| {
+                    component::call_method(cx, table, "destroy", ())
                 });
-                result.map(drop).unwrap_or_else(|fault| cx.report(fault));
+                result.map(drop).unwrap_or_else(|fault| callback::report(cx, fault));
                 cx.release(instance);
             }
             cx.release(renderer.component);
@@ -96,117 +100,116 @@ impl Replica {
         {
             self.end_renderer(entity, id);
         }
-        match self.rt.actor(entity) {
-            Some(actor) => self.rt.enter(actor.realm, |cx| cx.discard_here(entity)),
-            None => drop(self.rt.discard(entity)),
+        match self.rt.scripted(entity) {
+            Some(scripted) => self.rt.enter(scripted.vm, |cx| lifecycle::discard_here(cx, entity)),
+            None => drop(lifecycle::discard(&mut self.rt, entity)),
         }
     }
 }
 
-impl Cx<'_> {
-    fn stand_in(&mut self, record: usize, id: InstanceId, name: &Name) -> Renderer {
-        let entity = self.rt.world.entities[record].id;
-        // As an actor, the entity can own its renderers' traces and timers.
-        if self.rt.actor(entity).is_none() {
-            self.add_actor(record, entity_table::new_bare(self, entity), Value::Nil, None);
-            self.rt.world.accounts.open(Owner::Entity(entity), entity.to_bits());
-        }
-        let component = self.new_table();
-        self.enrol(
-            component,
-            id,
-            Instance {
-                name: name.clone(),
-                role: Role::Component(entity),
-                version: 0,
-                destroyed: false,
-            },
-        );
-        Renderer { component: self.hold(component), instance: None }
+fn new_renderer(cx: &mut Cx<'_>, record: usize, id: InstanceId, name: &Name) -> Renderer {
+    let entity = cx.rt.world.entities[record].id;
+    // As a scripted entity, the entity can own its renderers' traces and timers.
+    if cx.rt.scripted(entity).is_none() {
+        scripted::add(cx, record, entity_table::new_bare(cx, entity), Value::Nil, None);
+        cx.rt.world.owners.open(Owner::Entity(entity), entity.to_bits());
     }
+    let component = cx.new_table();
+    component::register(
+        cx,
+        component,
+        id,
+        Instance {
+            name: name.clone(),
+            role: Role::Component(entity),
+            version: 0,
+            destroyed: false,
+        },
+    );
+    Renderer { component: cx.create_ref(component), instance: None }
+}
 
-    fn start_renderer(
-        &mut self,
-        path: &Name,
-        entity: EntityId,
-        component: Table,
-    ) -> Result<Handle, Raise> {
-        let class = self.class_in(path)?;
-        let renderer = self.new_of_class(class)?;
-        self.call_method(renderer, "__init", ())?;
-        let args = (
-            self.new_object(&RENDER_ENTITY, [entity.to_bits(), 0]),
-            self.get(component, "__saved_variables"),
-        );
-        self.call_method(renderer, "initialize", args)?;
-        Ok(self.hold(renderer))
+fn start_renderer(
+    cx: &mut Cx<'_>,
+    path: &Name,
+    entity: EntityId,
+    component: Table,
+) -> Result<RegistryRef, Raise> {
+    let class = component::class_in(cx, path)?;
+    let renderer = component::new_of_class(cx, class)?;
+    component::call_method(cx, renderer, "__init", ())?;
+    let args = (
+        cx.new_object(&RENDER_ENTITY, [entity.to_bits(), 0]),
+        cx.get(component, "__saved_variables"),
+    );
+    component::call_method(cx, renderer, "initialize", args)?;
+    Ok(cx.create_ref(renderer))
+}
+
+/// Refills a stand-in's `_sv`, which stays the same table. A controller becomes a plain table.
+fn show(cx: &mut Cx<'_>, stores: &Stores, id: InstanceId, component: Table) -> Result<(), Raise> {
+    let (data, old, tables) = (
+        component::saved_variables(cx, component).ok_or("its `_sv` is gone")?,
+        cx.new_table(),
+        cx.new_table(),
+    );
+    cx.copy_into(data, old)?;
+    let mut entries = cx.entries(old);
+    while let Some((key, _)) = entries.next(cx) {
+        cx.set(data, key, Value::Nil);
     }
-
-    /// Refills a stand-in's `_sv`, which stays the same table. A controller becomes a plain table.
-    fn show(&mut self, stores: &Stores, id: InstanceId, component: Table) -> Result<(), Raise> {
-        let (data, old, tables) = (
-            self.saved_variables(component).ok_or("its `_sv` is gone")?,
-            self.new_table(),
-            self.new_table(),
-        );
-        self.copy_into(data, old)?;
-        let mut entries = self.entries(old);
-        while let Some((key, _)) = entries.next(self) {
-            self.set(data, key, Value::Nil);
-        }
-        self.set(tables, id, data);
-        let mut due = vec![id];
-        while let Some(id) = due.pop() {
-            self.scope(|cx| match (stores.all.get(&id), cx.get(tables, id)) {
-                (Some(store), Value::Table(table)) => {
-                    cx.fill_from(&store.tree, table, tables, &mut due)
-                }
-                _ => Ok(()),
-            })?;
-        }
-        Ok(())
-    }
-
-    fn fill_from(
-        &mut self,
-        tree: &Tree,
-        table: Table,
-        tables: Table,
-        due: &mut Vec<InstanceId>,
-    ) -> Result<(), Raise> {
-        self.reserve(32)?;
-        tree.iter().try_for_each(|(key, data)| {
-            self.scope(|cx| {
-                let value = match data {
-                    Data::Scalar(scalar) => cx.scalar(scalar, tables, due),
-                    Data::Table(tree) => {
-                        let inner = cx.new_table();
-                        cx.fill_from(tree, inner, tables, due)?;
-                        inner.into()
-                    }
-                };
-                cx.set(table, cx.scalar(key, tables, due), value);
-                cx.charge(1)
-            })
-        })
-    }
-
-    fn scalar(&self, scalar: &Scalar, tables: Table, due: &mut Vec<InstanceId>) -> Value {
-        match scalar {
-            Scalar::Bool(flag) => Value::Bool(*flag),
-            Scalar::Int(number) => Value::Int(*number),
-            Scalar::Float(number) => Value::Float(number.get()),
-            Scalar::Text(text) => self.load(text.as_str()),
-            Scalar::Bytes(bytes) => self.load(&bytes[..]),
-            Scalar::Entity(id) => handle::entity(self, *id),
-            Scalar::Point(x, y) => point::new(self, DVec2::new(x.get(), y.get())),
-            Scalar::Store(id) => {
-                if self.get(tables, *id).is_nil() {
-                    self.set(tables, *id, self.new_table());
-                    due.push(*id);
-                }
-                self.get(tables, *id)
+    cx.set(tables, id, data);
+    let mut due = vec![id];
+    while let Some(id) = due.pop() {
+        cx.scope(|cx| match (stores.all.get(&id), cx.get(tables, id)) {
+            (Some(store), Value::Table(table)) => {
+                fill_from(cx, &store.tree, table, tables, &mut due)
             }
+            _ => Ok(()),
+        })?;
+    }
+    Ok(())
+}
+
+fn fill_from(
+    cx: &mut Cx<'_>,
+    tree: &Tree,
+    table: Table,
+    tables: Table,
+    due: &mut Vec<InstanceId>,
+) -> Result<(), Raise> {
+    cx.reserve(32)?;
+    tree.iter().try_for_each(|(key, data)| {
+        cx.scope(|cx| {
+            let value = match data {
+                Data::Scalar(scalar) => scalar_to_lua(cx, scalar, tables, due),
+                Data::Table(tree) => {
+                    let inner = cx.new_table();
+                    fill_from(cx, tree, inner, tables, due)?;
+                    inner.into()
+                }
+            };
+            cx.set(table, scalar_to_lua(cx, key, tables, due), value);
+            cx.charge(1)
+        })
+    })
+}
+
+fn scalar_to_lua(cx: &Cx<'_>, scalar: &Scalar, tables: Table, due: &mut Vec<InstanceId>) -> Value {
+    match scalar {
+        Scalar::Bool(flag) => Value::Bool(*flag),
+        Scalar::Int(number) => Value::Int(*number),
+        Scalar::Float(number) => Value::Float(number.get()),
+        Scalar::Text(text) => cx.load(text.as_str()),
+        Scalar::Bytes(bytes) => cx.load(&bytes[..]),
+        Scalar::Entity(id) => handle::entity(cx, *id),
+        Scalar::Point(x, y) => point::new(cx, DVec2::new(x.get(), y.get())),
+        Scalar::Store(id) => {
+            if cx.get(tables, *id).is_nil() {
+                cx.set(tables, *id, cx.new_table());
+                due.push(*id);
+            }
+            cx.get(tables, *id)
         }
     }
 }

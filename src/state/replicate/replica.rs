@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::renderer::Renderer;
 use super::stores::Stores;
 use super::wire::{self, DELTA, EntityChange, Home, Part, Reset, SNAPSHOT, StoreChange};
+use crate::scripting::component;
 use crate::scripting::component::InstanceId;
 use crate::scripting::runtime::Runtime;
 use crate::world::Life;
@@ -134,9 +135,9 @@ impl Replica {
                 self.render(id, &home);
             }
         }
-        self.rt.deliver_deferred_events();
-        self.rt.report_changes();
-        self.rt.fire_timers();
+        component::deliver_deferred_events(&mut self.rt);
+        component::report_changes(&mut self.rt);
+        component::fire_timers(&mut self.rt);
     }
 
     fn reset(&mut self, reset: &Reset) {

@@ -5,7 +5,9 @@ use std::mem;
 
 use super::data::{self, Reading, Tree};
 use super::stores::Stores;
-use super::wire::{Delta, EntityChange, Home, MAX_TICKS, Part, Reset, Snapshot, Step, StoreChange};
+use super::wire::{
+    Delta, EntityChange, Home, MAX_TICKS, Part, Reset, Snapshot, StoreChange, TickRun,
+};
 use crate::scripting::component::{Components, InstanceId, Role, WORLD};
 use crate::scripting::runtime::Runtime;
 use crate::world::Changed;
@@ -17,7 +19,7 @@ pub(crate) struct Replicator {
     /// The number of the first of `parts`.
     first: u64,
     parts: Vec<Part>,
-    steps: Vec<Step>,
+    steps: Vec<TickRun>,
     ticks: u64,
     /// The players and the stores as the replicas have them.
     players: Vec<Player>,
@@ -34,12 +36,12 @@ impl Replicator {
         self.players.clone_from(&rt.world.players);
         match self.steps.last_mut() {
             Some(last) if last.dt == dt && players.is_none() => last.count += 1,
-            _ => self.steps.push(Step { dt, count: 1, players }),
+            _ => self.steps.push(TickRun { dt, count: 1, players }),
         }
         self.ticks += 1;
         // Nobody is taking deltas. The next, if it comes, starts the clients afresh.
         if self.ticks >= MAX_TICKS || rt.world.outbox.journal_len() > rt.config.limits.events {
-            rt.set_tracking(false);
+            set_tracking(rt, false);
             self.first += self.parts.len() as u64;
             *self = Self { first: self.first, ..Self::default() };
         }
@@ -86,7 +88,7 @@ impl Replicator {
     /// Ends a part. A runtime that is not tracking is new, or has been loaded or cleared.
     fn cut(&mut self, rt: &mut Runtime) {
         if !rt.world.entities.is_tracking() {
-            rt.set_tracking(true);
+            set_tracking(rt, true);
             let roots = world_components(rt).into_iter().flat_map(|components| {
                 let parts = components.parts.values().flat_map(|parts| &parts.components);
                 parts.map(|(_, part)| part).chain(components.services.values())
@@ -183,8 +185,8 @@ impl Replicator {
         if known.is_none() && home == Home::Nested && !is_held {
             return None;
         }
-        let read = rt.enter(rt.realms.group(WORLD)?, |cx| {
-            cx.housekeeping(|cx| reading.public_fields(cx, id))
+        let read = rt.enter(rt.vms.group(WORLD)?, |cx| {
+            cx.without_limits(|cx| reading.public_fields(cx, id))
         });
         let tree = read.map_err(|mut fault| {
             let name = rt.vm.components.instances.get(id).map_or("", |instance| &instance.name);
@@ -205,7 +207,7 @@ impl Replicator {
 }
 
 fn world_components(rt: &Runtime) -> Option<&Components> {
-    Some(&rt.vm_state(rt.realms.group(WORLD)?)?.components)
+    Some(&rt.vm_state(rt.vms.group(WORLD)?)?.components)
 }
 
 /// None for a component or service that is no more.
@@ -216,7 +218,7 @@ fn home_of(rt: &Runtime, id: InstanceId) -> Option<Home> {
     match instance.role {
         Role::Controller => Some(Home::Nested),
         Role::Service(_) => components.services.contains_key(&name).then_some(Home::Service(name)),
-        Role::Component(entity) => (!instance.destroyed && rt.actor(entity).is_some())
+        Role::Component(entity) => (!instance.destroyed && rt.scripted(entity).is_some())
             .then_some(Home::Component(entity, name)),
     }
 }
@@ -233,10 +235,8 @@ fn change_of(rt: &Runtime, slot: usize, changed: Changed) -> EntityChange {
     }
 }
 
-impl Runtime {
-    fn set_tracking(&mut self, on: bool) {
-        self.world.entities.set_tracking(on);
-        self.world.outbox.keep_journal(on);
-        self.hooks.unsent = on.then(BTreeSet::new);
-    }
+fn set_tracking(rt: &mut Runtime, on: bool) {
+    rt.world.entities.set_tracking(on);
+    rt.world.outbox.keep_journal(on);
+    rt.hooks.unsent = on.then(BTreeSet::new);
 }

@@ -41,7 +41,7 @@ pub struct Delta {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Part {
     pub reset: Option<Reset>,
-    pub steps: Vec<Step>,
+    pub steps: Vec<TickRun>,
     pub events: Vec<Event>,
     pub entities: Vec<EntityChange>,
     pub stores: Vec<StoreChange>,
@@ -56,7 +56,7 @@ pub(super) struct Reset {
 
 /// Ticks of one length, for the replica to move its entities through.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Step {
+pub(super) struct TickRun {
     pub dt: f32,
     pub count: u32,
     /// The players, if they have changed.

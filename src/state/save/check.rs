@@ -4,7 +4,7 @@ use glam::Vec2;
 use rustc_hash::FxHashSet;
 
 use super::convert::{read_json, to_live};
-use super::format::{Gun, Life, Owner, Request, SaveData, SavedRealm};
+use super::format::{Gun, Life, Owner, Request, SaveData, SavedVm};
 use super::tables::Tables;
 use crate::content::level::Definition;
 use crate::pattern::SharedPattern;
@@ -43,7 +43,7 @@ impl SaveData {
             "the bounds are no rectangle",
         )?;
         ensure(
-            matches!(self.accounts.first(), Some((Owner::Host, _))),
+            matches!(self.owners.first(), Some((Owner::Host, _))),
             "the host has no random stream",
         )?;
         let armed = |gun: &Gun| Definition { fire: Some(to_live(&gun.fire)), ..Default::default() };
@@ -82,10 +82,10 @@ impl SaveData {
         };
         let mut pending = with_life(|life| life == Life::Pending);
         for request in &self.requests {
-            if let Request::Spawn(seedling) = request {
-                let definition: Definition = tables.load(&seedling.definition);
+            if let Request::Spawn(spawn) = request {
+                let definition: Definition = tables.load(&spawn.definition);
                 ensure(
-                    pending.remove(&seedling.id) && definition.validate(limits).is_ok(),
+                    pending.remove(&spawn.id) && definition.validate(limits).is_ok(),
                     "a spawn cannot happen",
                 )?;
                 ensure(
@@ -98,30 +98,29 @@ impl SaveData {
 
         let (mut unclaimed, mut groups, mut timers) =
             (with_life(|life| life != Life::Pending), FxHashSet::default(), FxHashSet::default());
-        for realm in &self.realms {
+        for vm in &self.vms {
             ensure(
-                realm.actors.iter().all(|actor| unclaimed.remove(&actor.id)),
+                vm.entities.iter().all(|script| unclaimed.remove(&script.id)),
                 "a script has no entity",
             )?;
-            let is_in_order = match &realm.group {
+            let is_in_order = match &vm.group {
                 Some(group) => groups.insert(group),
-                None => realm.actors.len() == 1,
+                None => vm.entities.len() == 1,
             };
             ensure(is_in_order, "a VM has no owner of its own")?;
             ensure(
-                realm
-                    .timers
+                vm.timers
                     .iter()
                     .all(|timer| timer.id <= self.last_subscription && timers.insert(timer.id)),
                 "a timer's id is taken",
             )?;
-            self.check_times(realm)?;
+            self.check_times(vm)?;
         }
         Ok(())
     }
 
-    fn check_times(&self, realm: &SavedRealm) -> Result<()> {
-        for timer in &realm.timers {
+    fn check_times(&self, vm: &SavedVm) -> Result<()> {
+        for timer in &vm.timers {
             let is_ahead = timer.due >= self.clock.now;
             ensure(
                 is_ahead && timer.every.is_none_or(|every| every > 0.0),
@@ -130,7 +129,7 @@ impl SaveData {
         }
         let is_past = |time: f64| (0.0..=self.clock.now).contains(&time);
         ensure(
-            realm.actors.iter().all(|actor| actor.suspended_at.is_none_or(is_past)),
+            vm.entities.iter().all(|script| script.suspended_at.is_none_or(is_past)),
             "a fault is out of range",
         )
     }

@@ -18,8 +18,8 @@ use crate::scripting::graph::Step;
 use crate::scripting::task::{PhaseChange, SavedPhase};
 use crate::types::json::compact::{self, Token};
 use crate::world::{
-    Account, Clock, FrameProgress, Life, Message, Moment, Owner, Request, Schedule, Seedling,
-    TimeQueue,
+    Clock, FrameProgress, Life, Message, Owner, OwnerState, PendingSpawn, Request, Schedule,
+    TimeKey, TimeQueue,
 };
 use crate::{
     Action, EntityId, Fire, FrameId, Info, Json, Name, PatternKind, PatternMovement, Player, State,
@@ -120,9 +120,9 @@ structs! {
     Info as Info in Tables {
         kind, parent, params, data, components, tag, sprite, animation, boss_bar, phase
     }
-    Account as Account { seed, random, births; unsaved usage }
+    OwnerState as OwnerState { seed, random, births; unsaved usage }
 
-    Seedling as Seedling in Tables { id, definition, seed, typed_params }
+    PendingSpawn as PendingSpawn in Tables { id, definition, seed, typed_params }
     Message as Message { from, to, name, data, has_typed_keys, weight }
 
     Schedule as Schedule in Tables { spawns, spawns_added, frames, frames_started }
@@ -150,7 +150,7 @@ structs! {
 enums! {
     Life as Life { Pending, Alive, Leaving, Ending }
     Owner as Owner { Host, Entity(id), File(seed), Service(seed) }
-    Request as Request in Tables { Spawn(seedling), Despawn(id), Die(id), Act(id, action) }
+    Request as Request in Tables { Spawn(pending), Despawn(id), Die(id), Act(id, action) }
     Action as Action {
         SpawnBullet { position, velocity, data },
         SpawnEnemy { kind, position, params, data, health },
@@ -184,7 +184,7 @@ values! {
     Vec2 as format::Point: |point| point.to_array(), |point| Vec2::from(*point);
     EntityId as u64: |id| id.to_bits(), |bits| EntityId::from_bits(*bits);
     FrameId as u64: |id| id.0, |bits| FrameId(*bits);
-    Moment as u64: |moment| moment.0, |bits| Moment(*bits);
+    TimeKey as u64: |moment| moment.0, |bits| TimeKey(*bits);
     Phase as u64: |phase| phase.0, |bits| Phase(*bits);
     Name as String: |name| name.as_str().into(), |text| text.into();
     Box<str> as String: |text| text.to_string(), |text| text.as_str().into();

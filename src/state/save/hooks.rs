@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::convert::to_live;
-use super::format::{Item, Node, SavedRealm};
+use super::format::{Item, Node, SavedVm};
 use super::rebuild::Rebuilt;
 use crate::Fault;
 use crate::scripting::component::{Instance, InstanceId, Role};
 use crate::scripting::runtime::Cx;
+use crate::scripting::{callback, component};
 use crate::vm::{Raise, Value};
 use crate::world::Owner;
 
@@ -22,7 +23,7 @@ struct Restored<'a> {
 }
 
 /// The owner of each node: the first entity or service from which it can be reached.
-fn owners(cx: &mut Cx<'_>, saved: &SavedRealm) -> Vec<Option<Owner>> {
+fn owners(cx: &mut Cx<'_>, saved: &SavedVm) -> Vec<Option<Owner>> {
     let nodes = &saved.graph.nodes;
     let mut owners = vec![None; nodes.len()];
     let mut reached: std::collections::VecDeque<(Item, Owner)> = Default::default();
@@ -30,13 +31,16 @@ fn owners(cx: &mut Cx<'_>, saved: &SavedRealm) -> Vec<Option<Owner>> {
         if let Item::Node(node) = item
             && let Some(Node::Instance { instance, .. }) = nodes.get(node)
         {
-            reached.push_back((item, cx.rt.service_owner(&instance.name)));
+            reached.push_back((item, component::service_owner(cx.rt, &instance.name)));
         }
     }
-    for actor in &saved.actors {
-        let items =
-            actor.components.iter().chain(&actor.observers).chain([&actor.table, &actor.params]);
-        reached.extend(items.map(|&item| (item, Owner::Entity(to_live(&actor.id)))));
+    for saved_script in &saved.entities {
+        let items = saved_script
+            .components
+            .iter()
+            .chain(&saved_script.observers)
+            .chain([&saved_script.table, &saved_script.params]);
+        reached.extend(items.map(|&item| (item, Owner::Entity(to_live(&saved_script.id)))));
     }
     reached.extend(saved.timers.iter().map(|timer| (timer.callback, to_live(&timer.owner))));
     while let Some((item, owner)) = reached.pop_front() {
@@ -62,112 +66,110 @@ fn owners(cx: &mut Cx<'_>, saved: &SavedRealm) -> Vec<Option<Owner>> {
     owners
 }
 
-impl Cx<'_> {
-    pub(super) fn restore_instances(
-        &mut self,
-        saved: &SavedRealm,
-        values: &Rebuilt<'_>,
-    ) -> Result<(), Box<Fault>> {
-        if !self.is_in_world() {
-            return Ok(());
+pub(super) fn restore_instances(
+    cx: &mut Cx<'_>,
+    saved: &SavedVm,
+    values: &Rebuilt<'_>,
+) -> Result<(), Box<Fault>> {
+    if !component::is_in_world(cx) {
+        return Ok(());
+    }
+    let mut all = BTreeMap::new();
+    for ((node, found), owner) in saved.graph.nodes.iter().enumerate().zip(owners(cx, saved)) {
+        if let Node::Instance { id, instance, data, declared } = found {
+            let (instance, owner) = (to_live(instance), owner.unwrap_or(Owner::Host));
+            all.insert(*id, Restored { id: *id, node, instance, data: *data, declared, owner });
         }
-        let mut all = BTreeMap::new();
-        for ((node, found), owner) in saved.graph.nodes.iter().enumerate().zip(owners(self, saved))
-        {
-            if let Node::Instance { id, instance, data, declared } = found {
-                let (instance, owner) = (to_live(instance), owner.unwrap_or(Owner::Host));
-                all.insert(*id, Restored { id: *id, node, instance, data: *data, declared, owner });
-            }
-        }
-        // A mod that is newer than the save starts as it would in a new game.
-        let services = self
-            .rt
-            .vm
-            .components
-            .services
-            .iter()
-            .filter(|(_, service)| !all.contains_key(&service.id));
-        let mut new_services: Vec<_> =
-            services.map(|(name, service)| (service.id, name.clone())).collect();
-        new_services.sort();
+    }
+    // A mod that is newer than the save starts as it would in a new game.
+    let services =
+        cx.rt.vm.components.services.iter().filter(|(_, service)| !all.contains_key(&service.id));
+    let mut new_services: Vec<_> =
+        services.map(|(name, service)| (service.id, name.clone())).collect();
+    new_services.sort();
 
-        let stage =
-            |cx: &mut Self, body: &dyn Fn(&mut Self, &Restored<'_>) -> Result<(), Raise>| {
-                all.values().try_for_each(|restored| {
-                    cx.scope(|cx| {
-                        cx.run_as(restored.owner, &restored.instance.name, |cx| body(cx, restored))
-                    })
+    let stage = |cx: &mut Cx<'_>,
+                 body: &dyn Fn(&mut Cx<'_>, &Restored<'_>) -> Result<(), Raise>| {
+        all.values().try_for_each(|restored| {
+            cx.scope(|cx| {
+                callback::run_as(cx, restored.owner, &restored.instance.name, |cx| {
+                    body(cx, restored)
                 })
-            };
-        stage(self, &|cx, restored| cx.reconstruct(restored, values))?;
-        stage(self, &|cx, restored| cx.initialize(restored.id))?;
-        stage(self, &|cx, restored| cx.refill(restored, values))?;
-        stage(self, &|cx, restored| cx.fix_up(restored, values))?;
-        stage(self, &|cx, restored| cx.hook(restored.id, "restore", ()).map(drop))?;
-        for (id, name) in new_services {
-            let owner = self.rt.service_owner(&name);
-            self.scope(|cx| cx.run_as(owner, &name, |cx| cx.bring_up(id, ())))?;
-        }
-        stage(self, &|cx, restored| cx.hook(restored.id, "activate", ()).map(drop))?;
-        stage(self, &|cx, restored| cx.hook(restored.id, "post_activate", ()).map(drop))
+            })
+        })
+    };
+    stage(cx, &|cx, restored| reconstruct(cx, restored, values))?;
+    stage(cx, &|cx, restored| component::initialize(cx, restored.id))?;
+    stage(cx, &|cx, restored| refill(cx, restored, values))?;
+    stage(cx, &|cx, restored| fix_up(cx, restored, values))?;
+    stage(cx, &|cx, restored| component::call_hook(cx, restored.id, "restore", ()).map(drop))?;
+    for (id, name) in new_services {
+        let owner = component::service_owner(cx.rt, &name);
+        cx.scope(|cx| {
+            callback::run_as(cx, owner, &name, |cx| component::run_first_hooks(cx, id, ()))
+        })?;
     }
+    stage(cx, &|cx, restored| component::call_hook(cx, restored.id, "activate", ()).map(drop))?;
+    stage(cx, &|cx, restored| component::call_hook(cx, restored.id, "post_activate", ()).map(drop))
+}
 
-    fn reconstruct(&mut self, restored: &Restored<'_>, values: &Rebuilt<'_>) -> Result<(), Raise> {
-        let (Restored { id, instance, .. }, Some(table)) =
-            (restored, values.table(self, restored.node))
-        else {
-            return Ok(());
-        };
-        if instance.destroyed {
-            // It runs no more hooks, so it does not matter if its class has gone since.
-            if let Ok(class) = self.class_of(&instance.name, &instance.role) {
-                self.set_class(table, class)?;
-            }
-            self.enrol(table, *id, instance.clone());
-        } else if !matches!(instance.role, Role::Service(_)) {
-            self.construct(table, *id, instance.name.clone(), instance.role.clone())?;
+fn reconstruct(
+    cx: &mut Cx<'_>,
+    restored: &Restored<'_>,
+    values: &Rebuilt<'_>,
+) -> Result<(), Raise> {
+    let (Restored { id, instance, .. }, Some(table)) = (restored, values.table(cx, restored.node))
+    else {
+        return Ok(());
+    };
+    if instance.destroyed {
+        // It runs no more hooks, so it does not matter if its class has gone since.
+        if let Ok(class) = component::class_of(cx, &instance.name, &instance.role) {
+            component::set_class(cx, table, class)?;
         }
-        // Others may hold the saved table, so that is the one to fill.
-        if let Value::Table(data) = values.value(self, restored.data) {
-            self.note_saved_variables(data, *id);
-            self.set(table, "_sv", data);
-        }
-        Ok(())
+        component::register(cx, table, *id, instance.clone());
+    } else if !matches!(instance.role, Role::Service(_)) {
+        component::construct(cx, table, *id, instance.name.clone(), instance.role.clone())?;
     }
+    // Others may hold the saved table, so that is the one to fill.
+    if let Value::Table(data) = values.value(cx, restored.data) {
+        component::note_saved_variables(cx, data, *id);
+        cx.set(table, "_sv", data);
+    }
+    Ok(())
+}
 
-    /// A field that was nil stays nil, and one that is new to the script keeps its default.
-    fn refill(&mut self, restored: &Restored<'_>, values: &Rebuilt<'_>) -> Result<(), Raise> {
-        let table = values.table(self, restored.node);
-        let (Item::Node(node), Some(table), Value::Table(data)) =
-            (restored.data, table, values.value(self, restored.data))
-        else {
-            return Ok(());
-        };
-        // `initialize` may have assigned `_sv` a new table of defaults.
-        if let Some(defaults) =
-            self.saved_variables(table).filter(|&now| !self.raw_equal(now, data))
-        {
-            self.copy_into(defaults, data)?;
-        }
-        self.set(table, "_sv", data);
-        for &key in restored.declared {
-            self.scope(|cx| cx.set(data, values.value(cx, key), Value::Nil));
-        }
-        values.copy_entries(self, node, data);
-        values.set_metatable(self, node)
+/// A field that was nil stays nil, and one that is new to the script keeps its default.
+fn refill(cx: &mut Cx<'_>, restored: &Restored<'_>, values: &Rebuilt<'_>) -> Result<(), Raise> {
+    let table = values.table(cx, restored.node);
+    let (Item::Node(node), Some(table), Value::Table(data)) =
+        (restored.data, table, values.value(cx, restored.data))
+    else {
+        return Ok(());
+    };
+    // `initialize` may have assigned `_sv` a new table of defaults.
+    if let Some(defaults) =
+        component::saved_variables(cx, table).filter(|&now| !cx.raw_equal(now, data))
+    {
+        cx.copy_into(defaults, data)?;
     }
+    cx.set(table, "_sv", data);
+    for &key in restored.declared {
+        cx.scope(|cx| cx.set(data, values.value(cx, key), Value::Nil));
+    }
+    values.copy_entries(cx, node, data);
+    values.set_metatable(cx, node)
+}
 
-    fn fix_up(&mut self, restored: &Restored<'_>, values: &Rebuilt<'_>) -> Result<(), Raise> {
-        let version = restored.instance.version;
-        if self.rt.vm.components.instances.get(restored.id).is_none_or(|now| now.version == version)
-        {
-            return Ok(());
-        }
-        let old = self.new_table();
-        if let Item::Node(node) = restored.data {
-            values.copy_entries(self, node, old);
-        }
-        self.set(old, "version", version);
-        self.hook(restored.id, "fixup_post_load", old).map(drop)
+fn fix_up(cx: &mut Cx<'_>, restored: &Restored<'_>, values: &Rebuilt<'_>) -> Result<(), Raise> {
+    let version = restored.instance.version;
+    if cx.rt.vm.components.instances.get(restored.id).is_none_or(|now| now.version == version) {
+        return Ok(());
     }
+    let old = cx.new_table();
+    if let Item::Node(node) = restored.data {
+        values.copy_entries(cx, node, old);
+    }
+    cx.set(old, "version", version);
+    component::call_hook(cx, restored.id, "fixup_post_load", old).map(drop)
 }

@@ -5,357 +5,352 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::Save;
 use super::convert::to_live;
-use super::format::{Item, Node, Role, SaveData, SavedActor, SavedFile, SavedRealm, Stopped};
+use super::format::{Item, Node, Role, SaveData, SavedFile, SavedScript, SavedVm, Stopped};
 use super::rebuild::Rebuilt;
 use super::tables::Tables;
-use crate::scripting::bind::entity_table;
-use crate::scripting::component::{Part, Subscription, Trigger, WORLD};
-use crate::scripting::runtime::Cx;
-use crate::scripting::runtime::Runtime;
+use super::{Save, fields, hooks, write};
+use crate::scripting::bind::{entity_table, scripted};
+use crate::scripting::component::{HeldInstance, Subscription, Trigger, WORLD};
+use crate::scripting::runtime::{Cx, Runtime};
+use crate::scripting::{callback, component, loader, task};
 use crate::vm::Raise;
-use crate::world::{Account, Accounts, Life, Owner, Request, VmId};
+use crate::world::{Life, Owner, OwnerState, Owners, Request, VmId};
 use crate::{EntityId, Event, Fault, Info, Name, Result};
 
 /// One VM in the course of a load.
 struct Loading<'a> {
-    realm: VmId,
-    saved: &'a SavedRealm,
+    vm: VmId,
+    saved: &'a SavedVm,
     values: Rebuilt<'a>,
 }
 
-impl Runtime {
-    pub fn load(&self, save: &Save) -> Result<Self> {
-        let mut data = save.decode()?;
-        let tables = Tables::from_saved(std::mem::take(&mut data.shared))?;
-        data.check(&tables, &self.config.limits)?;
-        let mut rt = Self::new(Arc::clone(&self.config));
-        (rt.chunks, rt.spellings) = (self.chunks.clone(), self.spellings.clone());
-        rt.is_restored = true;
-        rt.restore(&data, &tables)?;
-        rt.renew_budgets();
-        Ok(rt)
+pub(crate) fn load(rt: &Runtime, save: &Save) -> Result<Runtime> {
+    let mut data = save.decode()?;
+    let tables = Tables::from_saved(std::mem::take(&mut data.shared))?;
+    data.check(&tables, &rt.config.limits)?;
+    let mut loaded = Runtime::new(Arc::clone(&rt.config));
+    (loaded.chunks, loaded.spellings) = (rt.chunks.clone(), rt.spellings.clone());
+    loaded.is_restored = true;
+    restore(&mut loaded, &data, &tables)?;
+    loaded.renew_budgets();
+    Ok(loaded)
+}
+
+fn restore(rt: &mut Runtime, data: &SaveData, tables: &Tables) -> Result<()> {
+    let world = &mut rt.world;
+    (world.clock, world.players, world.bounds) =
+        (to_live(&data.clock), to_live(&data.players), to_live(&data.bounds));
+    world.owners = Owners::new(data.owners[0].1.seed);
+    rt.hooks.last_instance = data.last_instance;
+    rt.dispatcher.last_id = data.last_subscription;
+
+    let vms = run_files(rt, data)?;
+    let owners: Vec<(Owner, OwnerState)> = to_live(&data.owners);
+    restore_world(rt, data, tables);
+    rt.world.owners.restore(&owners);
+    let mut loadings = Vec::new();
+    for (&vm, saved) in vms.iter().zip(&data.vms) {
+        let mut values =
+            enter_afresh(rt, vm, |cx| cx.without_limits(|cx| restore_values(cx, saved, tables)))?;
+        write::accept_losses(rt, std::mem::take(&mut values.losses))?;
+        loadings.push(Loading { vm, saved, values });
     }
+    restore_deferred(rt, &loadings);
+    let unsynced = fields::set_aside_fields(rt);
 
-    fn restore(&mut self, data: &SaveData, tables: &Tables) -> Result<()> {
-        let world = &mut self.world;
-        (world.clock, world.players, world.bounds) =
-            (to_live(&data.clock), to_live(&data.players), to_live(&data.bounds));
-        world.accounts = Accounts::new(data.accounts[0].1.seed);
-        self.hooks.last_instance = data.last_instance;
-        self.dispatcher.last_id = data.last_subscription;
-
-        let realms = self.run_files(data)?;
-        let accounts: Vec<(Owner, Account)> = to_live(&data.accounts);
-        self.restore_world(data, tables);
-        self.world.accounts.restore(&accounts);
-        let mut loadings = Vec::new();
-        for (&realm, saved) in realms.iter().zip(&data.realms) {
-            let mut values = self
-                .enter_afresh(realm, |cx| cx.housekeeping(|cx| cx.restore_values(saved, tables)))?;
-            self.accept_losses(std::mem::take(&mut values.losses))?;
-            loadings.push(Loading { realm, saved, values });
-        }
-        self.restore_deferred(&loadings);
-        let unsynced = self.set_aside_fields();
-
-        for Loading { realm, saved, values } in &loadings {
-            self.enter_afresh(*realm, |cx| cx.restore_instances(saved, values))?;
-        }
-        let mut actors: Vec<&SavedActor> =
-            data.realms.iter().flat_map(|realm| &realm.actors).collect();
-        actors.sort_by_key(|actor| actor.id);
-        actors.into_iter().try_for_each(|actor| self.restore_script(actor))?;
-        self.announce_load();
-
-        self.put_back_fields(unsynced);
-
-        // What the hooks did to these must not show in the game's future.
-        for Loading { realm, saved, values } in loadings {
-            if self.vm_state(realm).is_some_and(|found| found.seed == saved.seed) {
-                self.enter(realm, |cx| cx.finish_restoring(saved, values));
-            }
-        }
-        self.world.accounts.restore_random_streams(&accounts);
-        if let Some(world) = self.realms.group(WORLD) {
-            self.select(Some(world));
-            self.vm.components.marked = data.marked.iter().copied().collect();
-        }
-        Ok(())
+    for Loading { vm, saved, values } in &loadings {
+        enter_afresh(rt, *vm, |cx| hooks::restore_instances(cx, saved, values))?;
     }
+    let mut entities: Vec<&SavedScript> = data.vms.iter().flat_map(|vm| &vm.entities).collect();
+    entities.sort_by_key(|saved_script| saved_script.id);
+    entities.into_iter().try_for_each(|saved_script| restore_script(rt, saved_script))?;
+    component::announce_load(rt);
 
-    /// A large save is no reason to run out of the tick's budget.
-    fn enter_afresh<R>(&mut self, realm: VmId, body: impl FnOnce(&mut Cx<'_>) -> R) -> R {
-        self.renew_budgets();
-        self.enter(realm, body)
+    fields::put_back_fields(rt, unsynced);
+
+    // What the hooks did to these must not show in the game's future.
+    for Loading { vm, saved, values } in loadings {
+        if rt.vm_state(vm).is_some_and(|found| found.seed == saved.seed) {
+            rt.enter(vm, |cx| finish_restoring(cx, saved, values));
+        }
     }
+    rt.world.owners.restore_random_streams(&owners);
+    if let Some(world) = rt.vms.group(WORLD) {
+        rt.select(Some(world));
+        rt.vm.components.marked = data.marked.iter().copied().collect();
+    }
+    Ok(())
+}
 
-    /// Makes the VMs and runs their files, as they first ran. Gives each saved realm's index.
-    fn run_files(&mut self, data: &SaveData) -> Result<Vec<VmId>> {
-        let nodes = data.realms.iter().flat_map(|realm| &realm.graph.nodes);
-        let service_ids = nodes.filter_map(|node| match node {
-            Node::Instance { id, instance, .. } if matches!(instance.role, Role::Service(_)) => {
-                Some((to_live(&instance.name), *id))
-            }
-            _ => None,
+/// A large save is no reason to run out of the tick's budget.
+fn enter_afresh<R>(rt: &mut Runtime, vm: VmId, body: impl FnOnce(&mut Cx<'_>) -> R) -> R {
+    rt.renew_budgets();
+    rt.enter(vm, body)
+}
+
+/// Makes the VMs and runs their files, as they first ran. Gives each saved VM's index.
+fn run_files(rt: &mut Runtime, data: &SaveData) -> Result<Vec<VmId>> {
+    let nodes = data.vms.iter().flat_map(|vm| &vm.graph.nodes);
+    let service_ids = nodes.filter_map(|node| match node {
+        Node::Instance { id, instance, .. } if matches!(instance.role, Role::Service(_)) => {
+            Some((to_live(&instance.name), *id))
+        }
+        _ => None,
+    });
+    rt.hooks.is_restoring = true;
+    component::run_init_scripts(rt, service_ids.collect());
+    rt.hooks.is_restoring = false;
+
+    let run = |saved: &SavedVm| {
+        let vm = match &saved.group {
+            Some(group) => loader::group_vm(rt, &group.into())?,
+            None => loader::new_vm(rt, None, saved.seed)?,
+        };
+        rt.select(Some(vm));
+        rt.vm.awaits_entity = true;
+        enter_afresh(rt, vm, |cx| run_saved_files(cx, saved))?;
+        Ok(vm)
+    };
+    data.vms.iter().map(run).collect()
+}
+
+/// Replaces whatever the files did to the world as they ran, and announces the entities.
+fn restore_world(rt: &mut Runtime, data: &SaveData, tables: &Tables) {
+    let world = &mut rt.world;
+    let faults: Vec<Event> =
+        world.outbox.drain().filter(|event| matches!(event, Event::Fault(_))).collect();
+    world.outbox.push(Event::Reset {});
+    world.entities = Default::default();
+    world.entities.last_id = data.last_entity;
+    for saved in &data.entities {
+        let (id, state, life) = (to_live(&saved.id), to_live(&saved.state), to_live(&saved.life));
+        let info = Box::<Info>::new(tables.load(&saved.info));
+        let slot =
+            world.entities.insert_whole(id, state, info.clone(), tables.load(&saved.pattern));
+        world.entities.set_life(slot, life);
+        world.entities[slot].frame = to_live(&saved.frame);
+        world.entities.raise_weight(slot, saved.weight);
+        world.boss_bar = saved.info.boss_bar.then_some(id).or(world.boss_bar);
+        if life != Life::Pending {
+            world.outbox.push(Event::Spawned { entity: id, state, info, restored: true });
+        }
+    }
+    faults.into_iter().for_each(|fault| world.outbox.push(fault));
+    world.schedule = tables.load(&data.schedule);
+    world.guns =
+        data.guns.iter().map(|gun| (to_live(&(gun.due, gun.entity)), to_live(&gun.fire))).collect();
+    world.requests = tables.load(&data.requests);
+    world.mail = Default::default();
+    data.mail.iter().for_each(|message| world.mail.push(tables.load(message)));
+    let needs_vm = |request: &&Request| matches!(request, Request::Spawn(pending) if pending.definition.needs_own_vm());
+    rt.vms.promised = world.requests.iter().filter(needs_vm).count();
+}
+
+fn restore_deferred(rt: &mut Runtime, loadings: &[Loading<'_>]) {
+    let mut events = BTreeMap::new();
+    for loading in loadings {
+        rt.enter(loading.vm, component::drop_deferred);
+        events.extend(
+            loading
+                .saved
+                .deferred
+                .iter()
+                .map(|(place, name, item)| (place, (loading, name, *item))),
+        );
+    }
+    for (loading, name, item) in events.into_values() {
+        rt.enter(loading.vm, |cx| {
+            component::defer(cx, name.into(), loading.values.value(cx, item))
         });
-        self.hooks.is_restoring = true;
-        self.run_init_scripts(service_ids.collect());
-        self.hooks.is_restoring = false;
-
-        let run = |saved: &SavedRealm| {
-            let realm = match &saved.group {
-                Some(group) => self.group_realm(&group.into())?,
-                None => self.new_realm(None, saved.seed)?,
-            };
-            self.select(Some(realm));
-            self.vm.awaits_entity = true;
-            self.enter_afresh(realm, |cx| cx.run_saved_files(saved))?;
-            Ok(realm)
-        };
-        data.realms.iter().map(run).collect()
-    }
-
-    /// Replaces whatever the files did to the world as they ran, and announces the entities.
-    fn restore_world(&mut self, data: &SaveData, tables: &Tables) {
-        let world = &mut self.world;
-        let faults: Vec<Event> =
-            world.outbox.drain().filter(|event| matches!(event, Event::Fault(_))).collect();
-        world.outbox.push(Event::Reset {});
-        world.entities = Default::default();
-        world.entities.last_id = data.last_entity;
-        for saved in &data.entities {
-            let (id, state, life) =
-                (to_live(&saved.id), to_live(&saved.state), to_live(&saved.life));
-            let info = Box::<Info>::new(tables.load(&saved.info));
-            let slot =
-                world.entities.insert_whole(id, state, info.clone(), tables.load(&saved.pattern));
-            world.entities.set_life(slot, life);
-            world.entities[slot].frame = to_live(&saved.frame);
-            world.entities.raise_weight(slot, saved.weight);
-            world.boss_bar = saved.info.boss_bar.then_some(id).or(world.boss_bar);
-            if life != Life::Pending {
-                world.outbox.push(Event::Spawned { entity: id, state, info, restored: true });
-            }
-        }
-        faults.into_iter().for_each(|fault| world.outbox.push(fault));
-        world.schedule = tables.load(&data.schedule);
-        world.guns = data
-            .guns
-            .iter()
-            .map(|gun| (to_live(&(gun.due, gun.entity)), to_live(&gun.fire)))
-            .collect();
-        world.requests = tables.load(&data.requests);
-        world.mail = Default::default();
-        data.mail.iter().for_each(|message| world.mail.push(tables.load(message)));
-        let needs_vm = |request: &&Request| matches!(request, Request::Spawn(seedling) if seedling.definition.needs_own_vm());
-        self.realms.promised = world.requests.iter().filter(needs_vm).count();
-    }
-
-    fn restore_deferred(&mut self, loadings: &[Loading<'_>]) {
-        let mut events = BTreeMap::new();
-        for loading in loadings {
-            self.enter(loading.realm, |cx| cx.drop_deferred());
-            events.extend(
-                loading
-                    .saved
-                    .deferred
-                    .iter()
-                    .map(|(place, name, item)| (place, (loading, name, *item))),
-            );
-        }
-        for (loading, name, item) in events.into_values() {
-            self.enter(loading.realm, |cx| cx.defer(name.into(), loading.values.value(cx, item)));
-        }
-    }
-
-    fn restore_script(&mut self, saved: &SavedActor) -> Result<()> {
-        let id: EntityId = to_live(&saved.id);
-        let Some(realm) = self.actor(id).map(|actor| actor.realm) else {
-            return Ok(());
-        };
-        self.select(Some(realm));
-        if let Some(Err(name)) =
-            saved.phase.as_ref().map(|phase| self.restore_phase(id, to_live(phase)))
-        {
-            let kind = self.world.entities.get(id).map_or("", |record| &record.info().kind);
-            self.accept_losses(vec![(
-                format!("{kind}{id}"),
-                format!("its script no longer has the phase {name:?}"),
-            )])?;
-        }
-        Ok(self.enter_afresh(realm, |cx| {
-            cx.try_notify(id, "on_restore", |_, callback| Ok(callback.params))?;
-            cx.settle_phases(id)
-        })?)
     }
 }
 
-impl Cx<'_> {
-    fn run_saved_files(&mut self, saved: &SavedRealm) -> Result<(), Box<Fault>> {
-        let referred_to = saved.graph.nodes.iter().filter_map(|node| match node {
-            Node::File(file) => Some(*file),
-            _ => None,
-        });
-        let needed: FxHashSet<usize> =
-            referred_to.chain(saved.actors.iter().filter_map(|actor| actor.script)).collect();
-        for (index, SavedFile { path, required, module }) in saved.files.iter().enumerate() {
-            let (path, module) = (&Name::from(path), module.as_ref().map(Name::from));
-            // A patch may have removed a module that left nothing in the save.
-            let is_there = crate::scripting::component::embedded_source(path).is_some()
-                || self.rt.chunks.contains_key(path)
-                || self.rt.config.files.exists(path);
-            match (is_there || needed.contains(&index), required) {
-                (false, _) => {}
-                (true, false) => drop(self.load_file(path, None)?),
-                (true, true) => self.scope(|cx| {
-                    cx.run_as(Owner::Host, "require", |cx| {
-                        cx.require_file(path, module.as_ref()).map(drop)
-                    })
-                })?,
-            }
-        }
-        // The save has those of them that had not fired yet.
-        for owner in self.rt.vm.files.iter().map(|file| file.owner).collect::<Vec<_>>() {
-            for id in self.rt.vm.subscriptions.of(owner) {
-                let timer = &self.rt.vm.subscriptions.all[&id];
-                if matches!(timer.trigger, Trigger::Timer { .. }) && self.calls_bound_method(id) {
-                    self.unsubscribe(id);
-                }
-            }
-        }
-        Ok(())
+fn restore_script(rt: &mut Runtime, saved: &SavedScript) -> Result<()> {
+    let id: EntityId = to_live(&saved.id);
+    let Some(vm) = rt.scripted(id).map(|saved_script| saved_script.vm) else {
+        return Ok(());
+    };
+    rt.select(Some(vm));
+    if let Some(Err(name)) =
+        saved.phase.as_ref().map(|phase| task::restore_phase(rt, id, to_live(phase)))
+    {
+        let kind = rt.world.entities.get(id).map_or("", |record| &record.info().kind);
+        write::accept_losses(
+            rt,
+            vec![(format!("{kind}{id}"), format!("its script no longer has the phase {name:?}"))],
+        )?;
     }
+    Ok(enter_afresh(rt, vm, |cx| {
+        callback::try_notify(cx, id, "on_restore", |_, callback| Ok(callback.params))?;
+        task::apply_phase_changes(cx, id)
+    })?)
+}
 
-    fn restore_values<'a>(
-        &mut self,
-        saved: &'a SavedRealm,
-        tables: &Tables,
-    ) -> Result<Rebuilt<'a>, Raise> {
-        let values = Rebuilt::new(self, &saved.graph, &saved.files, &saved.edits)?;
-        for actor in &saved.actors {
-            self.scope(|cx| cx.restore_actor(actor, saved, &values, tables))?;
+fn run_saved_files(cx: &mut Cx<'_>, saved: &SavedVm) -> Result<(), Box<Fault>> {
+    let referred_to = saved.graph.nodes.iter().filter_map(|node| match node {
+        Node::File(file) => Some(*file),
+        _ => None,
+    });
+    let needed: FxHashSet<usize> = referred_to
+        .chain(saved.entities.iter().filter_map(|saved_script| saved_script.script))
+        .collect();
+    for (index, SavedFile { path, required, module }) in saved.files.iter().enumerate() {
+        let (path, module) = (&Name::from(path), module.as_ref().map(Name::from));
+        // A patch may have removed a module that left nothing in the save.
+        let is_there = crate::scripting::component::embedded_source(path).is_some()
+            || cx.rt.chunks.contains_key(path)
+            || cx.rt.config.files.exists(path);
+        match (is_there || needed.contains(&index), required) {
+            (false, _) => {}
+            (true, false) => drop(loader::load_file(cx, path, None)?),
+            (true, true) => cx.scope(|cx| {
+                callback::run_as(cx, Owner::Host, "require", |cx| {
+                    loader::require_file(cx, path, module.as_ref()).map(drop)
+                })
+            })?,
         }
-        self.rt.vm.awaits_entity = false;
-        for timer in &saved.timers {
-            let trigger = Trigger::Timer {
-                reason: to_live(&timer.reason),
-                due: timer.due,
-                every: timer.every,
-            };
-            let function = self.scope(|cx| cx.hold(values.value(cx, timer.callback)));
-            let owner: Owner = to_live(&timer.owner);
-            if owner.entity().is_none_or(|id| self.rt.local_actor(id).is_some())
-                && saved.holds_owner(owner, self)
+    }
+    // The save has those of them that had not fired yet.
+    for owner in cx.rt.vm.files.iter().map(|file| file.owner).collect::<Vec<_>>() {
+        for id in cx.rt.vm.subscriptions.of(owner) {
+            let timer = &cx.rt.vm.subscriptions.all[&id];
+            if matches!(timer.trigger, Trigger::Timer { .. })
+                && component::calls_bound_method(cx, id)
             {
-                self.rt.insert_subscription(
-                    timer.id,
-                    Subscription::new(owner, trigger, [Some(function), None, None]),
-                );
-                if timer.failed {
-                    self.rt.vm.subscriptions.rest(timer.id);
-                }
+                component::unsubscribe(cx, id);
             }
         }
-        Ok(values)
     }
+    Ok(())
+}
 
-    fn restore_actor(
-        &mut self,
-        actor: &SavedActor,
-        saved: &SavedRealm,
-        values: &Rebuilt<'_>,
-        tables: &Tables,
-    ) -> Result<(), Raise> {
-        const MALFORMED: &str = "the save is malformed: an entity has no table or no script";
-        let id: EntityId = to_live(&actor.id);
-        let record = self.rt.world.entities.slot(id).ok_or(MALFORMED)?;
-        let table = values
-            .value(self, actor.table)
-            .table()
-            .filter(|&table| entity_table::id(self, table) == Some(id));
-        let script = actor.script.map(|file| {
-            saved
-                .files
-                .get(file)
-                .and_then(|file| self.rt.vm.files.index_of(&file.path))
-                .ok_or(MALFORMED)
-        });
-        let (table, params) = (table.ok_or(MALFORMED)?, values.value(self, actor.params));
-        let slot = self.add_actor(record, table, params, script.transpose()?);
-        self.rt.vm.entities[slot].suspended_at = actor.suspended_at;
-        self.restore_mirror(slot, to_live(&actor.mirror));
-        self.review(slot);
+fn restore_values<'a>(
+    cx: &mut Cx<'_>,
+    saved: &'a SavedVm,
+    tables: &Tables,
+) -> Result<Rebuilt<'a>, Raise> {
+    let values = Rebuilt::new(cx, &saved.graph, &saved.files, &saved.edits)?;
+    for saved_script in &saved.entities {
+        cx.scope(|cx| restore_entity(cx, saved_script, saved, &values, tables))?;
+    }
+    cx.rt.vm.awaits_entity = false;
+    for timer in &saved.timers {
+        let trigger =
+            Trigger::Timer { reason: to_live(&timer.reason), due: timer.due, every: timer.every };
+        let function = cx.scope(|cx| cx.create_ref(values.value(cx, timer.callback)));
+        let owner: Owner = to_live(&timer.owner);
+        if owner.entity().is_none_or(|id| cx.rt.local_slot(id).is_some())
+            && saved.holds_owner(owner, cx)
+        {
+            component::insert_subscription(
+                cx.rt,
+                timer.id,
+                Subscription::new(owner, trigger, [Some(function), None, None]),
+            );
+            if timer.failed {
+                cx.rt.vm.subscriptions.rest(timer.id);
+            }
+        }
+    }
+    Ok(values)
+}
 
-        let kind = self.rt.world.entities[record].info().kind.clone();
-        let [component_data, entity_data] = match &actor.definition {
-            Some(definition) => tables.load(definition),
-            None => self.rt.kinds_data(&kind)?,
-        };
-        let [components, observers] = [&actor.components, &actor.observers].map(|items| {
+fn restore_entity(
+    cx: &mut Cx<'_>,
+    saved_script: &SavedScript,
+    saved: &SavedVm,
+    values: &Rebuilt<'_>,
+    tables: &Tables,
+) -> Result<(), Raise> {
+    const MALFORMED: &str = "the save is malformed: an entity has no table or no script";
+    let id: EntityId = to_live(&saved_script.id);
+    let record = cx.rt.world.entities.slot(id).ok_or(MALFORMED)?;
+    let table = values
+        .value(cx, saved_script.table)
+        .table()
+        .filter(|&table| entity_table::id(cx, table) == Some(id));
+    let script = saved_script.script.map(|file| {
+        saved.files.get(file).and_then(|file| cx.rt.vm.files.index_of(&file.path)).ok_or(MALFORMED)
+    });
+    let (table, params) = (table.ok_or(MALFORMED)?, values.value(cx, saved_script.params));
+    let slot = scripted::add(cx, record, table, params, script.transpose()?);
+    cx.rt.vm.entities[slot].suspended_at = saved_script.suspended_at;
+    scripted::restore_mirror(cx, slot, to_live(&saved_script.mirror));
+    callback::update_schedule(cx, slot);
+
+    let kind = cx.rt.world.entities[record].info().kind.clone();
+    let [component_data, entity_data] = match &saved_script.definition {
+        Some(definition) => tables.load(definition),
+        None => write::kinds_data(cx.rt, &kind)?,
+    };
+    let [components, observers] =
+        [&saved_script.components, &saved_script.observers].map(|items| {
             items
                 .iter()
-                .filter_map(|&item| self.scope(|cx| cx.restore_part(item, values)))
+                .filter_map(|&item| cx.scope(|cx| restore_attachment(cx, item, values)))
                 .collect::<Vec<_>>()
         });
-        let parts = crate::scripting::component::Parts {
-            components,
-            observers,
-            component_data,
-            entity_data,
-        };
-        if !parts.is_empty() {
-            self.rt.vm.components.parts.insert(id, parts);
-        }
-        Ok(())
+    let parts = crate::scripting::component::Attachments {
+        components,
+        observers,
+        component_data,
+        entity_data,
+    };
+    if !parts.is_empty() {
+        cx.rt.vm.components.parts.insert(id, parts);
     }
+    Ok(())
+}
 
-    fn restore_part(&mut self, item: Item, values: &Rebuilt<'_>) -> Option<(Name, Part)> {
-        let Item::Node(node) = item else {
-            return None;
-        };
-        let Node::Instance { id, instance, .. } = values.graph.nodes.get(node)? else {
-            return None;
-        };
-        Some((
-            to_live(&instance.name),
-            Part { id: *id, table: self.hold(values.table(self, node)?) },
-        ))
-    }
+fn restore_attachment(
+    cx: &mut Cx<'_>,
+    item: Item,
+    values: &Rebuilt<'_>,
+) -> Option<(Name, HeldInstance)> {
+    let Item::Node(node) = item else {
+        return None;
+    };
+    let Node::Instance { id, instance, .. } = values.graph.nodes.get(node)? else {
+        return None;
+    };
+    Some((
+        to_live(&instance.name),
+        HeldInstance { id: *id, table: cx.create_ref(values.table(cx, node)?) },
+    ))
+}
 
-    /// Stops the listeners and timers that had failed, and that files and hooks have made again.
-    fn stop_again(&mut self, saved: &SavedRealm) {
-        let name =
-            |stopped: &Stopped| (to_live(&stopped.owner), to_live(&stopped.label), stopped.ordinal);
-        let stopped: FxHashSet<(Owner, Name, usize)> = saved.stopped.iter().map(name).collect();
-        let subscriptions = &mut self.rt.vm.subscriptions;
-        let mut remade: BTreeSet<u64> = subscriptions.all.keys().copied().collect();
-        saved.timers.iter().for_each(|timer| _ = remade.remove(&timer.id));
-        let numbered: Vec<_> = subscriptions.with_ordinals(remade.into_iter()).collect();
-        for (id, _) in numbered.into_iter().filter(|(_, name)| stopped.contains(name)) {
-            subscriptions.rest(id);
-        }
-    }
-
-    fn finish_restoring(&mut self, saved: &SavedRealm, values: Rebuilt<'_>) {
-        self.stop_again(saved);
-        for (entity, field, old) in &saved.watches {
-            let (entity, field): (EntityId, &str) = (to_live(entity), field);
-            let watches = self.rt.dispatcher.following(entity);
-            let is_it = |id: &u64| {
-                let trigger = self.rt.vm.subscriptions.all.get(id).map(|watch| &watch.trigger);
-                matches!(trigger, Some(Trigger::Watch { field: watched, .. }) if watched == field)
-            };
-            for id in watches.filter(is_it).collect::<Vec<_>>() {
-                self.scope(|cx| cx.set_last_seen(id, values.value(cx, *old)));
-            }
-        }
-        values.release(self);
+/// Stops the listeners and timers that had failed, and that files and hooks have made again.
+fn stop_again(cx: &mut Cx<'_>, saved: &SavedVm) {
+    let name =
+        |stopped: &Stopped| (to_live(&stopped.owner), to_live(&stopped.label), stopped.ordinal);
+    let stopped: FxHashSet<(Owner, Name, usize)> = saved.stopped.iter().map(name).collect();
+    let subscriptions = &mut cx.rt.vm.subscriptions;
+    let mut remade: BTreeSet<u64> = subscriptions.all.keys().copied().collect();
+    saved.timers.iter().for_each(|timer| _ = remade.remove(&timer.id));
+    let numbered: Vec<_> = subscriptions.with_ordinals(remade.into_iter()).collect();
+    for (id, _) in numbered.into_iter().filter(|(_, name)| stopped.contains(name)) {
+        subscriptions.rest(id);
     }
 }
 
-impl SavedRealm {
+fn finish_restoring(cx: &mut Cx<'_>, saved: &SavedVm, values: Rebuilt<'_>) {
+    stop_again(cx, saved);
+    for (entity, field, old) in &saved.watches {
+        let (entity, field): (EntityId, &str) = (to_live(entity), field);
+        let watches = cx.rt.dispatcher.following(entity);
+        let is_it = |id: &u64| {
+            let trigger = cx.rt.vm.subscriptions.all.get(id).map(|watch| &watch.trigger);
+            matches!(trigger, Some(Trigger::Watch { field: watched, .. }) if watched == field)
+        };
+        for id in watches.filter(is_it).collect::<Vec<_>>() {
+            cx.scope(|cx| component::set_last_seen(cx, id, values.value(cx, *old)));
+        }
+    }
+    values.release(cx);
+}
+
+impl SavedVm {
     /// An own VM ends with its entity, and takes along only what belongs to that or to its files.
     fn holds_owner(&self, owner: Owner, cx: &Cx<'_>) -> bool {
         let is_files = cx.rt.vm.files.iter().any(|file| file.owner == owner);

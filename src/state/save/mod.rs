@@ -18,7 +18,9 @@ mod write;
 
 use std::fmt;
 
+pub(crate) use load::load;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+pub(crate) use write::{checksum, find_losses, save};
 
 use crate::Result;
 use crate::types::envelope::Envelope;

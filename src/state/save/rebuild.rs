@@ -6,23 +6,24 @@ use super::builtins;
 use super::capture::key_class;
 use super::convert::to_live;
 use super::format::{Contents, Edit, Graph, Item, Node, Role, SavedFile};
-use crate::scripting::bind::{entity_table, handle, point};
+use crate::scripting::bind::{entity_table, handle, point, scripted};
 use crate::scripting::component::{STORE, SUBSCRIPTION, TRACE};
 use crate::scripting::graph::{Names, Place};
 use crate::scripting::runtime::Cx;
+use crate::scripting::stdlib;
 use crate::scripting::task::TASK;
-use crate::vm::{Handle, Raise, Stack, Table, Value};
+use crate::vm::{Raise, RegistryRef, Stack, Table, Value};
 
 /// A graph's strings and objects, in the VM that they belong to.
 pub(super) struct Rebuilt<'a> {
     pub graph: &'a Graph,
-    strings: Handle,
-    objects: Handle,
+    strings: RegistryRef,
+    objects: RegistryRef,
     /// What the save names and the scripts no longer have, by path. It comes back as nil.
     pub losses: Vec<(String, String)>,
 }
 
-/// The realm's files by their indices in the save, with the names of those that it refers to.
+/// The VM's files by their indices in the save, with the names of those that it refers to.
 struct Files<'a> {
     paths: &'a [SavedFile],
     names: FxHashMap<usize, Names>,
@@ -45,8 +46,8 @@ impl<'a> Rebuilt<'a> {
         }
         let mut rebuilt = Self {
             graph,
-            strings: cx.hold(strings),
-            objects: cx.hold(objects),
+            strings: cx.create_ref(strings),
+            objects: cx.create_ref(objects),
             losses: Vec::new(),
         };
         let mut files = Files { paths, names: FxHashMap::default(), found: FxHashMap::default() };
@@ -95,7 +96,7 @@ impl<'a> Rebuilt<'a> {
             Node::Point(payload) => cx.new_object(&point::POINT, *payload),
             Node::Entity { id, last_vitals, .. } => {
                 let table = entity_table::new_bare(cx, to_live(id));
-                cx.write_vitals(table, *last_vitals);
+                scripted::write_vitals(cx, table, *last_vitals);
                 table.into()
             }
             // Its mod has constructed it already.
@@ -194,7 +195,7 @@ impl<'a> Rebuilt<'a> {
         let metatable = self.contents(node).and_then(|contents| contents.metatable);
         cx.scope(|cx| match (metatable, metatable.and_then(|_| self.table(cx, node))) {
             (Some(metatable), Some(table)) => {
-                cx.adopt_metatable(table, self.value(cx, metatable).table())
+                stdlib::adopt_metatable(cx, table, self.value(cx, metatable).table())
             }
             _ => Ok(()),
         })
@@ -222,7 +223,7 @@ impl<'a> Rebuilt<'a> {
             }
             Edit::Metatable { table, metatable } => {
                 if let Some(table) = self.table(cx, table) {
-                    cx.adopt_metatable(table, self.value(cx, metatable).table())?;
+                    stdlib::adopt_metatable(cx, table, self.value(cx, metatable).table())?;
                 }
             }
             Edit::Point { point, value } => {

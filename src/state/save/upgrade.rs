@@ -4,8 +4,8 @@
 
 use super::format::{
     Definition, Info, JsonRef, Message, NameListRef, NameRef, PatternMovement, PatternParams,
-    Point, Request, SaveData, SavedActor, SavedEntity, SavedFile, SavedRealm, SavedTimer, Schedule,
-    Seedling, Shared, SharedJson, SharedPattern, Token, Waypoints,
+    PendingSpawn, Point, Request, SaveData, SavedEntity, SavedFile, SavedScript, SavedTimer,
+    SavedVm, Schedule, Shared, SharedJson, SharedPattern, Token, Waypoints,
 };
 use super::v1;
 use crate::scripting::loader::require::module_name;
@@ -20,13 +20,13 @@ pub(super) fn upgrade(old: v1::SaveData) -> SaveData {
         last_instance: old.last_instance,
         last_subscription: old.last_subscription,
         entities: old.entities.into_iter().map(|old| entity(old, &mut shared)).collect(),
-        accounts: old.accounts,
+        owners: old.accounts,
         schedule: schedule(old.schedule, &mut shared),
         guns: old.guns,
         requests: old.requests.into_iter().map(|old| request(old, &mut shared)).collect(),
         mail: old.mail.into_iter().map(message).collect(),
         marked: old.marked,
-        realms: old.realms.into_iter().map(|old| realm(old, &mut shared)).collect(),
+        vms: old.realms.into_iter().map(|old| vm(old, &mut shared)).collect(),
         shared,
     }
 }
@@ -149,7 +149,7 @@ fn definition(old: v1::Definition, shared: &mut Shared) -> Definition {
 
 fn request(old: v1::Request, shared: &mut Shared) -> Request {
     match old {
-        v1::Request::Spawn(old) => Request::Spawn(Box::new(Seedling {
+        v1::Request::Spawn(old) => Request::Spawn(Box::new(PendingSpawn {
             id: old.id,
             definition: definition(old.definition, shared),
             seed: old.seed,
@@ -161,14 +161,14 @@ fn request(old: v1::Request, shared: &mut Shared) -> Request {
     }
 }
 
-fn realm(old: v1::SavedRealm, shared: &mut Shared) -> SavedRealm {
-    SavedRealm {
+fn vm(old: v1::SavedRealm, shared: &mut Shared) -> SavedVm {
+    SavedVm {
         group: old.group,
         seed: old.seed,
         files: old.files.into_iter().map(file).collect(),
         graph: widen(&old.graph),
         edits: widen(&old.edits),
-        actors: old.actors.into_iter().map(|old| actor(old, shared)).collect(),
+        entities: old.actors.into_iter().map(|old| script(old, shared)).collect(),
         services: old.services,
         timers: old.timers.into_iter().map(timer).collect(),
         deferred: old.deferred,
@@ -177,8 +177,8 @@ fn realm(old: v1::SavedRealm, shared: &mut Shared) -> SavedRealm {
     }
 }
 
-fn actor(old: v1::SavedActor, shared: &mut Shared) -> SavedActor {
-    SavedActor {
+fn script(old: v1::SavedActor, shared: &mut Shared) -> SavedScript {
+    SavedScript {
         id: old.id,
         script: old.script,
         table: old.table,

@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use super::{Function, sections};
 use crate::scripting::api::Extension;
+use crate::scripting::{component, task};
 use crate::types::text::one_line;
-use crate::{scripting::component, scripting::task};
 
 pub(crate) fn definitions(extensions: &[Extension]) -> String {
     let mut text = include_str!("types.lua").to_owned();

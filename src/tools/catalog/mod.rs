@@ -6,10 +6,11 @@ mod reference;
 
 pub(crate) use definitions::definitions;
 
-use crate::scripting::api::globals;
-use crate::scripting::api::{Extension, Role};
+use crate::ParamType;
+use crate::scripting::api::{Extension, ExtensionKind, globals};
 use crate::scripting::bind::{Declaration, handle, point};
-use crate::{ParamType, scripting::component, scripting::task, state::replicate};
+use crate::scripting::{component, task};
+use crate::state::replicate;
 
 /// Functions that belong together.
 struct Section {
@@ -62,7 +63,7 @@ impl Function {
         Self::new(declared.name, declared.doc, params, declared.returns)
     }
 
-    fn added(Extension { signature, role }: &Extension) -> Self {
+    fn added(Extension { signature, kind }: &Extension) -> Self {
         let params = signature.params.iter().map(|param| {
             let lua_type = match param.kind {
                 ParamType::Entity => "Entity|EntityHandle|integer",
@@ -71,7 +72,8 @@ impl Function {
             };
             (&*param.name, lua_type, param.optional)
         });
-        let returns = if *role == Role::Query { plain_type(signature.returns) } else { "" };
+        let returns =
+            if *kind == ExtensionKind::Query { plain_type(signature.returns) } else { "" };
         Self::new(&signature.name, &signature.doc, params, returns)
     }
 

@@ -1,7 +1,8 @@
 //! Writes `docs/reference.md`, and tests that it and the definitions leave nothing out.
 
 use super::{Function, definitions, sections};
-use crate::{MemoryAssets, ScriptHost, Spawn, scripting::task};
+use crate::scripting::task;
+use crate::{MemoryAssets, ScriptHost, Spawn};
 
 const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/reference.md");
 

@@ -7,219 +7,210 @@ use crate::content::assets::Cursor;
 use crate::content::level::{Definition, Entry};
 use crate::content::mods::Section;
 use crate::scripting::component::WORLD;
-use crate::scripting::runtime::{KINDS_DIR, Resolved, Runtime};
+use crate::scripting::runtime::{KINDS_DIR, Resolved, Runtime, kinds};
+use crate::scripting::{callback, component, loader};
+use crate::types::suggest;
 use crate::world::Owner;
-use crate::{FileError, Frame, Name, Result, Spawn, types::suggest};
+use crate::{FileError, Frame, Name, Result, Spawn};
 
 /// Finding the line of each takes a pass over the file.
 const MAX_FINDINGS: usize = 200;
 
-impl Runtime {
-    pub(super) fn lint_json(&mut self, path: &Name, lint: &mut Lint) -> Result<()> {
-        let document = self.config.files.json(path)?;
-        let root = document.root();
-        let kind = path.strip_prefix(KINDS_DIR).and_then(|rest| rest.strip_prefix('/'));
-        match (kind.and_then(|file| file.strip_suffix(".json")), self.inside_mods(path)) {
-            _ if path.to_ascii_lowercase().ends_with(".wgf.json") => {
-                self.lint_level(path, root, lint)
+pub(super) fn lint_json(rt: &mut Runtime, path: &Name, lint: &mut Lint) -> Result<()> {
+    let document = rt.config.files.json(path)?;
+    let root = document.root();
+    let kind = path.strip_prefix(KINDS_DIR).and_then(|rest| rest.strip_prefix('/'));
+    match (kind.and_then(|file| file.strip_suffix(".json")), super::inside_mods(rt, path)) {
+        _ if path.to_ascii_lowercase().ends_with(".wgf.json") => lint_level(rt, path, root, lint),
+        (Some(kind), _) => lint_kind(rt, path, Some(kind.into()), root, lint),
+        (_, Some(rest)) if rest.split('/').skip(1).eq(["manifest.json"]) => {
+            lint_manifest(rt, path, root, lint)
+        }
+        (_, Some(_)) => {
+            // A mod's other JSON files are data for its scripts.
+            let keys = ["script", "pattern", "components", "observers", "mixins", "health"];
+            if keys.iter().all(|key| root.get(key).is_none()) {
+                return Ok(());
             }
-            (Some(kind), _) => self.lint_kind(path, Some(kind.into()), root, lint),
-            (_, Some(rest)) if rest.split('/').skip(1).eq(["manifest.json"]) => {
-                self.lint_manifest(path, root, lint)
-            }
-            (_, Some(_)) => {
-                // A mod's other JSON files are data for its scripts.
-                let keys = ["script", "pattern", "components", "observers", "mixins", "health"];
-                if keys.iter().all(|key| root.get(key).is_none()) {
-                    return Ok(());
-                }
-                let alias = self.aliases().find(|(_, file)| file == path).map(|(alias, _)| alias);
-                self.lint_kind(path, alias, root, lint)
-            }
-            (None, None) => self.lint_level(path, root, lint),
+            let alias = all_aliases(rt).find(|(_, file)| file == path).map(|(alias, _)| alias);
+            lint_kind(rt, path, alias, root, lint)
+        }
+        (None, None) => lint_level(rt, path, root, lint),
+    }
+}
+
+/// Each `namespace:name`, with its file.
+fn all_aliases(rt: &Runtime) -> impl Iterator<Item = (Name, Name)> {
+    let names = rt.mods.iter().flat_map(|manifest| {
+        let names = manifest.section(Section::Aliases).keys();
+        names.map(|name| Name::from(format!("{}:{name}", manifest.namespace)))
+    });
+    names
+        .filter_map(|name| rt.mods.json_path(&rt.config.files, &name).ok().map(|file| (name, file)))
+}
+
+fn lint_level(rt: &mut Runtime, path: &Name, root: Cursor<'_>, lint: &mut Lint) -> Result<()> {
+    let errors = [Frame::game_keys(root).err(), root.optional("name", Cursor::str).err()];
+    lint.errors.extend(errors.into_iter().flatten());
+    let entries: Vec<_> = root.optional("enemies", Cursor::items)?.into_iter().flatten().collect();
+    if entries.is_empty() && lint.errors.is_empty() {
+        lint.warnings.push(root.get("enemies").unwrap_or(root).error("the level has no enemies"));
+    }
+    for at in entries {
+        if lint.errors.len() >= MAX_FINDINGS {
+            return Err(at.error("too many errors; the rest is not checked").into());
+        }
+        if let Err(error) = lint_entry(rt, at, lint) {
+            lint.refuse(path, error);
         }
     }
+    Ok(())
+}
 
-    /// Each `namespace:name`, with its file.
-    fn aliases(&self) -> impl Iterator<Item = (Name, Name)> {
-        let names = self.mods.iter().flat_map(|manifest| {
-            let names = manifest.section(Section::Aliases).keys();
-            names.map(|name| Name::from(format!("{}:{name}", manifest.namespace)))
-        });
-        names.filter_map(|name| {
-            self.mods.json_path(&self.config.files, &name).ok().map(|file| (name, file))
+fn lint_entry(rt: &mut Runtime, at: Cursor<'_>, lint: &mut Lint) -> Result<()> {
+    let is_sound = lint_keys(rt, at, &[], lint);
+    if !is_sound {
+        return Ok(());
+    }
+    let entry = Entry::read(at)?.definition;
+    rt.mods.check_parts(at)?;
+    let at_type = at.either("type", "tag")?.unwrap_or(at);
+    if let Some(kind) = &entry.kind {
+        let file = kinds::kind_path(rt, kind).map_err(|error| at_type.error(error))?;
+        if rt.config.files.exists(&file) {
+            lint.files.push(file);
+        }
+    }
+    match kinds::resolve(rt, entry)? {
+        Resolved::Ours(definition) => offer_trial(rt, definition, at, lint)?,
+        Resolved::Games(definition) => {
+            let kind = definition.kind.unwrap_or_else(|| "".into());
+            let near = nearest_kind(rt, &kind).filter(|_| lint.warnings.len() < MAX_FINDINGS);
+            lint.warnings.extend(near.map(|meant| {
+                at_type.error(format_args!(
+                    "no file defines {kind:?}, so the game must spawn it; did you mean {meant:?}?"
+                ))
+            }));
+        }
+    }
+    Ok(())
+}
+
+fn nearest_kind(rt: &Runtime, kind: &str) -> Option<String> {
+    let files = rt.config.files.list(KINDS_DIR);
+    let aliases: Vec<_> = all_aliases(rt).map(|(alias, _)| alias).collect();
+    let on_disk = files.iter().filter_map(|file| file.strip_suffix(".json"));
+    let known = rt.config.kinds.keys().chain(&aliases).map(Name::as_str);
+    let mut with_namespace = aliases.iter().map(Name::as_str);
+    suggest::nearest(kind, on_disk.chain(known))
+        .or_else(|| {
+            with_namespace.find(|alias| alias.split_once(':').is_some_and(|(_, name)| name == kind))
         })
-    }
+        .map(String::from)
+}
 
-    fn lint_level(&mut self, path: &Name, root: Cursor<'_>, lint: &mut Lint) -> Result<()> {
-        let errors = [Frame::game_keys(root).err(), root.optional("name", Cursor::str).err()];
-        lint.errors.extend(errors.into_iter().flatten());
-        let entries: Vec<_> =
-            root.optional("enemies", Cursor::items)?.into_iter().flatten().collect();
-        if entries.is_empty() && lint.errors.is_empty() {
-            lint.warnings
-                .push(root.get("enemies").unwrap_or(root).error("the level has no enemies"));
-        }
-        for at in entries {
-            if lint.errors.len() >= MAX_FINDINGS {
-                return Err(at.error("too many errors; the rest is not checked").into());
-            }
-            if let Err(error) = self.lint_entry(at, lint) {
-                lint.refuse(path, error);
-            }
-        }
-        Ok(())
+/// Checks each key of an enemy by itself, and tells whether all are sound.
+fn lint_keys(rt: &Runtime, at: Cursor<'_>, other_keys: &[&str], lint: &mut Lint) -> bool {
+    let before = lint.errors.len();
+    lint.errors.extend(Definition::mistakes(at, other_keys));
+    let axis = at.get("x").or(at.get("y")).filter(|_| at.get("position").is_none());
+    if let Some(axis) = axis.filter(|_| lint.warnings.len() < MAX_FINDINGS) {
+        lint.warnings.push(axis.error("does not place the enemy; write \"position\": [x, y]"));
     }
-
-    fn lint_entry(&mut self, at: Cursor<'_>, lint: &mut Lint) -> Result<()> {
-        let is_sound = self.lint_keys(at, &[], lint);
-        if !is_sound {
-            return Ok(());
-        }
-        let entry = Entry::read(at)?.definition;
-        self.mods.check_parts(at)?;
-        let at_type = at.either("type", "tag")?.unwrap_or(at);
-        if let Some(kind) = &entry.kind {
-            let file = self.kind_path(kind).map_err(|error| at_type.error(error))?;
-            if self.config.files.exists(&file) {
-                lint.files.push(file);
-            }
-        }
-        match self.resolve(entry)? {
-            Resolved::Ours(definition) => self.offer_trial(definition, at, lint)?,
-            Resolved::Games(definition) => {
-                let kind = definition.kind.unwrap_or_else(|| "".into());
-                let near = self.nearest_kind(&kind).filter(|_| lint.warnings.len() < MAX_FINDINGS);
-                lint.warnings.extend(near.map(|meant| {
-                    at_type.error(format_args!(
-                        "no file defines {kind:?}, so the game must spawn it; did you mean {meant:?}?"
-                    ))
-                }));
-            }
-        }
-        Ok(())
+    // Only a level gives the path as it is; a kind may use `file(...)` or leave `.lua` out.
+    let script = at.get("script").filter(|_| other_keys.is_empty());
+    if let Some((at, path)) = script.and_then(|at| Some((at, at.value().as_str()?)))
+        && !lint.errors[before..]
+            .iter()
+            .any(|error| error.key.as_ref().is_some_and(|key| key.ends_with(".script")))
+    {
+        follow(rt, at, path, lint);
     }
+    lint.errors.len() == before
+}
 
-    fn nearest_kind(&self, kind: &str) -> Option<String> {
-        let files = self.config.files.list(KINDS_DIR);
-        let aliases: Vec<_> = self.aliases().map(|(alias, _)| alias).collect();
-        let on_disk = files.iter().filter_map(|file| file.strip_suffix(".json"));
-        let known = self.config.kinds.keys().chain(&aliases).map(Name::as_str);
-        let mut with_namespace = aliases.iter().map(Name::as_str);
-        suggest::nearest(kind, on_disk.chain(known))
-            .or_else(|| {
-                with_namespace
-                    .find(|alias| alias.split_once(':').is_some_and(|(_, name)| name == kind))
-            })
-            .map(String::from)
+/// Notes a file that the value `at` names, or else reports there that it is missing.
+fn follow(rt: &Runtime, at: Cursor<'_>, path: &str, lint: &mut Lint) -> bool {
+    let files = &rt.config.files;
+    let exists = files.exists(path);
+    match exists {
+        true => lint.files.extend(crate::content::assets::clean_path(path)),
+        false => lint.errors.extend(files.lua(path).err().map(|error| at.error(error))),
     }
+    exists
+}
 
-    /// Checks each key of an enemy by itself, and tells whether all are sound.
-    fn lint_keys(&self, at: Cursor<'_>, other_keys: &[&str], lint: &mut Lint) -> bool {
-        let before = lint.errors.len();
-        lint.errors.extend(Definition::mistakes(at, other_keys));
-        let axis = at.get("x").or(at.get("y")).filter(|_| at.get("position").is_none());
-        if let Some(axis) = axis.filter(|_| lint.warnings.len() < MAX_FINDINGS) {
-            lint.warnings.push(axis.error("does not place the enemy; write \"position\": [x, y]"));
-        }
-        // Only a level gives the path as it is; a kind may use `file(...)` or leave `.lua` out.
-        let script = at.get("script").filter(|_| other_keys.is_empty());
-        if let Some((at, path)) = script.and_then(|at| Some((at, at.value().as_str()?)))
-            && !lint.errors[before..]
-                .iter()
-                .any(|error| error.key.as_ref().is_some_and(|key| key.ends_with(".script")))
-        {
-            self.follow(at, path, lint);
-        }
-        lint.errors.len() == before
+fn offer_trial(
+    rt: &Runtime,
+    mut definition: Definition,
+    at: Cursor<'_>,
+    lint: &mut Lint,
+) -> Result<()> {
+    definition.validate(&rt.config.limits).map_err(|error| at.error(error))?;
+    let is_unused = definition.pattern.is_none() && !definition.pattern_params.is_empty();
+    if let Some(params) = at.get("pattern_params").filter(|_| is_unused) {
+        lint.warnings.push(params.error("has no effect without a \"pattern\""));
     }
-
-    /// Notes a file that the value `at` names, or else reports there that it is missing.
-    fn follow(&self, at: Cursor<'_>, path: &str, lint: &mut Lint) -> bool {
-        let files = &self.config.files;
-        let exists = files.exists(path);
-        match exists {
-            true => lint.files.extend(crate::content::assets::clean_path(path)),
-            false => lint.errors.extend(files.lua(path).err().map(|error| at.error(error))),
-        }
-        exists
+    let script = definition.script.as_ref();
+    if definition.has_behaviour() && script.is_none_or(|path| rt.config.files.exists(path)) {
+        definition.spawn_time = None;
+        lint.enemies.extend(definition.members().next().map(Spawn));
     }
+    Ok(())
+}
 
-    fn offer_trial(
-        &self,
-        mut definition: Definition,
-        at: Cursor<'_>,
-        lint: &mut Lint,
-    ) -> Result<()> {
-        definition.validate(&self.config.limits).map_err(|error| at.error(error))?;
-        let is_unused = definition.pattern.is_none() && !definition.pattern_params.is_empty();
-        if let Some(params) = at.get("pattern_params").filter(|_| is_unused) {
-            lint.warnings.push(params.error("has no effect without a \"pattern\""));
-        }
-        let script = definition.script.as_ref();
-        if definition.has_behaviour() && script.is_none_or(|path| self.config.files.exists(path)) {
-            definition.spawn_time = None;
-            lint.enemies.extend(definition.members().next().map(Spawn));
-        }
-        Ok(())
+fn lint_kind(
+    rt: &mut Runtime,
+    path: &Name,
+    name: Option<Name>,
+    root: Cursor<'_>,
+    lint: &mut Lint,
+) -> Result<()> {
+    if !lint_keys(rt, root, &["mixins"], lint) {
+        return Ok(());
     }
-
-    fn lint_kind(
-        &mut self,
-        path: &Name,
-        name: Option<Name>,
-        root: Cursor<'_>,
-        lint: &mut Lint,
-    ) -> Result<()> {
-        if !self.lint_keys(root, &["mixins"], lint) {
-            return Ok(());
-        }
-        let definition = self.mods.read_definition(&self.config.files, path)?;
-        if let Some(script) = &definition.script {
-            self.follow(root.get("script").unwrap_or(root), script, lint);
-        }
-        let components = definition.lua_components().map(|name| (Section::Components, name));
-        let observers = definition.observers.iter().map(|name| (Section::Controllers, &**name));
-        let classes =
-            components.chain(observers).flat_map(|(section, name)| self.mods.find(section, name));
-        lint.files.extend(classes.filter(|file| self.config.files.exists(file)).cloned());
-        // A mixin is only part of an enemy.
-        match name.filter(|name| !name.contains("mixin") && !path.contains("mixin")) {
-            Some(name) => {
-                self.offer_trial(Definition { kind: Some(name), ..definition }, root, lint)
-            }
-            None => Ok(()),
-        }
+    let definition = rt.mods.read_definition(&rt.config.files, path)?;
+    if let Some(script) = &definition.script {
+        follow(rt, root.get("script").unwrap_or(root), script, lint);
     }
+    let components = definition.lua_components().map(|name| (Section::Components, name));
+    let observers = definition.observers.iter().map(|name| (Section::Controllers, &**name));
+    let classes =
+        components.chain(observers).flat_map(|(section, name)| rt.mods.find(section, name));
+    lint.files.extend(classes.filter(|file| rt.config.files.exists(file)).cloned());
+    // A mixin is only part of an enemy.
+    match name.filter(|name| !name.contains("mixin") && !path.contains("mixin")) {
+        Some(name) => offer_trial(rt, Definition { kind: Some(name), ..definition }, root, lint),
+        None => Ok(()),
+    }
+}
 
-    fn lint_manifest(&mut self, path: &Name, root: Cursor<'_>, lint: &mut Lint) -> Result<()> {
-        let mods = Arc::clone(&self.mods);
-        let Some(manifest) = mods.iter().find(|manifest| manifest.path() == **path) else {
-            let known = mods.broken.values().find(|error| error.file == *path).cloned();
-            return Err(known
-                .unwrap_or_else(|| FileError::new(path, "its mod is not loaded"))
-                .into());
-        };
-        lint.files
-            .extend(manifest.init_script.clone().filter(|file| self.config.files.exists(file)));
-        for section in Section::ALL {
-            for (name, file) in manifest.section(section) {
-                let at = root.get(section.key()).and_then(|at| at.get(name)).unwrap_or(root);
-                let file = match section {
-                    Section::Aliases => mods.json_path(&self.config.files, file)?,
-                    _ => file.clone(),
-                };
-                // Renderers run on clients.
-                let is_class = !matches!(section, Section::Aliases | Section::Renderers);
-                if self.follow(at, &file, lint) && is_class {
-                    let world = self.group_realm(&WORLD.into())?;
-                    let loaded = self.enter(world, |cx| {
-                        cx.run_as(Owner::Host, "lint", |cx| cx.class_in(&file).map(drop))
-                    });
-                    loaded.unwrap_or_else(|fault| lint.refuse(&file, fault));
-                }
+fn lint_manifest(rt: &mut Runtime, path: &Name, root: Cursor<'_>, lint: &mut Lint) -> Result<()> {
+    let mods = Arc::clone(&rt.mods);
+    let Some(manifest) = mods.iter().find(|manifest| manifest.path() == **path) else {
+        let known = mods.broken.values().find(|error| error.file == *path).cloned();
+        return Err(known.unwrap_or_else(|| FileError::new(path, "its mod is not loaded")).into());
+    };
+    lint.files.extend(manifest.init_script.clone().filter(|file| rt.config.files.exists(file)));
+    for section in Section::ALL {
+        for (name, file) in manifest.section(section) {
+            let at = root.get(section.key()).and_then(|at| at.get(name)).unwrap_or(root);
+            let file = match section {
+                Section::Aliases => mods.json_path(&rt.config.files, file)?,
+                _ => file.clone(),
+            };
+            // Renderers run on clients.
+            let is_class = !matches!(section, Section::Aliases | Section::Renderers);
+            if follow(rt, at, &file, lint) && is_class {
+                let world = loader::group_vm(rt, &WORLD.into())?;
+                let loaded = rt.enter(world, |cx| {
+                    callback::run_as(cx, Owner::Host, "lint", |cx| {
+                        component::class_in(cx, &file).map(drop)
+                    })
+                });
+                loaded.unwrap_or_else(|fault| lint.refuse(&file, fault));
             }
         }
-        Ok(())
     }
+    Ok(())
 }

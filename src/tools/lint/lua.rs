@@ -3,6 +3,7 @@
 use super::Lint;
 use crate::content::assets::{LuaToken, line_at, lua_tokens};
 use crate::content::level::fold;
+use crate::scripting::loader;
 use crate::scripting::runtime::Runtime;
 use crate::{FileError, Name, Result, Spawn};
 
@@ -54,45 +55,43 @@ const ORDINARY: &[&str] = &[
 /// Each costs a pass over the file.
 const MAX_SUSPECTS: usize = 64;
 
-impl Runtime {
-    pub(super) fn lint_lua(&mut self, path: &Name, lint: &mut Lint) -> Result<()> {
-        let source = self.config.files.lua(path)?;
-        let realm = self.new_realm(None, 0)?;
-        let compiled = self.enter(realm, |cx| cx.stack.compile(path, &source));
-        self.drop_realm(realm);
-        compiled?;
+pub(super) fn lint_lua(rt: &mut Runtime, path: &Name, lint: &mut Lint) -> Result<()> {
+    let source = rt.config.files.lua(path)?;
+    let vm = loader::new_vm(rt, None, 0)?;
+    let compiled = rt.enter(vm, |cx| cx.stack.compile(path, &source));
+    rt.drop_vm(vm);
+    compiled?;
 
-        let tokens: Vec<_> = lua_tokens(&source).collect();
-        if source.trim_ascii().is_empty() {
-            lint.warnings.push(FileError::new(path, "the file is empty"));
-        }
-        let words: Vec<&[u8]> = tokens.iter().map(|token| token.text).collect();
-        let is_in_mod = self.inside_mods(path).is_some();
-        let (defined, ours) = match words[..] {
-            [.., b"return", class] if is_in_mod => (methods(&words, class), HOOKS),
-            _ => (global_functions(&words), CALLBACKS),
-        };
-        let suspects = defined.into_iter().filter_map(|at| {
-            let name = str::from_utf8(words[at]).ok()?;
-            Some((tokens[at], name, near_miss(name, ours)?))
-        });
-        for (LuaToken { offset, .. }, name, meant) in suspects.take(MAX_SUSPECTS) {
-            // One that the file names again, if only in a string, is a helper.
-            let is_name = |word: &&&[u8]| match word {
-                [b'"' | b'\'', inner @ .., _] => inner == name.as_bytes(),
-                word => **word == name.as_bytes(),
-            };
-            if words.iter().filter(is_name).count() == 1 {
-                let why = format!("the host never calls `{name}`; did you mean \"{meant}\"?");
-                let line = Some(line_at(&source, offset));
-                lint.errors.push(FileError { line, ..FileError::new(path, why) });
-            }
-        }
-        if !is_in_mod {
-            lint.enemies.push(Spawn::script(path));
-        }
-        Ok(())
+    let tokens: Vec<_> = lua_tokens(&source).collect();
+    if source.trim_ascii().is_empty() {
+        lint.warnings.push(FileError::new(path, "the file is empty"));
     }
+    let words: Vec<&[u8]> = tokens.iter().map(|token| token.text).collect();
+    let is_in_mod = super::inside_mods(rt, path).is_some();
+    let (defined, ours) = match words[..] {
+        [.., b"return", class] if is_in_mod => (methods(&words, class), HOOKS),
+        _ => (global_functions(&words), CALLBACKS),
+    };
+    let suspects = defined.into_iter().filter_map(|at| {
+        let name = str::from_utf8(words[at]).ok()?;
+        Some((tokens[at], name, near_miss(name, ours)?))
+    });
+    for (LuaToken { offset, .. }, name, meant) in suspects.take(MAX_SUSPECTS) {
+        // One that the file names again, if only in a string, is a helper.
+        let is_name = |word: &&&[u8]| match word {
+            [b'"' | b'\'', inner @ .., _] => inner == name.as_bytes(),
+            word => **word == name.as_bytes(),
+        };
+        if words.iter().filter(is_name).count() == 1 {
+            let why = format!("the host never calls `{name}`; did you mean \"{meant}\"?");
+            let line = Some(line_at(&source, offset));
+            lint.errors.push(FileError { line, ..FileError::new(path, why) });
+        }
+    }
+    if !is_in_mod {
+        lint.enemies.push(Spawn::script(path));
+    }
+    Ok(())
 }
 
 /// Where the name is in each `function name(` and `name = function`.

@@ -4,6 +4,8 @@ mod definitions;
 mod live;
 mod lua;
 
+pub(crate) use live::lint_live;
+
 use crate::content::assets::clean_path;
 use crate::scripting::runtime::Runtime;
 use crate::{Error, Fault, FileError, Name, Result, Spawn};
@@ -38,37 +40,37 @@ impl Lint {
     }
 }
 
-impl Runtime {
-    pub fn lint_file(&mut self, path: &str) -> Lint {
-        let mut lint = Lint::default();
-        self.broken.clear();
-        if let Err(error) = self.lint_by_name(path, &mut lint) {
-            lint.refuse(&path.into(), error);
-        }
-        lint.files.sort();
-        lint.files.dedup();
-        lint
+pub(crate) fn lint_file(rt: &mut Runtime, path: &str) -> Lint {
+    let mut lint = Lint::default();
+    rt.broken.clear();
+    if let Err(error) = lint_by_name(rt, path, &mut lint) {
+        lint.refuse(&path.into(), error);
     }
+    lint.files.sort();
+    lint.files.dedup();
+    lint
+}
 
-    fn lint_by_name(&mut self, path: &str, lint: &mut Lint) -> Result<()> {
-        let path = clean_path(path)?;
-        let lower = path.to_ascii_lowercase();
-        if lower.ends_with(".lua") {
-            self.lint_lua(&path, lint)
-        } else if lower.ends_with(".json") {
-            self.lint_json(&path, lint)
-        } else {
-            self.config.files.lua(&path).map(drop).or_else(|error| {
-                if self.config.files.exists(&path) { Ok(()) } else { Err(error) }
-            })?;
-            let advice = if lower.ends_with(".txt") { "; remove its \".txt\"" } else { "" };
-            let why = format!("its name ends in neither .lua nor .json{advice}");
-            Err(FileError::new(path, why).into())
-        }
+fn lint_by_name(rt: &mut Runtime, path: &str, lint: &mut Lint) -> Result<()> {
+    let path = clean_path(path)?;
+    let lower = path.to_ascii_lowercase();
+    if lower.ends_with(".lua") {
+        lua::lint_lua(rt, &path, lint)
+    } else if lower.ends_with(".json") {
+        definitions::lint_json(rt, &path, lint)
+    } else {
+        rt.config
+            .files
+            .lua(&path)
+            .map(drop)
+            .or_else(|error| if rt.config.files.exists(&path) { Ok(()) } else { Err(error) })?;
+        let advice = if lower.ends_with(".txt") { "; remove its \".txt\"" } else { "" };
+        let why = format!("its name ends in neither .lua nor .json{advice}");
+        Err(FileError::new(path, why).into())
     }
+}
 
-    /// The rest of a path that is in the folder of the mods.
-    fn inside_mods<'a>(&self, path: &'a str) -> Option<&'a str> {
-        path.strip_prefix(&*clean_path(&self.config.mods_dir).ok()?)?.strip_prefix('/')
-    }
+/// The rest of a path that is in the folder of the mods.
+fn inside_mods<'a>(rt: &Runtime, path: &'a str) -> Option<&'a str> {
+    path.strip_prefix(&*clean_path(&rt.config.mods_dir).ok()?)?.strip_prefix('/')
 }

@@ -9,7 +9,7 @@ use mlua::ffi::{self, lua_State};
 
 use super::stack::Mark;
 use super::{Native, Shared, Stack, trace};
-use crate::vm::{Context, Key, Push, Raise, Run, Table, Value, Values, fail};
+use crate::vm::{Context, Key, Push, Raise, SlotRange, Table, Value, Values, fail};
 use crate::{Fault, FaultKind};
 
 /// How much native stack nested calls may take, so that a 1 MiB thread survives them.
@@ -18,7 +18,7 @@ const NATIVE_STACK: usize = 384 << 10;
 const MAX_DEPTH: u32 = 32;
 
 /// The stack slots that Rust code may use without asking.
-pub(super) const WORKING_ROOM: usize = 256;
+pub(super) const WORKING_SLOTS: usize = 256;
 
 /// Where the value of a [`Raise::Thrown`] waits.
 pub(super) static THROWN: Key = Key("thrown");
@@ -70,7 +70,7 @@ impl<C: Context> Cx<'_, C> {
     /// Checks that Lua may run now.
     #[inline(always)]
     pub(super) fn admit_call(&self) -> Result<(), Raise> {
-        self.shared.settle()?;
+        self.shared.check_limits()?;
         if self.shared.native_stack_is_spent() {
             fail!("C stack overflow");
         }
@@ -79,7 +79,7 @@ impl<C: Context> Cx<'_, C> {
 
     /// Gives Lua the turn while `run` runs. `run` must catch whatever Lua raises.
     #[inline(always)]
-    pub(super) fn give_turn<R>(&mut self, run: impl FnOnce() -> R) -> R {
+    pub(super) fn call_into_lua<R>(&mut self, run: impl FnOnce() -> R) -> R {
         let shared = self.stack.shared;
         shared.context.set(ptr::from_mut(self.rt).cast());
         let status = run();
@@ -88,7 +88,7 @@ impl<C: Context> Cx<'_, C> {
     }
 
     /// Lets the game use its `mlua::Lua`, if it has one, with our functions in working order.
-    pub fn lend_to_game(
+    pub fn with_games_lua(
         &mut self,
         body: impl FnOnce(&mlua::Lua) -> mlua::Result<()>,
     ) -> Result<(), Raise> {
@@ -96,7 +96,7 @@ impl<C: Context> Cx<'_, C> {
             return Ok(());
         };
         // mlua protects each of its calls into Lua.
-        match self.give_turn(|| catch_unwind(AssertUnwindSafe(|| body(&lua)))) {
+        match self.call_into_lua(|| catch_unwind(AssertUnwindSafe(|| body(&lua)))) {
             Ok(result) => result.map_err(|error| error.to_string().into()),
             Err(payload) => Err(trace::panic_message(&*payload).into()),
         }
@@ -104,21 +104,22 @@ impl<C: Context> Cx<'_, C> {
 
     /// A protected call, whose results stay on the stack.
     #[inline]
-    pub fn call(&mut self, function: impl Push, args: impl Values) -> Result<Run, Raise> {
+    pub fn call(&mut self, function: impl Push, args: impl Values) -> Result<SlotRange, Raise> {
         self.admit_call()?;
         let (state, handler) = (self.state, self.top() + 1);
         let pushed = self.push_all(&(Native(trace::record_error), function, args))?;
         // SAFETY: the handler, the function and its arguments were just pushed.
-        let status = self
-            .give_turn(|| unsafe { ffi::lua_pcall(state, pushed - 2, ffi::LUA_MULTRET, handler) });
+        let status = self.call_into_lua(|| unsafe {
+            ffi::lua_pcall(state, pushed - 2, ffi::LUA_MULTRET, handler)
+        });
         if status != ffi::LUA_OK {
             return Err(self.caught(status, Mark(handler - 1)));
         }
-        self.shared.settle()?;
-        let results = Run { first: handler + 1, len: self.top() - handler };
+        self.shared.check_limits()?;
+        let results = SlotRange { first: handler + 1, len: self.top() - handler };
         // A script can return enough values to leave the caller no room to work in.
         if results.len() > 8 {
-            self.reserve(WORKING_ROOM).inspect_err(|_| self.cut(Mark(handler - 1)))?;
+            self.reserve(WORKING_SLOTS).inspect_err(|_| self.cut(Mark(handler - 1)))?;
         }
         Ok(results)
     }
@@ -164,7 +165,7 @@ impl<C: Context> Cx<'_, C> {
     /// With `own_budget`, `body` gets a budget of its own, and a kill goes no further than `body`,
     /// unless the whole chain of calls has run out. The outermost call always has its own.
     #[inline]
-    pub fn contain<R>(
+    pub fn with_budget<R>(
         &mut self,
         own_budget: bool,
         body: impl FnOnce(&mut Self) -> Result<R, Raise>,
@@ -186,12 +187,12 @@ impl<C: Context> Cx<'_, C> {
         } else if let Err(raise) = self.admit_nested(depth) {
             return Err(self.fault_from(raise));
         } else if own_budget {
-            set_aside = Some(meter.lend());
+            set_aside = Some(meter.push_budget());
         }
 
         shared.depth.set(depth + 1);
         let result = match body(self) {
-            Ok(value) => shared.settle().map(|()| value),
+            Ok(value) => shared.check_limits().map(|()| value),
             Err(raise) => Err(self.spell_out(raise)),
         };
         shared.depth.set(depth);
@@ -202,7 +203,7 @@ impl<C: Context> Cx<'_, C> {
             shared.arm();
         }
         match set_aside {
-            Some(budget) => meter.take_back(budget),
+            Some(budget) => meter.pop_budget(budget),
             None if depth == 0 => meter.end(),
             None => {}
         }
@@ -211,17 +212,17 @@ impl<C: Context> Cx<'_, C> {
 
     /// Runs the host's own work on a VM's data, between calls. No script pays for it, and no memory
     /// limit applies. `body` must not call a script.
-    pub fn housekeeping<R>(
+    pub fn without_limits<R>(
         &mut self,
         body: impl FnOnce(&mut Self) -> Result<R, Raise>,
     ) -> Result<R, Box<Fault>> {
         let meter = &self.stack.shared.meter;
         let mut before = None;
-        let result = self.contain(true, |cx| {
-            before = Some(meter.lift());
+        let result = self.with_budget(true, |cx| {
+            before = Some(meter.suspend_limits());
             body(cx)
         });
-        before.into_iter().for_each(|before| meter.lower(before));
+        before.into_iter().for_each(|before| meter.restore_limits(before));
         result
     }
 
@@ -258,8 +259,8 @@ impl<C: Context> Cx<'_, C> {
     #[cold]
     pub fn fault_from(&self, raise: Raise) -> Box<Fault> {
         let meter = &self.shared.meter;
-        if let Some(cause) = meter.cause_of_death.take() {
-            meter.cause_of_death.set(Some(cause.clone()));
+        if let Some(cause) = meter.kill_fault.take() {
+            meter.kill_fault.set(Some(cause.clone()));
             return cause;
         }
         let message = match raise {

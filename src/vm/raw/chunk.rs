@@ -35,7 +35,7 @@ impl Stack<'_> {
         let name = CString::new(format!("@{path}")).unwrap_or_default();
         let mut bytecode = Vec::<u8>::new();
         let mark = self.mark();
-        self.make_room();
+        self.ensure_stack();
         // SAFETY: room was just made; loading is protected, and dumping never raises.
         let compiled = unsafe {
             let (text, len) = (source.as_ptr().cast(), source.len());
@@ -53,7 +53,7 @@ impl Stack<'_> {
 
     /// The chunk as a function whose globals are `env`.
     pub fn instantiate(&self, chunk: &Chunk, env: Table) -> Result<Function, Raise> {
-        self.make_room();
+        self.ensure_stack();
         // SAFETY: room was just made, the bytecode is our own, and a file has exactly one upvalue.
         unsafe {
             let (bytes, len) = (chunk.0.as_ptr().cast(), chunk.0.len());

@@ -7,7 +7,7 @@ use std::ffi::c_int;
 use mlua::ffi;
 
 use super::{Cx, trace};
-use crate::vm::{Context, Handle, Raise, Table};
+use crate::vm::{Context, Raise, RegistryRef, Table};
 
 /// The place of the function's name, after those of the fields.
 const UPDATE: usize = 5;
@@ -37,7 +37,7 @@ impl<C: Context> Cx<'_, C> {
         if !self.is_table(table) {
             return fields;
         }
-        self.make_room();
+        self.ensure_stack();
         // SAFETY: the type and the room were just checked, and all that is pushed is popped.
         unsafe {
             let mut pushed = 0;
@@ -61,7 +61,7 @@ impl<C: Context> Cx<'_, C> {
         if which == 0 || !self.is_table(table) {
             return;
         }
-        self.make_room();
+        self.ensure_stack();
         for (key, field) in fields.into_iter().enumerate() {
             if which & (1 << key) != 0 {
                 // SAFETY: the type and the room were just checked, and the key is a string.
@@ -91,8 +91,8 @@ impl<C: Context> Cx<'_, C> {
         }
     }
 
-    pub fn has_update(&self, env: &Handle) -> bool {
-        self.make_room();
+    pub fn has_update(&self, env: &RegistryRef) -> bool {
+        self.ensure_stack();
         // SAFETY: room was just made.
         unsafe { self.push_update(env.0.into()) }
     }
@@ -104,10 +104,10 @@ impl<C: Context> Cx<'_, C> {
         &mut self,
         table: Table,
         dt: f32,
-        references: impl FnOnce(&C) -> [&Handle; 2],
+        references: impl FnOnce(&C) -> [&RegistryRef; 2],
     ) -> Result<bool, Raise> {
         self.admit_call()?;
-        self.make_room();
+        self.ensure_stack();
         let [env, params] = references(self.rt).map(|reference| reference.0.into());
         let state = self.state;
         // SAFETY: room was just made for the handler, the globals, the function and its arguments.
@@ -119,10 +119,10 @@ impl<C: Context> Cx<'_, C> {
             ffi::lua_pushvalue(state, table.0.0);
             ffi::lua_pushnumber(state, dt.into());
             ffi::lua_rawgeti(state, ffi::LUA_REGISTRYINDEX, params);
-            self.give_turn(|| ffi::lua_pcall(state, 3, 0, -6))
+            self.call_into_lua(|| ffi::lua_pcall(state, 3, 0, -6))
         };
         match status {
-            ffi::LUA_OK => self.shared.settle().map(|()| true),
+            ffi::LUA_OK => self.shared.check_limits().map(|()| true),
             _ => Err(self.caught(status, self.mark())),
         }
     }

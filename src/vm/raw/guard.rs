@@ -11,7 +11,7 @@ use super::trace;
 use crate::Fault;
 use crate::vm::Raise;
 use crate::vm::births::Births;
-use crate::vm::meter::{Growth, Meter, Verdict};
+use crate::vm::meter::{Growth, KillReason, Meter};
 
 /// Lua's stacks have at most a million slots, and a few to spare, of 16 bytes each.
 const LARGEST_STACK: usize = 16 << 20;
@@ -81,11 +81,11 @@ impl Shared {
 
     /// Ends the current call. The first verdict stands.
     #[cold]
-    pub fn kill(&self, verdict: Verdict) -> Raise {
+    pub fn kill(&self, reason: KillReason) -> Raise {
         if !self.meter.killed.replace(true) {
             // SAFETY: `running` is a live thread, and no caller is in the middle of moving its stack.
-            let cause = unsafe { trace::fault_here(self.running.get(), verdict) };
-            self.meter.cause_of_death.set(Some(cause));
+            let cause = unsafe { trace::fault_here(self.running.get(), reason) };
+            self.meter.kill_fault.set(Some(cause));
         }
         self.meter.alert.set(true);
         self.interrupt();
@@ -98,17 +98,17 @@ impl Shared {
             return Ok(());
         }
         self.meter.forgive_excess();
-        Err(self.kill(self.meter.budget_verdict()))
+        Err(self.kill(self.meter.budget_reason()))
     }
 
     /// Deals with whatever raised the alert. Call it on Rust's turn.
     #[inline(always)]
-    pub fn settle(&self) -> Result<(), Raise> {
-        if self.meter.alert.get() { self.settle_alert() } else { Ok(()) }
+    pub fn check_limits(&self) -> Result<(), Raise> {
+        if self.meter.alert.get() { self.handle_alert() } else { Ok(()) }
     }
 
     #[cold]
-    fn settle_alert(&self) -> Result<(), Raise> {
+    fn handle_alert(&self) -> Result<(), Raise> {
         if self.meter.killed.get() {
             self.interrupt();
             return Err(Raise::Killed);
@@ -117,19 +117,19 @@ impl Shared {
         let collect = || unsafe {
             ffi::lua_gc(self.running.get(), ffi::LUA_GCCOLLECT);
         };
-        if let Some(verdict) = self.meter.check_memory(collect) {
-            return Err(self.kill(verdict));
+        if let Some(reason) = self.meter.check_memory(collect) {
+            return Err(self.kill(reason));
         }
         self.meter.alert.set(false);
         self.charge(0)
     }
 
     fn on_hook(&self, instructions: u64) -> Result<(), Raise> {
-        self.settle()?;
+        self.check_limits()?;
         if self.meter.is_counting() {
             self.charge(instructions)?;
-            if let Some(verdict) = self.meter.check_time() {
-                return Err(self.kill(verdict));
+            if let Some(reason) = self.meter.check_time() {
+                return Err(self.kill(reason));
             }
         }
         if instructions != self.meter.period.get() {
@@ -194,7 +194,7 @@ pub(super) unsafe extern "C" fn allocate(
             Growth::Granted => {}
             Growth::Overdrawn => shared.interrupt(),
             Growth::Refused => {
-                shared.kill(meter.memory_verdict());
+                shared.kill(meter.memory_reason());
                 return ptr::null_mut();
             }
         }

@@ -20,7 +20,7 @@ impl<'a> Stack<'a> {
         if !is_portable_numeral(text) {
             return None;
         }
-        self.make_room();
+        self.ensure_stack();
         // SAFETY: Lua's strings end in a NUL, and room was just made.
         let read = unsafe { ffi::lua_stringtonumber(self.state, text.as_ptr().cast()) };
         (read != 0).then(|| self.claim()).filter(|_| read == text.len() + 1)
@@ -29,7 +29,7 @@ impl<'a> Stack<'a> {
     /// Puts `text` in the place of an argument that is a number.
     pub fn replace_number_arg(&self, position: usize, text: Value) {
         if self.arg_number(position).is_some() {
-            self.make_room();
+            self.ensure_stack();
             // SAFETY: room was just made. The slot holds a number, so no bytes are borrowed from it.
             unsafe {
                 self.push_operand(text.operand());
@@ -64,7 +64,7 @@ impl<'a> Stack<'a> {
 
     /// The native function that is running.
     pub fn running_function(&self) -> Value {
-        self.make_room();
+        self.ensure_stack();
         // SAFETY: `lua_Debug` is plain data, and there is room for the function.
         unsafe {
             let mut info: ffi::lua_Debug = mem::zeroed();
@@ -80,7 +80,7 @@ impl<'a> Stack<'a> {
     pub fn check_time(&self) -> Result<(), Raise> {
         let meter = &self.shared.meter;
         match meter.is_counting().then(|| meter.check_time()).flatten() {
-            Some(verdict) => Err(self.shared.kill(verdict)),
+            Some(reason) => Err(self.shared.kill(reason)),
             None => Ok(()),
         }
     }

@@ -36,12 +36,10 @@ mod weak;
 
 pub(crate) use call::Cx;
 pub(crate) use chunk::Chunk;
-
 use guard::Shared;
 pub(crate) use native::{Native, NativeFn, Returned};
 pub(crate) use object::Class;
 pub(crate) use stack::Stack;
 pub(crate) use state::Vm;
 pub(crate) use thread::{Resumed, ThreadStatus};
-
 pub(crate) use variable::Variable;

@@ -71,7 +71,7 @@ impl Stack<'_> {
     pub fn set_capture(&mut self, position: u8, value: impl Push) {
         let index = ffi::lua_upvalueindex(c_int::from(position) + 1);
         if self.type_at(index) != ffi::LUA_TNONE {
-            self.make_room();
+            self.ensure_stack();
             // SAFETY: the capture exists, and room was just made.
             unsafe {
                 self.push_operand(value.operand());
@@ -84,7 +84,7 @@ impl Stack<'_> {
 unsafe extern "C-unwind" fn trampoline<F: NativeFn>(state: *mut lua_State) -> c_int {
     // SAFETY: natives are registered only in a `Vm`. Every value here is `Copy` (rule 3).
     unsafe {
-        match take_turn::<F>(state) {
+        match run_native::<F>(state) {
             Some(Returned { count, yields: false }) => count,
             Some(Returned { count, yields: true }) => ffi::lua_yield(state, count),
             None => ffi::lua_error(state),
@@ -98,7 +98,7 @@ unsafe extern "C-unwind" fn trampoline<F: NativeFn>(state: *mut lua_State) -> c_
 ///
 /// `state` is a thread of a `Vm`, in the frame of a C function that Lua has just called.
 #[inline(always)]
-unsafe fn take_turn<F: NativeFn>(state: *mut lua_State) -> Option<Returned> {
+unsafe fn run_native<F: NativeFn>(state: *mut lua_State) -> Option<Returned> {
     // SAFETY: the caller's promise; the turn is taken before any script could run.
     let stack = unsafe { Stack::new(state) };
     let shared = stack.shared;
@@ -111,8 +111,8 @@ unsafe fn take_turn<F: NativeFn>(state: *mut lua_State) -> Option<Returned> {
     // SAFETY: by rule 1 the pointer is the only way to the context, whose type was just checked.
     let mut cx = Cx { stack, rt: unsafe { &mut *context.cast::<F::Context>() } };
     let outcome = catch_unwind(AssertUnwindSafe(|| F::run(&mut cx)))
-        .unwrap_or_else(|payload| Err(shared.kill(trace::panic_verdict(&*payload))))
-        .and_then(|returned| shared.settle().map(|()| returned));
+        .unwrap_or_else(|payload| Err(shared.kill(trace::panic_reason(&*payload))))
+        .and_then(|returned| shared.check_limits().map(|()| returned));
     let returned = match outcome {
         Ok(returned) => Some(Returned { count: returned.count.min(cx.top()), ..returned }),
         Err(raise) => {
@@ -129,7 +129,7 @@ fn push_error(stack: Stack<'_>, raise: Raise) {
     let (state, shared) = (stack.state, stack.shared);
     // SAFETY: the frame is finished with, and emptying it leaves the slots that Lua guarantees.
     unsafe { ffi::lua_settop(state, 0) };
-    let account = match raise {
+    let report = match raise {
         Raise::Message(message) if !stack.is_killed() => {
             // SAFETY: there is room, and joining two strings runs no metamethod.
             unsafe {
@@ -157,6 +157,6 @@ fn push_error(stack: Stack<'_>, raise: Raise) {
             None
         }
     };
-    shared.reraised.set(account.is_some());
-    shared.error.set(account);
+    shared.reraised.set(report.is_some());
+    shared.error.set(report);
 }

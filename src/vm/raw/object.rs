@@ -40,7 +40,7 @@ impl Class {
 
 impl Stack<'_> {
     pub fn new_object(&self, class: &'static Class, payload: Payload) -> Value {
-        self.make_room();
+        self.ensure_stack();
         // SAFETY: room was just made. The block is large enough, and is written unaligned.
         let slot = unsafe {
             let block = ffi::lua_newuserdatauv(self.state, size_of::<Object>(), 0);
@@ -49,7 +49,7 @@ impl Stack<'_> {
             Slot(self.top())
         };
         let metatable = self.class_metatable(class);
-        self.make_room();
+        self.ensure_stack();
         // SAFETY: room was just made, and only values made in this method are dropped.
         unsafe {
             self.push_operand(metatable.operand());

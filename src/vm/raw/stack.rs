@@ -8,7 +8,7 @@ use mlua::ffi::{self, lua_State};
 use super::Shared;
 use crate::vm::births::Births;
 use crate::vm::value::{Operand, Slot, Visitor};
-use crate::vm::{Function, Handle, Push, Raise, Run, Table, Thread, Value, Values};
+use crate::vm::{Function, Push, Raise, RegistryRef, SlotRange, Table, Thread, Value, Values};
 use crate::{Fault, FaultKind};
 
 /// The stack frame of a native function, or of the host at the bottom of a VM.
@@ -58,7 +58,7 @@ impl<'a> Stack<'a> {
 
     /// Makes room for the temporaries of one operation.
     #[inline(always)]
-    pub(super) fn make_room(&self) {
+    pub(super) fn ensure_stack(&self) {
         if self.reserve(6).is_err() {
             // Only a native function within a few slots of Lua's million gets here, and the
             // trampoline turns this into a fault.
@@ -83,7 +83,7 @@ impl<'a> Stack<'a> {
                     ffi::lua_pushlstring(state, bytes.as_ptr().cast(), bytes.len());
                 }
                 Operand::Slot(slot) => ffi::lua_pushvalue(state, slot.0),
-                Operand::Handle(handle) => {
+                Operand::RegistryRef(handle) => {
                     ffi::lua_rawgeti(state, ffi::LUA_REGISTRYINDEX, handle.into());
                 }
                 Operand::Key(key) => {
@@ -147,7 +147,7 @@ impl<'a> Stack<'a> {
     /// Puts a value on the stack.
     #[inline]
     pub fn load(&self, value: impl Push) -> Value {
-        self.make_room();
+        self.ensure_stack();
         // SAFETY: room was just made.
         unsafe { self.push_operand(value.operand()) };
         self.claim()
@@ -155,8 +155,8 @@ impl<'a> Stack<'a> {
 
     /// Puts the table that `handle` holds on the stack.
     #[inline]
-    pub fn load_table(&self, handle: &Handle) -> Table {
-        self.make_room();
+    pub fn load_table(&self, handle: &RegistryRef) -> Table {
+        self.ensure_stack();
         // SAFETY: room was just made. If it is not a table, rule 4 applies.
         unsafe { self.push_operand(handle.operand()) };
         Table(Slot(self.top()))
@@ -164,13 +164,13 @@ impl<'a> Stack<'a> {
 
     /// The arguments of the running native function.
     #[inline]
-    pub fn args(&self) -> Run {
-        Run { first: 1, len: self.base }
+    pub fn args(&self) -> SlotRange {
+        SlotRange { first: 1, len: self.base }
     }
 
     /// The value at `position` in `run`, counted from 0; nil past its end.
     #[inline]
-    pub fn nth(&self, run: Run, position: usize) -> Value {
+    pub fn nth(&self, run: SlotRange, position: usize) -> Value {
         match position < run.len() {
             true => self.value_at(run.first + position as c_int),
             false => Value::Nil,
@@ -249,7 +249,7 @@ impl<'a> Stack<'a> {
 
     /// `rawequal`.
     pub fn raw_equal(&self, a: impl Push, b: impl Push) -> bool {
-        self.make_room();
+        self.ensure_stack();
         // SAFETY: room was just made, and both values are popped again.
         unsafe {
             self.push_operand(a.operand());
@@ -274,18 +274,18 @@ impl<'a> Stack<'a> {
     }
 
     /// Keeps `value` alive until [`Self::release`].
-    pub fn hold(&self, value: impl Push) -> Handle {
-        self.make_room();
+    pub fn create_ref(&self, value: impl Push) -> RegistryRef {
+        self.ensure_stack();
         // SAFETY: room was just made.
-        Handle(unsafe {
+        RegistryRef(unsafe {
             self.push_operand(value.operand());
             ffi::luaL_ref(self.state, ffi::LUA_REGISTRYINDEX)
         })
     }
 
-    pub fn release(&self, handle: Handle) {
-        self.make_room();
-        // SAFETY: room was just made, and the handle came from `hold`.
+    pub fn release(&self, handle: RegistryRef) {
+        self.ensure_stack();
+        // SAFETY: room was just made, and the handle came from `create_ref`.
         unsafe { ffi::luaL_unref(self.state, ffi::LUA_REGISTRYINDEX, handle.0) }
     }
 
@@ -293,7 +293,7 @@ impl<'a> Stack<'a> {
     #[inline]
     pub fn charge(&self, instructions: u64) -> Result<(), Raise> {
         self.shared.charge(instructions)?;
-        self.shared.settle()
+        self.shared.check_limits()
     }
 
     /// Kills the call if a block of this size could never fit in the VM. Code that builds a large
@@ -301,14 +301,14 @@ impl<'a> Stack<'a> {
     pub fn afford(&self, bytes: usize) -> Result<(), Raise> {
         match self.shared.meter.could_hold(bytes) {
             true => Ok(()),
-            false => Err(self.shared.kill(self.shared.meter.memory_verdict())),
+            false => Err(self.shared.kill(self.shared.meter.memory_reason())),
         }
     }
 
     /// The fault for a VM that is too full to take another entity.
     pub fn fault_if_full(&self) -> Result<(), Box<Fault>> {
         let meter = &self.shared.meter;
-        match meter.is_full().then(|| meter.memory_verdict()) {
+        match meter.is_full().then(|| meter.memory_reason()) {
             Some((kind, message)) => Err(Fault::new(kind, message)),
             None => Ok(()),
         }

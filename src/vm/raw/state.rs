@@ -11,11 +11,10 @@ use mlua::ffi::{self, lua_State};
 use mlua::{Lua, LuaOptions, StdLib};
 
 use super::call::stack_address;
-
 use super::{Chunk, Cx, Shared, Stack, guard};
 use crate::types::limits::Limits;
 use crate::vm::meter::Meter;
-use crate::vm::{Allowance, Context, Effort};
+use crate::vm::{Context, HostBudget, TickUsage};
 use crate::{Fault, FaultKind, Name};
 
 /// The collector starts when the heap has doubled, and then does a little work for every 512 bytes
@@ -42,8 +41,8 @@ unsafe impl<C> Sync for Vm<C> {}
 
 /// Where the accounts stand after a visit to a VM.
 #[derive(Clone, Copy)]
-pub(crate) struct Usage {
-    pub effort: Effort,
+pub(crate) struct VmUsage {
+    pub tick_usage: TickUsage,
     pub memory: usize,
 }
 
@@ -109,13 +108,13 @@ impl<C: Context> Vm<C> {
     pub fn enter<R>(
         &mut self,
         rt: &mut C,
-        allowance: Allowance,
+        budget: HostBudget,
         body: impl FnOnce(&mut Cx<'_, C>) -> R,
-    ) -> (R, Usage) {
+    ) -> (R, VmUsage) {
         let (state, shared) = (self.state, &*self.shared);
         let is_private = shared.extended.is_none();
         let visit = || {
-            shared.meter.admit(allowance);
+            shared.meter.admit(budget);
             shared.stack_base.set(stack_address());
             // SAFETY: no script is running, so the main thread has the turn (rules 1 and 5).
             let stack = unsafe { Stack::new(state) };
@@ -124,7 +123,10 @@ impl<C: Context> Vm<C> {
             let mut cx = Cx { stack, rt };
             let result = body(&mut cx);
             cx.clear();
-            (result, Usage { effort: shared.meter.effort(), memory: shared.meter.used.get() })
+            (
+                result,
+                VmUsage { tick_usage: shared.meter.tick_usage(), memory: shared.meter.used.get() },
+            )
         };
         if is_private { visit() } else { self.lua.exec_raw_lua(|_| visit()) }
     }

@@ -7,7 +7,7 @@ use mlua::ffi;
 use super::Stack;
 use super::stack::Mark;
 use crate::vm::value::{Operand, Slot};
-use crate::vm::{Handle, Key, Push, Raise, Table, Value};
+use crate::vm::{Key, Push, Raise, RegistryRef, Table, Value};
 
 /// A walk over a table's entries, in no particular order. Each step cuts the stack back to where
 /// the walk began, and removing the current entry ends the walk.
@@ -25,7 +25,7 @@ impl Stack<'_> {
     pub fn new_table_for(&self, items: usize, fields: usize) -> Table {
         // Far below the sizes at which Lua raises; a larger table grows as it fills.
         let size = |count: usize| count.min(1 << 20) as c_int;
-        self.make_room();
+        self.ensure_stack();
         // SAFETY: room was just made.
         unsafe { ffi::lua_createtable(self.state, size(items), size(fields)) };
         Table(Slot(self.top()))
@@ -33,7 +33,7 @@ impl Stack<'_> {
 
     /// The globals that every file of the VM can see.
     pub fn globals(&self) -> Table {
-        self.load_table(&Handle(ffi::LUA_RIDX_GLOBALS as c_int))
+        self.load_table(&RegistryRef(ffi::LUA_RIDX_GLOBALS as c_int))
     }
 
     /// A table for the host's own use, which no script can reach.
@@ -62,7 +62,7 @@ impl Stack<'_> {
         if !self.is_table(table) {
             return Value::Nil;
         }
-        self.make_room();
+        self.ensure_stack();
         // SAFETY: the type and the room were just checked.
         unsafe {
             self.push_operand(key.operand());
@@ -77,7 +77,7 @@ impl Stack<'_> {
         if !self.is_table(table) {
             return;
         }
-        self.make_room();
+        self.ensure_stack();
         // SAFETY: the type and the room were just checked, and so is the key before it is used.
         unsafe {
             self.push_operand(key.operand());
@@ -100,7 +100,7 @@ impl Stack<'_> {
     }
 
     pub fn entries(&self, table: Table) -> Entries {
-        self.make_room();
+        self.ensure_stack();
         // SAFETY: room was just made.
         unsafe { ffi::lua_pushnil(self.state) };
         Entries { table, key: self.top() }
@@ -122,7 +122,7 @@ impl Stack<'_> {
         let Operand::Slot(slot) = value.operand() else {
             return None;
         };
-        self.make_room();
+        self.ensure_stack();
         // SAFETY: room was just made.
         let found = unsafe { ffi::lua_getmetatable(self.state, slot.0) != 0 };
         found.then(|| Table(Slot(self.top())))
@@ -137,7 +137,7 @@ impl Stack<'_> {
         let finaliser = metatable.map(|metatable| (metatable, self.get(metatable, "__gc")));
         let finaliser = finaliser.filter(|(_, function)| !function.is_nil());
         finaliser.inspect(|&(metatable, _)| self.set(metatable, "__gc", Value::Nil));
-        self.make_room();
+        self.ensure_stack();
         // SAFETY: the types and the room were just checked.
         unsafe {
             self.push_operand(metatable.operand());
@@ -159,7 +159,7 @@ impl Entries {
             return None;
         }
         stack.cut(Mark(self.key));
-        stack.make_room();
+        stack.ensure_stack();
         // SAFETY: the table, the key and the room were just checked.
         let found = unsafe { ffi::lua_next(stack.state, self.table.0.0) != 0 };
         found.then(|| (stack.value_at(self.key), stack.peek()))

@@ -5,12 +5,12 @@ use std::{mem, ptr};
 
 use mlua::ffi::{self, lua_State};
 
-use super::call::WORKING_ROOM;
+use super::call::WORKING_SLOTS;
 use super::{Cx, Stack, trace};
 use crate::FaultKind;
 use crate::vm::meter::PERIOD;
 use crate::vm::value::Slot;
-use crate::vm::{Context, Function, Push, Raise, Run, Thread, Value, Values, fail};
+use crate::vm::{Context, Function, Push, Raise, SlotRange, Thread, Value, Values, fail};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum ThreadStatus {
@@ -23,8 +23,8 @@ pub(crate) enum ThreadStatus {
 
 /// How a resumed thread gave control back, and with which values.
 pub(crate) enum Resumed {
-    Yielded(Run),
-    Finished(Run),
+    Yielded(SlotRange),
+    Finished(SlotRange),
 }
 
 impl Stack<'_> {
@@ -36,7 +36,7 @@ impl Stack<'_> {
     /// A thread that will run `body`. It starts a fresh instruction counter, and is billed for that.
     pub fn new_thread(&self, body: Function) -> Result<Thread, Raise> {
         self.charge(PERIOD)?;
-        self.make_room();
+        self.ensure_stack();
         // SAFETY: room was just made, and a new thread has room too.
         unsafe {
             let thread = ffi::lua_newthread(self.state);
@@ -80,7 +80,7 @@ impl Stack<'_> {
 
     /// The script's own coroutine that is running, if one is. A task's thread is not the script's.
     pub fn running_coroutine(&self) -> Option<Thread> {
-        self.make_room();
+        self.ensure_stack();
         // SAFETY: room was just made.
         let is_main = unsafe { ffi::lua_pushthread(self.state) == 1 };
         (!is_main && !self.is_in_task()).then(|| Thread(Slot(self.top())))
@@ -130,15 +130,15 @@ impl<C: Context> Cx<'_, C> {
         }
         // SAFETY: the thread has `results` values on top, which move only if there is room.
         unsafe {
-            if self.reserve(results as usize + if results > 8 { WORKING_ROOM } else { 1 }).is_err()
+            if self.reserve(results as usize + if results > 8 { WORKING_SLOTS } else { 1 }).is_err()
             {
                 ffi::lua_pop(state, results);
                 fail!("too many results to resume");
             }
             ffi::lua_xmove(state, caller, results);
         }
-        self.shared.settle()?;
-        let values = Run { first, len: results };
+        self.shared.check_limits()?;
+        let values = SlotRange { first, len: results };
         Ok(match status {
             ffi::LUA_YIELD => Resumed::Yielded(values),
             _ => Resumed::Finished(values),
@@ -164,7 +164,7 @@ impl<C: Context> Cx<'_, C> {
                 return Err(self.thread_failure(state));
             }
         }
-        self.shared.settle()
+        self.shared.check_limits()
     }
 
     fn run_on(
@@ -176,7 +176,7 @@ impl<C: Context> Cx<'_, C> {
         let shared = self.stack.shared;
         let running = shared.running.replace(state);
         let task = shared.task.replace(if as_task { state } else { ptr::null_mut() });
-        let status = self.give_turn(run);
+        let status = self.call_into_lua(run);
         // Only a thread that was killed may keep the hook that marks it so.
         // SAFETY: the thread is live.
         if !shared.meter.killed.get() && unsafe { ffi::lua_gethookcount(state) } == 1 {
@@ -192,19 +192,19 @@ impl<C: Context> Cx<'_, C> {
     /// `state` is a live thread with an error value on top.
     #[cold]
     unsafe fn thread_failure(&mut self, state: *mut lua_State) -> Raise {
-        self.make_room();
+        self.ensure_stack();
         let reraised = self.shared.reraised.replace(false);
-        let account = self.shared.error.take().filter(|_| reraised);
+        let report = self.shared.error.take().filter(|_| reraised);
         // SAFETY: the caller's promise, and room was just made. A failed thread keeps its frames.
         unsafe {
             ffi::lua_xmove(state, self.state, 1);
             let error = self.peek();
-            let verdict = (FaultKind::Runtime, trace::error_text(self.state));
+            let reason = (FaultKind::Runtime, trace::error_text(self.state));
             // One that failed before it ran any Lua has no place of its own.
-            let fault = account.unwrap_or_else(|| trace::fault_here(state, verdict.clone()));
+            let fault = report.unwrap_or_else(|| trace::fault_here(state, reason.clone()));
             self.rethrow(
                 error,
-                if fault.line.is_some() { fault } else { trace::fault_here(self.state, verdict) },
+                if fault.line.is_some() { fault } else { trace::fault_here(self.state, reason) },
             )
         }
     }
@@ -213,7 +213,7 @@ impl<C: Context> Cx<'_, C> {
     pub fn with_caller_place(&self, raise: Raise) -> Raise {
         let error = self.get(self.registry(), &super::call::THROWN);
         if matches!((&raise, error), (Raise::Thrown(_), Value::Str(_))) {
-            self.make_room();
+            self.ensure_stack();
             // SAFETY: room was just made, and joining two strings runs no metamethod.
             unsafe {
                 ffi::luaL_where(self.state, 1);

@@ -10,7 +10,7 @@ use mlua::ffi::{self, lua_State};
 
 use super::{Shared, Stack};
 use crate::vm::Function;
-use crate::vm::meter::Verdict;
+use crate::vm::meter::KillReason;
 use crate::{Fault, FaultKind};
 
 const MAX_FRAMES: c_int = 20;
@@ -106,7 +106,7 @@ pub(super) fn split_line(message: &str) -> Option<(u32, &str)> {
 /// # Safety
 ///
 /// As for [`frames`].
-pub(super) unsafe fn fault_here(state: *mut lua_State, (kind, message): Verdict) -> Box<Fault> {
+pub(super) unsafe fn fault_here(state: *mut lua_State, (kind, message): KillReason) -> Box<Fault> {
     // SAFETY: the caller's promise.
     let frames = unsafe { frames(state) };
     let stated = frames.iter().find_map(|frame| {
@@ -126,7 +126,7 @@ pub(super) unsafe fn fault_here(state: *mut lua_State, (kind, message): Verdict)
     fault
 }
 
-pub(super) fn panic_verdict(payload: &(dyn Any + Send)) -> Verdict {
+pub(super) fn panic_reason(payload: &(dyn Any + Send)) -> KillReason {
     (FaultKind::Runtime, panic_message(payload))
 }
 
@@ -161,7 +161,7 @@ pub(super) unsafe fn screen(state: *mut lua_State) -> Option<String> {
         Ok(Ok(mlua::Value::Error(error))) => error.chain().last().map(ToString::to_string),
         Ok(_) => None,
         Err(payload) => {
-            shared.kill(panic_verdict(&*payload));
+            shared.kill(panic_reason(&*payload));
             None
         }
     }
@@ -193,8 +193,8 @@ pub(super) unsafe extern "C-unwind" fn record_error(state: *mut lua_State) -> c_
         let shared = Shared::of(state);
         let context = shared.context.replace(ptr::null_mut());
         if !shared.reraised.replace(false) {
-            let verdict = (FaultKind::Runtime, error_text(state));
-            shared.error.set(Some(fault_here(state, verdict)));
+            let reason = (FaultKind::Runtime, error_text(state));
+            shared.error.set(Some(fault_here(state, reason)));
             ffi::lua_settop(state, 1);
         }
         shared.context.set(context);

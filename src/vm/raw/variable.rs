@@ -46,7 +46,7 @@ impl Stack<'_> {
 
     /// Pushes a variable's value, and gives its name.
     fn push_variable(&self, variable: Variable) -> Option<*const std::ffi::c_char> {
-        self.make_room();
+        self.ensure_stack();
         // SAFETY: the variable exists, and room was just made.
         (self.variable_id(variable) != 0)
             .then(|| unsafe { ffi::lua_getupvalue(self.state, variable.function, variable.index) })
@@ -67,7 +67,7 @@ impl Stack<'_> {
 
     pub fn set_variable(&self, variable: Variable, value: impl Push) {
         if self.variable_id(variable) != 0 {
-            self.make_room();
+            self.ensure_stack();
             // SAFETY: the variable exists, and room was just made.
             unsafe {
                 self.push_operand(value.operand());

@@ -6,8 +6,7 @@ mod matcher;
 mod search;
 
 use super::{Replacements, args, billing};
-use crate::scripting::runtime::Cx;
-use crate::scripting::runtime::native;
+use crate::scripting::runtime::{Cx, native};
 use crate::vm::{Outcome, Returned, Stack, Table, Value, fail};
 
 pub(super) const REPLACEMENTS: Replacements = &[

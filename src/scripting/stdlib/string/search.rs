@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use super::matcher::{Capture, MAX_CAPTURES, MatchError, Matcher};
-use crate::scripting::runtime::Cx;
-use crate::scripting::runtime::native;
+use crate::scripting::runtime::{Cx, native};
 use crate::scripting::stdlib::output::Output;
 use crate::scripting::stdlib::{args, billing};
 use crate::vm::{Outcome, Raise, Returned, Stack, Value, fail};

@@ -7,8 +7,7 @@ use list::{EDIT, List, READ, READ_ALL, WRITE};
 
 use super::output::Output;
 use super::{Replacements, args};
-use crate::scripting::runtime::Cx;
-use crate::scripting::runtime::native;
+use crate::scripting::runtime::{Cx, native};
 use crate::vm::{Native, NativeFn, Outcome, Raise, Returned, Stack, Value, fail};
 
 pub(super) const REPLACEMENTS: Replacements = &[

@@ -12,6 +12,7 @@ use super::convert::to_saved;
 use super::format::{Contents, Edit, Graph, Item, KeyClass, Node};
 use crate::Name;
 use crate::scripting::bind::{entity_table, handle, point};
+use crate::scripting::component;
 use crate::scripting::component::{STORE, SUBSCRIPTION, TRACE, instance_of};
 use crate::scripting::graph::{Names, Place, Queue, Step, claims, is_claimed};
 use crate::scripting::runtime::Cx;
@@ -327,10 +328,9 @@ impl Capture {
         if let Some((id, instance)) = instance_of(cx, table)
             .and_then(|id| Some((id, cx.rt.vm.components.instances.get(id)?.clone())))
         {
-            let data = cx.saved_variables(table).unwrap_or_else(|| cx.new_table());
+            let data = component::saved_variables(cx, table).unwrap_or_else(|| cx.new_table());
             let data = self.item(cx, data.into(), Via::Part(node, "_sv"))?;
-            let declared = cx
-                .declared_keys(table)
+            let declared = component::declared_keys(cx, table)
                 .map(|keys| self.entries(cx, keys, node, |_, _| true))
                 .transpose()?;
             let declared = declared.into_iter().flatten().map(|(key, _)| key).collect();

@@ -27,7 +27,7 @@ pub enum Node {
         data: Item,
         declared: Vec<Item>,
     },
-    /// The roots of the realm's file with this index.
+    /// The roots of the VM's file with this index.
     File(usize),
     /// What an earlier node held at this step when its file had just run.
     Named {

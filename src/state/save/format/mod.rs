@@ -8,14 +8,14 @@
 
 mod graph;
 
+pub use graph::{Edit, Graph, Node, Step};
 use serde::{Deserialize, Serialize};
 
 pub use super::v1::{
-    Account, Action, Clock, Contents, Fire, Formation, FrameProgress, Gun, Instance, Item, Json,
-    KeyClass, Life, Mirror, Owner, PatternKind, PatternProgress, PhaseChange, Player, Point,
-    Random, Role, SavedPhase, Shape, State, Token,
+    Account as OwnerState, Action, Clock, Contents, Fire, Formation, FrameProgress, Gun, Instance,
+    Item, Json, KeyClass, Life, Mirror, Owner, PatternKind, PatternProgress, PhaseChange, Player,
+    Point, Random, Role, SavedPhase, Shape, State, Token,
 };
-pub use graph::{Edit, Graph, Node, Step};
 
 #[derive(Serialize, Deserialize)]
 pub struct SaveData {
@@ -27,14 +27,14 @@ pub struct SaveData {
     pub last_subscription: u64,
     pub entities: Vec<SavedEntity>,
     /// The host's own comes first.
-    pub accounts: Vec<(Owner, Account)>,
+    pub owners: Vec<(Owner, OwnerState)>,
     pub schedule: Schedule,
     pub guns: Vec<Gun>,
     pub requests: Vec<Request>,
     pub mail: Vec<Message>,
     /// The instances whose `mark_changed` their traces have yet to hear of.
     pub marked: Vec<u64>,
-    pub realms: Vec<SavedRealm>,
+    pub vms: Vec<SavedVm>,
     pub shared: Shared,
 }
 
@@ -127,10 +127,12 @@ pub struct Info {
     pub phase: Option<String>,
 }
 
+/// The bits of its time and its number, then its frame and the level's entry.
+pub type ScheduledSpawn = ((u64, u64), (u64, Box<Definition>));
+
 #[derive(Serialize, Deserialize)]
 pub struct Schedule {
-    /// The bits of each entry's time and its number, then its frame and the entry.
-    pub spawns: Vec<((u64, u64), (u64, Box<Definition>))>,
+    pub spawns: Vec<ScheduledSpawn>,
     pub spawns_added: u64,
     pub frames: Vec<(u64, FrameProgress)>,
     pub frames_started: u64,
@@ -161,7 +163,7 @@ pub struct Definition {
 
 #[derive(Serialize, Deserialize)]
 pub enum Request {
-    Spawn(Box<Seedling>),
+    Spawn(Box<PendingSpawn>),
     Despawn(u64),
     Die(u64),
     Act(u64, Action),
@@ -169,7 +171,7 @@ pub enum Request {
 
 /// A spawn that waits for the end of the tick.
 #[derive(Serialize, Deserialize)]
-pub struct Seedling {
+pub struct PendingSpawn {
     pub id: u64,
     pub definition: Definition,
     pub seed: u64,
@@ -190,13 +192,13 @@ pub struct Message {
 
 /// One VM.
 #[derive(Default, Serialize, Deserialize)]
-pub struct SavedRealm {
+pub struct SavedVm {
     pub group: Option<String>,
     pub seed: u64,
     pub files: Vec<SavedFile>,
     pub graph: Graph,
     pub edits: Vec<Edit>,
-    pub actors: Vec<SavedActor>,
+    pub entities: Vec<SavedScript>,
     pub services: Vec<Item>,
     pub timers: Vec<SavedTimer>,
     /// Each event that waits for the next tick: its place in the host's queue, name and values.
@@ -237,9 +239,9 @@ pub struct Stopped {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct SavedActor {
+pub struct SavedScript {
     pub id: u64,
-    /// An index into the realm's files.
+    /// An index into the VM's files.
     pub script: Option<usize>,
     pub table: Item,
     pub params: Item,

@@ -8,10 +8,9 @@ mod level;
 mod realm;
 mod world;
 
-use serde::{Deserialize, Serialize};
-
 pub use level::*;
 pub use realm::*;
+use serde::{Deserialize, Serialize};
 pub use world::*;
 
 /// `x` and `y`.
