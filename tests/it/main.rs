@@ -21,6 +21,7 @@ mod extending;
 mod fight;
 mod frames;
 mod hostile;
+mod layers;
 mod level_files;
 mod lifecycle;
 mod limits;
