@@ -78,7 +78,7 @@ impl HostBuilder {
     }
 
     /// Whether a tick adds velocity to position, as it does by default. A game with its own
-    /// physics turns this off and calls [`ScriptHost::set_position`].
+    /// physics disables this and calls [`ScriptHost::set_position`].
     pub fn integrate(mut self, integrate: bool) -> Self {
         self.integrate = integrate;
         self
@@ -162,16 +162,11 @@ impl HostBuilder {
         let mut host = ScriptHost { rt: self.into_runtime(true)?, replicator: Default::default() };
         #[cfg(feature = "hot-reload")]
         let mut host = {
-            let watcher = self
-                .hot_reload
-                .then(|| crate::state::reload::Watcher::new(Arc::clone(&self.assets)));
-            let watcher = watcher.transpose()?.map(Arc::new);
+            let watch = || crate::state::reload::Watcher::new(Arc::clone(&self.assets));
+            let watcher = self.hot_reload.then(watch).transpose()?.map(Arc::new);
             let assets = watcher.clone().map_or(self.assets, |watcher| watcher as _);
-            ScriptHost {
-                rt: Self { assets, ..self }.into_runtime(true)?,
-                replicator: Default::default(),
-                watcher,
-            }
+            let rt = Self { assets, ..self }.into_runtime(true)?;
+            ScriptHost { rt, replicator: Default::default(), watcher }
         };
         if let Some([min, max]) = bounds {
             host.set_bounds(min, max)?;
@@ -191,23 +186,18 @@ impl HostBuilder {
 
     fn into_runtime(self, is_server: bool) -> Result<Runtime> {
         if let Some(root) = self.assets.root().filter(|root| !root.is_dir()) {
-            return Err(Error::invalid(
-                "asset root",
-                format!("{} is not a directory", root.display()),
-            ));
+            let reason = format!("{} is not a directory", root.display());
+            return Err(Error::invalid("asset root", reason));
         }
         for (name, Spawn(definition)) in &self.kinds {
-            definition
-                .validate(&self.limits)
-                .map_err(|error| Error::invalid(format!("kind {name:?}"), error))?;
+            let invalid = |error| Error::invalid(format!("kind {name:?}"), error);
+            definition.validate(&self.limits).map_err(invalid)?;
         }
         for (index, Extension { signature, .. }) in self.extensions.iter().enumerate() {
             signature.validate()?;
             if self.extensions[..index].iter().any(|other| other.signature.name == signature.name) {
-                return Err(Error::invalid(
-                    format!("function `{}`", signature.name),
-                    "it is declared twice",
-                ));
+                let what = format!("function `{}`", signature.name);
+                return Err(Error::invalid(what, "it is declared twice"));
             }
         }
         Ok(Runtime::new(Arc::new(Config {

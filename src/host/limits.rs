@@ -21,7 +21,7 @@ impl HostBuilder {
         /// Lua instructions for one entity in one callback or tick, its tasks included. The default
         /// is 1,000,000.
         ///
-        /// 0 turns counting off, and with it the per-tick and wall-time limits. That is faster,
+        /// 0 disables counting, and with it the per-tick and wall-time limits. That is faster,
         /// but a script can then hang the game, so keep it for scripts that you wrote.
         max_instructions(count: u64) => instructions;
         /// Lua instructions for the whole host, from the start of one tick to the start of the

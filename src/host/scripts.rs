@@ -55,14 +55,9 @@ impl ScriptHost {
         let data = data.into();
         self.slot(to)?;
         self.check_nesting(&data)?;
-        self.rt.world.mail.push(Message {
-            from: None,
-            to,
-            name: name.into(),
-            data,
-            has_typed_keys: false,
-            weight: 0,
-        });
+        let name = name.into();
+        let message = Message { from: None, to, name, data, has_typed_keys: false, weight: 0 };
+        self.rt.world.mail.push(message);
         Ok(())
     }
 
@@ -74,7 +69,7 @@ impl ScriptHost {
     /// suspended; [`Error::Script`] if the function fails, which does not suspend the script.
     pub fn call(&mut self, id: EntityId, name: &str, args: &[JsonValue]) -> Result<Json> {
         args.iter().try_for_each(|arg| self.check_nesting(arg))?;
-        let vm = self.realm_of(id)?;
+        let vm = self.vm_of(id)?;
         self.rt.enter(vm, |cx| {
             let Some(callback) = callback::find(cx, id, name) else {
                 let reason =
@@ -100,7 +95,7 @@ impl ScriptHost {
     /// [`Error::NoSuchEntity`]; [`Error::Invalid`] if the entity has no Lua; [`Error::Script`] if
     /// the field is not plain data.
     pub fn field(&mut self, id: EntityId, name: &str) -> Result<Json> {
-        let vm = self.realm_of(id)?;
+        let vm = self.vm_of(id)?;
         Ok(self.rt.enter(vm, |cx| {
             let table = cx.rt.scripted(id).map(|scripted| cx.load_table(&scripted.table));
             callback::run_as(cx, Owner::Entity(id), "field", |cx| {
@@ -121,7 +116,7 @@ impl ScriptHost {
         self.slot(id)?;
         let missing =
             Error::invalid(format!("entity {id}"), format!("it has no component {name:?}"));
-        self.read_part(name, missing, |components| {
+        self.read_instance_data(name, missing, |components| {
             let mut own = components.parts.get(&id)?.components.iter();
             own.find(|(known, _)| known == name).map(|(_, part)| part)
         })
@@ -134,10 +129,10 @@ impl ScriptHost {
     /// [`Error::Invalid`] if there is no such service; [`Error::Script`] if a field is not plain data.
     pub fn service_data(&mut self, name: &str) -> Result<Json> {
         let missing = Error::invalid(format!("service {name:?}"), "no mod has made it");
-        self.read_part(name, missing, |components| components.services.get(name))
+        self.read_instance_data(name, missing, |components| components.services.get(name))
     }
 
-    fn read_part(
+    fn read_instance_data(
         &mut self,
         name: &str,
         missing: Error,
@@ -189,7 +184,7 @@ impl ScriptHost {
         Ok(())
     }
 
-    pub(super) fn realm_of(&self, id: EntityId) -> Result<VmId> {
+    pub(super) fn vm_of(&self, id: EntityId) -> Result<VmId> {
         self.slot(id)?;
         let no_lua = || Error::invalid(format!("entity {id}"), "it has no script or components");
         self.rt.scripted(id).map(|scripted| scripted.vm).ok_or_else(no_lua)

@@ -285,13 +285,8 @@ impl Sim {
                 } => {
                     self.bullets_fired += 1;
                     let (position, velocity, data) = (*position, *velocity, data.clone());
-                    self.bullets.push(Bullet {
-                        position,
-                        velocity,
-                        age: 0.0,
-                        owner: *entity,
-                        data,
-                    });
+                    let owner = *entity;
+                    self.bullets.push(Bullet { position, velocity, age: 0.0, owner, data });
                 }
                 Event::Action { action: Action::AddScore { points, .. }, .. } => {
                     self.score = self.score.saturating_add(*points);

@@ -1,4 +1,4 @@
-//! The accounts of one VM: instructions, time and memory, and the verdict when one runs out.
+//! Counts one VM's instructions, time and memory, and says which limit a call has passed.
 
 use std::cell::Cell;
 use std::time::{Duration, Instant};
@@ -17,7 +17,8 @@ pub(super) const CALL_COST: u64 = 10;
 const BYTES_PER_INSTRUCTION: usize = 1024;
 /// A call and all that it sets off for other owners get this many budgets between them.
 const BUDGETS_PER_CHAIN: u64 = 10;
-/// What a call still gets once the tick's budget is spent, so that modest scripts outlive a hog.
+/// What a call still gets once the tick's budget is spent, so that one costly script does not get
+/// the cheap ones killed.
 const MIN_CALL_BUDGET: u64 = 2_000;
 /// The memory that a VM may use however full the host is, for the same reason.
 const MIN_MEMORY: usize = 128 << 10;
@@ -28,7 +29,8 @@ const SPARE_FRACTION: usize = 256;
 /// Futile collections that a VM may force in one tick. The first may have been held up by the
 /// culprit's own locals.
 const FUTILE_COLLECTIONS: u32 = 2;
-/// For this many ticks afterwards it takes no new entity, each of which would cost a collection.
+/// After its futile collections, a VM takes no new entity for this many ticks, since each would
+/// cost another collection.
 const TICKS_FULL: u64 = 60;
 
 /// What the host as a whole has left when a VM is entered.
@@ -58,7 +60,8 @@ pub(super) struct Meter {
     own_memory: usize,
     memory_setter: &'static str,
     callback_time: Duration,
-    /// More than one call's worth, so that one call that runs out of time rations no other.
+    /// The wall time for a tick. It is more than one call's, so that a single call that times out
+    /// does not reduce the budgets of the others.
     tick_time: Duration,
 
     /// Instructions run in this tick so far, in every VM.
@@ -85,7 +88,7 @@ pub(super) struct Meter {
     futile_collections: Cell<u32>,
     full_until: Cell<u64>,
 
-    /// Something must be looked at before Lua goes on.
+    /// True if the call may have passed a limit, which must be checked before Lua goes on.
     pub alert: Cell<bool>,
     pub killed: Cell<bool>,
     pub kill_fault: Cell<Option<Box<Fault>>>,
@@ -94,7 +97,7 @@ pub(super) struct Meter {
 /// What to do about an allocation.
 pub(super) enum Growth {
     Granted,
-    /// Granted, but the accounts must be settled before the next instruction.
+    /// Granted, but the limits must be checked before the next instruction.
     Overdrawn,
     Refused,
 }
@@ -155,7 +158,7 @@ impl Meter {
         }
     }
 
-    /// Opens the accounts of an outermost call.
+    /// Sets the instruction and time limits for a call from the host.
     #[inline]
     pub fn begin(&self) {
         self.collections.set(0);
@@ -193,7 +196,8 @@ impl Meter {
         TickUsage { instructions: self.spent.get(), time: self.time_spent.get() }
     }
 
-    /// Closes them, so that the host's own work between calls is never over budget.
+    /// Removes the instruction limit, so that the host's own work between calls is never over
+    /// budget.
     #[inline]
     pub fn end(&self) {
         self.deadline.set(u64::MAX);
@@ -238,7 +242,7 @@ impl Meter {
         self.timed_out.get() || self.spent.get() > self.chain_deadline.get()
     }
 
-    /// Adds to the bill, and tells whether the budget still covers it.
+    /// Counts instructions, and tells whether the budget still covers them.
     #[inline]
     pub fn spend(&self, instructions: u64) -> bool {
         let spent = self.spent.get().saturating_add(instructions);
@@ -246,7 +250,7 @@ impl Meter {
         spent <= self.deadline.get()
     }
 
-    /// Takes back the part of a refused charge that was never worked for.
+    /// Uncounts the part of a refused charge that is over the budget, since that work is not done.
     pub fn forgive_excess(&self) {
         self.spent.set(self.spent.get().min(self.deadline.get().saturating_add(1)));
     }
@@ -319,12 +323,13 @@ impl Meter {
         bytes <= self.limit.get()
     }
 
-    /// Whether collecting has lately been futile.
+    /// True if recent collections freed almost nothing, so the VM takes no new entity.
     pub fn is_full(&self) -> bool {
         self.tick.get() < self.full_until.get()
     }
 
-    /// Settles an overdraft, with `collect` if that can help.
+    /// If the VM is over its memory limit, calls `collect` if that can help, and gives the reason
+    /// to kill the call if it is still over.
     pub fn check_memory(&self, collect: impl FnOnce()) -> Option<KillReason> {
         let is_over = || self.used.get() > self.limit.get();
         if !self.overdrawn.replace(false) || !is_over() {

@@ -132,7 +132,7 @@ impl SlotRange {
         self.len as usize
     }
 
-    /// The run without its first `count` values.
+    /// The range without its first `count` values.
     pub fn skip(self, count: usize) -> Self {
         let count = count.min(self.len()) as c_int;
         Self { first: self.first + count, len: self.len - count }

@@ -65,7 +65,7 @@ impl World {
     ) {
         for index in 0..fan.count {
             let velocity = direction(fan.first + fan.step * index as f64) * f64::from(speed);
-            // Adding zero turns −0 into 0.
+            // Adding zero changes −0 to 0.
             self.shoot(entity, at, velocity.as_vec2() + Vec2::ZERO, data.clone());
         }
     }
@@ -75,7 +75,8 @@ impl World {
         self.guns.push(self.clock.now + f64::from(fire.every), entity, fire);
     }
 
-    /// Fires every shot that is due. Gives false if a full event queue cost any.
+    /// Fires every shot that is due. Gives false if any was dropped because the event queue is
+    /// full.
     pub fn fire_guns(&mut self, max_events: usize) -> bool {
         let mut all_fired = true;
         while let Some((was_due, entity, fire)) = self.guns.pop_due(self.clock.due_by()) {

@@ -20,7 +20,7 @@ impl Clock {
         dt > 0.0 && dt <= Self::MAX_DT
     }
 
-    /// Whether a host could have reached it.
+    /// Whether its values are in the range that a running host can reach.
     pub fn is_sound(&self) -> bool {
         let times_are_sound =
             (0.0..1e15).contains(&self.now) && (0.0..=self.now).contains(&self.frame_start);

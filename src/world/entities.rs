@@ -128,7 +128,7 @@ impl Entities {
         slot
     }
 
-    /// Adds a pending entity that is on its way already.
+    /// Adds a pending entity that has its velocity and pattern already, as in a save or a snapshot.
     pub fn insert_whole(
         &mut self,
         id: EntityId,

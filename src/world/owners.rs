@@ -119,7 +119,7 @@ impl Owners {
         self.others.insert(owner, OwnerState::new(seed));
     }
 
-    /// Every account, the host's first.
+    /// The state of every owner, the host's first.
     pub fn sorted(&self) -> Vec<(Owner, OwnerState)> {
         let others = self.others.iter().map(|(&owner, state)| (owner, state.clone()));
         let mut all: Vec<_> = others.chain([(Owner::Host, self.host.clone())]).collect();
@@ -138,10 +138,9 @@ impl Owners {
 
     pub fn restore_random_streams(&mut self, saved: &[(Owner, OwnerState)]) {
         for (owner, saved) in saved {
-            let state = if *owner == Owner::Host {
-                Some(&mut self.host)
-            } else {
-                self.others.get_mut(owner)
+            let state = match owner {
+                Owner::Host => Some(&mut self.host),
+                _ => self.others.get_mut(owner),
             };
             state.into_iter().for_each(|state| state.random = saved.random.clone());
         }

@@ -23,12 +23,10 @@ pub(crate) struct Progress {
 }
 
 impl Schedule {
-    /// Whether counting on from here is safe.
+    /// Whether every counter is far enough from overflow.
     pub fn is_sound(&self) -> bool {
-        let counts = self
-            .frames
-            .values()
-            .flat_map(|progress| [progress.waiting as u64, progress.alive as u64]);
+        let counts = self.frames.values().flat_map(|frame| [frame.waiting, frame.alive]);
+        let counts = counts.map(|count| count as u64);
         counts.chain([self.spawns_added, self.frames_started]).all(|count| count < 1 << 60)
     }
 

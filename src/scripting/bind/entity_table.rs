@@ -62,8 +62,8 @@ fn with_capacity(stack: &Stack<'_>, id: EntityId, fields: usize) -> Table {
     entity
 }
 
-/// A table for a new entity. One that is about to be mirrored gets its motion fields first, and room
-/// to grow without a rehash, so that the fields read most often head their hash chains.
+/// A table for a new entity. One that is about to be mirrored gets its motion fields first, and
+/// spare capacity to avoid a rehash, so that the fields read most often head their hash chains.
 pub(crate) fn new(stack: &Stack<'_>, id: EntityId, is_mirrored: bool) -> Table {
     let entity = with_capacity(stack, id, if is_mirrored { 16 } else { 4 });
     for field in MOTION_FIELDS.into_iter().filter(|_| is_mirrored) {
@@ -103,34 +103,9 @@ pub(crate) fn last_vitals(cx: &Cx<'_>, entity: Table) -> Option<[f32; 2]> {
 
 /// Chains a script's metatable behind ours.
 pub(crate) fn set_class(stack: &mut Stack<'_>, entity: Table, class: Option<Table>) {
-    const FORWARDED: [&str; 26] = [
-        "__add",
-        "__sub",
-        "__mul",
-        "__div",
-        "__mod",
-        "__pow",
-        "__unm",
-        "__idiv",
-        "__band",
-        "__bor",
-        "__bxor",
-        "__shl",
-        "__shr",
-        "__bnot",
-        "__concat",
-        "__len",
-        "__eq",
-        "__lt",
-        "__le",
-        "__call",
-        "__close",
-        "__tostring",
-        "__name",
-        "__pairs",
-        "__metatable",
-        "__type",
-    ];
+    const FORWARDED: &str = "__add __sub __mul __div __mod __pow __unm __idiv __band __bor __bxor \
+        __shl __shr __bnot __concat __len __eq __lt __le __call __close __tostring __name __pairs \
+        __metatable __type";
     let (Some(id), Some(backing)) = (id(stack, entity), backing(stack, entity)) else {
         return;
     };
@@ -141,7 +116,7 @@ pub(crate) fn set_class(stack: &mut Stack<'_>, entity: Table, class: Option<Tabl
     };
     stack.set(metatable, &CLASS, class);
     let mark = stack.mark();
-    for name in FORWARDED {
+    for name in FORWARDED.split(' ') {
         let metamethod = stack.get(class, name);
         if !metamethod.is_nil() {
             stack.set(metatable, name, metamethod);

@@ -100,7 +100,8 @@ fn typed_key(key: &str) -> Operand<'_> {
     }
 }
 
-/// In the Lua form of some JSON, turns back into integers the keys that are integers in `typed`.
+/// JSON writes every key as a string. This restores, in `value`, those that `typed` marks as
+/// integers.
 pub(crate) fn restore_integer_keys(
     stack: &mut Stack<'_>,
     value: Value,
@@ -304,9 +305,10 @@ impl Reader {
                 Err(name) => stack.get(table, name.as_str()),
             };
             let json = self.read(stack, value).inspect_err(|_| {
-                self.path.push(
-                    key.as_ref().map_or_else(|name| format!(".{name}"), |n| format!("[{n}]")),
-                );
+                self.path.push(match &key {
+                    Ok(index) => format!("[{index}]"),
+                    Err(name) => format!(".{name}"),
+                });
             })?;
             stack.cut(mark);
             if is_array {

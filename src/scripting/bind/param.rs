@@ -185,10 +185,7 @@ impl Param<'_> for Rest {
 impl Target {
     /// The entity's slot in the store, or the error for one that is gone.
     pub fn slot(self, cx: &Cx<'_>) -> Result<usize, Raise> {
-        cx.rt
-            .world
-            .entities
-            .slot(self.0)
-            .ok_or_else(|| format!("entity {} is gone; check `:is_valid()` first", self.0).into())
+        let slot = cx.rt.world.entities.slot(self.0);
+        slot.ok_or_else(|| format!("entity {} is gone; check `:is_valid()` first", self.0).into())
     }
 }

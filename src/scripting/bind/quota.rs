@@ -9,7 +9,8 @@ use crate::vm::Raise;
 /// take several times their counted size.
 const PAYLOAD_SHARE: usize = 16;
 
-/// Books `outputs` actions, logs, spawns or messages with `payload` bytes between them.
+/// Counts `outputs` actions, logs, spawns or messages, with `payload` bytes between them, against
+/// the current owner's quota. Kills the call if that passes a limit.
 #[inline]
 pub(crate) fn spend(cx: &mut Cx<'_>, outputs: usize, payload: usize) -> Result<(), Raise> {
     let (limits, world) = (&cx.rt.config.limits, &mut cx.rt.world);
@@ -17,11 +18,8 @@ pub(crate) fn spend(cx: &mut Cx<'_>, outputs: usize, payload: usize) -> Result<(
     usage.outputs = usage.outputs.saturating_add(outputs);
     usage.payload = usage.payload.saturating_add(payload);
     let usage = *usage;
-    let queued = (world.outbox.len()
-        + world.mail.len()
-        + world.requests.len()
-        + cx.rt.dispatcher.deferred_len())
-    .saturating_add(outputs);
+    let waiting = world.outbox.len() + world.mail.len() + world.requests.len();
+    let queued = (waiting + cx.rt.dispatcher.deferred_len()).saturating_add(outputs);
     let held = world.payload_held().saturating_add(payload);
 
     let refusal = if usage.outputs > limits.outputs {

@@ -26,9 +26,9 @@ pub(crate) struct ScriptedEntity {
     pub script: Option<usize>,
     /// When a fault stopped its script, if one has.
     pub suspended_at: Option<f64>,
-    /// When its tasks or its phase next need a turn.
+    /// When its tasks or its phase next need to run.
     pub tasks_due: f64,
-    /// What its table last agreed with the host about.
+    /// The field values as last copied between its table and the host. None unless it is mirrored.
     mirror: Option<Mirror>,
     is_in_update_order: bool,
 }
@@ -53,7 +53,7 @@ impl ScriptedEntity {
     }
 }
 
-/// Works out from when an entity of the selected VM needs to run.
+/// Tells the update order when an entity of the selected VM next needs to run.
 pub(crate) fn update_wake(rt: &mut Runtime, slot: usize) {
     let scripted = &mut rt.vm.entities[slot];
     let time = match scripted.suspended_at {
@@ -153,8 +153,8 @@ pub(crate) fn write_vitals(cx: &Cx<'_>, table: Table, vitals: Option<[f32; 2]>) 
     }
 }
 
-/// Fields in: writes what the host has changed. In a shared VM, another member may have
-/// written one of those fields since, and that write wins.
+/// Copies the fields that the host has changed into the entity's table. In a shared VM, another
+/// member may have written one of those fields since, and that write wins.
 #[inline(always)]
 pub(crate) fn fields_in(
     cx: &mut Cx<'_>,
@@ -184,7 +184,7 @@ pub(crate) fn fields_in(
     Ok(())
 }
 
-/// Fields out: takes what scripts have changed among `which`, and gives those fields' bits.
+/// Copies to the host the fields among `which` that scripts have changed, and gives their bits.
 #[inline(always)]
 pub(crate) fn fields_out(
     cx: &mut Cx<'_>,

@@ -77,7 +77,7 @@ impl Walker {
         self.open.pop();
     }
 
-    /// The instance whose `_sv` this table is, and how many instances it took a look at to find out.
+    /// The instance whose `_sv` this table is, and how many instances were searched to find it.
     pub fn holder_of(&mut self, stack: &mut Stack<'_>, table: Table) -> (Option<InstanceId>, u64) {
         let is_unknown = component::holder_of(stack, table).is_none()
             && !std::mem::replace(&mut self.knows_holders, true);

@@ -10,7 +10,7 @@ use crate::scripting::runtime::Cx;
 use crate::scripting::stdlib::sorted_keys;
 use crate::vm::{Function, Raise, Stack, Table, Value, Variable};
 
-/// A longer key names nothing.
+/// The longest string key that can be a step of a path.
 const MAX_KEY: usize = 256;
 
 /// One step of a path.

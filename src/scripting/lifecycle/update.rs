@@ -1,11 +1,11 @@
-//! The scripted entities' share of a tick.
+//! The step of a tick that runs entities' `update` functions and tasks.
 
 use crate::scripting::bind::{ALL_FIELDS, scripted};
 use crate::scripting::runtime::{Cx, Runtime};
 use crate::scripting::{callback, stats, task};
 use crate::world::Owner;
 
-/// Gives a turn to each entity that needs one, in spawn order.
+/// Runs the `update` and due tasks of each entity that has any, in spawn order.
 pub(super) fn update_scripts(rt: &mut Runtime) {
     if !rt.update_order.gained_update.is_empty() {
         wake_new_updaters(rt);
@@ -46,7 +46,8 @@ fn wake_new_updaters(rt: &mut Runtime) {
     }
 }
 
-/// Fields in, `update`, fields out, tasks: all on one budget.
+/// Copies the motion fields into the entity's table, calls `update`, copies them back and runs its
+/// due tasks, all on one budget.
 #[inline]
 fn update_entity(cx: &mut Cx<'_>, slot: usize, is_shared: bool, due_by: f64) {
     let scripted = &cx.rt.vm.entities[slot];

@@ -1,4 +1,4 @@
-//! What library work costs, and the bills of the stock functions that stay.
+//! What library work costs, and the *bills*: functions that charge for a call of a stock function.
 //!
 //! A bill runs before its function, and leaves bad arguments for that function to report.
 

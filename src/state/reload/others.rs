@@ -47,7 +47,7 @@ impl Others {
         }
     }
 
-    /// Takes back all that a failed run of the file did to them.
+    /// Undoes all that a failed run of the file did to the other files' objects.
     pub fn restore(&self, cx: &mut Cx<'_>) {
         let now = self.now(cx);
         self.for_each(cx, |cx, object, before| {
@@ -124,10 +124,8 @@ fn put(stack: &Stack<'_>, object: Value, key: Value, value: Value) {
         Value::Function(function) => {
             let is_it =
                 |variable: &crate::vm::Variable| key.integer() == Some(variable.index() as i64);
-            stack
-                .variables(function)
-                .filter(is_it)
-                .for_each(|found| stack.set_variable(found, value));
+            let found = stack.variables(function).filter(is_it);
+            found.for_each(|found| stack.set_variable(found, value));
         }
         _ => {}
     }

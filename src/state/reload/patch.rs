@@ -85,10 +85,9 @@ fn pair_up(cx: &mut Cx<'_>, old: &Names, new: &Names) -> (Vec<Option<usize>>, Ve
     twins[0] = Some(0);
     let mut taken = vec![false; old.len()];
     for number in 1..new.len() {
-        let mut namesakes = new
-            .places(number)
-            .iter()
-            .filter_map(|(parent, step)| old.object_at(&(twins[*parent]?, step.clone())));
+        let places = new.places(number).iter();
+        let mut namesakes =
+            places.filter_map(|(parent, step)| old.object_at(&(twins[*parent]?, step.clone())));
         let twin = namesakes.find(|&twin| {
             !taken[twin]
                 && cx.scope(|cx| {
@@ -100,10 +99,9 @@ fn pair_up(cx: &mut Cx<'_>, old: &Names, new: &Names) -> (Vec<Option<usize>>, Ve
     }
     let mut taken = vec![false; old.cell_count()];
     let cell_twins = (0..new.cell_count()).map(|cell| {
-        let mut namesakes = new
-            .cell_places(cell)
-            .iter()
-            .filter_map(|(parent, step)| old.cell_at(&(twins[*parent]?, step.clone())));
+        let places = new.cell_places(cell).iter();
+        let mut namesakes =
+            places.filter_map(|(parent, step)| old.cell_at(&(twins[*parent]?, step.clone())));
         namesakes.find(|&twin| !std::mem::replace(&mut taken[twin], true))
     });
     let cell_twins = cell_twins.collect();
@@ -138,13 +136,8 @@ impl Patch<'_> {
         }
 
         let mut queue = Queue::new(cx);
-        for root in [
-            cx.registry(),
-            self.old.copies,
-            self.old.metatables,
-            self.new.copies,
-            self.new.metatables,
-        ] {
+        let (old, new) = (&self.old, &self.new);
+        for root in [cx.registry(), old.copies, old.metatables, new.copies, new.metatables] {
             queue.add(cx, root.into());
         }
         // Gives a value's successor, if it has one, and has the walk visit whichever stays.
@@ -212,12 +205,8 @@ impl Patch<'_> {
                 }
             });
             if self.edited[old] {
-                let holders = self
-                    .old
-                    .names
-                    .places(old)
-                    .iter()
-                    .filter(|(_, step)| !matches!(step, Step::Variable(_)));
+                let places = self.old.names.places(old).iter();
+                let holders = places.filter(|(_, step)| !matches!(step, Step::Variable(_)));
                 holders.for_each(|(holder, _)| self.edited[*holder] = true);
             }
         }
@@ -262,7 +251,7 @@ impl Patch<'_> {
         }
     }
 
-    /// `claims` are those of the new objects.
+    /// The file's origin after the patch. `claims` are those of the new objects.
     fn new_origin(&self, cx: &mut Cx<'_>, claims: &[Option<Claim>]) -> Table {
         for old in 0..self.old.names.len() {
             cx.scope(|cx| claims::set(cx, self.old.names.object(cx, old), None));

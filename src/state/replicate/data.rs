@@ -83,7 +83,7 @@ enum Change {
     Table,
 }
 
-/// The changes that turn `old` into `new`.
+/// The changes that make `new` from `old`.
 pub(super) fn diff(old: &Tree, new: &Tree) -> Vec<Op> {
     let mut ops = Vec::new();
     diff_into(old, new, 0, &mut ops);
@@ -149,16 +149,17 @@ pub(super) fn references(tree: &Tree, found: &mut Vec<InstanceId>) {
 /// What is shared by all the reading for one part of a delta.
 pub(super) struct Reading {
     /// The bytes that may still be read. Shared tables unfold, so small stores can stand for huge trees.
-    allowance: usize,
+    bytes_left: usize,
     walker: Walker,
-    /// It reads on after that, so that which limit is named does not depend on the order of Lua's hash tables.
+    /// True once a table nests too deeply. Reading goes on, so that which limit is named does not
+    /// depend on the order of Lua's hash tables.
     is_too_deep: bool,
 }
 
 impl Reading {
     pub fn new(limits: &Limits) -> Self {
-        let allowance = limits.group_memory.max(limits.json_file_size);
-        Self { allowance, walker: Walker::new(limits.nesting), is_too_deep: false }
+        let bytes_left = limits.group_memory.max(limits.json_file_size);
+        Self { bytes_left, walker: Walker::new(limits.nesting), is_too_deep: false }
     }
 
     /// Reads an instance's public fields. What cannot travel, such as a function, is left out.
@@ -170,15 +171,15 @@ impl Reading {
         };
         component::note_saved_variables(cx, data, id);
         let Limits { json_file_size, group_memory, nesting, .. } = cx.rt.config.limits;
-        let allowance = json_file_size.min(self.allowance);
-        let for_others = std::mem::replace(&mut self.allowance, allowance) - allowance;
+        let limit = json_file_size.min(self.bytes_left);
+        let for_others = std::mem::replace(&mut self.bytes_left, limit) - limit;
         self.is_too_deep = false;
         let tree = self.table(cx, data);
-        self.allowance += for_others;
+        self.bytes_left += for_others;
         match tree? {
             Ok(_) if self.is_too_deep => fail!("{}", too_deep(nesting)),
             Ok(tree) => Ok(tree.unwrap_or_default()),
-            Err(Exhausted) if allowance == json_file_size => {
+            Err(Exhausted) if limit == json_file_size => {
                 fail!("{}", exceeded(json_file_size, "bytes in one `_sv`", "max_json_file_size"))
             }
             Err(Exhausted) => fail!(
@@ -201,7 +202,7 @@ fn has_private_key(cx: &mut Cx<'_>, table: Table) -> bool {
     })
 }
 
-/// The allowance has run out.
+/// The limit on bytes to read has been reached.
 struct Exhausted;
 
 impl Reading {
@@ -229,10 +230,9 @@ impl Reading {
         while let Some((key, value)) = entries.next(cx) {
             let is_private = self.walker.depth() == 1 && is_private(cx, key);
             let weight = |value| 16 + cx.bytes(value).map_or(0, <[u8]>::len);
-            let left = self
-                .allowance
-                .checked_sub(weight(key) + if is_private { 0 } else { weight(value) });
-            self.allowance = left.unwrap_or(0);
+            let bytes = weight(key) + if is_private { 0 } else { weight(value) };
+            let left = self.bytes_left.checked_sub(bytes);
+            self.bytes_left = left.unwrap_or(0);
             if left.is_none() {
                 return Ok(Err(Exhausted));
             }

@@ -1,4 +1,4 @@
-//! Component renderers: a mod's code on the client, which turns a component's data into sight and sound.
+//! Component renderers: a mod's code on the client, which shows a component's data.
 
 use glam::DVec2;
 
@@ -115,17 +115,9 @@ fn new_renderer(cx: &mut Cx<'_>, record: usize, id: InstanceId, name: &Name) -> 
         cx.rt.world.owners.open(Owner::Entity(entity), entity.to_bits());
     }
     let component = cx.new_table();
-    component::register(
-        cx,
-        component,
-        id,
-        Instance {
-            name: name.clone(),
-            role: Role::Component(entity),
-            version: 0,
-            destroyed: false,
-        },
-    );
+    let role = Role::Component(entity);
+    let instance = Instance { name: name.clone(), role, version: 0, destroyed: false };
+    component::register(cx, component, id, instance);
     Renderer { component: cx.create_ref(component), instance: None }
 }
 
@@ -138,21 +130,16 @@ fn start_renderer(
     let class = component::class_in(cx, path)?;
     let renderer = component::new_of_class(cx, class)?;
     component::call_method(cx, renderer, "__init", ())?;
-    let args = (
-        cx.new_object(&RENDER_ENTITY, [entity.to_bits(), 0]),
-        cx.get(component, "__saved_variables"),
-    );
-    component::call_method(cx, renderer, "initialize", args)?;
+    let render_entity = cx.new_object(&RENDER_ENTITY, [entity.to_bits(), 0]);
+    let store = cx.get(component, "__saved_variables");
+    component::call_method(cx, renderer, "initialize", (render_entity, store))?;
     Ok(cx.create_ref(renderer))
 }
 
 /// Refills a stand-in's `_sv`, which stays the same table. A controller becomes a plain table.
 fn show(cx: &mut Cx<'_>, stores: &Stores, id: InstanceId, component: Table) -> Result<(), Raise> {
-    let (data, old, tables) = (
-        component::saved_variables(cx, component).ok_or("its `_sv` is gone")?,
-        cx.new_table(),
-        cx.new_table(),
-    );
+    let data = component::saved_variables(cx, component).ok_or("its `_sv` is gone")?;
+    let (old, tables) = (cx.new_table(), cx.new_table());
     cx.copy_into(data, old)?;
     let mut entries = cx.entries(old);
     while let Some((key, _)) = entries.next(cx) {

@@ -78,10 +78,8 @@ impl Replica {
     /// [`Error::OutOfStep`] if one has been missed or repeated, or no snapshot has come yet, and
     /// [`Error::Unreadable`] if it is malformed. The replica is then as it was.
     pub fn apply_delta(&mut self, delta: &Delta) -> Result<()> {
-        let end = delta
-            .first
-            .checked_add(delta.parts.len() as u64)
-            .filter(|_| wire::is_sound(&delta.parts));
+        let end = delta.first.checked_add(delta.parts.len() as u64);
+        let end = end.filter(|_| wire::is_sound(&delta.parts));
         let end = end.ok_or_else(|| DELTA.error("it is malformed"))?;
         let seen = match self.next {
             None => return Err(out_of_step("the replica needs a snapshot before any delta")),

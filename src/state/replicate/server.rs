@@ -13,7 +13,8 @@ use crate::scripting::runtime::Runtime;
 use crate::world::Changed;
 use crate::{Event, Player};
 
-/// It starts with the first snapshot or delta, so a host with no clients pays nothing.
+/// Records what clients must be told. It starts with the first snapshot or delta, so a host with no
+/// clients pays nothing.
 #[derive(Default)]
 pub(crate) struct Replicator {
     /// The number of the first of `parts`.
@@ -153,12 +154,9 @@ impl Replicator {
                 self.stores.apply(&change);
                 let held = self.stores.references.get(&id);
                 may_have_orphans |= before.is_some() && before.as_ref() != held;
-                due.extend(
-                    held.into_iter()
-                        .flatten()
-                        .filter(|id| !self.stores.all.contains_key(id))
-                        .map(|&id| (id, true)),
-                );
+                let unread =
+                    held.into_iter().flatten().filter(|id| !self.stores.all.contains_key(id));
+                due.extend(unread.map(|&id| (id, true)));
                 changes.push(change);
             }
             if mem::take(&mut may_have_orphans) {
@@ -197,11 +195,10 @@ impl Replicator {
             Some(store) => Some(data::diff(&store.tree, &tree.ok()?))
                 .filter(|ops| !ops.is_empty())
                 .map(|ops| StoreChange::Patch(id, ops)),
-            None => Some(StoreChange::Add(
-                id,
-                home,
-                data::diff(&Tree::new(), &tree.unwrap_or_default()),
-            )),
+            None => {
+                let ops = data::diff(&Tree::new(), &tree.unwrap_or_default());
+                Some(StoreChange::Add(id, home, ops))
+            }
         }
     }
 }
@@ -225,11 +222,10 @@ fn home_of(rt: &Runtime, id: InstanceId) -> Option<Home> {
 
 fn change_of(rt: &Runtime, slot: usize, changed: Changed) -> EntityChange {
     let (entities, record) = (&rt.world.entities, &rt.world.entities[slot]);
+    let motion = || (entities.motion(slot), entities.pattern(slot));
     EntityChange {
         id: record.id,
-        motion: changed
-            .has(Changed::MOTION)
-            .then(|| (entities.motion(slot), entities.pattern(slot))),
+        motion: changed.has(Changed::MOTION).then(motion),
         health: changed.has(Changed::HEALTH).then(|| record.vitals()[0]),
         info: changed.has(Changed::INFO).then(|| record.info().clone().into()),
     }

@@ -63,9 +63,8 @@ impl Stores {
         let mut reached: Vec<_> =
             self.references.keys().filter(|id| !orphans.contains(id)).collect();
         while let Some(id) = reached.pop() {
-            reached.extend(
-                self.references.get(id).into_iter().flatten().filter(|id| orphans.remove(id)),
-            );
+            let held = self.references.get(id).into_iter().flatten();
+            reached.extend(held.filter(|id| orphans.remove(id)));
         }
         orphans.into_iter().collect()
     }
@@ -81,9 +80,8 @@ impl Stores {
         }
         let mut reached: Vec<_> = changed.iter().copied().collect();
         while let Some(id) = reached.pop() {
-            reached.extend(
-                holders.get(&id).into_iter().flatten().filter(|&&holder| changed.insert(holder)),
-            );
+            let holders = holders.get(&id).into_iter().flatten();
+            reached.extend(holders.filter(|&&holder| changed.insert(holder)));
         }
         changed
     }

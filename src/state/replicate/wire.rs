@@ -139,15 +139,14 @@ impl Part {
             });
             motion_is_sound && change.health.is_none_or(f32::is_finite)
         };
+        let step_is_sound = |step: &TickRun| {
+            Clock::accepts(step.dt) && step.players.as_ref().is_none_or(are_finite)
+        };
+        let is_bad_spawn =
+            |event: &Event| matches!(event, Event::Spawned { state, .. } if !state.is_sound());
         self.reset.as_ref().is_none_or(|reset| reset.clock.is_sound() && are_finite(&reset.players))
-            && self
-                .steps
-                .iter()
-                .all(|step| Clock::accepts(step.dt) && step.players.as_ref().is_none_or(are_finite))
-            && self
-                .events
-                .iter()
-                .all(|event| !matches!(event, Event::Spawned { state, .. } if !state.is_sound()))
+            && self.steps.iter().all(step_is_sound)
+            && !self.events.iter().any(is_bad_spawn)
             && self.entities.iter().all(change_is_sound)
     }
 }

@@ -32,9 +32,9 @@ pub(super) fn paths(
                     let (key, value) = (cx.get(keys, place), cx.get(table, cx.get(keys, place)));
                     let has_identity =
                         matches!(value, Value::Table(_) | Value::Function(_) | Value::Userdata(_));
-                    let key = cx
-                        .text(key)
-                        .filter(|key| key.len() <= 64 && has_identity && !is_files(cx, value));
+                    let is_wanted =
+                        |key: &&str| key.len() <= 64 && has_identity && !is_files(cx, value);
+                    let key = cx.text(key).filter(is_wanted);
                     if let Some(key) = key.filter(|_| !paths.contains_key(&cx.address(value))) {
                         paths.insert(cx.address(value), [&path[..], &[key.to_owned()]].concat());
                         if path.len() + 1 < MAX_DEPTH

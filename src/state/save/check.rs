@@ -16,9 +16,11 @@ use crate::{Error, Player, Result, State};
 const MAX_COUNTER: u64 = 1 << 60;
 
 fn ensure(holds: bool, what: &str) -> Result<()> {
-    holds
-        .then_some(())
-        .ok_or_else(|| super::ENVELOPE.error(format_args!("it is malformed: {what}")))
+    if holds { Ok(()) } else { Err(super::ENVELOPE.error(format_args!("it is malformed: {what}"))) }
+}
+
+fn check_pattern(pattern: Option<SharedPattern>) -> Result<()> {
+    ensure(pattern.is_none_or(|pattern| pattern.validate().is_ok()), "a pattern is out of range")
 }
 
 impl SaveData {
@@ -28,70 +30,41 @@ impl SaveData {
         }
         let counters =
             [self.last_entity, self.last_instance, self.last_subscription, self.clock.ticks];
-        ensure(
-            counters.iter().all(|&count| count < MAX_COUNTER)
-                && tables.load::<Schedule, _>(&self.schedule).is_sound(),
-            "a counter is out of range",
-        )?;
+        let schedule: Schedule = tables.load(&self.schedule);
+        let can_count = counters.iter().all(|&count| count < MAX_COUNTER) && schedule.is_sound();
+        ensure(can_count, "a counter is out of range")?;
         ensure(to_live::<Clock, _>(&self.clock).is_sound(), "the clock is out of range")?;
-        ensure(
-            self.players.iter().all(|player| to_live::<Player, _>(player).is_finite()),
-            "a player is nowhere",
-        )?;
-        ensure(
-            self.bounds.is_none_or(|[min, max]| Vec2::from(min).cmple(max.into()).all()),
-            "the bounds are no rectangle",
-        )?;
-        ensure(
-            matches!(self.owners.first(), Some((Owner::Host, _))),
-            "the host has no random stream",
-        )?;
+        let are_finite = self.players.iter().all(|player| to_live::<Player, _>(player).is_finite());
+        ensure(are_finite, "a player is nowhere")?;
+        let is_rectangle = |[min, max]: [[f32; 2]; 2]| Vec2::from(min).cmple(max.into()).all();
+        ensure(self.bounds.is_none_or(is_rectangle), "the bounds are no rectangle")?;
+        let has_host = matches!(self.owners.first(), Some((Owner::Host, _)));
+        ensure(has_host, "the host has no random stream")?;
         let armed = |gun: &Gun| Definition { fire: Some(to_live(&gun.fire)), ..Default::default() };
-        ensure(
-            self.guns.iter().all(|gun| armed(gun).validate(limits).is_ok()),
-            "a gun cannot fire",
-        )?;
-        ensure(
-            self.mail.iter().all(|message| read_json(&message.data).is_some()),
-            "a message is no JSON",
-        )?;
+        let can_fire = self.guns.iter().all(|gun| armed(gun).validate(limits).is_ok());
+        ensure(can_fire, "a gun cannot fire")?;
+        let is_json = self.mail.iter().all(|message| read_json(&message.data).is_some());
+        ensure(is_json, "a message is no JSON")?;
 
         ensure(self.entities.is_sorted_by(|a, b| a.id < b.id), "entities are out of order")?;
         for entity in &self.entities {
-            ensure(
-                entity.id <= self.last_entity && entity.life != Life::Ending,
-                "an entity cannot exist",
-            )?;
-            ensure(
-                to_live::<State, _>(&entity.state).is_sound(),
-                "an entity's state is out of range",
-            )?;
-            ensure(
-                entity.pattern.as_ref().is_none_or(|pattern| {
-                    tables.load::<SharedPattern, _>(pattern).validate().is_ok()
-                }),
-                "a pattern is out of range",
-            )?;
+            let can_exist = entity.id <= self.last_entity && entity.life != Life::Ending;
+            ensure(can_exist, "an entity cannot exist")?;
+            let state: State = to_live(&entity.state);
+            ensure(state.is_sound(), "an entity's state is out of range")?;
+            check_pattern(tables.load(&entity.pattern))?;
         }
         let with_life = |wanted: fn(Life) -> bool| -> FxHashSet<u64> {
-            self.entities
-                .iter()
-                .filter(|entity| wanted(entity.life))
-                .map(|entity| entity.id)
-                .collect()
+            let entities = self.entities.iter().filter(|entity| wanted(entity.life));
+            entities.map(|entity| entity.id).collect()
         };
         let mut pending = with_life(|life| life == Life::Pending);
         for request in &self.requests {
             if let Request::Spawn(spawn) = request {
                 let definition: Definition = tables.load(&spawn.definition);
-                ensure(
-                    pending.remove(&spawn.id) && definition.validate(limits).is_ok(),
-                    "a spawn cannot happen",
-                )?;
-                ensure(
-                    definition.movement().is_none_or(|pattern| pattern.validate().is_ok()),
-                    "a pattern is out of range",
-                )?;
+                let can_spawn = pending.remove(&spawn.id) && definition.validate(limits).is_ok();
+                ensure(can_spawn, "a spawn cannot happen")?;
+                check_pattern(definition.movement())?;
             }
         }
         ensure(pending.is_empty(), "an entity never arrives")?;
@@ -99,21 +72,15 @@ impl SaveData {
         let (mut unclaimed, mut groups, mut timers) =
             (with_life(|life| life != Life::Pending), FxHashSet::default(), FxHashSet::default());
         for vm in &self.vms {
-            ensure(
-                vm.entities.iter().all(|script| unclaimed.remove(&script.id)),
-                "a script has no entity",
-            )?;
+            let have_entities = vm.entities.iter().all(|script| unclaimed.remove(&script.id));
+            ensure(have_entities, "a script has no entity")?;
             let is_in_order = match &vm.group {
                 Some(group) => groups.insert(group),
                 None => vm.entities.len() == 1,
             };
             ensure(is_in_order, "a VM has no owner of its own")?;
-            ensure(
-                vm.timers
-                    .iter()
-                    .all(|timer| timer.id <= self.last_subscription && timers.insert(timer.id)),
-                "a timer's id is taken",
-            )?;
+            let is_free = |id| id <= self.last_subscription && timers.insert(id);
+            ensure(vm.timers.iter().map(|timer| timer.id).all(is_free), "a timer's id is taken")?;
             self.check_times(vm)?;
         }
         Ok(())
@@ -122,15 +89,11 @@ impl SaveData {
     fn check_times(&self, vm: &SavedVm) -> Result<()> {
         for timer in &vm.timers {
             let is_ahead = timer.due >= self.clock.now;
-            ensure(
-                is_ahead && timer.every.is_none_or(|every| every > 0.0),
-                "a timer is out of range",
-            )?;
+            let has_period = timer.every.is_none_or(|every| every > 0.0);
+            ensure(is_ahead && has_period, "a timer is out of range")?;
         }
         let is_past = |time: f64| (0.0..=self.clock.now).contains(&time);
-        ensure(
-            vm.entities.iter().all(|script| script.suspended_at.is_none_or(is_past)),
-            "a fault is out of range",
-        )
+        let mut fault_times = vm.entities.iter().filter_map(|script| script.suspended_at);
+        ensure(fault_times.all(is_past), "a fault is out of range")
     }
 }

@@ -184,7 +184,7 @@ values! {
     Vec2 as format::Point: |point| point.to_array(), |point| Vec2::from(*point);
     EntityId as u64: |id| id.to_bits(), |bits| EntityId::from_bits(*bits);
     FrameId as u64: |id| id.0, |bits| FrameId(*bits);
-    TimeKey as u64: |moment| moment.0, |bits| TimeKey(*bits);
+    TimeKey as u64: |time| time.0, |bits| TimeKey(*bits);
     Phase as u64: |phase| phase.0, |bits| Phase(*bits);
     Name as String: |name| name.as_str().into(), |text| text.into();
     Box<str> as String: |text| text.to_string(), |text| text.as_str().into();

@@ -59,11 +59,8 @@ pub(super) fn put_back_fields(rt: &mut Runtime, all: Vec<SavedFields>) {
                     mirror.motion[field] = saved.mirror.motion[field];
                 }
             }
-            scripted::restore_mirror(
-                cx,
-                slot,
-                Some(Mirror { vitals: saved.mirror.vitals, ..mirror }),
-            );
+            mirror.vitals = saved.mirror.vitals;
+            scripted::restore_mirror(cx, slot, Some(mirror));
         });
     }
 }

@@ -34,13 +34,10 @@ fn owners(cx: &mut Cx<'_>, saved: &SavedVm) -> Vec<Option<Owner>> {
             reached.push_back((item, component::service_owner(cx.rt, &instance.name)));
         }
     }
-    for saved_script in &saved.entities {
-        let items = saved_script
-            .components
-            .iter()
-            .chain(&saved_script.observers)
-            .chain([&saved_script.table, &saved_script.params]);
-        reached.extend(items.map(|&item| (item, Owner::Entity(to_live(&saved_script.id)))));
+    for script in &saved.entities {
+        let attached = script.components.iter().chain(&script.observers);
+        let items = attached.chain([&script.table, &script.params]);
+        reached.extend(items.map(|&item| (item, Owner::Entity(to_live(&script.id)))));
     }
     reached.extend(saved.timers.iter().map(|timer| (timer.callback, to_live(&timer.owner))));
     while let Some((item, owner)) = reached.pop_front() {
@@ -51,12 +48,8 @@ fn owners(cx: &mut Cx<'_>, saved: &SavedVm) -> Vec<Option<Owner>> {
             *slot = Some(owner);
             match &nodes[node] {
                 Node::Table(contents) | Node::Entity { contents, .. } => {
-                    reached.extend(
-                        contents
-                            .entries
-                            .iter()
-                            .flat_map(|&(key, value)| [(key, owner), (value, owner)]),
-                    );
+                    let items = contents.entries.iter().flat_map(|&(key, value)| [key, value]);
+                    reached.extend(items.map(|item| (item, owner)));
                 }
                 Node::Instance { data, .. } => reached.push_back((*data, owner)),
                 _ => {}

@@ -63,13 +63,14 @@ fn restore(rt: &mut Runtime, data: &SaveData, tables: &Tables) -> Result<()> {
         enter_afresh(rt, *vm, |cx| hooks::restore_instances(cx, saved, values))?;
     }
     let mut entities: Vec<&SavedScript> = data.vms.iter().flat_map(|vm| &vm.entities).collect();
-    entities.sort_by_key(|saved_script| saved_script.id);
-    entities.into_iter().try_for_each(|saved_script| restore_script(rt, saved_script))?;
+    entities.sort_by_key(|entity| entity.id);
+    entities.into_iter().try_for_each(|entity| restore_script(rt, entity))?;
     component::announce_load(rt);
 
     fields::put_back_fields(rt, unsynced);
 
-    // What the hooks did to these must not show in the game's future.
+    // Last, restore what the hooks may have disturbed: stopped listeners, watches, random streams
+    // and change marks.
     for Loading { vm, saved, values } in loadings {
         if rt.vm_state(vm).is_some_and(|found| found.seed == saved.seed) {
             rt.enter(vm, |cx| finish_restoring(cx, saved, values));
@@ -83,13 +84,13 @@ fn restore(rt: &mut Runtime, data: &SaveData, tables: &Tables) -> Result<()> {
     Ok(())
 }
 
-/// A large save is no reason to run out of the tick's budget.
+/// Enters a VM with the tick's budgets renewed, so that a large save does not exhaust them.
 fn enter_afresh<R>(rt: &mut Runtime, vm: VmId, body: impl FnOnce(&mut Cx<'_>) -> R) -> R {
     rt.renew_budgets();
     rt.enter(vm, body)
 }
 
-/// Makes the VMs and runs their files, as they first ran. Gives each saved VM's index.
+/// Makes the VMs and runs their files, as they first ran. Gives each saved VM's id.
 fn run_files(rt: &mut Runtime, data: &SaveData) -> Result<Vec<VmId>> {
     let nodes = data.vms.iter().flat_map(|vm| &vm.graph.nodes);
     let service_ids = nodes.filter_map(|node| match node {
@@ -151,13 +152,9 @@ fn restore_deferred(rt: &mut Runtime, loadings: &[Loading<'_>]) {
     let mut events = BTreeMap::new();
     for loading in loadings {
         rt.enter(loading.vm, component::drop_deferred);
-        events.extend(
-            loading
-                .saved
-                .deferred
-                .iter()
-                .map(|(place, name, item)| (place, (loading, name, *item))),
-        );
+        for (place, name, item) in &loading.saved.deferred {
+            events.insert(place, (loading, name, *item));
+        }
     }
     for (loading, name, item) in events.into_values() {
         rt.enter(loading.vm, |cx| {
@@ -168,7 +165,7 @@ fn restore_deferred(rt: &mut Runtime, loadings: &[Loading<'_>]) {
 
 fn restore_script(rt: &mut Runtime, saved: &SavedScript) -> Result<()> {
     let id: EntityId = to_live(&saved.id);
-    let Some(vm) = rt.scripted(id).map(|saved_script| saved_script.vm) else {
+    let Some(vm) = rt.scripted(id).map(|scripted| scripted.vm) else {
         return Ok(());
     };
     rt.select(Some(vm));
@@ -176,10 +173,8 @@ fn restore_script(rt: &mut Runtime, saved: &SavedScript) -> Result<()> {
         saved.phase.as_ref().map(|phase| task::restore_phase(rt, id, to_live(phase)))
     {
         let kind = rt.world.entities.get(id).map_or("", |record| &record.info().kind);
-        write::accept_losses(
-            rt,
-            vec![(format!("{kind}{id}"), format!("its script no longer has the phase {name:?}"))],
-        )?;
+        let reason = format!("its script no longer has the phase {name:?}");
+        write::accept_losses(rt, vec![(format!("{kind}{id}"), reason)])?;
     }
     Ok(enter_afresh(rt, vm, |cx| {
         callback::try_notify(cx, id, "on_restore", |_, callback| Ok(callback.params))?;
@@ -192,13 +187,12 @@ fn run_saved_files(cx: &mut Cx<'_>, saved: &SavedVm) -> Result<(), Box<Fault>> {
         Node::File(file) => Some(*file),
         _ => None,
     });
-    let needed: FxHashSet<usize> = referred_to
-        .chain(saved.entities.iter().filter_map(|saved_script| saved_script.script))
-        .collect();
+    let needed: FxHashSet<usize> =
+        referred_to.chain(saved.entities.iter().filter_map(|entity| entity.script)).collect();
     for (index, SavedFile { path, required, module }) in saved.files.iter().enumerate() {
         let (path, module) = (&Name::from(path), module.as_ref().map(Name::from));
         // A patch may have removed a module that left nothing in the save.
-        let is_there = crate::scripting::component::embedded_source(path).is_some()
+        let is_there = component::embedded_source(path).is_some()
             || cx.rt.chunks.contains_key(path)
             || cx.rt.config.files.exists(path);
         match (is_there || needed.contains(&index), required) {
@@ -211,7 +205,7 @@ fn run_saved_files(cx: &mut Cx<'_>, saved: &SavedVm) -> Result<(), Box<Fault>> {
             })?,
         }
     }
-    // The save has those of them that had not fired yet.
+    // Drop the saveable timers that the files have just set. The save has those that had not fired.
     for owner in cx.rt.vm.files.iter().map(|file| file.owner).collect::<Vec<_>>() {
         for id in cx.rt.vm.subscriptions.of(owner) {
             let timer = &cx.rt.vm.subscriptions.all[&id];
@@ -231,8 +225,8 @@ fn restore_values<'a>(
     tables: &Tables,
 ) -> Result<Rebuilt<'a>, Raise> {
     let values = Rebuilt::new(cx, &saved.graph, &saved.files, &saved.edits)?;
-    for saved_script in &saved.entities {
-        cx.scope(|cx| restore_entity(cx, saved_script, saved, &values, tables))?;
+    for entity in &saved.entities {
+        cx.scope(|cx| restore_entity(cx, entity, saved, &values, tables))?;
     }
     cx.rt.vm.awaits_entity = false;
     for timer in &saved.timers {
@@ -243,11 +237,8 @@ fn restore_values<'a>(
         if owner.entity().is_none_or(|id| cx.rt.local_slot(id).is_some())
             && saved.holds_owner(owner, cx)
         {
-            component::insert_subscription(
-                cx.rt,
-                timer.id,
-                Subscription::new(owner, trigger, [Some(function), None, None]),
-            );
+            let subscription = Subscription::new(owner, trigger, [Some(function), None, None]);
+            component::insert_subscription(cx.rt, timer.id, subscription);
             if timer.failed {
                 cx.rt.vm.subscriptions.rest(timer.id);
             }
@@ -258,45 +249,35 @@ fn restore_values<'a>(
 
 fn restore_entity(
     cx: &mut Cx<'_>,
-    saved_script: &SavedScript,
+    entity: &SavedScript,
     saved: &SavedVm,
     values: &Rebuilt<'_>,
     tables: &Tables,
 ) -> Result<(), Raise> {
     const MALFORMED: &str = "the save is malformed: an entity has no table or no script";
-    let id: EntityId = to_live(&saved_script.id);
+    let id: EntityId = to_live(&entity.id);
     let record = cx.rt.world.entities.slot(id).ok_or(MALFORMED)?;
-    let table = values
-        .value(cx, saved_script.table)
-        .table()
-        .filter(|&table| entity_table::id(cx, table) == Some(id));
-    let script = saved_script.script.map(|file| {
+    let table = values.value(cx, entity.table).table();
+    let table = table.filter(|&table| entity_table::id(cx, table) == Some(id));
+    let script = entity.script.map(|file| {
         saved.files.get(file).and_then(|file| cx.rt.vm.files.index_of(&file.path)).ok_or(MALFORMED)
     });
-    let (table, params) = (table.ok_or(MALFORMED)?, values.value(cx, saved_script.params));
+    let (table, params) = (table.ok_or(MALFORMED)?, values.value(cx, entity.params));
     let slot = scripted::add(cx, record, table, params, script.transpose()?);
-    cx.rt.vm.entities[slot].suspended_at = saved_script.suspended_at;
-    scripted::restore_mirror(cx, slot, to_live(&saved_script.mirror));
+    cx.rt.vm.entities[slot].suspended_at = entity.suspended_at;
+    scripted::restore_mirror(cx, slot, to_live(&entity.mirror));
     callback::update_schedule(cx, slot);
 
     let kind = cx.rt.world.entities[record].info().kind.clone();
-    let [component_data, entity_data] = match &saved_script.definition {
+    let [component_data, entity_data] = match &entity.definition {
         Some(definition) => tables.load(definition),
         None => write::kinds_data(cx.rt, &kind)?,
     };
-    let [components, observers] =
-        [&saved_script.components, &saved_script.observers].map(|items| {
-            items
-                .iter()
-                .filter_map(|&item| cx.scope(|cx| restore_attachment(cx, item, values)))
-                .collect::<Vec<_>>()
-        });
-    let parts = crate::scripting::component::Attachments {
-        components,
-        observers,
-        component_data,
-        entity_data,
-    };
+    let [components, observers] = [&entity.components, &entity.observers].map(|items| {
+        let restore = |&item| cx.scope(|cx| restore_attachment(cx, item, values));
+        items.iter().filter_map(restore).collect::<Vec<_>>()
+    });
+    let parts = component::Attachments { components, observers, component_data, entity_data };
     if !parts.is_empty() {
         cx.rt.vm.components.parts.insert(id, parts);
     }
@@ -314,10 +295,8 @@ fn restore_attachment(
     let Node::Instance { id, instance, .. } = values.graph.nodes.get(node)? else {
         return None;
     };
-    Some((
-        to_live(&instance.name),
-        HeldInstance { id: *id, table: cx.create_ref(values.table(cx, node)?) },
-    ))
+    let table = cx.create_ref(values.table(cx, node)?);
+    Some((to_live(&instance.name), HeldInstance { id: *id, table }))
 }
 
 /// Stops the listeners and timers that had failed, and that files and hooks have made again.

@@ -1,4 +1,4 @@
-//! Turns a [`Graph`] back into a VM's values.
+//! Rebuilds a VM's values from a [`Graph`].
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -62,9 +62,8 @@ impl<'a> Rebuilt<'a> {
         }
         for (index, node) in graph.nodes.iter().enumerate() {
             cx.scope(|cx| {
-                rebuilt
-                    .make(cx, &mut files, index, node)
-                    .map(|object| cx.set(objects, index + 1, object))
+                let object = rebuilt.make(cx, &mut files, index, node);
+                object.map(|object| cx.set(objects, index + 1, object))
             })?;
         }
 
@@ -101,13 +100,8 @@ impl<'a> Rebuilt<'a> {
             }
             // Its mod has constructed it already.
             Node::Instance { id, instance, .. } if matches!(instance.role, Role::Service(_)) => {
-                let service = cx
-                    .rt
-                    .vm
-                    .components
-                    .services
-                    .get(instance.name.as_str())
-                    .filter(|service| service.id == *id);
+                let service = cx.rt.vm.components.services.get(instance.name.as_str());
+                let service = service.filter(|service| service.id == *id);
                 let table = cx.load(service.map(|service| &service.table));
                 if table.is_nil() {
                     self.losses

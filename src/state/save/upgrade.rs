@@ -1,4 +1,4 @@
-//! Turns a save of version 1 into the current format.
+//! Converts a save of version 1 to the current format.
 //!
 //! This only moves data. The result is checked and loaded like any other save.
 

@@ -78,7 +78,7 @@ fn save_data(rt: &mut Runtime, purpose: Purpose) -> Result<(SaveData, Losses)> {
         entity: to_saved(&id),
         fire: to_saved(fire),
     });
-    // No task survives a load, so nothing would ever stop these.
+    // Entities that a task is moving are saved at rest: no task survives a load to stop them.
     let moving_entities =
         rt.vm_states().flat_map(|(_, vm)| vm.tasks.moving_entities()).collect::<FxHashSet<_>>();
     let state = |slot, id| match (world.entities.state(slot), moving_entities.contains(&id)) {
@@ -141,18 +141,15 @@ fn save_vm(
     let vm = &cx.rt.vm;
     let files: Vec<usize> =
         (0..vm.files.len()).filter(|&file| vm.files[file].origin.is_some()).collect();
+    let saved_files = files.iter().map(|&file| &vm.files[file]).map(|file| SavedFile {
+        path: to_saved(&file.path),
+        required: file.required,
+        module: to_saved(&file.module),
+    });
     let mut saved = SavedVm {
         group: to_saved(&vm.group),
         seed: vm.seed,
-        files: files
-            .iter()
-            .map(|&file| &vm.files[file])
-            .map(|file| SavedFile {
-                path: to_saved(&file.path),
-                required: file.required,
-                module: to_saved(&file.module),
-            })
-            .collect(),
+        files: saved_files.collect(),
         ..SavedVm::default()
     };
     let entities: BTreeSet<EntityId> =
@@ -187,11 +184,8 @@ fn save_vm(
     }
     for (number, Deferred { name, values }) in cx.rt.vm.subscriptions.deferred.clone() {
         let values = capture_root(cx, &mut capture, &values, format!("(the event {name})"))?;
-        saved.deferred.push((
-            deferred.partition_point(|&other| other < number),
-            name.to_string(),
-            values,
-        ));
+        let place = deferred.partition_point(|&other| other < number);
+        saved.deferred.push((place, name.to_string(), values));
     }
     capture.find_edits(cx)?;
     cx.scope(|cx| capture.find_library_edits(cx))?;

@@ -44,16 +44,13 @@ impl Function {
             params.filter(|(name, ..)| *name != "this").map(|(name, lua_type, is_optional)| {
                 let (name, lua_type) =
                     if lua_type == "..." { ("...", "any") } else { (name, lua_type) };
-                comment.push(format!(
-                    "@param {name}{} {lua_type}",
-                    if is_optional { "?" } else { "" }
-                ));
+                let mark = if is_optional { "?" } else { "" };
+                comment.push(format!("@param {name}{mark} {lua_type}"));
                 name.to_owned()
             });
         let params = params.collect();
-        comment.extend(
-            returns.split_terminator(';').map(|result| format!("@return {}", result.trim())),
-        );
+        let results = returns.split_terminator(';');
+        comment.extend(results.map(|result| format!("@return {}", result.trim())));
         Self { name: name.to_owned(), params, comment }
     }
 
@@ -139,24 +136,15 @@ fn sections(extensions: &[Extension]) -> Vec<Section> {
         ("Vec2", point::METHODS),
         ("Task", task::TASK_METHODS),
     ];
-    for (class, list) in classes
-        .iter()
-        .chain(component::CLASSES)
-        .chain([&("RenderEntity", replicate::RENDER_ENTITY_METHODS)])
-    {
+    let render_entity = ("RenderEntity", replicate::RENDER_ENTITY_METHODS);
+    for (class, list) in classes.iter().chain(component::CLASSES).chain([&render_entity]) {
         add(format!("{class}:"), class, all(list));
     }
     let [validator, state_machine] = component::LUA_SOURCES;
-    add(
-        "radiant.validator.".into(),
-        "radiant.validator",
-        Function::written_in_lua(validator, "validator."),
-    );
-    add(
-        "StateMachine:".into(),
-        "StateMachine",
-        Function::written_in_lua(state_machine, "StateMachine:"),
-    );
+    let validator = Function::written_in_lua(validator, "validator.");
+    add("radiant.validator.".into(), "radiant.validator", validator);
+    let state_machine = Function::written_in_lua(state_machine, "StateMachine:");
+    add("StateMachine:".into(), "StateMachine", state_machine);
     sections.retain(|section| !section.functions.is_empty());
     sections
 }

@@ -13,7 +13,7 @@ use crate::types::suggest;
 use crate::world::Owner;
 use crate::{FileError, Frame, Name, Result, Spawn};
 
-/// Finding the line of each takes a pass over the file.
+/// The most findings to report, since finding the line of each takes a pass over the file.
 const MAX_FINDINGS: usize = 200;
 
 pub(super) fn lint_json(rt: &mut Runtime, path: &Name, lint: &mut Lint) -> Result<()> {

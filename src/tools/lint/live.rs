@@ -10,7 +10,7 @@ use crate::state::save;
 use crate::world::Owner;
 use crate::{FileError, Name};
 
-/// Placing each takes a pass over the loaded files.
+/// The most findings to report, since placing each takes a pass over the loaded files.
 const MAX_LOSSES: usize = 32;
 
 pub(crate) fn lint_live(rt: &mut Runtime) -> Lint {

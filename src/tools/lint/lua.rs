@@ -52,7 +52,7 @@ const ORDINARY: &[&str] = &[
     "setversion",
 ];
 
-/// Each costs a pass over the file.
+/// The most findings to report, since placing each costs a pass over the file.
 const MAX_SUSPECTS: usize = 64;
 
 pub(super) fn lint_lua(rt: &mut Runtime, path: &Name, lint: &mut Lint) -> Result<()> {

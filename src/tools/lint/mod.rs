@@ -18,7 +18,7 @@ pub struct Lint {
     pub errors: Vec<FileError>,
     /// What works, but is probably not what was meant.
     pub warnings: Vec<FileError>,
-    /// The files that this one names, to be linted in their turn.
+    /// The files that this one names, which should be linted too.
     pub files: Vec<Name>,
     /// The enemies that it describes, with their kinds' defaults filled in, for a trial run.
     pub enemies: Vec<Spawn>,

@@ -77,7 +77,7 @@ impl<C: Context> Cx<'_, C> {
         Ok(())
     }
 
-    /// Gives Lua the turn while `run` runs. `run` must catch whatever Lua raises.
+    /// Marks Lua as running for the length of `run`, which must catch whatever Lua raises.
     #[inline(always)]
     pub(super) fn call_into_lua<R>(&mut self, run: impl FnOnce() -> R) -> R {
         let shared = self.stack.shared;
@@ -117,7 +117,7 @@ impl<C: Context> Cx<'_, C> {
         }
         self.shared.check_limits()?;
         let results = SlotRange { first: handler + 1, len: self.top() - handler };
-        // A script can return enough values to leave the caller no room to work in.
+        // A script can return enough values to leave the caller no stack space.
         if results.len() > 8 {
             self.reserve(WORKING_SLOTS).inspect_err(|_| self.cut(Mark(handler - 1)))?;
         }
@@ -135,7 +135,7 @@ impl<C: Context> Cx<'_, C> {
     pub(super) fn caught(&mut self, status: c_int, before: Mark) -> Raise {
         self.shared.reraised.set(false);
         let recorded = self.shared.error.take().filter(|_| status == ffi::LUA_ERRRUN);
-        // SAFETY: it is Rust's turn on the running thread, and the error value is on top.
+        // SAFETY: Rust is running, this is the current thread, and the error value is on top.
         let fault = recorded.unwrap_or_else(|| unsafe {
             let error = self.mark();
             let text = trace::error_text(self.state);
@@ -160,7 +160,7 @@ impl<C: Context> Cx<'_, C> {
         Raise::Thrown(fault)
     }
 
-    /// Runs `body` on one owner's account, and turns any failure into a fault.
+    /// Runs `body` under one owner's limits, and reports any failure as a fault.
     ///
     /// With `own_budget`, `body` gets a budget of its own, and a kill goes no further than `body`,
     /// unless the whole chain of calls has run out. The outermost call always has its own.
@@ -226,7 +226,7 @@ impl<C: Context> Cx<'_, C> {
         result
     }
 
-    /// Lets an error object describe itself, while the budget still applies.
+    /// Takes the fault's message from the error's `__tostring`, while the budget still applies.
     #[cold]
     fn spell_out(&mut self, mut raise: Raise) -> Raise {
         if let Raise::Thrown(fault) = &mut raise {

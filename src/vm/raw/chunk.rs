@@ -36,7 +36,7 @@ impl Stack<'_> {
         let mut bytecode = Vec::<u8>::new();
         let mark = self.mark();
         self.ensure_stack();
-        // SAFETY: room was just made; loading is protected, and dumping never raises.
+        // SAFETY: stack space was just reserved; loading is protected, and dumping never raises.
         let compiled = unsafe {
             let (text, len) = (source.as_ptr().cast(), source.len());
             ffi::luaL_loadbufferx(self.state, text, len, name.as_ptr(), c"t".as_ptr())
@@ -54,7 +54,7 @@ impl Stack<'_> {
     /// The chunk as a function whose globals are `env`.
     pub fn instantiate(&self, chunk: &Chunk, env: Table) -> Result<Function, Raise> {
         self.ensure_stack();
-        // SAFETY: room was just made, the bytecode is our own, and a file has exactly one upvalue.
+        // SAFETY: stack space was just reserved, the bytecode is our own, and a file has exactly one upvalue.
         unsafe {
             let (bytes, len) = (chunk.0.as_ptr().cast(), chunk.0.len());
             if ffi::luaL_loadbufferx(self.state, bytes, len, c"".as_ptr(), c"b".as_ptr()) != 0 {

@@ -15,7 +15,7 @@ const UPDATE: usize = 5;
 impl<C: Context> Cx<'_, C> {
     /// # Safety
     ///
-    /// There is room for one value.
+    /// The stack has space for one value.
     #[inline(always)]
     unsafe fn push_key(&self, key: usize) {
         // SAFETY: the caller's promise.
@@ -38,7 +38,7 @@ impl<C: Context> Cx<'_, C> {
             return fields;
         }
         self.ensure_stack();
-        // SAFETY: the type and the room were just checked, and all that is pushed is popped.
+        // SAFETY: the type and the stack space were just checked, and all that is pushed is popped.
         unsafe {
             let mut pushed = 0;
             for (key, field) in fields.iter_mut().enumerate() {
@@ -64,7 +64,7 @@ impl<C: Context> Cx<'_, C> {
         self.ensure_stack();
         for (key, field) in fields.into_iter().enumerate() {
             if which & (1 << key) != 0 {
-                // SAFETY: the type and the room were just checked, and the key is a string.
+                // SAFETY: the type and the stack space were just checked, and the key is a string.
                 unsafe {
                     self.push_key(key);
                     ffi::lua_pushnumber(self.state, field.into());
@@ -79,7 +79,7 @@ impl<C: Context> Cx<'_, C> {
     ///
     /// # Safety
     ///
-    /// There is room for two values.
+    /// The stack has space for two values.
     #[inline(always)]
     unsafe fn push_update(&self, env: i64) -> bool {
         // SAFETY: the caller's promise, and the type is checked before the lookup.
@@ -93,7 +93,7 @@ impl<C: Context> Cx<'_, C> {
 
     pub fn has_update(&self, env: &RegistryRef) -> bool {
         self.ensure_stack();
-        // SAFETY: room was just made.
+        // SAFETY: stack space was just reserved.
         unsafe { self.push_update(env.0.into()) }
     }
 
@@ -110,7 +110,7 @@ impl<C: Context> Cx<'_, C> {
         self.ensure_stack();
         let [env, params] = references(self.rt).map(|reference| reference.0.into());
         let state = self.state;
-        // SAFETY: room was just made for the handler, the globals, the function and its arguments.
+        // SAFETY: stack space was just reserved for the handler, the globals, the function and its arguments.
         let status = unsafe {
             ffi::lua_pushcfunction(state, trace::record_error);
             if !self.push_update(env) {

@@ -32,9 +32,9 @@ pub(super) struct Shared {
     pub depth: Cell<u32>,
     /// An address on the native stack where the VM was entered.
     pub stack_base: Cell<usize>,
-    /// The account of the error that is unwinding now.
+    /// The message and traceback of the error that is unwinding now.
     pub error: Cell<Option<Box<Fault>>>,
-    /// That error is an old one raised again, whose first account is the better one.
+    /// True if that error was caught and raised again, so its first traceback is to be kept.
     pub reraised: Cell<bool>,
     /// Present when the game has seen this VM, and so may have added functions to it.
     pub extended: Option<mlua::WeakLua>,
@@ -79,7 +79,7 @@ impl Shared {
         unsafe { ffi::lua_sethook(self.running.get(), Some(hook), ffi::LUA_MASKCOUNT, 1) }
     }
 
-    /// Ends the current call. The first verdict stands.
+    /// Ends the current call. If it has been killed already, the first reason is kept.
     #[cold]
     pub fn kill(&self, reason: KillReason) -> Raise {
         if !self.meter.killed.replace(true) {
@@ -101,7 +101,8 @@ impl Shared {
         Err(self.kill(self.meter.budget_reason()))
     }
 
-    /// Deals with whatever raised the alert. Call it on Rust's turn.
+    /// Fails if the call has been killed or is over a limit. It may collect garbage, so call it
+    /// only while Rust is running.
     #[inline(always)]
     pub fn check_limits(&self) -> Result<(), Raise> {
         if self.meter.alert.get() { self.handle_alert() } else { Ok(()) }
@@ -144,7 +145,7 @@ impl Shared {
 ///
 /// # Safety
 ///
-/// It is Rust's turn, and `state` has room for one value.
+/// Rust is running, and `state` has stack space for one value.
 pub(super) unsafe fn push_kill(state: *mut lua_State) {
     // SAFETY: the caller's promise.
     unsafe { ffi::lua_pushstring(state, c"not enough memory".as_ptr()) };
@@ -188,7 +189,7 @@ pub(super) unsafe extern "C" fn allocate(
     let held = if is_new { 0 } else { old_size };
     if new_size > held {
         let is_string = is_new && old_size == ffi::LUA_TSTRING as usize;
-        // A refusal on Rust's turn would unwind through Rust frames.
+        // A refusal while Rust is running would unwind through Rust frames.
         let may_refuse = !shared.context.get().is_null() && is_refusable(is_new, new_size);
         match meter.grow(new_size - held, is_string, may_refuse) {
             Growth::Granted => {}

@@ -21,7 +21,7 @@ impl<'a> Stack<'a> {
             return None;
         }
         self.ensure_stack();
-        // SAFETY: Lua's strings end in a NUL, and room was just made.
+        // SAFETY: Lua's strings end in a NUL, and stack space was just reserved.
         let read = unsafe { ffi::lua_stringtonumber(self.state, text.as_ptr().cast()) };
         (read != 0).then(|| self.claim()).filter(|_| read == text.len() + 1)
     }
@@ -30,7 +30,7 @@ impl<'a> Stack<'a> {
     pub fn replace_number_arg(&self, position: usize, text: Value) {
         if self.arg_number(position).is_some() {
             self.ensure_stack();
-            // SAFETY: room was just made. The slot holds a number, so no bytes are borrowed from it.
+            // SAFETY: stack space was just reserved. The slot holds a number, so no bytes are borrowed from it.
             unsafe {
                 self.push_operand(text.operand());
                 ffi::lua_replace(self.state, position as c_int + 1);
@@ -65,7 +65,7 @@ impl<'a> Stack<'a> {
     /// The native function that is running.
     pub fn running_function(&self) -> Value {
         self.ensure_stack();
-        // SAFETY: `lua_Debug` is plain data, and there is room for the function.
+        // SAFETY: `lua_Debug` is plain data, and the stack has space for the function.
         unsafe {
             let mut info: ffi::lua_Debug = mem::zeroed();
             if ffi::lua_getstack(self.state, 0, &mut info) == 0 {
@@ -122,7 +122,7 @@ unsafe extern "C-unwind" fn call_billed(state: *mut lua_State) -> c_int {
         }
         ffi::lua_settop(state, if replacements > 0 { replacements } else { given });
         let results = stock(state);
-        // An overdraft is noticed at the next charge, or the next firing of the hook.
+        // If this exceeds the budget, the next charge or firing of the hook ends the call.
         Shared::of(state).meter.spend(results as u64);
         results
     }
@@ -273,8 +273,8 @@ unsafe extern "C-unwind" fn finish_protected(
 
 /// Sees every error before a script can: before its handler, and before any `__close`.
 unsafe extern "C-unwind" fn screen_error(state: *mut lua_State) -> c_int {
-    // SAFETY: Lua calls a handler with the error value and free slots. The turn is taken while Rust
-    // looks, and nothing that needs `Drop` is alive when the script's handler runs.
+    // SAFETY: Lua calls a handler with the error value and free slots. The context pointer is null
+    // while Rust runs, and nothing that needs `Drop` is alive when the script's handler runs.
     unsafe {
         let shared = Shared::of(state);
         let context = shared.context.replace(ptr::null_mut());

@@ -3,12 +3,12 @@
 //! Lua reports errors with `longjmp`, which must never skip a Rust frame that owns something.
 //! These rules make that so, and every `SAFETY` note in this module leans on them.
 //!
-//! 1. **Turns.** [`Shared::context`] is non-null exactly while Lua has the turn. Rust takes the
-//!    pointer when Lua calls it and lends it back to call Lua, so there is only ever one live
-//!    reference to the context. Its type is checked when the pointer is taken.
-//! 2. **Rust's turn never raises.** The allocator refuses nothing on Rust's turn, so raw
-//!    operations cannot fail for memory; room and types are checked first; and whatever can run a
-//!    metamethod goes through a protected call and comes back as a `Result`.
+//! 1. **Either Lua or Rust is running.** [`Shared::context`] is non-null exactly while Lua is.
+//!    Rust takes the pointer when Lua calls it and puts it back to call Lua, so there is only ever
+//!    one live reference to the context. Its type is checked when the pointer is taken.
+//! 2. **Nothing raises while Rust is running.** The allocator refuses nothing then, so raw
+//!    operations cannot fail for memory; stack space and types are checked first; and whatever can
+//!    run a metamethod goes through a protected call and comes back as a `Result`.
 //! 3. **Errors leave from bare frames.** A native function returns a `Raise`. Only the trampoline
 //!    raises it, after every value that needs `Drop` is gone. Panics stop there too.
 //! 4. **Slots are checked, not trusted.** A stale slot gives nil or another value: a wrong answer

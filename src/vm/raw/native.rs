@@ -72,7 +72,7 @@ impl Stack<'_> {
         let index = ffi::lua_upvalueindex(c_int::from(position) + 1);
         if self.type_at(index) != ffi::LUA_TNONE {
             self.ensure_stack();
-            // SAFETY: the capture exists, and room was just made.
+            // SAFETY: the capture exists, and stack space was just reserved.
             unsafe {
                 self.push_operand(value.operand());
                 ffi::lua_replace(self.state, index);
@@ -92,14 +92,14 @@ unsafe extern "C-unwind" fn trampoline<F: NativeFn>(state: *mut lua_State) -> c_
     }
 }
 
-/// Runs `F` on Rust's turn. On `None`, an error value is on top of the stack.
+/// Takes the context from Lua and runs `F`. On `None`, an error value is on top of the stack.
 ///
 /// # Safety
 ///
 /// `state` is a thread of a `Vm`, in the frame of a C function that Lua has just called.
 #[inline(always)]
 unsafe fn run_native<F: NativeFn>(state: *mut lua_State) -> Option<Returned> {
-    // SAFETY: the caller's promise; the turn is taken before any script could run.
+    // SAFETY: the caller's promise; the context pointer is cleared before `F` runs.
     let stack = unsafe { Stack::new(state) };
     let shared = stack.shared;
     let context = shared.context.get();
@@ -131,7 +131,7 @@ fn push_error(stack: Stack<'_>, raise: Raise) {
     unsafe { ffi::lua_settop(state, 0) };
     let report = match raise {
         Raise::Message(message) if !stack.is_killed() => {
-            // SAFETY: there is room, and joining two strings runs no metamethod.
+            // SAFETY: the stack was just emptied, and joining two strings runs no metamethod.
             unsafe {
                 ffi::luaL_where(state, 1);
                 stack.push_operand(message.operand());
@@ -145,14 +145,14 @@ fn push_error(stack: Stack<'_>, raise: Raise) {
         }
         Raise::Thrown(fault) if !stack.is_killed() => {
             let error = stack.get(stack.registry(), &THROWN);
-            // SAFETY: there is room.
+            // SAFETY: the stack was just emptied.
             unsafe { stack.push_operand(error.operand()) };
             stack.set(stack.registry(), &THROWN, false);
             Some(fault)
         }
         _ => {
             shared.interrupt();
-            // SAFETY: it is Rust's turn, and there is room.
+            // SAFETY: Rust is running, and the stack is empty.
             unsafe { push_kill(state) };
             None
         }

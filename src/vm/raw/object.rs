@@ -41,7 +41,7 @@ impl Class {
 impl Stack<'_> {
     pub fn new_object(&self, class: &'static Class, payload: Payload) -> Value {
         self.ensure_stack();
-        // SAFETY: room was just made. The block is large enough, and is written unaligned.
+        // SAFETY: stack space was just reserved. The block is large enough, and is written unaligned.
         let slot = unsafe {
             let block = ffi::lua_newuserdatauv(self.state, size_of::<Object>(), 0);
             block.cast::<Object>().write_unaligned(Object { class, payload });
@@ -50,7 +50,7 @@ impl Stack<'_> {
         };
         let metatable = self.class_metatable(class);
         self.ensure_stack();
-        // SAFETY: room was just made, and only values made in this method are dropped.
+        // SAFETY: stack space was just reserved, and only values made in this method are dropped.
         unsafe {
             self.push_operand(metatable.operand());
             ffi::lua_setmetatable(self.state, slot.0);

@@ -30,7 +30,7 @@ pub(crate) struct Mark(pub(super) c_int);
 impl<'a> Stack<'a> {
     /// # Safety
     ///
-    /// `state` is the running thread of a `Vm`, and it is Rust's turn for as long as this is used.
+    /// `state` is the running thread of a `Vm`, and this is used only while Rust is running.
     #[inline(always)]
     pub(super) unsafe fn new(state: *mut lua_State) -> Self {
         // SAFETY: the caller's promise.
@@ -44,7 +44,7 @@ impl<'a> Stack<'a> {
         unsafe { ffi::lua_gettop(self.state) }
     }
 
-    /// Makes room for `slots` more values. Code whose use of the stack a script controls calls
+    /// Reserves stack space for `slots` more values. Code whose use of the stack a script controls calls
     /// this first.
     #[inline]
     pub fn reserve(&self, slots: usize) -> Result<(), Raise> {
@@ -56,19 +56,19 @@ impl<'a> Stack<'a> {
         }
     }
 
-    /// Makes room for the temporaries of one operation.
+    /// Reserves stack space for the temporaries of one operation.
     #[inline(always)]
     pub(super) fn ensure_stack(&self) {
         if self.reserve(6).is_err() {
             // Only a native function within a few slots of Lua's million gets here, and the
-            // trampoline turns this into a fault.
+            // trampoline reports this as a fault.
             std::panic::resume_unwind(Box::new("stack overflow"));
         }
     }
 
     /// # Safety
     ///
-    /// There is room for one value.
+    /// The stack has space for one value.
     #[inline(always)]
     pub(super) unsafe fn push_operand(&self, operand: Operand<'_>) {
         let state = self.state;
@@ -94,7 +94,7 @@ impl<'a> Stack<'a> {
         }
     }
 
-    /// Pushes `values`, with room for two more after them.
+    /// Pushes `values`, with space for two more after them.
     #[inline(always)]
     pub(super) fn push_all(&self, values: &impl Values) -> Result<c_int, Raise> {
         self.reserve(values.count() + 2)?;
@@ -148,7 +148,7 @@ impl<'a> Stack<'a> {
     #[inline]
     pub fn load(&self, value: impl Push) -> Value {
         self.ensure_stack();
-        // SAFETY: room was just made.
+        // SAFETY: stack space was just reserved.
         unsafe { self.push_operand(value.operand()) };
         self.claim()
     }
@@ -157,7 +157,7 @@ impl<'a> Stack<'a> {
     #[inline]
     pub fn load_table(&self, handle: &RegistryRef) -> Table {
         self.ensure_stack();
-        // SAFETY: room was just made. If it is not a table, rule 4 applies.
+        // SAFETY: stack space was just reserved. If it is not a table, rule 4 applies.
         unsafe { self.push_operand(handle.operand()) };
         Table(Slot(self.top()))
     }
@@ -168,7 +168,7 @@ impl<'a> Stack<'a> {
         SlotRange { first: 1, len: self.base }
     }
 
-    /// The value at `position` in `run`, counted from 0; nil past its end.
+    /// The value at `position` in the range, counted from 0; nil past its end.
     #[inline]
     pub fn nth(&self, run: SlotRange, position: usize) -> Value {
         match position < run.len() {
@@ -250,7 +250,7 @@ impl<'a> Stack<'a> {
     /// `rawequal`.
     pub fn raw_equal(&self, a: impl Push, b: impl Push) -> bool {
         self.ensure_stack();
-        // SAFETY: room was just made, and both values are popped again.
+        // SAFETY: stack space was just reserved, and both values are popped again.
         unsafe {
             self.push_operand(a.operand());
             self.push_operand(b.operand());
@@ -276,7 +276,7 @@ impl<'a> Stack<'a> {
     /// Keeps `value` alive until [`Self::release`].
     pub fn create_ref(&self, value: impl Push) -> RegistryRef {
         self.ensure_stack();
-        // SAFETY: room was just made.
+        // SAFETY: stack space was just reserved.
         RegistryRef(unsafe {
             self.push_operand(value.operand());
             ffi::luaL_ref(self.state, ffi::LUA_REGISTRYINDEX)
@@ -285,7 +285,7 @@ impl<'a> Stack<'a> {
 
     pub fn release(&self, handle: RegistryRef) {
         self.ensure_stack();
-        // SAFETY: room was just made, and the handle came from `create_ref`.
+        // SAFETY: stack space was just reserved, and the handle came from `create_ref`.
         unsafe { ffi::luaL_unref(self.state, ffi::LUA_REGISTRYINDEX, handle.0) }
     }
 
@@ -297,7 +297,7 @@ impl<'a> Stack<'a> {
     }
 
     /// Kills the call if a block of this size could never fit in the VM. Code that builds a large
-    /// value for a script asks first, since Rust's turn is never refused memory.
+    /// value for a script asks first, since no allocation is refused while Rust is running.
     pub fn afford(&self, bytes: usize) -> Result<(), Raise> {
         match self.shared.meter.could_hold(bytes) {
             true => Ok(()),
@@ -353,14 +353,14 @@ impl<'a> Stack<'a> {
     }
 }
 
-/// Pushes values for which [`Stack::push_all`] has made room. Unlike a closure, it is always inlined,
+/// Pushes values for which [`Stack::push_all`] has reserved space. Unlike a closure, it is always inlined,
 /// which lets the compiler drop the choice between kinds of operand.
 struct Pusher<'s, 'a>(&'s Stack<'a>);
 
 impl Visitor for Pusher<'_, '_> {
     #[inline(always)]
     fn visit(&mut self, operand: Operand<'_>) {
-        // SAFETY: `push_all` has made room for every value.
+        // SAFETY: `push_all` has reserved space for every value.
         unsafe { self.0.push_operand(operand) }
     }
 }

@@ -39,7 +39,7 @@ unsafe impl<C> Send for Vm<C> {}
 #[cfg(feature = "send")]
 unsafe impl<C> Sync for Vm<C> {}
 
-/// Where the accounts stand after a visit to a VM.
+/// The tick's instructions and time so far, and the VM's memory, when [`Vm::enter`] returns.
 #[derive(Clone, Copy)]
 pub(crate) struct VmUsage {
     pub tick_usage: TickUsage,
@@ -116,7 +116,7 @@ impl<C: Context> Vm<C> {
         let visit = || {
             shared.meter.admit(budget);
             shared.stack_base.set(stack_address());
-            // SAFETY: no script is running, so the main thread has the turn (rules 1 and 5).
+            // SAFETY: no script is running, so Rust is, on the main thread (rules 1 and 5).
             let stack = unsafe { Stack::new(state) };
             // The game could be calling the host from inside a frame of its own.
             let stack = Stack { has_keys: is_private, ..stack };

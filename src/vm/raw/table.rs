@@ -21,12 +21,12 @@ impl Stack<'_> {
         self.new_table_for(0, 0)
     }
 
-    /// A table with room for so many items and fields.
+    /// A table with space for so many items and fields.
     pub fn new_table_for(&self, items: usize, fields: usize) -> Table {
         // Far below the sizes at which Lua raises; a larger table grows as it fills.
         let size = |count: usize| count.min(1 << 20) as c_int;
         self.ensure_stack();
-        // SAFETY: room was just made.
+        // SAFETY: stack space was just reserved.
         unsafe { ffi::lua_createtable(self.state, size(items), size(fields)) };
         Table(Slot(self.top()))
     }
@@ -63,7 +63,7 @@ impl Stack<'_> {
             return Value::Nil;
         }
         self.ensure_stack();
-        // SAFETY: the type and the room were just checked.
+        // SAFETY: the type and the stack space were just checked.
         unsafe {
             self.push_operand(key.operand());
             ffi::lua_rawget(self.state, table.0.0);
@@ -78,7 +78,7 @@ impl Stack<'_> {
             return;
         }
         self.ensure_stack();
-        // SAFETY: the type and the room were just checked, and so is the key before it is used.
+        // SAFETY: the type and the stack space were just checked, and so is the key before it is used.
         unsafe {
             self.push_operand(key.operand());
             if self.type_at(-1) == ffi::LUA_TNIL || ffi::lua_rawequal(self.state, -1, -1) == 0 {
@@ -101,7 +101,7 @@ impl Stack<'_> {
 
     pub fn entries(&self, table: Table) -> Entries {
         self.ensure_stack();
-        // SAFETY: room was just made.
+        // SAFETY: stack space was just reserved.
         unsafe { ffi::lua_pushnil(self.state) };
         Entries { table, key: self.top() }
     }
@@ -123,7 +123,7 @@ impl Stack<'_> {
             return None;
         };
         self.ensure_stack();
-        // SAFETY: room was just made.
+        // SAFETY: stack space was just reserved.
         let found = unsafe { ffi::lua_getmetatable(self.state, slot.0) != 0 };
         found.then(|| Table(Slot(self.top())))
     }
@@ -138,7 +138,7 @@ impl Stack<'_> {
         let finaliser = finaliser.filter(|(_, function)| !function.is_nil());
         finaliser.inspect(|&(metatable, _)| self.set(metatable, "__gc", Value::Nil));
         self.ensure_stack();
-        // SAFETY: the types and the room were just checked.
+        // SAFETY: the types and the stack space were just checked.
         unsafe {
             self.push_operand(metatable.operand());
             ffi::lua_setmetatable(self.state, table.0.0);
@@ -160,7 +160,7 @@ impl Entries {
         }
         stack.cut(Mark(self.key));
         stack.ensure_stack();
-        // SAFETY: the table, the key and the room were just checked.
+        // SAFETY: the table, the key and the stack space were just checked.
         let found = unsafe { ffi::lua_next(stack.state, self.table.0.0) != 0 };
         found.then(|| (stack.value_at(self.key), stack.peek()))
     }

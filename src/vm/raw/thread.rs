@@ -37,7 +37,7 @@ impl Stack<'_> {
     pub fn new_thread(&self, body: Function) -> Result<Thread, Raise> {
         self.charge(PERIOD)?;
         self.ensure_stack();
-        // SAFETY: room was just made, and a new thread has room too.
+        // SAFETY: stack space was just reserved, and a new thread has free slots.
         unsafe {
             let thread = ffi::lua_newthread(self.state);
             self.push_operand(body.operand());
@@ -81,7 +81,7 @@ impl Stack<'_> {
     /// The script's own coroutine that is running, if one is. A task's thread is not the script's.
     pub fn running_coroutine(&self) -> Option<Thread> {
         self.ensure_stack();
-        // SAFETY: room was just made.
+        // SAFETY: stack space was just reserved.
         let is_main = unsafe { ffi::lua_pushthread(self.state) == 1 };
         (!is_main && !self.is_in_task()).then(|| Thread(Slot(self.top())))
     }
@@ -116,7 +116,7 @@ impl<C: Context> Cx<'_, C> {
         let (caller, first) = (self.state, self.top() + 1);
         let count = self.push_all(&args)?;
         let mut results = 0;
-        // SAFETY: the thread is suspended, its room is checked, and resuming is protected.
+        // SAFETY: the thread is suspended, its stack space is checked, and resuming is protected.
         let status = unsafe {
             if ffi::lua_checkstack(state, count) == 0 {
                 fail!("too many arguments to resume");
@@ -128,7 +128,7 @@ impl<C: Context> Cx<'_, C> {
             // SAFETY: the thread has just failed.
             return Err(unsafe { self.thread_failure(state) });
         }
-        // SAFETY: the thread has `results` values on top, which move only if there is room.
+        // SAFETY: the thread has `results` values on top, which move only if they fit.
         unsafe {
             if self.reserve(results as usize + if results > 8 { WORKING_SLOTS } else { 1 }).is_err()
             {
@@ -195,7 +195,7 @@ impl<C: Context> Cx<'_, C> {
         self.ensure_stack();
         let reraised = self.shared.reraised.replace(false);
         let report = self.shared.error.take().filter(|_| reraised);
-        // SAFETY: the caller's promise, and room was just made. A failed thread keeps its frames.
+        // SAFETY: the caller's promise, and stack space was just reserved. A failed thread keeps its frames.
         unsafe {
             ffi::lua_xmove(state, self.state, 1);
             let error = self.peek();
@@ -214,7 +214,7 @@ impl<C: Context> Cx<'_, C> {
         let error = self.get(self.registry(), &super::call::THROWN);
         if matches!((&raise, error), (Raise::Thrown(_), Value::Str(_))) {
             self.ensure_stack();
-            // SAFETY: room was just made, and joining two strings runs no metamethod.
+            // SAFETY: stack space was just reserved, and joining two strings runs no metamethod.
             unsafe {
                 ffi::luaL_where(self.state, 1);
                 self.push_operand(error.operand());

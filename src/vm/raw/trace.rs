@@ -141,7 +141,7 @@ pub(super) fn panic_message(payload: &(dyn Any + Send)) -> String {
 ///
 /// # Safety
 ///
-/// It is Rust's turn, and `state` is the running thread, with a value on top.
+/// Rust is running, and `state` is the running thread, with a value on top.
 pub(super) unsafe fn screen(state: *mut lua_State) -> Option<String> {
     const KEY: &CStr = c"script_host.error";
     // SAFETY: the caller's promise; the registry has no metatable.
@@ -188,7 +188,8 @@ pub(super) unsafe fn error_text(state: *mut lua_State) -> String {
 /// The message handler of the host's protected calls. It notes where the error happened, and
 /// leaves the error value as it is.
 pub(super) unsafe extern "C-unwind" fn record_error(state: *mut lua_State) -> c_int {
-    // SAFETY: Lua calls a handler with the error value and free slots; the turn is taken meanwhile.
+    // SAFETY: Lua calls a handler with the error value and free slots. The context pointer is null
+    // while Rust runs here (rule 1).
     unsafe {
         let shared = Shared::of(state);
         let context = shared.context.replace(ptr::null_mut());

@@ -47,7 +47,7 @@ impl Stack<'_> {
     /// Pushes a variable's value, and gives its name.
     fn push_variable(&self, variable: Variable) -> Option<*const std::ffi::c_char> {
         self.ensure_stack();
-        // SAFETY: the variable exists, and room was just made.
+        // SAFETY: the variable exists, and stack space was just reserved.
         (self.variable_id(variable) != 0)
             .then(|| unsafe { ffi::lua_getupvalue(self.state, variable.function, variable.index) })
     }
@@ -68,7 +68,7 @@ impl Stack<'_> {
     pub fn set_variable(&self, variable: Variable, value: impl Push) {
         if self.variable_id(variable) != 0 {
             self.ensure_stack();
-            // SAFETY: the variable exists, and room was just made.
+            // SAFETY: the variable exists, and stack space was just reserved.
             unsafe {
                 self.push_operand(value.operand());
                 ffi::lua_setupvalue(self.state, variable.function, variable.index);

@@ -7,7 +7,7 @@ use std::ops::Range;
 pub(super) const MAX_CAPTURES: usize = 32;
 /// Lua's limit on recursion, where the attempt itself is one level and each [`Choice`] another.
 const MAX_DEPTH: usize = 200;
-/// How many steps may be taken on credit.
+/// How many steps may be taken before they are charged to the budget.
 const STEPS_PER_BILL: usize = 1024;
 /// Plain comparison gets through this many bytes in one step.
 const BYTES_PER_STEP: usize = 4;
@@ -38,7 +38,7 @@ pub(super) enum MatchError {
 
 type Result<T> = std::result::Result<T, MatchError>;
 
-/// Is told of steps taken, and says whether more may be.
+/// Charges for the steps taken, and says whether the match may go on.
 pub(super) type Pay<'p> = &'p dyn Fn(usize) -> bool;
 
 #[derive(Clone, Copy)]

@@ -1,4 +1,4 @@
-//! Turns a VM's values into a [`Graph`].
+//! Captures a VM's values as a [`Graph`].
 
 mod edits;
 

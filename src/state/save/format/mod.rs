@@ -68,7 +68,7 @@ pub struct NameListRef(pub usize);
 
 #[derive(Serialize, Deserialize)]
 pub struct Waypoints {
-    /// An index into [`Shared::routes`], and two offsets to add to each point in turn. None if
+    /// An index into [`Shared::routes`], and two offsets to add to each point, in order. None if
     /// there are no points.
     pub route: Option<(usize, [Point; 2])>,
 }
