@@ -26,7 +26,7 @@ pub(crate) fn run_as<R>(
 ) -> Result<R, Box<Fault>> {
     let caller = std::mem::replace(&mut cx.rt.world.owners.current, owner);
     let entity = owner.entity().filter(|_| caller != owner);
-    // What it forks is its owner's, even if a task set it off.
+    // A task that `body` forks belongs to `owner`, and not to the task that is running.
     let task = cx.rt.vm.tasks.running.take();
     let stopwatch = stats::start_stopwatch(cx, owner);
     let result = cx.with_budget(caller != owner, |cx| {
@@ -47,7 +47,7 @@ pub(crate) fn run_as<R>(
     result.map_err(|fault| attribute_fault(cx, fault, owner, label))
 }
 
-/// Says whose code failed, unless a nested call has said so already.
+/// Fills in a fault's entity, callback and file. A callback that a nested call has named stays.
 #[cold]
 pub(crate) fn attribute_fault(
     cx: &mut Cx<'_>,
@@ -56,9 +56,9 @@ pub(crate) fn attribute_fault(
     label: &str,
 ) -> Box<Fault> {
     let record = owner.entity().and_then(|id| cx.rt.world.entities.get(id));
-    let task = cx.rt.failed_in.take();
+    let failed_in = cx.rt.failed_in.take();
     if fault.callback.is_none() {
-        fault.callback = Some(task.unwrap_or_else(|| label.into()));
+        fault.callback = Some(failed_in.unwrap_or_else(|| label.into()));
         fault.entity_kind = record.map(|record| record.info().kind.clone());
     }
     fault.entity = record.map(|record| record.id);
@@ -83,11 +83,8 @@ pub(crate) fn find(cx: &Cx<'_>, id: EntityId, name: &str) -> Option<Callback> {
 
 /// The first two arguments of most of a script's functions.
 pub(crate) fn entity_and_params(cx: &Cx<'_>, id: EntityId) -> (Value, Value) {
-    let scripted = cx.rt.scripted(id);
-    (
-        cx.load(scripted.map(|scripted| &scripted.table)),
-        cx.load(scripted.map(|scripted| &scripted.params)),
-    )
+    let refs = cx.rt.scripted(id).map(|scripted| (&scripted.table, &scripted.params));
+    refs.map_or((Value::Nil, Value::Nil), |(table, params)| (cx.load(table), cx.load(params)))
 }
 
 /// Calls the script's `name(entity, ...)` if it has one. A failure suspends the script.
@@ -109,9 +106,7 @@ pub(crate) fn try_notify<A: Values>(
     args: impl FnOnce(&mut Cx<'_>, Callback) -> Result<A, Raise>,
 ) -> Result<(), Box<Fault>> {
     cx.scope(|cx| {
-        let Some(callback) = find(cx, id, name) else {
-            return Ok(());
-        };
+        let Some(callback) = find(cx, id, name) else { return Ok(()) };
         run_as(cx, Owner::Entity(id), name, |cx| {
             let args = args(cx, callback)?;
             cx.call(callback.function, (callback.entity, args)).map(drop)
@@ -142,7 +137,7 @@ pub(crate) fn suspend_script(cx: &mut Cx<'_>, id: EntityId, fault: Box<Fault>) {
     report(cx, fault);
 }
 
-/// Decides afresh whether a scripted entity is mirrored, and when it next needs a turn.
+/// Recomputes whether a scripted entity is mirrored, and when it next needs to run.
 pub(crate) fn update_schedule(cx: &mut Cx<'_>, slot: usize) {
     let scripted = &cx.rt.vm.entities[slot];
     let script = scripted.script.filter(|_| !scripted.is_suspended());
@@ -156,9 +151,7 @@ pub(crate) fn update_schedule(cx: &mut Cx<'_>, slot: usize) {
 pub(crate) fn suggest_global(rt: &Runtime, fault: &mut Fault) {
     let missing = (fault.message.split_once("a nil value ("))
         .and_then(|(_, rest)| rest.strip_suffix("')")?.split_once(" '"));
-    let Some((scope, name)) = missing else {
-        return;
-    };
+    let Some((scope, name)) = missing else { return };
     fault.message += &match stdlib::why_missing(scope, name) {
         Some(reason) => format!("; {reason}"),
         None if scope == "global" => {

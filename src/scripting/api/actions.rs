@@ -36,8 +36,8 @@ declare! {
     fn set_sprite(cx, entity: Target, name: Name) {
         let slot = act_on(cx, entity, Action::SetSprite { target: entity.0, name: name.clone() })?;
         if cx.rt.config.is_server {
-cx.rt.world.entities.info_mut(slot).sprite = Some(name);
-}
+            cx.rt.world.entities.info_mut(slot).sprite = Some(name);
+        }
         Ok(Returned::NOTHING)
     }
 
@@ -45,8 +45,8 @@ cx.rt.world.entities.info_mut(slot).sprite = Some(name);
     fn set_animation(cx, entity: Target, name: Name) {
         let slot = act_on(cx, entity, Action::SetAnimation { target: entity.0, name: name.clone() })?;
         if cx.rt.config.is_server {
-cx.rt.world.entities.info_mut(slot).animation = Some(name);
-}
+            cx.rt.world.entities.info_mut(slot).animation = Some(name);
+        }
         Ok(Returned::NOTHING)
     }
 
@@ -98,7 +98,7 @@ fn act(cx: &mut Cx<'_>, action: Action) -> Outcome {
     Ok(Returned::NOTHING)
 }
 
-/// Acts on an entity and gives its slot. The game must hear of the entity first.
+/// Acts on an entity and gives its slot. For a pending entity, the action waits for its spawn.
 fn act_on(cx: &mut Cx<'_>, target: Target, action: Action) -> Result<usize, Raise> {
     let slot = target.slot(cx)?;
     quota::spend_on_events(cx, 1, 0)?;

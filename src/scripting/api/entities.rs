@@ -24,7 +24,6 @@ declare! {
             fail!("`params` must be a table of named values, got {}", params.json);
         }
         let typed_params = match params.has_integer_keys {
-
             true => json::typed_from_lua(cx, cx.arg(declare::first_argument(cx) + 3))?.json,
             false => Json::NULL,
         };
@@ -79,7 +78,6 @@ declare! {
         }
         quota::spend(cx, 1, weight)?;
         let world = &mut cx.rt.world;
-
         let from = world.owners.current.entity();
         world.mail.push(Message { from, to: target.0, name, data, has_typed_keys: true, weight });
         cx.give(true)
@@ -88,9 +86,7 @@ declare! {
 
 /// Has an entity removed at the end of the tick, and tells whether it exists.
 pub(crate) fn request_despawn(cx: &mut Cx<'_>, id: EntityId) -> Result<bool, Raise> {
-    let Some(slot) = cx.rt.world.entities.slot(id) else {
-        return Ok(false);
-    };
+    let Some(slot) = cx.rt.world.entities.slot(id) else { return Ok(false) };
     quota::spend(cx, 1, 0)?;
     let world = &mut cx.rt.world;
     if world.entities[slot].life() == Life::Alive {
@@ -100,7 +96,7 @@ pub(crate) fn request_despawn(cx: &mut Cx<'_>, id: EntityId) -> Result<bool, Rai
     Ok(true)
 }
 
-/// Reserves an entity for the running script. Meeting a host-wide limit ends the call.
+/// Adds a pending entity as the running script's child. Meeting a host-wide limit ends the call.
 pub(crate) fn begin_child_spawn(
     cx: &mut Cx<'_>,
     definition: Definition,

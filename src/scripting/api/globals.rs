@@ -4,12 +4,12 @@ use rustc_hash::FxHashMap;
 
 use crate::Name;
 use crate::scripting::api::{self, Extension};
-use crate::scripting::bind::{Declaration, declare, point};
+use crate::scripting::bind::{Declaration, declare, handle, point};
 use crate::scripting::loader::require;
 use crate::scripting::runtime::Global;
-use crate::scripting::{component, task};
+use crate::scripting::{component, lifecycle, task};
 
-/// What would change a replica's state, which is the server's to change.
+/// The functions that a replica lacks, since they change state that the server owns.
 const SERVER_ONLY: [&str; 11] = [
     "spawn_enemy",
     "set_health",
@@ -26,11 +26,8 @@ const SERVER_ONLY: [&str; 11] = [
 
 /// The global functions, by topic.
 pub(crate) fn topics() -> impl Iterator<Item = (&'static str, &'static [Declaration])> {
-    api::TOPICS
-        .iter()
-        .chain(task::TOPICS)
-        .copied()
-        .chain([("Files", require::FUNCTIONS), ("Classes", component::CLASS)])
+    let others = [("Files", require::FUNCTIONS), ("Classes", component::CLASS)];
+    api::TOPICS.iter().chain(task::TOPICS).copied().chain(others)
 }
 
 /// The game's own functions come last and win, so that a later addition of ours breaks no game.
@@ -54,10 +51,9 @@ pub(crate) fn table(extensions: &[Extension], is_server: bool) -> FxHashMap<Name
 
 /// The functions under `radiant`, by the table that holds them.
 pub(crate) fn libraries(is_server: bool) -> Vec<(&'static str, &'static [Declaration])> {
-    let creation =
-        is_server.then_some(("radiant.entities", crate::scripting::lifecycle::creation::FUNCTIONS));
+    let creation = is_server.then_some(("radiant.entities", lifecycle::creation::FUNCTIONS));
     component::LIBRARIES.iter().copied().chain(creation).collect()
 }
 
 pub(crate) static ENTITY_METHODS: [&[Declaration]; 2] =
-    [crate::scripting::bind::handle::ENTITY_METHODS, component::ENTITY_METHODS];
+    [handle::ENTITY_METHODS, component::ENTITY_METHODS];

@@ -47,12 +47,12 @@ declare! {
 
     /// The component `namespace:name`, or nil.
     fn get_component(cx, this: Target, name: &str) -> "any" {
-        cx.give(find_attachment(cx, this.0, AttachmentKind::Component, name).map(|part| &part.table))
+        cx.give(find_attachment(cx, this.0, AttachmentKind::Component, name).map(|held| &held.table))
     }
 
     /// The component `namespace:name`, made now if the entity does not have it.
     fn add_component(cx, this: Target, name: Name) -> "any" {
-        add_attachment(cx, this, AttachmentKind::Component, name).and_then(|part| task::return_unless_cancelled(cx, part))
+        add_attachment(cx, this, AttachmentKind::Component, name).and_then(|held| task::return_unless_cancelled(cx, held))
     }
 
     /// Destroys a component, if the entity has it.
@@ -75,19 +75,19 @@ declare! {
     fn get_json(cx, component: Table) -> "any" {
         let instance = instance_of(cx, component).and_then(|id| cx.rt.vm.components.instances.get(id)).cloned();
         match instance.map(|instance| (instance.role, instance.name)) {
-            Some((Role::Component(entity), name)) => give_data(cx, entity, &name, |parts| &parts.component_data),
+            Some((Role::Component(entity), name)) => give_data(cx, entity, &name, |attached| &attached.component_data),
             _ => cx.give(Value::Nil),
         }
     }
 
     /// A copy of the JSON that the entity's definition has under `components` for `name`, or nil.
     fn get_component_data(cx, entity: Target, name: &str) -> "any" {
-        give_data(cx, entity.0, name, |parts| &parts.component_data)
+        give_data(cx, entity.0, name, |attached| &attached.component_data)
     }
 
     /// A copy of the JSON that the entity's definition has under `entity_data` for `key`, or nil.
     fn get_entity_data(cx, entity: Target, key: &str) -> "any" {
-        give_data(cx, entity.0, key, |parts| &parts.entity_data)
+        give_data(cx, entity.0, key, |attached| &attached.entity_data)
     }
 
     /// The entity's table if it is in this VM, or else a handle. Nil if it is gone.
@@ -103,7 +103,7 @@ declare! {
     /// The observer `namespace:name`, made now if the entity does not have it. It is a controller
     /// whose `create` gets the entity, and it is saved and destroyed with the entity.
     fn add_observer(cx, entity: Target, name: Name) -> "any" {
-        add_attachment(cx, entity, AttachmentKind::Observer, name).and_then(|part| task::return_unless_cancelled(cx, part))
+        add_attachment(cx, entity, AttachmentKind::Observer, name).and_then(|held| task::return_unless_cancelled(cx, held))
     }
 
     /// Destroys an observer, if the entity has it.
@@ -114,7 +114,7 @@ declare! {
 
     /// The observer `namespace:name`, or nil.
     fn get_observer(cx, entity: Target, name: &str) -> "any" {
-        cx.give(find_attachment(cx, entity.0, AttachmentKind::Observer, name).map(|part| &part.table))
+        cx.give(find_attachment(cx, entity.0, AttachmentKind::Observer, name).map(|held| &held.table))
     }
 }
 
@@ -124,13 +124,8 @@ fn give_data(
     key: &str,
     pick: fn(&Attachments) -> &Json,
 ) -> Result<Returned, Raise> {
-    let data = cx
-        .rt
-        .vm_of(id)
-        .and_then(|vm| vm.components.parts.get(&id))
-        .map(pick)
-        .cloned()
-        .unwrap_or_default();
+    let attached = cx.rt.vm_of(id).and_then(|vm| vm.components.parts.get(&id));
+    let data = attached.map(pick).cloned().unwrap_or_default();
     let value = json::to_lua(cx, &data.value()[key])?;
     cx.give(value)
 }
@@ -149,15 +144,15 @@ fn find_attachment<'a>(
     kind: AttachmentKind,
     name: &str,
 ) -> Option<&'a HeldInstance> {
-    let parts = cx.rt.vm.components.parts.get(&id)?;
+    let attached = cx.rt.vm.components.parts.get(&id)?;
     let list = match kind {
-        AttachmentKind::Component => &parts.components,
-        AttachmentKind::Observer => &parts.observers,
+        AttachmentKind::Component => &attached.components,
+        AttachmentKind::Observer => &attached.observers,
     };
-    list.iter().find(|(known, _)| known == name).map(|(_, part)| part)
+    list.iter().find(|(known, _)| known == name).map(|(_, held)| held)
 }
 
-/// Constructs a part and puts it on its entity, with no hook run but `__init`.
+/// Constructs a component or observer and puts it on its entity. Only `__init` runs.
 fn attach(
     cx: &mut Cx<'_>,
     entity: EntityId,
@@ -173,8 +168,8 @@ fn attach(
     if cx.rt.scripted(entity).is_none() || find_attachment(cx, entity, kind, &name).is_some() {
         fail!("the entity changed while the `__init` of {name} was running");
     }
-    let part = HeldInstance { id, table: cx.create_ref(table) };
-    cx.rt.vm.components.parts.entry(entity).or_default().list(kind).push((name, part));
+    let held = HeldInstance { id, table: cx.create_ref(table) };
+    cx.rt.vm.components.parts.entry(entity).or_default().list(kind).push((name, held));
     Ok(id)
 }
 
@@ -184,8 +179,8 @@ fn add_attachment(
     kind: AttachmentKind,
     name: Name,
 ) -> Result<Option<Table>, Raise> {
-    if let Some(part) = find_attachment(cx, entity.0, kind, &name) {
-        return Ok(Some(cx.load_table(&part.table)));
+    if let Some(held) = find_attachment(cx, entity.0, kind, &name) {
+        return Ok(Some(cx.load_table(&held.table)));
     }
     let slot = entity.slot(cx)?;
     instance::require_world(cx, "components and observers")?;
@@ -198,31 +193,26 @@ fn add_attachment(
     let added = callback::run_as(cx, Owner::Entity(entity.0), &name, |cx| {
         let id = attach(cx, entity.0, kind, name.clone())?;
         let table = instance::instance_table(cx, id);
-        match kind {
-            AttachmentKind::Component => instance::run_first_hooks(cx, id, ())?,
-            AttachmentKind::Observer => {
-                instance::run_first_hooks(cx, id, entity_value(cx, entity.0))?
-            }
-        }
+        let argument = matches!(kind, AttachmentKind::Observer).then(|| entity_value(cx, entity.0));
+        instance::run_first_hooks(cx, id, argument.as_slice())?;
         Ok(table)
     });
-    Ok(added
-        .inspect_err(|_| ignoring_faults(cx, |cx| remove_attachment(cx, entity.0, kind, &name)))?)
+    let undo = |cx: &mut Cx<'_>| remove_attachment(cx, entity.0, kind, &name);
+    Ok(added.inspect_err(|_| ignoring_faults(cx, undo))?)
 }
 
 fn remove_attachment(cx: &mut Cx<'_>, entity: EntityId, kind: AttachmentKind, name: &str) {
-    let list = cx.rt.vm.components.parts.get_mut(&entity).map(|parts| parts.list(kind));
-    if let Some((_, part)) =
-        list.and_then(|list| list.extract_if(.., |(known, _)| known == name).next())
-    {
-        instance::destroy_as(cx, Owner::Entity(entity), part.id);
-        instance::warn_of_leftovers(cx, part.id);
-        cx.release(part.table);
+    let list = cx.rt.vm.components.parts.get_mut(&entity).map(|attached| attached.list(kind));
+    let removed = list.and_then(|list| list.extract_if(.., |(known, _)| known == name).next());
+    if let Some((_, held)) = removed {
+        instance::destroy_as(cx, Owner::Entity(entity), held.id);
+        instance::warn_of_leftovers(cx, held.id);
+        cx.release(held.table);
     }
 }
 
-/// Cleans up after a failure. A `destroy` may well trip over what was never set up, and that
-/// would only hide the first fault.
+/// Runs `clean_up` after a failure, and drops its faults. A `destroy` may fail on what was never
+/// set up, and that would only hide the first fault.
 pub(crate) fn ignoring_faults(cx: &mut Cx<'_>, clean_up: impl FnOnce(&mut Cx<'_>)) {
     let before = std::mem::replace(&mut cx.rt.world.outbox.ignores_faults, true);
     clean_up(cx);
@@ -236,9 +226,9 @@ pub(crate) fn create_attachments(
     definition: &Definition,
 ) -> Result<(), Raise> {
     if !definition.components.is_null() || !definition.entity_data.is_null() {
-        let parts = cx.rt.vm.components.parts.entry(entity).or_default();
-        parts.component_data = definition.components.clone();
-        parts.entity_data = definition.entity_data.clone();
+        let attached = cx.rt.vm.components.parts.entry(entity).or_default();
+        attached.component_data = definition.components.clone();
+        attached.entity_data = definition.entity_data.clone();
     }
     let mut names: Vec<&str> = definition.lua_components().collect();
     names.sort_unstable();
@@ -265,22 +255,22 @@ pub(crate) fn create_attachments(
 /// Destroys an entity's observers and then its components, newest first.
 pub(crate) fn destroy_attachments(cx: &mut Cx<'_>, entity: EntityId) {
     for kind in [AttachmentKind::Observer, AttachmentKind::Component] {
-        // Each stays on the entity until its own turn, so that the others can still use it.
-        while let Some(parts) = cx.rt.vm.components.parts.get_mut(&entity)
-            && let Some((_, part)) = parts.list(kind).pop()
+        // Each stays on the entity until it is destroyed, so that the others can still use it.
+        while let Some(attached) = cx.rt.vm.components.parts.get_mut(&entity)
+            && let Some((_, held)) = attached.list(kind).pop()
         {
-            instance::destroy_as(cx, Owner::Entity(entity), part.id);
-            cx.release(part.table);
+            instance::destroy_as(cx, Owner::Entity(entity), held.id);
+            cx.release(held.table);
         }
     }
 }
 
-/// Lets go of all that the component model holds for an entity, and runs nothing.
+/// Releases an entity's components, observers and subscriptions, without running any Lua.
 pub(crate) fn release_attachments(cx: &mut Cx<'_>, entity: EntityId) {
-    if let Some(parts) = cx.rt.vm.components.parts.remove(&entity) {
-        for (_, part) in parts.components.into_iter().chain(parts.observers) {
-            cx.release(part.table);
-            cx.rt.hooks.note_unsent(part.id);
+    if let Some(attached) = cx.rt.vm.components.parts.remove(&entity) {
+        for (_, held) in attached.components.into_iter().chain(attached.observers) {
+            cx.release(held.table);
+            cx.rt.hooks.note_unsent(held.id);
         }
     }
     subscription::unsubscribe_entity(cx, entity);

@@ -85,13 +85,11 @@ fn handle_call(
     }
     let session = json::to_lua(cx, session)?;
     let response = cx.new_object(&RESPONSE, [cx.rt.hooks.response.call, 0]);
-    let args = args.iter().map(|arg| match arg["$entity"].as_u64().map(EntityId::from_bits) {
-        Some(id) => Ok(cx
-            .rt
-            .world
-            .entities
-            .announced(id)
-            .map_or(Value::Nil, |_| attachments::entity_value(cx, id))),
+    let entity = |cx: &Cx<'_>, id| {
+        cx.rt.world.entities.announced(id).map_or(Value::Nil, |_| attachments::entity_value(cx, id))
+    };
+    let args = args.iter().map(|arg| match arg["$entity"].as_u64() {
+        Some(bits) => Ok(entity(cx, EntityId::from_bits(bits))),
         None => json::to_lua(cx, arg),
     });
     let args = args.collect::<Result<Vec<_>, _>>()?;

@@ -59,7 +59,7 @@ fn inherit(
             cx.set(to, key, value);
         }
     }
-    // Afterwards, since what a kill would leave half done depends on the order of Lua's hash table.
+    // Charged after the loop: a kill midway would leave a result that depends on Lua's hash order.
     cx.charge(count)
 }
 

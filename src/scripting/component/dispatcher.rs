@@ -13,12 +13,12 @@ use crate::world::{TimeQueue, VmId};
 pub(crate) struct Dispatcher {
     pub last_id: SubscriptionId,
     vms: FxHashMap<SubscriptionId, VmId>,
-    /// Those that have ended are dropped as they come up.
+    /// Timers by due time. An ended timer's entry is dropped when it is due.
     pub(super) timers: TimeQueue<SubscriptionId>,
     pub(super) watches: BTreeSet<(EntityId, SubscriptionId)>,
     /// The listeners and watches on each entity.
     followers: BTreeSet<(EntityId, SubscriptionId)>,
-    /// Those whose entity went while their VM was not running. They end in the next tick.
+    /// Subscriptions to an entity that another VM has removed. They end in the next tick.
     pub(super) orphans: Vec<SubscriptionId>,
     /// The VM of each deferred event, by its number.
     pub(super) deferred: BTreeMap<u64, VmId>,
@@ -65,14 +65,14 @@ impl Dispatcher {
         self.followers.range((entity, 0)..=(entity, u64::MAX)).map(|&(_, id)| id)
     }
 
-    /// Notes what other VMs still have on an entity that is gone.
+    /// Marks as orphans the listeners and watches that other VMs have on a removed entity.
     pub fn orphan_followers(&mut self, entity: EntityId) {
         if !self.followers.is_empty() {
             self.orphans.extend(Vec::from_iter(self.following(entity)));
         }
     }
 
-    /// Drops what a VM that is gone still held.
+    /// Removes a dropped VM's subscriptions and deferred events from the index.
     pub fn forget(&mut self, subscriptions: &Subscriptions) {
         subscriptions.all.iter().for_each(|(&id, found)| self.remove(id, &found.trigger));
         subscriptions.deferred.keys().for_each(|number| _ = self.deferred.remove(number));

@@ -58,26 +58,24 @@ fn listen(
     once: bool,
 ) -> Outcome {
     let trigger = Trigger::Event { sender: sender_of(cx, sender)?, name: name.clone(), once };
-    let parts = match (listener, method) {
+    let values = match (listener, method) {
         (Value::Table(_), Some(method @ (Value::Function(_) | Value::Str(_)))) => {
             [method, listener, sender]
         }
         (_, None) if timers::is_callable(cx, listener) => [listener, Value::Nil, sender],
         // Most often a method whose name is misspelt.
         (Value::Table(_), method) => {
-            return Err(name_parameter(
-                mismatch(cx, "a function", method.unwrap_or(Value::Nil)),
-                "method",
-            ));
+            let problem = mismatch(cx, "a function", method.unwrap_or(Value::Nil));
+            return Err(name_parameter(problem, "method"));
         }
         _ => return Err(name_parameter(mismatch(cx, "a function", listener), "listener")),
     };
     entity_of(cx, sender).map_or(Ok(()), |id| warn_of_other_vm(cx, id, &name))?;
-    let id = subscription::subscribe(cx, trigger, parts)?;
+    let id = subscription::subscribe(cx, trigger, values)?;
     cx.give(cx.new_object(&SUBSCRIPTION, [id, 0]))
 }
 
-/// Those that are deferred meanwhile wait for the next tick.
+/// Triggers the deferred events, oldest first. Any that their listeners defer wait for the next tick.
 pub(crate) fn deliver_deferred_events(rt: &mut Runtime) {
     let last = rt.dispatcher.last_deferred;
     while let Some(first) =
@@ -85,15 +83,12 @@ pub(crate) fn deliver_deferred_events(rt: &mut Runtime) {
     {
         let (number, vm) = first.remove_entry();
         rt.enter(vm, |cx| {
-            let Some(Deferred { name, values }) = cx.rt.vm.subscriptions.deferred.remove(&number)
-            else {
-                return;
-            };
+            let event = cx.rt.vm.subscriptions.deferred.remove(&number);
+            let Some(Deferred { name, values }) = event else { return };
             let table = cx.load_table(&values);
             cx.release(values);
-            if let (Ok(sender), Ok(args)) =
-                (sender_of(cx, cx.get(table, 0i64)), timers::unpack_values(cx, table))
-            {
+            let sender = sender_of(cx, cx.get(table, 0i64));
+            if let (Ok(sender), Ok(args)) = (sender, timers::unpack_values(cx, table)) {
                 trigger(cx, sender, &name, &args[..]);
             }
         });
@@ -116,6 +111,7 @@ pub(crate) fn drop_deferred(cx: &mut Cx<'_>) {
         cx.release(event.values);
     }
 }
+
 pub(super) fn sender_of(cx: &Cx<'_>, value: Value) -> Result<Sender, Raise> {
     match (entity_of(cx, value), value) {
         (Some(id), _) => Ok(Sender::Entity(id)),

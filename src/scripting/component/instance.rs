@@ -21,7 +21,7 @@ static TABLES: Key = Key("instances");
 static DECLARED: Key = Key("declared keys");
 /// Maps each `_sv` to the id of its instance.
 static HOLDERS: Key = Key("holders");
-/// In the metatable that `_sv` has during `initialize`: that set.
+/// Holds the set of assigned keys, in the metatable that `_sv` has during `initialize`.
 static RECORDING: Key = Key("recording");
 
 #[derive(Clone)]
@@ -54,8 +54,7 @@ pub(crate) struct Undestroyed {
 #[derive(Clone, Default)]
 pub(crate) struct Instances {
     all: FxHashMap<InstanceId, Instance>,
-
-    /// The size at which to look for those that Lua has collected.
+    /// The size at which to drop the entries of instances that Lua has collected.
     next_sweep: usize,
 }
 
@@ -137,10 +136,8 @@ pub(crate) fn require_world(cx: &Cx<'_>, what: &str) -> Result<(), Raise> {
 pub(crate) fn class_in(cx: &mut Cx<'_>, path: &Name) -> Result<Table, Raise> {
     let class = loader::require_file(cx, path, None)?;
     class.table().ok_or_else(|| {
-        let problem = format!(
-            "the file must end with `return YourClass`, but returns {}",
-            cx.describe(class)
-        );
+        let got = cx.describe(class);
+        let problem = format!("the file must end with `return YourClass`, but returns {got}");
         Box::new(Fault::from(Error::from(FileError::new(path, problem)))).into()
     })
 }
@@ -222,11 +219,8 @@ pub(crate) fn construct(
 /// Runs `initialize`, noting the keys of `_sv` that it assigns, nil included.
 pub(crate) fn initialize(cx: &mut Cx<'_>, id: InstanceId) -> Result<(), Raise> {
     cx.scope(|cx| {
-        let Some((table, data)) =
-            instance_table(cx, id).and_then(|table| Some((table, saved_variables(cx, table)?)))
-        else {
-            return Ok(());
-        };
+        let Some(table) = instance_table(cx, id) else { return Ok(()) };
+        let Some(data) = saved_variables(cx, table) else { return Ok(()) };
         let (declared, recorder) = (cx.new_table(), cx.new_table());
         cx.set(cx.weak_table(&DECLARED, "k"), table, declared);
         cx.set(recorder, &RECORDING, declared);
@@ -244,17 +238,12 @@ pub(crate) fn initialize(cx: &mut Cx<'_>, id: InstanceId) -> Result<(), Raise> {
         }
 
         let version = call_hook(cx, id, "get_version", ())?;
-        let Some(instance) = cx.rt.vm.components.instances.all.get_mut(&id) else {
-            return Ok(());
+        let Some(instance) = cx.rt.vm.components.instances.all.get_mut(&id) else { return Ok(()) };
+        let Some(version) = version.integer().or(version.is_nil().then_some(0)) else {
+            let problem = format!("`get_version` of {} must give a whole number", instance.name);
+            return Err(blame_class(cx, id, Raise::Message(problem)));
         };
-        match version.integer().or(version.is_nil().then_some(0)) {
-            Some(version) => instance.version = version,
-            None => {
-                let problem =
-                    format!("`get_version` of {} must give a whole number", instance.name);
-                return Err(blame_class(cx, id, Raise::Message(problem)));
-            }
-        }
+        instance.version = version;
         Ok(())
     })
 }
@@ -292,7 +281,7 @@ fn note_failed_hook(cx: &mut Cx<'_>, name: &str, hook: &str) {
     cx.rt.failed_in.get_or_insert_with(|| format!("{name}.{hook}").into());
 }
 
-/// Takes a new instance straight through its hooks.
+/// Runs a new instance's `initialize`, `create`, `activate` and `post_activate`.
 pub(crate) fn run_first_hooks(
     cx: &mut Cx<'_>,
     id: InstanceId,
@@ -304,7 +293,7 @@ pub(crate) fn run_first_hooks(
     call_hook(cx, id, "post_activate", ()).map(drop)
 }
 
-pub(super) fn new_controller(
+fn new_controller(
     cx: &mut Cx<'_>,
     name: Name,
     args: impl Values,
@@ -322,27 +311,20 @@ pub(super) fn new_controller(
 }
 
 /// Runs the class's `destroy`, unless it has run already.
-pub(super) fn destroy_instance(cx: &mut Cx<'_>, id: InstanceId) -> Result<(), Raise> {
+fn destroy_instance(cx: &mut Cx<'_>, id: InstanceId) -> Result<(), Raise> {
     let table = instance_table(cx, id);
     let instance = cx.rt.vm.components.instances.get(id).filter(|instance| !instance.destroyed);
-    let (Some(table), Some(instance)) = (table, instance) else {
-        return Ok(());
-    };
+    let (Some(table), Some(instance)) = (table, instance) else { return Ok(()) };
     let (name, is_controller) = (instance.name.clone(), matches!(instance.role, Role::Controller));
     mark_destroyed(cx, id);
     // If `initialize` never began, there is nothing to undo.
     if declared_keys(cx, table).is_none() {
         return Ok(());
     }
-    // A controller's own `destroy` field is ours.
-    let holder = if is_controller {
-        cx.metatable(table).map(|class| cx.get(class, "__index"))
-    } else {
-        None
-    };
-    let result = match cx
-        .index(holder.filter(|class| class.table().is_some()).unwrap_or(table.into()), "destroy")?
-    {
+    // A controller's own `destroy` field is the host's function, so look in its class.
+    let metatable = if is_controller { cx.metatable(table) } else { None };
+    let class = metatable.and_then(|metatable| cx.get(metatable, "__index").table());
+    let result = match cx.index(class.unwrap_or(table), "destroy")? {
         Value::Nil => Ok(()),
         destroy => cx.call(destroy, table).map(drop),
     };
@@ -351,7 +333,7 @@ pub(super) fn destroy_instance(cx: &mut Cx<'_>, id: InstanceId) -> Result<(), Ra
         .map_err(|raise| blame_class(cx, id, raise))
 }
 
-/// The same for an owner, whose failure is reported and stops nothing else. If it cannot start,
+/// Runs `destroy` for `owner`. A failure is reported and stops nothing else. If it cannot start,
 /// as while a kill unwinds, it waits for [`finish_destroying`].
 pub(super) fn destroy_as(cx: &mut Cx<'_>, owner: Owner, id: InstanceId) {
     try_destroy(cx, owner, id);
@@ -368,8 +350,8 @@ fn try_destroy(cx: &mut Cx<'_>, owner: Owner, id: InstanceId) {
     result.unwrap_or_else(|fault| callback::report(cx, fault));
 }
 
-/// Runs the `destroy`s that had to wait, once no call is in progress. Any that these leave waiting
-/// in turn are passed over, or this might never end.
+/// Runs the `destroy`s that had to wait, once no call is in progress. Any further ones that these
+/// leave waiting are skipped, or this might never end.
 #[cold]
 pub(crate) fn finish_destroying(cx: &mut Cx<'_>) {
     let mut waiting = std::mem::take(&mut cx.rt.hooks.undestroyed);
@@ -392,7 +374,7 @@ fn mark_destroyed(cx: &mut Cx<'_>, id: InstanceId) {
     store::end_traces(cx, id);
 }
 
-/// Warns if a part that has been removed has left a listener or timer running.
+/// Warns if a removed component or observer has left a listener or timer running.
 pub(super) fn warn_of_leftovers(cx: &mut Cx<'_>, id: InstanceId) {
     if let Some(left) = cx.rt.vm.subscriptions.made_by(id)
         && let Some(instance) =

@@ -70,12 +70,11 @@ declare! {
 
 fn log(cx: &mut Cx<'_>, Logger(logger): Logger, level: LogLevel, Rest(args): Rest) -> Outcome {
     let mut line = String::new();
-    for (key, before, after) in
-        [("_tag", "[", "] "), ("_entity_id", "#", " "), ("_prefix", "", " ")]
-    {
-        let part = cx.get(logger, key);
-        if !part.is_nil() {
-            line += &format!("{before}{}{after}", text(cx, part)?);
+    let fields = [("_tag", "[", "] "), ("_entity_id", "#", " "), ("_prefix", "", " ")];
+    for (key, before, after) in fields {
+        let value = cx.get(logger, key);
+        if !value.is_nil() {
+            line += &format!("{before}{}{after}", text(cx, value)?);
         }
     }
     let format = cx.get(cx.globals(), "string").table().map(|string| cx.get(string, "format"));

@@ -71,12 +71,11 @@ pub(crate) struct Components {
     pub parts: FxHashMap<EntityId, Attachments>,
     /// Each service, by `namespace:name`.
     pub services: BTreeMap<Name, HeldInstance>,
-
     /// The instances whose `mark_changed` their traces have yet to hear of.
     pub marked: BTreeSet<InstanceId>,
 }
 
-/// The host-wide part of the component model: the id counter, and the hooks that are in progress.
+/// The host-wide state of the component model: the id counter, and the hooks that are in progress.
 #[derive(Default)]
 pub(crate) struct Hooks {
     pub last_instance: InstanceId,
@@ -97,6 +96,7 @@ impl Hooks {
         self.last_instance += 1;
         self.last_instance
     }
+
     fn note_unsent(&mut self, id: InstanceId) {
         if let Some(unsent) = &mut self.unsent {
             unsent.insert(id);

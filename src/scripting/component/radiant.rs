@@ -8,7 +8,7 @@ use crate::scripting::loader;
 use crate::scripting::runtime::{Cx, Global, native};
 use crate::vm::{Outcome, Raise, Table, Value};
 
-/// The parts that are written in Lua. They load as files do, under paths that no asset has.
+/// The paths of the modules that are written in Lua. They load as files do, under paths that no asset has.
 pub(super) const STATE_MACHINE: &str = "(radiant)/state_machine.lua";
 const VALIDATOR: &str = "(radiant)/validator.lua";
 
@@ -17,10 +17,7 @@ pub(crate) const LUA_SOURCES: [&str; 2] =
     [include_str!("lua/validator.lua"), include_str!("lua/state_machine.lua")];
 
 pub(crate) fn embedded_source(path: &str) -> Option<&'static str> {
-    [VALIDATOR, STATE_MACHINE]
-        .into_iter()
-        .zip(LUA_SOURCES)
-        .find_map(|(known, source)| (known == path).then_some(source))
+    [VALIDATOR, STATE_MACHINE].iter().position(|&known| known == path).map(|at| LUA_SOURCES[at])
 }
 
 /// The functions under `radiant`, by the table that holds them.
@@ -43,7 +40,7 @@ pub(crate) static GLOBALS: &[(&str, Global)] = &[
     ("unpack", Global::Other(|cx| cx.index(cx.get(cx.globals(), "table"), "unpack"))),
 ];
 
-/// The table under `name`, made if it is not there. It is the host's, and no file's.
+/// The table under `name`, made if it is not there. It is claimed for the host, so no file owns it.
 fn branch(cx: &mut Cx<'_>, parent: Table, name: &str) -> Table {
     cx.get(parent, name).table().unwrap_or_else(|| {
         let table = cx.new_table();
@@ -94,15 +91,12 @@ fn make_native_types(cx: &mut Cx<'_>) -> Result<Value, Raise> {
     let csg = branch(cx, root, "csg");
     let constructor = cx.index(cx.globals(), "Vec2")?;
     let is_ours = cx.payload(constructor, &point::CONSTRUCTOR).is_some();
-    cx.set(
-        csg,
-        "Point2",
-        if is_ours { constructor } else { cx.new_object(&point::CONSTRUCTOR, [0; 2]) },
-    );
+    let point = if is_ours { constructor } else { cx.new_object(&point::CONSTRUCTOR, [0; 2]) };
+    cx.set(csg, "Point2", point);
     Ok(root.into())
 }
 
-/// One of our metatables.
+/// The metatable `radiant.__internal[name]`.
 pub(super) fn internal(cx: &mut Cx<'_>, name: &str) -> Result<Option<Table>, Raise> {
     let radiant = cx.index(cx.globals(), "radiant")?;
     let internal = cx.index(radiant, "__internal")?;

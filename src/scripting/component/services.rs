@@ -63,11 +63,8 @@ pub(crate) fn start_mods(rt: &mut Runtime) {
 
 /// Runs each mod's init script and its `radiant:init`. A failure is reported as a fault.
 pub(crate) fn run_init_scripts(rt: &mut Runtime, service_ids: BTreeMap<Name, InstanceId>) {
-    let scripts = rt
-        .mods
-        .iter()
-        .filter_map(|found| Some((found.namespace.clone(), found.init_script.clone()?)));
-    let scripts: Vec<(Name, Name)> = scripts.collect();
+    let scripts = rt.mods.iter().map(|found| (found.namespace.clone(), found.init_script.clone()));
+    let scripts: Vec<_> = scripts.filter_map(|(name, path)| Some((name, path?))).collect();
     rt.hooks.starting = Some(service_ids);
     for (namespace, path) in scripts {
         let started = (loader::group_vm(rt, &WORLD.into()))
@@ -92,10 +89,8 @@ pub(crate) fn destroy_services(rt: &mut Runtime) {
 
 /// Triggers `radiant:game_loaded` on `radiant` and on each mod's table.
 pub(crate) fn announce_load(rt: &mut Runtime) {
-    let names: Vec<Name> = ["radiant".into()]
-        .into_iter()
-        .chain(rt.mods.iter().map(|found| found.namespace.clone()))
-        .collect();
+    let mut names = vec![Name::from("radiant")];
+    names.extend(rt.mods.iter().map(|found| found.namespace.clone()));
     let listening = rt.vm_states().filter(|(_, state)| !state.subscriptions.all.is_empty());
     for vm in listening.map(|(id, _)| id).collect::<Vec<_>>() {
         // Only the world has the mods' tables.
@@ -118,7 +113,8 @@ fn start_mod(cx: &mut Cx<'_>, namespace: &Name, path: &Name) -> Result<(), Box<F
     Ok(())
 }
 
-/// A service that fails is reported and left out. In a load, its hooks are the loader's to run.
+/// Makes a service as `holder[key]`. One that fails is reported and left out. While a save is
+/// being restored, its hooks are left for the restoring code to run.
 fn create_service(
     cx: &mut Cx<'_>,
     holder: Table,
@@ -132,8 +128,8 @@ fn create_service(
     let saved_id = cx.rt.hooks.starting.as_ref().and_then(|ids| ids.get(&name).copied());
     let id = saved_id.unwrap_or_else(|| cx.rt.hooks.next_instance());
     let (owner, table) = (service_owner(cx.rt, &name), cx.new_table());
-    let part = HeldInstance { id, table: cx.create_ref(table) };
-    cx.rt.vm.components.services.insert(name.clone(), part);
+    let service = HeldInstance { id, table: cx.create_ref(table) };
+    cx.rt.vm.components.services.insert(name.clone(), service);
     let created = callback::run_as(cx, owner, &name, |cx| {
         instance::construct(cx, table, id, name.clone(), Role::Service(path))?;
         cx.set(holder, key, table);
@@ -142,13 +138,9 @@ fn create_service(
     if let Err(fault) = created {
         attachments::ignoring_faults(cx, |cx| instance::destroy_as(cx, owner, id));
         cx.set(holder, key, Value::Nil);
-        cx.rt
-            .vm
-            .components
-            .services
-            .remove(&name)
-            .into_iter()
-            .for_each(|part| cx.release(part.table));
+        if let Some(service) = cx.rt.vm.components.services.remove(&name) {
+            cx.release(service.table);
+        }
         task::cancel_all(cx, owner);
         subscription::unsubscribe_where(cx, owner, |_, _| true);
         callback::report(cx, fault);

@@ -83,11 +83,8 @@ fn store_method(cx: &mut Cx<'_>) -> Outcome {
 
 fn trace(cx: &mut Cx<'_>, store: InstanceId) -> Outcome {
     let name = cx.rt.names.intern(CHANGED);
-    let id = subscription::subscribe(
-        cx,
-        Trigger::Event { sender: Sender::Store(store), name, once: false },
-        [Value::Nil; 3],
-    )?;
+    let trigger = Trigger::Event { sender: Sender::Store(store), name, once: false };
+    let id = subscription::subscribe(cx, trigger, [Value::Nil; 3])?;
     cx.give(cx.new_object(&TRACE, [id, 0]))
 }
 
@@ -108,7 +105,7 @@ pub(crate) fn report_changes(rt: &mut Runtime) {
             marked.into_iter().for_each(|id| events::trigger(cx, Sender::Store(id), &name, ()))
         });
     }
-    // Those that are added meanwhile have nothing to report yet.
+    // Watches that are added during this loop have nothing to report yet.
     let (mut after, newest) = ((EntityId::from_bits(0), 0), rt.dispatcher.last_id);
     while let Some(&(entity, id)) = rt.dispatcher.watches.range(after..).next() {
         after = (entity, id + 1);
@@ -141,21 +138,15 @@ pub(super) fn add_watch(
     field: Name,
     listener: Function,
 ) -> Result<Value, Raise> {
-    let now = watched_value(cx, entity, &field);
-    let id = subscription::subscribe(
-        cx,
-        Trigger::Watch { entity, field },
-        [listener.into(), Value::Nil, now],
-    )?;
+    let values = [listener.into(), Value::Nil, watched_value(cx, entity, &field)];
+    let id = subscription::subscribe(cx, Trigger::Watch { entity, field }, values)?;
     Ok(cx.new_object(&SUBSCRIPTION, [id, 0]))
 }
 
 /// The value that a watch saw last and the one there now, if they differ.
 pub(crate) fn unreported_change(cx: &Cx<'_>, id: u64) -> Option<(Value, Value)> {
     let watch = cx.rt.vm.subscriptions.all.get(&id)?;
-    let Trigger::Watch { entity, field } = &watch.trigger else {
-        return None;
-    };
+    let Trigger::Watch { entity, field } = &watch.trigger else { return None };
     let (old, new) = (cx.load(watch.kept.as_ref()), watched_value(cx, *entity, field));
     (!graph::same(cx, old, new)).then_some((old, new))
 }

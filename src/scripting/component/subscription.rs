@@ -21,7 +21,7 @@ pub(crate) type SubscriptionId = u64;
 /// About the most that one subscription takes outside Lua, where no memory limit sees it.
 const HOST_BYTES: usize = 512;
 
-/// The host's work to call one, in instructions. Empty functions must use up a tick's budget too.
+/// The instructions charged for calling a subscription, so that even empty functions use up budget.
 const FIRE_COST: u64 = 50;
 
 /// What a listener returns to stop listening.
@@ -49,7 +49,7 @@ pub(crate) struct Subscription {
     pub object: Option<RegistryRef>,
     /// A listener's sender, or the value that a watch saw last.
     pub kept: Option<RegistryRef>,
-    /// It has failed, and rests until a reload.
+    /// Its function has failed, and is not called again until a reload.
     pub failed: bool,
     /// A file made it as it loaded, and makes it again when it is reloaded.
     pub at_file_level: bool,
@@ -83,6 +83,7 @@ impl Trigger {
         | Self::Watch { field: name, .. }) = self;
         name
     }
+
     pub(super) fn entity(&self) -> Option<EntityId> {
         match *self {
             Self::Event { sender: Sender::Entity(entity), .. } | Self::Watch { entity, .. } => {
@@ -99,7 +100,7 @@ pub(crate) struct Subscriptions {
     pub all: FxHashMap<SubscriptionId, Subscription>,
     by_owner: FxHashMap<Owner, BTreeSet<SubscriptionId>>,
     pub(super) listeners: BTreeSet<(Sender, Name, SubscriptionId)>,
-    /// Those that each instance's hooks have made.
+    /// The subscriptions that each instance's hooks have made.
     by_maker: BTreeSet<(InstanceId, SubscriptionId)>,
     /// The events that wait for the next tick, by their numbers in the dispatcher.
     pub deferred: BTreeMap<u64, Deferred>,
@@ -129,7 +130,7 @@ impl Subscriptions {
         })
     }
 
-    /// One of those that an instance's hooks have made, if any is left.
+    /// A subscription that an instance's hooks have made, if any is left.
     pub fn made_by(&self, maker: InstanceId) -> Option<&Subscription> {
         self.by_maker.range((maker, 0)..=(maker, u64::MAX)).next().map(|(_, id)| &self.all[id])
     }
@@ -149,17 +150,15 @@ impl Subscriptions {
         if let Some(maker) = subscription.maker {
             self.by_maker.remove(&(maker, id));
         }
-        if self
-            .by_owner
-            .get_mut(&subscription.owner)
-            .is_some_and(|ids| ids.remove(&id) && ids.is_empty())
-        {
+        let ids = self.by_owner.get_mut(&subscription.owner);
+        if ids.is_some_and(|ids| ids.remove(&id) && ids.is_empty()) {
             self.by_owner.remove(&subscription.owner);
         }
         Some(subscription)
     }
 
-    /// Stops one that has failed. No budget covers a skipped listener, so triggers must not meet it.
+    /// Disables a failed subscription. A listener also leaves the index, since no budget would be
+    /// charged for skipping it.
     pub fn rest(&mut self, id: SubscriptionId) {
         if let Some(found) = self.all.get_mut(&id) {
             found.failed = true;
@@ -232,21 +231,15 @@ pub(super) fn subscribe(
     let (at_file_level, maker) = (file.is_some(), cx.rt.hooks.in_hook.filter(|_| file.is_none()));
     cx.rt.dispatcher.last_id += 1;
     let id = cx.rt.dispatcher.last_id;
-    insert_subscription(
-        cx.rt,
-        id,
-        Subscription { at_file_level, maker, ..Subscription::new(owner, trigger, values) },
-    );
+    let subscription = Subscription::new(owner, trigger, values);
+    insert_subscription(cx.rt, id, Subscription { at_file_level, maker, ..subscription });
     Ok(id)
 }
 
 pub(crate) fn unsubscribe(cx: &mut Cx<'_>, id: SubscriptionId) {
-    if let Some(Subscription { trigger, function, object, kept, .. }) =
-        cx.rt.vm.subscriptions.remove(id)
-    {
-        cx.rt.dispatcher.remove(id, &trigger);
-        [function, object, kept].into_iter().flatten().for_each(|handle| cx.release(handle));
-    }
+    let Some(ended) = cx.rt.vm.subscriptions.remove(id) else { return };
+    cx.rt.dispatcher.remove(id, &ended.trigger);
+    [ended.function, ended.object, ended.kept].into_iter().flatten().for_each(|it| cx.release(it));
 }
 
 /// Ends those of an owner's subscriptions that `which` picks.
@@ -276,9 +269,7 @@ pub(super) fn unsubscribe_entity(cx: &mut Cx<'_>, entity: EntityId) {
 /// Calls a subscription's function for its owner. A failure is reported, and stops it alone.
 pub(super) fn fire(cx: &mut Cx<'_>, id: SubscriptionId, args: impl Values) {
     let subscription = cx.rt.vm.subscriptions.all.get(&id);
-    let Some(subscription) = subscription.filter(|found| !found.failed) else {
-        return;
-    };
+    let Some(subscription) = subscription.filter(|found| !found.failed) else { return };
     let (owner, trigger, mark) = (subscription.owner, subscription.trigger.clone(), cx.mark());
     let (function, object) =
         (cx.load(subscription.function.as_ref()), cx.load(subscription.object.as_ref()));
@@ -288,7 +279,7 @@ pub(super) fn fire(cx: &mut Cx<'_>, id: SubscriptionId, args: impl Values) {
         unsubscribe(cx, id);
     }
     let result = callback::run_as(cx, owner, trigger.label(), |cx| {
-        // These calls are short and may be legion, so the hook alone would miss their time.
+        // Many short calls may never reach the instruction hook, which is what checks the time.
         cx.check_time()?;
         cx.charge(FIRE_COST)?;
         let result = match (function, object) {

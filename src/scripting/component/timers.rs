@@ -1,8 +1,7 @@
 //! Timers, and the bound methods that let one outlive a save.
 
 use super::radiant::internal;
-use super::subscription;
-use super::subscription::{SUBSCRIPTION, Trigger};
+use super::subscription::{self, SUBSCRIPTION, Trigger};
 use crate::Name;
 use crate::scripting::bind::declare::name_parameter;
 use crate::scripting::bind::{Rest, declare, mismatch};
@@ -116,7 +115,7 @@ pub(crate) fn fire_timers(rt: &mut Runtime) {
         if let Trigger::Timer { due, every: Some(every), .. } = &mut timer.trigger {
             *due = (*due + every.max(f64::from(clock.dt) / MAX_CATCH_UP)).max(due.next_up());
             if timer.failed {
-                // It runs on no budget, so it must not catch up.
+                // No budget is charged for skipping a failed timer, so it must not catch up.
                 *due = due.max(clock.next_tick());
             }
             rt.dispatcher.timers.push(*due, id, ());

@@ -35,7 +35,7 @@ fn remove(rt: &mut Runtime, entity: EntityId, end: End) {
     }
 }
 
-/// Removes an entity that has no Lua left, without a word.
+/// Removes an entity that has no Lua left, and queues no event.
 pub(crate) fn discard(rt: &mut Runtime, id: EntityId) -> Option<(State, Box<Info>)> {
     let world = &mut rt.world;
     let slot = world.entities.slot(id)?;
@@ -55,7 +55,7 @@ pub(crate) fn clear(rt: &mut Runtime) {
         end_entity(rt, id, End::Despawn);
     }
     component::destroy_services(rt);
-    // Whatever those last callbacks made gets none of its own, or this might never finish.
+    // Entities that those callbacks made get no callbacks, or this might never finish.
     for id in announced(rt) {
         remove(rt, id, End::Despawn);
     }

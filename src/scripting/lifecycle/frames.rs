@@ -9,7 +9,7 @@ use crate::scripting::runtime::{Resolved, Runtime, kinds};
 use crate::types::limits::too_many_events;
 use crate::{Error, Fault, Frame, FrameId, Name, Result};
 
-/// Finding the line of each failure takes a pass over the file.
+/// The most faults for one frame, since finding each one's line takes a pass over the file.
 const MAX_FAILURES: usize = 100;
 
 /// Schedules a frame's enemies. One that cannot be made gives a fault, and the rest go on.
@@ -34,7 +34,7 @@ pub(crate) fn start_frame(rt: &mut Runtime, frame: &Frame, offset: Vec2) -> Fram
     id
 }
 
-/// Checks now what would otherwise fail when the entry is due, with no place to show for it.
+/// Resolves and checks an entry, while an error can still name its line. Gives its delay too.
 fn prepare_entry(
     rt: &mut Runtime,
     frame: &Frame,
@@ -69,11 +69,9 @@ fn spawn_member(rt: &mut Runtime, member: Definition, frame: FrameId) -> Result<
     if rt.world.outbox.len() >= max_events {
         return Err(Error::limit(too_many_events(max_events)));
     }
-    match kinds::is_ours(rt, &member)? {
-        true => spawn::spawn(rt, member, Some(frame)).map(drop),
-        false => {
-            rt.world.act(member.into_action());
-            Ok(())
-        }
+    if kinds::is_ours(rt, &member)? {
+        return spawn::spawn(rt, member, Some(frame)).map(drop);
     }
+    rt.world.act(member.into_action());
+    Ok(())
 }

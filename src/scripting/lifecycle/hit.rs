@@ -56,7 +56,7 @@ fn hit_here(cx: &mut Cx<'_>, id: EntityId, raw_damage: f32, source: u64) -> f32 
     dealt
 }
 
-/// A suspended script cannot lower its shield, so it has none.
+/// The entity's `damage_scale`. It is 1 for a suspended script, which could never reset it.
 fn damage_scale(cx: &mut Cx<'_>, id: EntityId) -> f64 {
     if cx.rt.scripted(id).is_none_or(|scripted| scripted.is_suspended()) {
         return 1.0;

@@ -8,7 +8,7 @@ use crate::world::{Entities, VmId};
 /// The scripted entities of all VMs in spawn order, each with the time from which it needs to run.
 #[derive(Clone, Default)]
 pub(crate) struct UpdateOrder {
-    /// By the entity's slot in the world. It is kept here so that a sleeper is skipped untouched.
+    /// Wake times by world slot, kept here so that skipping an entity reads none of its state.
     wake: Vec<f64>,
     /// The id and world slot of each that has ever needed to run. [`Self::tidy`] sorts them.
     order: Vec<(EntityId, u32)>,
@@ -35,7 +35,7 @@ impl UpdateOrder {
         self.departed += 1;
     }
 
-    /// Readies the order for a tick, and gives its places.
+    /// Prunes and sorts the order before a tick, and gives the range of its indices.
     pub fn tidy(&mut self, entities: &Entities) -> Range<usize> {
         if self.departed * 2 > self.order.len() {
             self.order.retain(|&(id, record)| entities.at(record as usize, id).is_some());
@@ -58,8 +58,8 @@ impl UpdateOrder {
     ) -> Option<(VmId, u32)> {
         for &(id, record) in &self.order[places.clone()] {
             if self.wake[record as usize] <= due_by
-                && let Some(record) =
-                    entities.at(record as usize, id).filter(|record| record.is_active())
+                && let Some(record) = entities.at(record as usize, id)
+                && record.is_active()
             {
                 return record.place;
             }

@@ -6,7 +6,7 @@ use crate::scripting::component::WORLD;
 use crate::scripting::runtime::Runtime;
 use crate::types::limits::{exceeded, too_many_entities};
 use crate::world::{PendingSpawn, derive_seed};
-use crate::{Action, Error, Info, Json, Name, Result, State};
+use crate::{Action, Error, Info, Json, Result, State};
 
 const DEFAULT_HEALTH: f32 = 100.0;
 
@@ -30,8 +30,9 @@ impl Definition {
         self.needs_lua() && self.group.is_none()
     }
 
-    /// What its random stream depends on, beside its parent and its place among its like.
-    pub(crate) fn sort(&self) -> u64 {
+    /// A hash of its kind and script. Its random seed comes from this, its parent, and how many
+    /// children with the same hash that parent has had.
+    pub(super) fn seed_key(&self) -> u64 {
         let names = [&self.kind, &self.script].map(|name| name.as_deref().unwrap_or_default());
         names.iter().fold(0, |seed, name| derive_seed(seed, name.as_bytes()))
     }
@@ -68,10 +69,8 @@ pub(crate) fn begin_spawn(rt: &mut Runtime, mut definition: Definition) -> Resul
     }
     definition.script = definition.script.as_deref().map(clean_path).transpose()?;
     if definition.needs_world() && *definition.group.get_or_insert_with(|| WORLD.into()) != WORLD {
-        return Err(Error::invalid(
-            "group",
-            format!("an entity with components must be in the group {WORLD:?}"),
-        ));
+        let reason = format!("an entity with components must be in the group {WORLD:?}");
+        return Err(Error::invalid("group", reason));
     }
     if rt.world.entities.len() >= limits.entities {
         return Err(Error::limit(too_many_entities(limits.entities)));
@@ -90,9 +89,8 @@ pub(crate) fn begin_spawn(rt: &mut Runtime, mut definition: Definition) -> Resul
         health,
         max_health: health,
     };
-    let kind: Option<Name> = definition.kind.clone();
     let info = Box::new(Info {
-        kind: kind.unwrap_or_else(|| rt.names.intern(definition.default_kind())),
+        kind: definition.kind.clone().unwrap_or_else(|| rt.names.intern(definition.default_kind())),
         parent: world.owners.current.entity(),
         params: definition.params.clone(),
         data: definition.data.clone(),
@@ -104,7 +102,7 @@ pub(crate) fn begin_spawn(rt: &mut Runtime, mut definition: Definition) -> Resul
         phase: None,
     });
     let seed = match definition.needs_lua() {
-        true => world.owners.current_mut().next_child_seed(definition.sort()),
+        true => world.owners.current_mut().next_child_seed(definition.seed_key()),
         false => 0,
     };
     let id = world.entities.next_id();

@@ -24,14 +24,14 @@ pub(crate) fn spawn(
     definition: Definition,
     frame: Option<FrameId>,
 ) -> Result<EntityId> {
-    let sort = definition.needs_lua().then(|| definition.sort());
+    let seed_key = definition.needs_lua().then(|| definition.seed_key());
     let pending = pending::begin_spawn(rt, definition)?;
     if let (Some(frame), Some(slot)) = (frame, rt.world.entities.slot(pending.id)) {
         rt.world.entities[slot].frame = Some(frame);
         rt.world.schedule.note_arrival(frame);
     }
     finish_spawn(rt, pending).inspect_err(|_| {
-        sort.inspect(|&sort| rt.world.owners.current_mut().forget_child(sort));
+        seed_key.inspect(|&key| rt.world.owners.current_mut().forget_child(key));
     })
 }
 
@@ -61,9 +61,7 @@ pub(crate) fn finish_spawn(rt: &mut Runtime, pending: PendingSpawn) -> Result<En
 /// Tells the game of an entity, and sets it moving.
 fn announce_spawn(rt: &mut Runtime, PendingSpawn { id, definition, .. }: PendingSpawn) {
     let world = &mut rt.world;
-    let Some(slot) = world.entities.slot(id) else {
-        return;
-    };
+    let Some(slot) = world.entities.slot(id) else { return };
     world.entities.set_life(slot, Life::Alive);
     world.entities.set_velocity(slot, definition.velocity.unwrap_or_default());
     // A script may have given it a pattern while it was pending.
@@ -77,7 +75,7 @@ fn announce_spawn(rt: &mut Runtime, PendingSpawn { id, definition, .. }: Pending
     world.outbox.push(Event::Spawned { entity: id, state, info, restored: false });
 }
 
-/// Gives a pending entity its Lua, in this VM. On failure, it and its offspring never were.
+/// Gives a pending entity its Lua, in this VM. A failure undoes it and all that it spawned.
 pub(crate) fn start_script(cx: &mut Cx<'_>, pending: PendingSpawn) -> Result<(), Box<Fault>> {
     let (id, world) = (pending.id, &cx.rt.world);
     let undo = SpawnUndo {
@@ -97,15 +95,10 @@ pub(crate) fn start_script(cx: &mut Cx<'_>, pending: PendingSpawn) -> Result<(),
 fn run_first_code(cx: &mut Cx<'_>, pending: PendingSpawn) -> Result<(), Box<Fault>> {
     cx.fault_if_full()?;
     let (id, params) = (pending.id, pending.definition.params.clone());
-    let file = pending
-        .definition
-        .script
-        .as_ref()
-        .map(|path| cx.rt.spellings.first(&cx.rt.config.files, path));
+    let path = pending.definition.script.as_ref();
+    let file = path.map(|path| cx.rt.spellings.first(&cx.rt.config.files, path));
     let script = file.map(|path| loader::load_file(cx, &path, None)).transpose()?;
-    let Some(record) = cx.rt.world.entities.slot(id) else {
-        return Ok(());
-    };
+    let Some(record) = cx.rt.world.entities.slot(id) else { return Ok(()) };
     cx.rt.world.owners.open(Owner::Entity(id), pending.seed);
     let (definition, typed_params) = (pending.definition.clone(), pending.typed_params.clone());
     announce_spawn(cx.rt, pending);
@@ -136,7 +129,7 @@ fn undo_spawn(cx: &mut Cx<'_>, failed: EntityId, before: SpawnUndo) {
     let never_was = |id: EntityId| id == failed || id.to_bits() > before.last_id;
     let doomed =
         |cx: &Cx<'_>| cx.rt.world.entities.ids_after(before.last_id).into_iter().chain([failed]);
-    // What their components have told others of must be taken back.
+    // Their components' `destroy` hooks run, to undo what they registered elsewhere.
     for id in doomed(cx) {
         if let Some(slot) = cx.rt.local_slot(id) {
             cx.rt.world.entities.set_life(cx.rt.vm.entities[slot].record, Life::Ending);
@@ -152,7 +145,7 @@ fn undo_spawn(cx: &mut Cx<'_>, failed: EntityId, before: SpawnUndo) {
             Request::Spawn(pending) if pending.definition.needs_own_vm() => {
                 cx.rt.vms.promised = cx.rt.vms.promised.saturating_sub(1);
             }
-            // What it did to older entities has happened, and must run its course.
+            // An older entity is already marked as leaving or dead, so its request stays.
             Request::Despawn(id) | Request::Die(id) if !never_was(id) => {
                 world.requests.push_back(request);
             }
@@ -164,7 +157,7 @@ fn undo_spawn(cx: &mut Cx<'_>, failed: EntityId, before: SpawnUndo) {
         world.show_boss_bar(before.boss_bar);
     }
     world.outbox.retain_since(before.events, |event| {
-        // What it printed is how its author finds out what went wrong.
+        // Log lines stay, to help the script's author find what went wrong.
         let kept =
             matches!(event, Event::Log { .. }) || subject(event).is_some_and(|id| !never_was(id));
         if let Event::Action { entity, .. } | Event::Log { entity, .. } = event {

@@ -25,16 +25,14 @@ pub(crate) fn tick(rt: &mut Runtime, dt: f32) {
     rt.world.entities.step(dt, &rt.world.players, rt.config.integrate);
     fire_guns(rt);
     apply_requests(rt);
-    remove_leavers(rt);
+    despawn_out_of_bounds(rt);
     rt.world.outbox.report_repeats();
     rt.world.schedule.review(&mut rt.world.outbox);
 }
 
 fn deliver_mail(rt: &mut Runtime) {
     for _ in 0..rt.world.mail.len() {
-        let Some(message) = rt.world.mail.pop() else {
-            break;
-        };
+        let Some(message) = rt.world.mail.pop() else { break };
         let record = rt.world.entities.get(message.to);
         if record.is_some_and(|record| record.life() == Life::Pending) {
             rt.world.mail.push(message);
@@ -46,11 +44,8 @@ fn deliver_mail(rt: &mut Runtime) {
             let Message { from, to, name, .. } = &message;
             rt.enter(scripted.vm, |cx| {
                 callback::notify(cx, *to, "on_message", |cx, _| {
-                    Ok((
-                        name,
-                        json::message_to_lua(cx, &message)?,
-                        from.map(|id| handle::entity(cx, id)),
-                    ))
+                    let data = json::message_to_lua(cx, &message)?;
+                    Ok((name, data, from.map(|id| handle::entity(cx, id))))
                 });
                 task::wake_for_message(cx, &message);
             });
@@ -66,7 +61,7 @@ fn fire_guns(rt: &mut Runtime) {
     }
 }
 
-/// What is asked for during this step waits for the next tick's.
+/// Carries out the queued requests. Any that are made meanwhile wait for the next tick.
 fn apply_requests(rt: &mut Runtime) {
     for _ in 0..rt.world.requests.len() {
         match rt.world.requests.pop_front() {
@@ -89,14 +84,12 @@ fn apply_requests(rt: &mut Runtime) {
     }
 }
 
-fn remove_leavers(rt: &mut Runtime) {
-    let Some(bounds) = rt.world.bounds else {
-        return;
-    };
+fn despawn_out_of_bounds(rt: &mut Runtime) {
+    let Some(bounds) = rt.world.bounds else { return };
     let mut slots = Vec::new();
     let entities = &rt.world.entities;
     entities.leaving(bounds, &mut slots);
-    // A script that has borrowed a pattern decides for itself when it is done.
+    // An entity with a script is not removed for leaving the bounds, even if it has a pattern.
     let mut ids: Vec<_> = slots.into_iter().map(|slot| entities[slot as usize].id).collect();
     ids.retain(|&id| rt.scripted(id).is_none_or(|scripted| scripted.script.is_none()));
     ids.sort_unstable();

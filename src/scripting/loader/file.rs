@@ -9,7 +9,7 @@ use crate::vm::{Chunk, Raise, Table, Value};
 use crate::world::{Owner, derive_seed};
 use crate::{Fault, FaultKind, Name};
 
-/// The ways into a file's objects, from which saves and reloads name them.
+/// The starting points of the paths by which saves and reloads name a file's objects.
 #[derive(Clone, Copy)]
 pub(crate) enum Root {
     Globals,
@@ -51,9 +51,8 @@ pub(crate) fn load_file(
     path: &Name,
     module: Option<&Name>,
 ) -> Result<usize, Box<Fault>> {
-    let vm = &cx.rt.vm;
-    match vm.files.index_of(path) {
-        Some(index) if vm.files[index].is_loading() => Err(cycle_fault(cx, index)),
+    match cx.rt.vm.files.index_of(path) {
+        Some(index) if cx.rt.vm.files[index].is_loading() => Err(cycle_fault(cx, index)),
         Some(index) => Ok(index),
         None => run_new_file(cx, path, module),
     }
@@ -70,13 +69,8 @@ pub(crate) fn run_new_file(
     cx.scope(|cx| {
         let (env, roots) = (env::new(cx), cx.new_table());
         cx.set(roots, Root::Globals.key(), env);
-        let file = LoadedFile::new(
-            path.clone(),
-            module.cloned(),
-            owner,
-            cx.create_ref(env),
-            cx.create_ref(roots),
-        );
+        let (env_ref, roots_ref) = (cx.create_ref(env), cx.create_ref(roots));
+        let file = LoadedFile::new(path.clone(), module.cloned(), owner, env_ref, roots_ref);
         let index = cx.rt.vm.files.begin_loading(file);
         let first_birth = cx.births().start();
         cx.rt.world.owners.open(owner, seed);
@@ -97,7 +91,7 @@ pub(crate) fn run_new_file(
         cx.rt.vm.files.loading.pop();
         let usage = *cx.rt.world.owners.current_mut().usage(cx.rt.world.budget_period);
         cx.rt.world.owners.current = caller;
-        // Or each try at a file that fails would bring a fresh quota.
+        // The caller pays for the file's outputs, or retrying a failing file would renew the quota.
         let origin = match caller {
             Owner::Host => origin,
             _ => quota::spend(cx, usage.outputs, usage.payload)

@@ -1,4 +1,4 @@
-//! Running scripts: their VMs, their files and their callbacks.
+//! Making VMs, running files, globals and `require`.
 
 mod env;
 mod file;

@@ -86,7 +86,7 @@ pub(crate) fn module_name(path: &str) -> Name {
     path.strip_prefix("scripts/").unwrap_or(path).replace('/', ".").into()
 }
 
-/// The folder under which `caller` was itself found. A library names its own parts from there.
+/// The folder under which `caller` was itself found. A library names its own files from there.
 fn package_root<'a>(cx: &Cx<'_>, caller: &'a str) -> Option<&'a str> {
     let vm = &cx.rt.vm;
     let name = vm.files[vm.files.index_of(caller)?].module.as_ref()?;

@@ -1,4 +1,4 @@
-//! What the builder settled, which never changes afterwards.
+//! The builder's settings, which never change afterwards.
 
 use std::sync::Arc;
 

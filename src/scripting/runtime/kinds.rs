@@ -7,13 +7,13 @@ use rustc_hash::FxHashMap;
 use super::{Config, Runtime};
 use crate::content::assets::clean_path;
 use crate::content::level::Definition;
-use crate::content::mods::Mods;
+use crate::content::mods::{Mods, read_json};
 use crate::types::suggest;
 use crate::{Error, FileError, Json, Name, Result};
 
 pub(crate) const KINDS_DIR: &str = "scripts/enemies";
 
-/// Scripts can ask for kinds that do not exist without end.
+/// The most missing kinds, and the most JSON files, to cache. Scripts can ask for any number.
 const MAX_MISSES: usize = 1024;
 
 /// The kinds that have been looked for on disk, and what was found.
@@ -62,10 +62,8 @@ pub(crate) fn json_file(rt: &mut Runtime, uri: &str) -> Result<Json> {
     if let Some(json) = rt.kinds.resources.get(&path) {
         return Ok(json.clone());
     }
-    let json =
-        Json::from(rt.parse_once(&path, |config| {
-            Ok(crate::content::mods::read_json(&config.files, &path)?)
-        })?);
+    let read = |config: &Config| Ok(read_json(&config.files, &path)?);
+    let json = Json::from(rt.parse_once(&path, read)?);
     if rt.kinds.resources.len() < MAX_MISSES {
         rt.kinds.resources.insert(path, json.clone());
     }
@@ -87,13 +85,11 @@ pub(crate) fn kind_path(rt: &Runtime, name: &str) -> Result<Name> {
     }
     let path = Name::from(format!("{KINDS_DIR}/{name}.json"));
     // Each spelling of one path would be another kind.
-    match clean_path(&path)? == path {
-        true => Ok(path),
-        false => Err(Error::invalid(
-            format!("kind {name:?}"),
-            "its name must be a plain path, with no `..` or `\\`",
-        )),
+    if clean_path(&path)? != path {
+        let reason = "its name must be a plain path, with no `..` or `\\`";
+        return Err(Error::invalid(format!("kind {name:?}"), reason));
     }
+    Ok(path)
 }
 
 /// Whether the host spawns an enemy that has been resolved already.

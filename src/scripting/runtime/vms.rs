@@ -26,7 +26,7 @@ pub(crate) struct VmState {
     pub tasks: Tasks,
     pub subscriptions: Subscriptions,
     pub components: Components,
-    /// Keeps an own VM alive while a load has yet to give it its entity.
+    /// Keeps an entity's own VM alive while a load has yet to restore the entity.
     pub awaits_entity: bool,
     /// The size of its heap when it last ran.
     pub memory: usize,
@@ -44,7 +44,7 @@ pub(crate) struct Vms {
     entries: Slab<VmEntry>,
     groups: FxHashMap<Name, VmId>,
     selected: Option<VmId>,
-    /// Own VMs that pending spawns will need.
+    /// How many new VMs the pending spawns will need.
     pub promised: usize,
     memory: usize,
     tick_usage: TickUsage,
@@ -124,14 +124,14 @@ impl Runtime {
     pub fn enter<R>(&mut self, id: VmId, body: impl FnOnce(&mut super::Cx<'_>) -> R) -> R {
         self.select(Some(id));
         let vms = &mut self.vms;
-        let allowance = HostBudget {
+        let budget = HostBudget {
             tick: self.world.budget_period,
             tick_usage: vms.tick_usage,
             memory_free: self.config.limits.total_memory.saturating_sub(vms.memory),
         };
         let mut lua =
             vms.entries[id.0 as usize].lua.take().expect("a VM is entered once at a time");
-        let (result, usage) = lua.enter(self, allowance, |cx| {
+        let (result, usage) = lua.enter(self, budget, |cx| {
             let result = body(cx);
             if !cx.rt.hooks.undestroyed.is_empty() {
                 component::finish_destroying(cx);
@@ -143,11 +143,8 @@ impl Runtime {
         vms.memory = vms.memory - mem::replace(&mut state.memory, usage.memory) + usage.memory;
         vms.tick_usage = usage.tick_usage;
         // An entity's own VM ends with it.
-        if state.entities.is_empty()
-            && state.group.is_none()
-            && !state.files.is_empty()
-            && !state.awaits_entity
-        {
+        let is_unused = state.entities.is_empty() && !state.awaits_entity;
+        if is_unused && state.group.is_none() && !state.files.is_empty() {
             self.drop_vm(id);
         }
         result

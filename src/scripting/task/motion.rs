@@ -101,7 +101,7 @@ pub(super) struct MoveTo {
     to: Vec2,
     seconds: f64,
     easing: Easing,
-    /// How much of the way it will have gone once this tick's movement is done, and where that is.
+    /// The seconds that will have passed after this tick's movement, and the curve's point then.
     elapsed: f64,
     aim: DVec2,
     /// Whether the last velocity has been set.
@@ -122,9 +122,7 @@ impl MoveTo {
     pub fn advance(&mut self, cx: &mut Cx<'_>) -> Result<Option<f64>, Raise> {
         scripted::sync(cx, self.entity)?;
         let (clock, entities) = (cx.rt.world.clock, &mut cx.rt.world.entities);
-        let Some(slot) = entities.slot(self.entity) else {
-            return Ok(Some(clock.now));
-        };
+        let Some(slot) = entities.slot(self.entity) else { return Ok(Some(clock.now)) };
         let (position, dt) = (entities.state(slot).position, f64::from(clock.dt));
         if self.is_over {
             // Adding velocity to position can miss by a rounding error.
@@ -142,7 +140,7 @@ impl MoveTo {
         Ok(None)
     }
 
-    /// This tick's way to a point of the curve. An entity that a wall holds back keeps near the
+    /// This tick's displacement toward the curve. An entity that a wall holds back keeps near the
     /// curve's speed. Where the host moves it, a single push is made up for at once.
     fn step_toward(&mut self, progress: f64, position: DVec2, dt: f64, integrate: bool) -> DVec2 {
         let (to, last_aim) = (self.to.as_dvec2(), self.aim);
@@ -157,7 +155,7 @@ impl MoveTo {
         (self.aim - position).clamp_length_max(curve_step * Self::CATCH_UP)
     }
 
-    /// However a move ends, it leaves nothing drifting.
+    /// Zeroes the entity's velocity, whether the move finished or was cancelled.
     pub fn stop(self, cx: &mut Cx<'_>) {
         if let Some(slot) = cx.rt.world.entities.slot(self.entity) {
             cx.rt.world.entities.set_velocity(slot, Vec2::ZERO);

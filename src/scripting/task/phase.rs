@@ -13,7 +13,7 @@ use crate::world::Owner;
 use crate::{EntityId, Event, Name, Phase};
 
 const OPTIONS: [&str; 3] = ["until_health", "timeout", "on_exit"];
-/// Phases are searched by name, and the host keeps them.
+/// The most phases in a script. Each costs host memory, and lookup by name is linear.
 const MAX_PHASES: usize = 1000;
 
 /// A declared phase. Its functions are among the roots of its file, where a reload finds them.
@@ -30,7 +30,7 @@ pub(crate) struct PhaseSpec {
 #[derive(Clone, Default)]
 pub(super) struct PhaseState {
     current: Option<Current>,
-    /// What must happen at the entity's next chance.
+    /// The change to make when the entity's phases next advance.
     pending: Option<Change>,
     /// After a load: the event that starts the current phase, until the game has had one.
     unannounced: Option<Event>,
@@ -64,13 +64,7 @@ pub(crate) struct SavedPhase {
 }
 
 impl PhaseSpec {
-    fn started_event(
-        &self,
-        entity: EntityId,
-        index: usize,
-        elapsed: f64,
-        restarted: bool,
-    ) -> Event {
+    fn start_event(&self, entity: EntityId, index: usize, elapsed: f64, restarted: bool) -> Event {
         Event::PhaseStarted {
             entity,
             name: self.name.clone(),
@@ -84,11 +78,10 @@ impl PhaseSpec {
 
 impl PhaseState {
     fn deadline(&self) -> f64 {
-        let deadline = self
-            .current
-            .as_ref()
-            .and_then(|now| Some((now.started + now.spec.timeout?).max(now.entered)));
-        deadline.unwrap_or(f64::INFINITY)
+        let Some(Current { spec, started, entered, .. }) = &self.current else {
+            return f64::INFINITY;
+        };
+        spec.timeout.map_or(f64::INFINITY, |timeout| (started + timeout).max(*entered))
     }
 
     pub fn next_wake(&self) -> f64 {
@@ -103,17 +96,12 @@ impl PhaseState {
     }
 
     pub fn note_end_of(&mut self, task: TaskId, time: f64) {
-        if self
-            .current
-            .as_mut()
-            .and_then(|current| current.task.take_if(|id| *id == task))
-            .is_some()
-        {
+        if self.current.as_mut().is_some_and(|now| now.task.take_if(|id| *id == task).is_some()) {
             self.propose(Change::Next(time));
         }
     }
 
-    /// The first decision stands.
+    /// Sets the pending change, unless one other than a health check is pending already.
     fn propose(&mut self, change: Change) {
         if matches!(self.pending, None | Some(Change::Check)) {
             self.pending = Some(change);
@@ -187,10 +175,8 @@ fn read_options(
             .ok_or_else(|| name_parameter(mismatch(cx, wanted, value), key)),
     };
     let until_health =
-        number("until_health", "a fraction from 0 to 1", |part| (0.0..=1.0).contains(&part))?;
-    let timeout = number("timeout", "a number of seconds above 0", |seconds| {
-        seconds > 0.0 && seconds < 1e30
-    })?;
+        number("until_health", "a fraction from 0 to 1", |n| (0.0..=1.0).contains(&n))?;
+    let timeout = number("timeout", "a number of seconds above 0", |n| n > 0.0 && n < 1e30)?;
     match cx.get(options, "on_exit") {
         on_exit @ (Value::Nil | Value::Function(_)) => {
             Ok((PhaseSpec { name, file, until_health, timeout }, on_exit))
@@ -218,6 +204,11 @@ fn phases_of(rt: &Runtime, owner: Owner) -> &[PhaseSpec] {
     script.map_or(&[], |file| &file.phases)
 }
 
+/// The entity's phase state, whichever VM it lives in.
+fn state_of(rt: &Runtime, id: EntityId) -> Option<&PhaseState> {
+    Some(&rt.vm_of(id)?.tasks.by_owner.get(&Owner::Entity(id))?.phase)
+}
+
 fn phase_state(rt: &mut Runtime, owner: Owner) -> &mut PhaseState {
     &mut rt.vm.tasks.owned_by(owner).phase
 }
@@ -228,11 +219,9 @@ fn propose_change(rt: &mut Runtime, owner: Owner, change: Change) {
 }
 
 pub(crate) fn current_phase(rt: &Runtime, id: EntityId) -> Option<Phase> {
-    let owner = Owner::Entity(id);
-    let Current { spec, started, .. } =
-        rt.vm_of(id)?.tasks.by_owner.get(&owner)?.phase.current.as_ref()?;
-    let (phases, now) =
-        (phases_of(rt, owner), rt.scripted(id)?.suspended_at.unwrap_or(rt.world.clock.now));
+    let Current { spec, started, .. } = state_of(rt, id)?.current.as_ref()?;
+    let phases = phases_of(rt, Owner::Entity(id));
+    let now = rt.scripted(id)?.suspended_at.unwrap_or(rt.world.clock.now);
     Some(Phase {
         name: spec.name.clone(),
         index: phases.iter().position(|phase| phase.name == spec.name)?,
@@ -245,12 +234,13 @@ pub(crate) fn current_phase(rt: &Runtime, id: EntityId) -> Option<Phase> {
 
 /// The health below which no damage takes the entity in its current phase.
 pub(crate) fn health_floor(rt: &Runtime, id: EntityId) -> Option<f32> {
-    let current = rt.vm_of(id)?.tasks.by_owner.get(&Owner::Entity(id))?.phase.current.as_ref()?;
+    let current = state_of(rt, id)?.current.as_ref()?;
     let [_, max_health] = rt.world.entities.get(id)?.vitals();
     Some((current.spec.until_health? * f64::from(max_health)) as f32)
 }
 
-/// Has the entity's phase look at its health, which has been set from outside.
+/// Schedules a check of the entity's health against its phase's `until_health`. The entity may be
+/// in another VM.
 pub(crate) fn note_health_change(rt: &mut Runtime, id: EntityId) {
     if health_floor(rt, id).is_some() {
         let running = rt.select(rt.scripted(id).map(|scripted| scripted.vm));
@@ -278,8 +268,7 @@ pub(crate) fn start_phases(rt: &mut Runtime, id: EntityId) {
 }
 
 pub(crate) fn saved_phase(rt: &Runtime, id: EntityId) -> Option<SavedPhase> {
-    let PhaseState { current, pending, .. } =
-        &rt.vm_of(id)?.tasks.by_owner.get(&Owner::Entity(id))?.phase;
+    let PhaseState { current, pending, .. } = state_of(rt, id)?;
     let current = current.as_ref().map(|current| (current.spec.name.clone(), current.started));
     (current.is_some() || pending.is_some())
         .then(|| SavedPhase { current, pending: pending.clone() })
@@ -300,9 +289,9 @@ pub(crate) fn restore_phase(rt: &mut Runtime, id: EntityId, saved: SavedPhase) -
         };
         let (spec, now) = (phases_of(rt, owner)[index].clone(), rt.world.clock.now);
         let state = phase_state(rt, owner);
-        state.unannounced = Some(spec.started_event(id, index, now - started, true));
+        state.unannounced = Some(spec.start_event(id, index, now - started, true));
         state.current = Some(Current { spec, started, entered: now, task: None });
-        phase_state(rt, owner).propose(Change::Restart);
+        state.propose(Change::Restart);
     }
     run::reschedule(rt, owner);
     Ok(())
@@ -350,13 +339,12 @@ pub(super) fn time_out_phase(cx: &mut Cx<'_>, owner: Owner) {
 
 /// A phase that has lost a task to a fault starts again when the script is revived.
 pub(super) fn note_task_failure(cx: &mut Cx<'_>, owner: Owner, in_phase: bool, is_outermost: bool) {
-    if !is_outermost {
-        // The task that forked it gets the error, and may catch it.
-        return;
-    }
-    let state =
-        cx.rt.vm.tasks.by_owner.get_mut(&owner).map(|owned| &mut owned.phase).filter(|_| in_phase);
-    if let Some(state) = state {
+    // A nested task's error goes to the task that forked it, which may catch it.
+    if is_outermost
+        && in_phase
+        && let Some(owned) = cx.rt.vm.tasks.by_owner.get_mut(&owner)
+    {
+        let state = &mut owned.phase;
         state.propose(Change::Restart);
         cx.rt.failed_in =
             state.current.as_ref().map(|now| format!("phase {}", now.spec.name).into());
@@ -416,11 +404,8 @@ fn phase_function(cx: &Cx<'_>, spec: &PhaseSpec, name: &str) -> Option<Function>
 }
 
 fn run_on_exit(cx: &mut Cx<'_>, id: EntityId, spec: &PhaseSpec) -> Result<(), Raise> {
-    let Some(on_exit) =
-        phase_function(cx, spec, "on_exit").filter(|_| cx.rt.scripted(id).is_some())
-    else {
-        return Ok(());
-    };
+    let on_exit = phase_function(cx, spec, "on_exit").filter(|_| cx.rt.scripted(id).is_some());
+    let Some(on_exit) = on_exit else { return Ok(()) };
     cx.call(on_exit, callback::entity_and_params(cx, id)).map(drop).inspect_err(|_| {
         cx.rt.failed_in = Some(format!("on_exit of phase {}", spec.name).into());
     })
@@ -434,14 +419,13 @@ fn enter_phase(
     restarted: bool,
 ) -> Result<(), Raise> {
     let (owner, now) = (Owner::Entity(entity), cx.rt.world.clock.now);
-    let scripted =
-        cx.rt.scripted(entity).filter(|scripted| cx.rt.world.entities[scripted.record].is_active());
-    let (Some(spec), Some(scripted)) = (phases_of(cx.rt, owner).get(index).cloned(), scripted)
-    else {
+    let record = cx.rt.scripted(entity).map(|scripted| scripted.record);
+    let record = record.filter(|&record| cx.rt.world.entities[record].is_active());
+    let Some((spec, record)) = phases_of(cx.rt, owner).get(index).cloned().zip(record) else {
         return Ok(());
     };
-    let (record, name) = (scripted.record, spec.name.clone());
-    let event = spec.started_event(entity, index, now - started, restarted);
+    let name = spec.name.clone();
+    let event = spec.start_event(entity, index, now - started, restarted);
     let entered = if restarted { now } else { started };
     cx.scope(|cx| {
         let run = phase_function(cx, &spec, "run");

@@ -18,7 +18,7 @@ use crate::{EntityId, FaultKind};
 /// How many tasks may be starting inside each other, each waiting for its `fork` to return.
 const MAX_DEPTH: u32 = 64;
 
-/// Makes sure that an entity gets a turn when its tasks or its phase next need one.
+/// Makes sure that an entity is woken when its tasks or its phase are next due.
 pub(super) fn reschedule(rt: &mut Runtime, owner: Owner) {
     if let Some(slot) = owner.entity().and_then(|id| rt.local_slot(id)) {
         rt.vm.entities[slot].tasks_due = rt.vm.tasks.next_wake(owner);
@@ -63,21 +63,10 @@ pub(super) fn add_task(
         parent.children.insert(id);
         parent.in_phase
     });
-    let (children, joiners) = (BTreeSet::new(), Vec::new());
-    tasks.all.insert(
-        id,
-        Task {
-            owner,
-            parent,
-            children,
-            joiners,
-            in_phase,
-            thread,
-            forked_at: time,
-            time,
-            wait: Wait::Running,
-        },
-    );
+    let (children, joiners, wait) = (BTreeSet::new(), Vec::new(), Wait::Running);
+    let task =
+        Task { owner, parent, children, joiners, in_phase, thread, forked_at: time, time, wait };
+    tasks.all.insert(id, task);
     tasks.owned_by(owner).members.insert(id);
     Ok(id)
 }
@@ -93,13 +82,9 @@ pub(crate) fn check_task_quota(cx: &Cx<'_>, owner: Owner) -> Result<(), Raise> {
 
 /// Runs a task up to its next wait. A task that fails ends, and its failure is the caller's.
 pub(super) fn resume_task(cx: &mut Cx<'_>, id: TaskId, values: impl Values) -> Result<(), Raise> {
-    let Some(task) = cx.rt.vm.tasks.all.get(&id) else {
-        return Ok(());
-    };
+    let Some(task) = cx.rt.vm.tasks.all.get(&id) else { return Ok(()) };
     let (owner, in_phase, mark) = (task.owner, task.in_phase, cx.mark());
-    let Value::Thread(thread) = cx.load(&task.thread) else {
-        return Ok(());
-    };
+    let Value::Thread(thread) = cx.load(&task.thread) else { return Ok(()) };
     let outer = cx.rt.vm.tasks.running.replace(id);
     cx.rt.vm.tasks.depth += 1;
     let result = cx.resume(thread, values, true);
@@ -127,9 +112,7 @@ pub(super) fn end_task(cx: &mut Cx<'_>, id: TaskId) {
     let (mut next, mut doomed) = (Some(id), Vec::new());
     while let Some(id) = next.take().or_else(|| doomed.pop()) {
         let tasks = &mut cx.rt.vm.tasks;
-        let Some(task) = tasks.all.remove(&id) else {
-            continue;
-        };
+        let Some(task) = tasks.all.remove(&id) else { continue };
         let is_running = matches!(task.wait, Wait::Running);
         let time = *time.get_or_insert(if is_running { task.time } else { cx.rt.world.clock.now });
         if let Some(parent) = task.parent.and_then(|parent| tasks.all.get_mut(&parent)) {
@@ -161,7 +144,7 @@ fn wake_joiner(cx: &mut Cx<'_>, id: TaskId, time: f64) {
     }
 }
 
-/// Lets go of a wait that is over or will never be.
+/// Releases what a finished or cancelled wait holds, and stops the entity that it was moving.
 fn abandon(cx: &mut Cx<'_>, wait: Wait) {
     match wait {
         Wait::Condition(condition) => cx.release(condition),
@@ -196,12 +179,8 @@ pub(crate) fn replacing_tasks(cx: &mut Cx<'_>, id: EntityId, body: impl FnOnce(&
 /// Runs the current owner's due tasks, earliest first, and moves its phases on.
 pub(crate) fn run_due_tasks(cx: &mut Cx<'_>, owner: Owner) -> Result<(), Raise> {
     let due_by = cx.rt.world.clock.due_by();
-    let is_active = |rt: &Runtime| {
-        owner
-            .entity()
-            .is_none_or(|id| rt.world.entities.get(id).is_some_and(|record| record.is_active()))
-    };
-    while is_active(cx.rt) {
+    let is_active = |rt: &Runtime, id| rt.world.entities.get(id).is_some_and(|it| it.is_active());
+    while owner.entity().is_none_or(|id| is_active(cx.rt, id)) {
         // What was due before the phase's time ran out still belongs to that phase.
         let deadline = phase::advance_phases(cx, owner)?;
         match cx.rt.vm.tasks.pop_due(owner, due_by.min(deadline.next_down())) {
@@ -214,12 +193,10 @@ pub(crate) fn run_due_tasks(cx: &mut Cx<'_>, owner: Owner) -> Result<(), Raise> 
     Ok(())
 }
 
-/// Looks at a task that has come up, and resumes it if its wait is over.
+/// Resumes a due task if its wait is over, or else queues it for the next tick.
 fn poll_task(cx: &mut Cx<'_>, id: TaskId, due: f64) -> Result<(), Raise> {
     let clock = cx.rt.world.clock;
-    let Some(task) = cx.rt.vm.tasks.all.get_mut(&id) else {
-        return Ok(());
-    };
+    let Some(task) = cx.rt.vm.tasks.all.get_mut(&id) else { return Ok(()) };
     let (mut wait, started) = (mem::replace(&mut task.wait, Wait::Running), task.time);
     let mut result = None;
     let ended_at = cx.charge(1).and_then(|()| match &mut wait {
@@ -276,11 +253,10 @@ pub(crate) fn wake_for_message(cx: &mut Cx<'_>, message: &Message) {
             cx.charge(1)?;
             cx.scope(|cx| {
                 let data = json::message_to_lua(cx, message)?;
-                // Only now, so that a task which a kill has kept from running still waits.
+                // The wait is cleared last, so that a kill above leaves the task waiting.
                 let tasks = &mut cx.rt.vm.tasks;
-                if let Some((task, owned)) =
-                    tasks.all.get_mut(&id).zip(tasks.by_owner.get_mut(&owner))
-                {
+                let owned = tasks.by_owner.get_mut(&owner);
+                if let Some((task, owned)) = tasks.all.get_mut(&id).zip(owned) {
                     (task.wait, task.time) = (Wait::Running, cx.rt.world.clock.now);
                     owned.awaiting.remove(&waiter);
                 }
@@ -295,9 +271,7 @@ pub(crate) fn wake_for_message(cx: &mut Cx<'_>, message: &Message) {
 
 /// Lets a suspended script run again. Its tasks take up where they stopped.
 pub(crate) fn revive(cx: &mut Cx<'_>, id: EntityId) {
-    let Some(slot) = cx.rt.local_slot(id) else {
-        return;
-    };
+    let Some(slot) = cx.rt.local_slot(id) else { return };
     if let Some(since) = cx.rt.vm.entities[slot].suspended_at.take() {
         cx.rt.vm.tasks.postpone(Owner::Entity(id), cx.rt.world.clock.now - since);
         reschedule(cx.rt, Owner::Entity(id));

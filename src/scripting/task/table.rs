@@ -1,4 +1,4 @@
-//! The books on tasks: who owns each, what it waits for, and which is next.
+//! The task table: each task's owner, what it waits for, and which is due next.
 
 use std::collections::BTreeSet;
 
@@ -16,7 +16,7 @@ pub(super) type TaskId = u64;
 pub(crate) struct Tasks {
     pub(super) all: FxHashMap<TaskId, Task>,
     pub(super) by_owner: FxHashMap<Owner, OwnerTasks>,
-    /// The owners that have a crew but are not entities, and so get no turn.
+    /// The owners that have tasks but are not entities, and so are not in the update order.
     pub(super) services: BTreeSet<Owner>,
     pub(super) last_id: TaskId,
     /// The task that is running, and how many are running inside each other.
@@ -34,7 +34,7 @@ pub(super) struct Task {
     pub in_phase: bool,
     pub thread: RegistryRef,
     pub forked_at: f64,
-    /// The time that it has reached.
+    /// Its own time, which is behind the clock by what its last wait overshot.
     pub time: f64,
     pub wait: Wait,
 }
@@ -57,7 +57,7 @@ pub(super) enum Wait {
 #[derive(Clone, Default)]
 pub(super) struct OwnerTasks {
     pub members: BTreeSet<TaskId>,
-    /// A task is queued once at most. Those that have ended are dropped as they come up.
+    /// A task is queued once at most. An ended task's entry is dropped when it is due.
     queue: TimeQueue<TaskId>,
     /// The tasks that are in `wait_for_message`, by the message's name.
     pub awaiting: BTreeSet<(Name, TaskId)>,
@@ -74,7 +74,8 @@ impl Tasks {
         })
     }
 
-    /// Whether a callback's task has been running for long, as an emitter does and a flash does not.
+    /// True if a task forked by a callback is over two seconds old. `check` warns that a load
+    /// would drop it.
     pub fn has_lasting_task(&self, owner: Owner, now: f64) -> bool {
         let members = self.by_owner.get(&owner).into_iter().flat_map(|owned| &owned.members);
         members.map(|id| &self.all[id]).any(|task| !task.in_phase && now - task.forked_at > 2.0)
@@ -115,9 +116,7 @@ impl Tasks {
 
     /// Moves everything that the owner is waiting for `delay` seconds later.
     pub(super) fn postpone(&mut self, owner: Owner, delay: f64) {
-        let Some(owned) = self.by_owner.get_mut(&owner) else {
-            return;
-        };
+        let Some(owned) = self.by_owner.get_mut(&owner) else { return };
         owned.queue.postpone(delay);
         owned.phase.postpone(delay);
         for id in &owned.members {

@@ -120,7 +120,7 @@ pub(super) fn task_time(cx: &Cx<'_>) -> Result<f64, Raise> {
     Ok(cx.rt.vm.tasks.all.get(&id).map_or(cx.rt.world.clock.now, |task| task.time))
 }
 
-/// Suspends the calling task, to be looked at again when `due`. One that has ended stays so.
+/// Suspends the calling task, to be polled at the time `due`. A cancelled task never resumes.
 fn pause(cx: &mut Cx<'_>, wait: Wait, due: Option<f64>) -> Outcome {
     let tasks = &mut cx.rt.vm.tasks;
     if let Some((id, task)) = tasks.running.and_then(|id| Some((id, tasks.all.get_mut(&id)?))) {
@@ -137,7 +137,8 @@ fn pause(cx: &mut Cx<'_>, wait: Wait, due: Option<f64>) -> Outcome {
     cx.suspend(())
 }
 
-/// The same for a wait that is looked at in every tick, and that holds something meanwhile.
+/// Suspends the calling task on a wait that is polled every tick. `wait` is not called for a
+/// cancelled task, since nothing would release the references that it creates.
 pub(super) fn pause_for_ticks(cx: &mut Cx<'_>, wait: impl FnOnce(&mut Cx<'_>) -> Wait) -> Outcome {
     if has_been_cancelled(cx) {
         return cx.suspend(());
