@@ -47,11 +47,8 @@ fn running(cx: &mut Cx<'_>) -> Outcome {
 
 fn is_yieldable(cx: &mut Cx<'_>) -> Outcome {
     let thread = (cx.args().len() > 0).then(|| thread(cx)).transpose()?;
-    cx.give(
-        thread
-            .or_else(|| cx.running_coroutine())
-            .is_some_and(|thread| cx.is_yieldable(Some(thread))),
-    )
+    let thread = thread.or_else(|| cx.running_coroutine());
+    cx.give(thread.is_some_and(|thread| cx.is_yieldable(Some(thread))))
 }
 
 fn suspend(cx: &mut Cx<'_>) -> Outcome {

@@ -12,6 +12,10 @@ use crate::{FileError, Name};
 
 /// The most findings to report, since placing each takes a pass over the loaded files.
 const MAX_LOSSES: usize = 32;
+const TASK_ENDS_AT_LOAD: &str =
+    "a task forked in a callback ends at a load; fork it again in `on_restore`, or use a `phase`";
+const UPDATE_IN_MODULE: &str =
+    "this `update` is never called; only an enemy's own script has callbacks";
 
 pub(crate) fn lint_live(rt: &mut Runtime) -> Lint {
     let mut lint = Lint::default();
@@ -48,22 +52,23 @@ fn lint_callbacks(rt: &mut Runtime, lint: &mut Lint) {
         .flat_map(|(_, vm)| &vm.entities)
         .filter_map(|(_, scripted)| Some((scripted.id, scripted.vm, scripted.script?)));
     for (id, vm, script) in scripts.collect::<Vec<_>>() {
-        rt.enter(vm, |cx| { let has_emitter = cx.rt.vm.tasks.has_lasting_task(Owner::Entity(id), cx.rt.world.clock.now);
+        rt.enter(vm, |cx| {
+            let has_emitter =
+                cx.rt.vm.tasks.has_lasting_task(Owner::Entity(id), cx.rt.world.clock.now);
             let defines = |env, name| cx.get(cx.load_table(env), name).function();
-            let files = &cx.rt.vm.files;
+            let (files, own) = (&cx.rt.vm.files, &cx.rt.vm.files[script]);
             let mut warn = |file: &Name, line, why: &str| {
                 let warning = FileError { line, ..FileError::new(file, why) };
                 lint.warnings.extend((!lint.warnings.contains(&warning)).then_some(warning));
             };
-            if has_emitter && defines(&files[script].env, "on_restore").is_none() {
-                let line = defines(&files[script].env, "on_spawn").and_then(|function| cx.first_line(function));
-                let why = "a task forked in a callback ends at a load; fork it again in `on_restore`, or use a `phase`";
-                warn(&files[script].path, line, why);
+            if has_emitter && defines(&own.env, "on_restore").is_none() {
+                let line = defines(&own.env, "on_spawn").and_then(|found| cx.first_line(found));
+                warn(&own.path, line, TASK_ENDS_AT_LOAD);
             }
-            let modules = files.iter().filter(|file| files[script].requires.contains(&file.path));
-            for module in modules.filter(|_| defines(&files[script].env, "update").is_none()) {
+            let modules = files.iter().filter(|file| own.requires.contains(&file.path));
+            for module in modules.filter(|_| defines(&own.env, "update").is_none()) {
                 if let Some(update) = defines(&module.env, "update") {
-                    warn(&module.path, cx.first_line(update), "this `update` is never called; only an enemy's own script has callbacks");
+                    warn(&module.path, cx.first_line(update), UPDATE_IN_MODULE);
                 }
             }
         });

@@ -59,11 +59,11 @@ fn lint_by_name(rt: &mut Runtime, path: &str, lint: &mut Lint) -> Result<()> {
     } else if lower.ends_with(".json") {
         definitions::lint_json(rt, &path, lint)
     } else {
-        rt.config
-            .files
-            .lua(&path)
-            .map(drop)
-            .or_else(|error| if rt.config.files.exists(&path) { Ok(()) } else { Err(error) })?;
+        if let Err(error) = rt.config.files.lua(&path)
+            && !rt.config.files.exists(&path)
+        {
+            return Err(error.into());
+        }
         let advice = if lower.ends_with(".txt") { "; remove its \".txt\"" } else { "" };
         let why = format!("its name ends in neither .lua nor .json{advice}");
         Err(FileError::new(path, why).into())

@@ -54,7 +54,8 @@ impl Stack<'_> {
     /// The chunk as a function whose globals are `env`.
     pub fn instantiate(&self, chunk: &Chunk, env: Table) -> Result<Function, Raise> {
         self.ensure_stack();
-        // SAFETY: stack space was just reserved, the bytecode is our own, and a file has exactly one upvalue.
+        // SAFETY: stack space was just reserved, the bytecode is our own, and a file has exactly
+        // one upvalue.
         unsafe {
             let (bytes, len) = (chunk.0.as_ptr().cast(), chunk.0.len());
             if ffi::luaL_loadbufferx(self.state, bytes, len, c"".as_ptr(), c"b".as_ptr()) != 0 {

@@ -110,7 +110,7 @@ impl<C: Context> Cx<'_, C> {
         self.ensure_stack();
         let [env, params] = references(self.rt).map(|reference| reference.0.into());
         let state = self.state;
-        // SAFETY: stack space was just reserved for the handler, the globals, the function and its arguments.
+        // SAFETY: the stack has space for the handler, the globals, the function and its arguments.
         let status = unsafe {
             ffi::lua_pushcfunction(state, trace::record_error);
             if !self.push_update(env) {

@@ -30,7 +30,8 @@ impl<'a> Stack<'a> {
     pub fn replace_number_arg(&self, position: usize, text: Value) {
         if self.arg_number(position).is_some() {
             self.ensure_stack();
-            // SAFETY: stack space was just reserved. The slot holds a number, so no bytes are borrowed from it.
+            // SAFETY: stack space was just reserved, and no bytes are borrowed from a number's
+            // slot.
             unsafe {
                 self.push_operand(text.operand());
                 ffi::lua_replace(self.state, position as c_int + 1);

@@ -44,8 +44,8 @@ impl<'a> Stack<'a> {
         unsafe { ffi::lua_gettop(self.state) }
     }
 
-    /// Reserves stack space for `slots` more values. Code whose use of the stack a script controls calls
-    /// this first.
+    /// Reserves stack space for `slots` more values. Code whose use of the stack a script controls
+    /// calls this first.
     #[inline]
     pub fn reserve(&self, slots: usize) -> Result<(), Raise> {
         // SAFETY: `lua_checkstack` reports failure and never raises.
@@ -353,8 +353,8 @@ impl<'a> Stack<'a> {
     }
 }
 
-/// Pushes values for which [`Stack::push_all`] has reserved space. Unlike a closure, it is always inlined,
-/// which lets the compiler drop the choice between kinds of operand.
+/// Pushes values for which [`Stack::push_all`] has reserved space. Unlike a closure, it is always
+/// inlined, which lets the compiler drop the choice between kinds of operand.
 struct Pusher<'s, 'a>(&'s Stack<'a>);
 
 impl Visitor for Pusher<'_, '_> {

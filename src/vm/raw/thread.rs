@@ -195,7 +195,7 @@ impl<C: Context> Cx<'_, C> {
         self.ensure_stack();
         let reraised = self.shared.reraised.replace(false);
         let report = self.shared.error.take().filter(|_| reraised);
-        // SAFETY: the caller's promise, and stack space was just reserved. A failed thread keeps its frames.
+        // SAFETY: the caller's promise, and the space reserved. A failed thread keeps its frames.
         unsafe {
             ffi::lua_xmove(state, self.state, 1);
             let error = self.peek();

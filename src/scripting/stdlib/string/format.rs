@@ -94,11 +94,8 @@ impl<'a> Conversion<'a> {
                     return Err(args::bad(cx, position, "string contains zeros"));
                 }
                 let layout = self.layout(b"-", true)?;
-                layout.pad(
-                    "",
-                    &text[..text.len().min(layout.precision.unwrap_or(usize::MAX))],
-                    false,
-                )
+                let len = text.len().min(layout.precision.unwrap_or(usize::MAX));
+                layout.pad("", &text[..len], false)
             }
             _ => fail!("invalid conversion '{}' to 'format'", self.text()),
         };

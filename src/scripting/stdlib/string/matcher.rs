@@ -180,17 +180,17 @@ impl<'a> Matcher<'a> {
     /// Runs `work` and pays for its last steps, even if it fails.
     fn paying<T>(&mut self, pay: Pay<'_>, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let result = work(self);
-        self.check_limits(pay).and(result)
+        self.pay_for_steps(pay).and(result)
     }
 
-    fn check_limits(&mut self, pay: Pay<'_>) -> Result<()> {
+    fn pay_for_steps(&mut self, pay: Pay<'_>) -> Result<()> {
         pay(std::mem::take(&mut self.unpaid_steps)).then_some(()).ok_or(MatchError::Unpaid)
     }
 
     #[inline]
     fn step(&mut self, steps: usize, pay: Pay<'_>) -> Result<()> {
         self.unpaid_steps += steps;
-        if self.unpaid_steps < STEPS_PER_BILL { Ok(()) } else { self.check_limits(pay) }
+        if self.unpaid_steps < STEPS_PER_BILL { Ok(()) } else { self.pay_for_steps(pay) }
     }
 
     /// Where a match that begins at `start` ends.
