@@ -176,7 +176,7 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// Extends `path` to lead from `at` to the very value `target`, if it is inside.
+/// Extends `path` to lead from `at` to `target`, which is compared by address.
 fn find<'a>(at: &'a Value, target: &Value, path: &mut Vec<KeyStep<'a>>) -> bool {
     let mut descend = |step, child| {
         path.push(step);

@@ -1,13 +1,13 @@
-//! A parsed JSON file that can say where its values are.
+//! A parsed JSON file, and the line and key path of each of its values.
 
 use std::fmt::{self, Write};
 use std::sync::Arc;
 
-use jsonc_parser::tokens::Token;
+use jsonc_parser::ast;
+use jsonc_parser::common::Ranged;
 use serde_json::Value;
 
-use super::parse::{self, Tokens};
-use super::{Cursor, text};
+use super::{Cursor, parse, text};
 use crate::types::limits::{Limits, NESTING_CEILING, exceeded};
 use crate::{FileError, Name};
 
@@ -81,29 +81,25 @@ impl Source {
         &self.file
     }
 
-    /// An error at `path`, on the line of as much of it as the file has. It scans the file once.
+    /// An error at `path`. If the file lacks that key or item, the line is that of its nearest parent.
+    /// Each call parses the file again.
     pub fn error(&self, path: &[KeyStep<'_>], message: impl fmt::Display) -> FileError {
         FileError {
-            line: Some(text::line_at(&*self.text, self.offset_of(path))),
+            line: self.offset_of(path).map(|offset| text::line_at(&*self.text, offset)),
             key: key_path(path.iter().copied()),
             ..FileError::new(&self.file, message)
         }
     }
 
-    fn offset_of(&self, path: &[KeyStep<'_>]) -> usize {
-        let mut tokens = Tokens::new(&self.text);
-        let mut token = next(&mut tokens);
-        let mut offset = tokens.start();
+    fn offset_of(&self, path: &[KeyStep<'_>]) -> Option<usize> {
+        let tree = jsonc_parser::parse_to_ast(&self.text, &Default::default(), &Default::default());
+        let mut value = &tree.ok()?.value?;
+        let mut offset = value.start();
         for &step in path {
-            let found = match (token, step) {
-                (Some(Token::OpenBrace), KeyStep::Key(key)) => find_key(&mut tokens, key),
-                (Some(Token::OpenBracket), KeyStep::Index(index)) => find_item(&mut tokens, index),
-                _ => None,
-            };
-            let Some((start, first)) = found else { break };
-            (offset, token) = (start, Some(first));
+            let Some(found) = child(value, step) else { break };
+            (offset, value) = found;
         }
-        offset
+        Some(offset)
     }
 }
 
@@ -113,51 +109,13 @@ impl fmt::Debug for Source {
     }
 }
 
-/// The next token that is not punctuation. The text has parsed before, so it has no errors.
-fn next<'a>(tokens: &mut Tokens<'a>) -> Option<Token<'a>> {
-    loop {
-        match tokens.advance().ok()?? {
-            Token::Comma | Token::Colon => {}
-            token => return Some(token),
+/// The offset of a key or list item of `parent`, and its value.
+fn child<'a>(parent: &'a ast::Value<'a>, step: KeyStep<'_>) -> Option<(usize, &'a ast::Value<'a>)> {
+    match step {
+        KeyStep::Key(key) => {
+            parent.as_object()?.get(key).map(|field| (field.start(), &field.value))
         }
-    }
-}
-
-/// Where `wanted` is in the object just opened, and the first token of its value.
-fn find_key<'a>(tokens: &mut Tokens<'a>, wanted: &str) -> Option<(usize, Token<'a>)> {
-    while let Token::String(key) = next(tokens)? {
-        let start = tokens.start();
-        let first = next(tokens)?;
-        if key == wanted {
-            return Some((start, first));
-        }
-        skip_value(tokens, first)?;
-    }
-    None
-}
-
-/// Where item `index` is in the list just opened, and its first token.
-fn find_item<'a>(tokens: &mut Tokens<'a>, index: usize) -> Option<(usize, Token<'a>)> {
-    for _ in 0..index {
-        let first = next(tokens)?;
-        skip_value(tokens, first)?;
-    }
-    let first = next(tokens).filter(|token| *token != Token::CloseBracket)?;
-    Some((tokens.start(), first))
-}
-
-fn skip_value<'a>(tokens: &mut Tokens<'a>, mut token: Token<'a>) -> Option<()> {
-    let mut depth = 0_usize;
-    loop {
-        match token {
-            Token::OpenBrace | Token::OpenBracket => depth += 1,
-            Token::CloseBrace | Token::CloseBracket => depth = depth.checked_sub(1)?,
-            _ => {}
-        }
-        if depth == 0 {
-            return Some(());
-        }
-        token = next(tokens)?;
+        KeyStep::Index(at) => parent.as_array()?.elements.get(at).map(|item| (item.start(), item)),
     }
 }
 
@@ -178,6 +136,7 @@ mod tests {
             let deepest = parse(NESTING_CEILING).unwrap();
             let leaf = (0..NESTING_CEILING).fold(deepest.root(), |at, _| at.get("a").unwrap());
             assert_eq!(leaf.error("").key.unwrap().len(), NESTING_CEILING * 2 - 1);
+            assert_eq!(leaf.error("").line, Some(1));
             assert!(parse(100_000).unwrap_err().message.contains("max_nesting"));
         };
         let thread = std::thread::Builder::new().stack_size(1 << 20);

@@ -1,4 +1,4 @@
-//! The one place that reads input.
+//! Reads Lua and JSON files from the game's assets. All of the host's reads go through here.
 
 use std::io::ErrorKind;
 use std::path::Path;
@@ -21,7 +21,7 @@ impl Files {
         Self { assets, limits: Arc::new(limits.clone()) }
     }
 
-    /// Source for Lua's loader, on the same lines as in the file.
+    /// Reads and decodes a Lua file. Line numbers stay as in the file.
     pub fn lua(&self, path: &str) -> Result<Vec<u8>, FileError> {
         let max_len = self.limits.lua_file_size;
         let (path, bytes) = self.read(path, max_len)?;
@@ -90,7 +90,7 @@ impl Files {
         }
     }
 
-    /// The path that results from mending each part against its folder.
+    /// A suggestion for a mistyped path: each part is replaced by the closest name in its folder.
     fn nearest(&self, path: &str) -> Option<String> {
         let mut found = String::new();
         for part in path.split('/') {

@@ -1,7 +1,7 @@
 //! JSON with comments and trailing commas, from jsonc-parser's tokens straight to a value.
 //!
-//! That crate's own parser keeps duplicate keys, has a fixed nesting limit and does not know the key
-//! path of a mistake, so only its scanner is used.
+//! That crate's own parser gives no key path for a syntax error, and accepts repeated keys and
+//! strings that span lines, so only its scanner is used here.
 
 use std::borrow::Cow;
 use std::fmt::Display;
@@ -17,12 +17,21 @@ use crate::FileError;
 use crate::types::limits::too_deep;
 
 const NOT_UTF8: &str = "the text here is not UTF-8; save the file as UTF-8";
-const UNCLOSED_STRING: &str = "a string has no closing `\"` on this line";
 
 type Parsed<T> = Result<T, FileError>;
 
 pub(super) fn parse(file: &str, text: &str, nesting: usize) -> Parsed<Value> {
-    let mut parser = Parser { file, text, nesting, tokens: Tokens::new(text), path: Vec::new() };
+    let options = ScannerOptions {
+        allow_single_quoted_strings: false,
+        allow_hexadecimal_numbers: false,
+        allow_unary_plus_numbers: false,
+        allow_bare_decimal_point_numbers: false,
+        // `Parser::number` refuses `NaN` and `Infinity`, with a clearer message.
+        allow_non_finite_numbers: true,
+        allow_extended_string_escapes: false,
+    };
+    let scanner = Scanner::new(text, &options);
+    let mut parser = Parser { file, text, nesting, scanner, path: Vec::new() };
     let Some(first) = parser.next()? else {
         return Err(parser.error_at(0, "the file is empty; it should hold JSON, such as `{}`"));
     };
@@ -42,42 +51,7 @@ pub(super) fn quote(text: &str) -> String {
     }
 }
 
-/// The tokens of a text, without its comments.
-pub(super) struct Tokens<'a>(Scanner<'a>);
-
-impl<'a> Tokens<'a> {
-    pub fn new(text: &'a str) -> Self {
-        let options = ScannerOptions {
-            allow_single_quoted_strings: false,
-            allow_hexadecimal_numbers: false,
-            allow_unary_plus_numbers: false,
-            allow_bare_decimal_point_numbers: false,
-            // Scanned so that they can be refused by name.
-            allow_non_finite_numbers: true,
-            allow_extended_string_escapes: false,
-        };
-        Self(Scanner::new(text, &options))
-    }
-
-    pub fn advance(&mut self) -> Result<Option<Token<'a>>, ParseError> {
-        loop {
-            match self.0.scan()? {
-                Some(Token::CommentLine(_) | Token::CommentBlock(_)) => {}
-                token => return Ok(token),
-            }
-        }
-    }
-
-    /// The offset of the last token.
-    pub fn start(&self) -> usize {
-        self.0.token_start()
-    }
-
-    fn end(&self) -> usize {
-        self.0.token_end()
-    }
-}
-
+/// An object or list that is still open, with the key or index being read.
 enum Parent<'a> {
     Object(Cow<'a, str>),
     List(usize),
@@ -87,7 +61,7 @@ struct Parser<'a> {
     file: &'a str,
     text: &'a str,
     nesting: usize,
-    tokens: Tokens<'a>,
+    scanner: Scanner<'a>,
     path: Vec<Parent<'a>>,
 }
 
@@ -112,7 +86,7 @@ impl<'a> Parser<'a> {
     }
 
     fn object(&mut self) -> Parsed<Value> {
-        let open = self.tokens.start();
+        let open = self.scanner.token_start();
         let mut fields = Map::new();
         let mut token = self.next_inside(open)?;
         while token != Token::CloseBrace {
@@ -135,7 +109,7 @@ impl<'a> Parser<'a> {
     }
 
     fn list(&mut self) -> Parsed<Value> {
-        let open = self.tokens.start();
+        let open = self.scanner.token_start();
         let mut items = Vec::new();
         let mut token = self.next_inside(open)?;
         while token != Token::CloseBracket {
@@ -146,9 +120,9 @@ impl<'a> Parser<'a> {
         Ok(Value::Array(items))
     }
 
-    /// Leaves the current item, and gives `close` or the first token of the next one.
+    /// Reads the comma after an item. Returns the next item's first token, or the bracket `close`.
     fn after_item(&mut self, open: usize, close: &Token<'a>) -> Parsed<Token<'a>> {
-        let end = self.tokens.end();
+        let end = self.scanner.token_end();
         let item = self.path.pop();
         match self.next_inside(open)? {
             Token::Comma => self.next_inside(open),
@@ -168,9 +142,9 @@ impl<'a> Parser<'a> {
 
     fn number(&self, digits: &str) -> Parsed<Number> {
         // The scanner stops early in `007`, `1.2.3` and `10px`.
-        let rest = &self.text[self.tokens.end()..];
+        let rest = &self.text[self.scanner.token_end()..];
         if rest.starts_with(|c: char| c.is_alphanumeric() || ".%_".contains(c)) {
-            let word = quote(word_at(self.text, self.tokens.start()));
+            let word = quote(word_at(self.text, self.scanner.token_start()));
             return Err(self.error(format_args!(
                 "{word} is not a number; write it with no leading zero, unit or separator"
             )));
@@ -185,11 +159,17 @@ impl<'a> Parser<'a> {
             .ok_or_else(|| self.error(format_args!("{} is not a finite number", quote(digits))))
     }
 
+    /// The next token that is not a comment.
     fn next(&mut self) -> Parsed<Option<Token<'a>>> {
-        let token = self.tokens.advance().map_err(|error| self.explain(&error))?;
+        let token = loop {
+            match self.scanner.scan().map_err(|error| self.explain(&error))? {
+                Some(Token::CommentLine(_) | Token::CommentBlock(_)) => {}
+                token => break token,
+            }
+        };
         if let Some(Token::String(_)) = token {
-            // The scanner lets a string run over lines, which would put a lost quote's error far below it.
-            let written = &self.text[self.tokens.start()..self.tokens.end()];
+            // The scanner lets a string span lines, so it would report a missing quote lines too late.
+            let written = &self.text[self.scanner.token_start()..self.scanner.token_end()];
             match written.chars().find(|&c| c < ' ' && c != '\t') {
                 None => {}
                 Some('\n' | '\r') => return Err(self.error(unclosed(written))),
@@ -216,8 +196,8 @@ impl<'a> Parser<'a> {
     }
 
     fn explain(&self, error: &ParseError) -> FileError {
-        let rest = self.text.get(self.tokens.start()..).unwrap_or_default();
-        let word = word_at(self.text, self.tokens.start());
+        let rest = self.text.get(self.scanner.token_start()..).unwrap_or_default();
+        let word = word_at(self.text, self.scanner.token_start());
         self.error(match error.kind() {
             ParseErrorKind::SingleQuotedStringsNotAllowed => {
                 "single quotes are not JSON; use double quotes".into()
@@ -260,7 +240,7 @@ impl<'a> Parser<'a> {
     }
 
     fn error(&self, message: impl Display) -> FileError {
-        self.error_at(self.tokens.start(), message)
+        self.error_at(self.scanner.token_start(), message)
     }
 
     fn error_at(&self, offset: usize, message: impl Display) -> FileError {
@@ -283,7 +263,7 @@ fn is_smart_quote(c: char) -> bool {
 fn unclosed(string: &str) -> String {
     let line = string.lines().next().unwrap_or_default();
     let hint = if line.contains(is_smart_quote) { "; curly quotes do not close one" } else { "" };
-    format!("{UNCLOSED_STRING}{hint}")
+    format!("a string has no closing `\"` on this line{hint}")
 }
 
 fn bare_word(word: &str) -> String {

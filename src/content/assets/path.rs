@@ -1,4 +1,4 @@
-//! The one spelling of a path from the asset root.
+//! Normalises paths relative to the asset root.
 
 use crate::{FileError, Name};
 

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::Files;
 use crate::Name;
 
-/// A script can invent spellings without end.
+/// Caps the spellings remembered, as a script could otherwise use up memory by inventing them.
 const MAX_REMEMBERED: usize = 1024;
 
 #[derive(Clone, Default)]

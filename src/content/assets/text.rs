@@ -1,18 +1,18 @@
 //! From the bytes that an editor saved to text.
 
-use std::borrow::Cow;
+use encoding_rs::{UTF_16BE, UTF_16LE};
 
 use super::lua_tokens;
 use crate::FileError;
 
-/// Stands in JSON text for bytes that are not UTF-8. As a control character it is valid only in a
-/// comment, which is where such bytes do no harm.
+/// Replaces bytes that are not UTF-8 in JSON text. It is a control character, so the parser accepts
+/// it in a comment and nowhere else.
 pub(super) const UNDECODED: char = '\u{1a}';
 
 /// The first byte of a compiled Lua chunk.
 const ESCAPE: u8 = 0x1b;
 
-/// Source for Lua's loader, on the same lines as in the file.
+/// Decodes a Lua file and blanks its `#!` line. Line numbers stay as in the file.
 pub(super) fn lua(file: &str, bytes: &[u8]) -> Result<Vec<u8>, FileError> {
     let decoded = decode(file, bytes)?;
     let mut source = unpadded(file, &decoded)?;
@@ -32,7 +32,8 @@ pub(super) fn lua(file: &str, bytes: &[u8]) -> Result<Vec<u8>, FileError> {
     }
 }
 
-/// The first character that Lua would refuse by its byte's number alone, and what it is.
+/// The offset of the first non-ASCII or control character in Lua code, and a message that names it.
+/// Lua's own error would give only the number of a byte.
 fn stray_character(source: &[u8]) -> Option<(usize, String)> {
     const CURLY: &str = "a curly quote; Lua needs a straight one, \" or '";
     let token = lua_tokens(source).find(|token| match token.text {
@@ -77,7 +78,7 @@ fn unpadded<'a>(file: &str, bytes: &'a [u8]) -> Result<&'a [u8], FileError> {
     Ok(&bytes[..text.len() + tail.iter().position(is_padding).unwrap_or(tail.len())])
 }
 
-/// Text for the JSON scanner.
+/// Decodes a JSON file.
 pub(super) fn json(file: &str, bytes: &[u8]) -> Result<String, FileError> {
     let decoded = decode(file, bytes)?;
     let mut text = String::with_capacity(decoded.len());
@@ -101,17 +102,17 @@ pub(crate) fn line_at(text: &(impl AsRef<[u8]> + ?Sized), offset: usize) -> u32 
 }
 
 /// Drops byte-order marks and turns UTF-16 into UTF-8. Any other bytes pass through.
-fn decode<'a>(file: &str, mut bytes: &'a [u8]) -> Result<Cow<'a, [u8]>, FileError> {
-    // Lua and JSON both start with an ASCII character, so its zero bytes give the encoding away.
-    let unit = match bytes {
+fn decode(file: &str, mut bytes: &[u8]) -> Result<Vec<u8>, FileError> {
+    // Lua and JSON start with an ASCII character, so with no mark its zero bytes show the encoding.
+    let encoding = match bytes {
         [0xff, 0xfe, 0, 0, ..]
         | [0, 0, 0xfe, 0xff, ..]
         | [1..=255, 0, 0, 0, ..]
         | [0, 0, 0, 1..=255, ..] => {
             return Err(FileError::new(file, "it is UTF-32 or not text; save it as UTF-8"));
         }
-        [0xff, 0xfe, ..] | [1..=255, 0, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] | [0, 1..=255, ..] => u16::from_be_bytes,
+        [0xff, 0xfe, ..] | [1..=255, 0, ..] => UTF_16LE,
+        [0xfe, 0xff, ..] | [0, 1..=255, ..] => UTF_16BE,
         _ => {
             while let Some(rest) = bytes.strip_prefix("\u{feff}".as_bytes()) {
                 bytes = rest;
@@ -119,23 +120,17 @@ fn decode<'a>(file: &str, mut bytes: &'a [u8]) -> Result<Cow<'a, [u8]>, FileErro
             return Ok(bytes.into());
         }
     };
-    let damaged = |text: &str| FileError {
-        line: Some(line_at(text, text.len())),
-        ..FileError::new(
-            file,
-            "it starts as UTF-16, but is cut short or damaged here; save it as UTF-8",
-        )
-    };
-    let (pairs, odd_byte) = bytes.as_chunks::<2>();
-    let units = pairs.iter().map(|&pair| unit(pair)).skip_while(|&unit| unit == 0xfeff);
-    let mut text = String::with_capacity(pairs.len());
-    for character in char::decode_utf16(units) {
-        text.push(character.map_err(|_| damaged(&text))?);
+    // A Ctrl-Z may have been appended as a single byte.
+    if let (pairs, [0x1a]) = bytes.as_chunks::<2>() {
+        bytes = pairs.as_flattened();
     }
-    if !matches!(odd_byte, [] | [0x1a]) {
-        return Err(damaged(&text));
+    let (text, damaged) = encoding.decode_without_bom_handling(bytes);
+    if damaged {
+        let why = "it starts as UTF-16, but is cut short or damaged here; save it as UTF-8";
+        let line = text.find(char::REPLACEMENT_CHARACTER).map(|offset| line_at(&*text, offset));
+        return Err(FileError { line, ..FileError::new(file, why) });
     }
-    Ok(text.into_bytes().into())
+    Ok(text.trim_start_matches('\u{feff}').into())
 }
 
 #[cfg(test)]
