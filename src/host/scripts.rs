@@ -117,7 +117,7 @@ impl ScriptHost {
         let missing =
             Error::invalid(format!("entity {id}"), format!("it has no component {name:?}"));
         self.read_instance_data(name, missing, |components| {
-            let mut own = components.parts.get(&id)?.components.iter();
+            let mut own = components.attachments.get(&id)?.components.iter();
             own.find(|(known, _)| known == name).map(|(_, part)| part)
         })
     }

@@ -124,7 +124,7 @@ fn give_data(
     key: &str,
     pick: fn(&Attachments) -> &Json,
 ) -> Result<Returned, Raise> {
-    let attached = cx.rt.vm_of(id).and_then(|vm| vm.components.parts.get(&id));
+    let attached = cx.rt.vm_of(id).and_then(|vm| vm.components.attachments.get(&id));
     let data = attached.map(pick).cloned().unwrap_or_default();
     let value = json::to_lua(cx, &data.value()[key])?;
     cx.give(value)
@@ -144,7 +144,7 @@ fn find_attachment<'a>(
     kind: AttachmentKind,
     name: &str,
 ) -> Option<&'a HeldInstance> {
-    let attached = cx.rt.vm.components.parts.get(&id)?;
+    let attached = cx.rt.vm.components.attachments.get(&id)?;
     let list = match kind {
         AttachmentKind::Component => &attached.components,
         AttachmentKind::Observer => &attached.observers,
@@ -169,7 +169,7 @@ fn attach(
         fail!("the entity changed while the `__init` of {name} was running");
     }
     let held = HeldInstance { id, table: cx.create_ref(table) };
-    cx.rt.vm.components.parts.entry(entity).or_default().list(kind).push((name, held));
+    cx.rt.vm.components.attachments.entry(entity).or_default().list(kind).push((name, held));
     Ok(id)
 }
 
@@ -202,7 +202,7 @@ fn add_attachment(
 }
 
 fn remove_attachment(cx: &mut Cx<'_>, entity: EntityId, kind: AttachmentKind, name: &str) {
-    let list = cx.rt.vm.components.parts.get_mut(&entity).map(|attached| attached.list(kind));
+    let list = cx.rt.vm.components.attachments.get_mut(&entity).map(|attached| attached.list(kind));
     let removed = list.and_then(|list| list.extract_if(.., |(known, _)| known == name).next());
     if let Some((_, held)) = removed {
         instance::destroy_as(cx, Owner::Entity(entity), held.id);
@@ -226,7 +226,7 @@ pub(crate) fn create_attachments(
     definition: &Definition,
 ) -> Result<(), Raise> {
     if !definition.components.is_null() || !definition.entity_data.is_null() {
-        let attached = cx.rt.vm.components.parts.entry(entity).or_default();
+        let attached = cx.rt.vm.components.attachments.entry(entity).or_default();
         attached.component_data = definition.components.clone();
         attached.entity_data = definition.entity_data.clone();
     }
@@ -256,7 +256,7 @@ pub(crate) fn create_attachments(
 pub(crate) fn destroy_attachments(cx: &mut Cx<'_>, entity: EntityId) {
     for kind in [AttachmentKind::Observer, AttachmentKind::Component] {
         // Each stays on the entity until it is destroyed, so that the others can still use it.
-        while let Some(attached) = cx.rt.vm.components.parts.get_mut(&entity)
+        while let Some(attached) = cx.rt.vm.components.attachments.get_mut(&entity)
             && let Some((_, held)) = attached.list(kind).pop()
         {
             instance::destroy_as(cx, Owner::Entity(entity), held.id);
@@ -267,7 +267,7 @@ pub(crate) fn destroy_attachments(cx: &mut Cx<'_>, entity: EntityId) {
 
 /// Releases an entity's components, observers and subscriptions, without running any Lua.
 pub(crate) fn release_attachments(cx: &mut Cx<'_>, entity: EntityId) {
-    if let Some(attached) = cx.rt.vm.components.parts.remove(&entity) {
+    if let Some(attached) = cx.rt.vm.components.attachments.remove(&entity) {
         for (_, held) in attached.components.into_iter().chain(attached.observers) {
             cx.release(held.table);
             cx.rt.hooks.note_unsent(held.id);

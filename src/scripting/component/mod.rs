@@ -68,7 +68,7 @@ pub(crate) static CLASSES: &[(&str, &[crate::scripting::bind::Declaration])] = &
 pub(crate) struct Components {
     pub instances: instance::Instances,
     /// The components and observers of the entities that have any, or have data for some.
-    pub parts: FxHashMap<EntityId, Attachments>,
+    pub attachments: FxHashMap<EntityId, Attachments>,
     /// Each service, by `namespace:name`.
     pub services: BTreeMap<Name, HeldInstance>,
     /// The instances whose `mark_changed` their traces have yet to hear of.

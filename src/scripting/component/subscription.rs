@@ -145,7 +145,7 @@ impl Subscriptions {
     }
 
     fn remove(&mut self, id: SubscriptionId) -> Option<Subscription> {
-        self.rest(id);
+        self.disable(id);
         let subscription = self.all.remove(&id)?;
         if let Some(maker) = subscription.maker {
             self.by_maker.remove(&(maker, id));
@@ -159,7 +159,7 @@ impl Subscriptions {
 
     /// Disables a failed subscription. A listener also leaves the index, since no budget would be
     /// charged for skipping it.
-    pub fn rest(&mut self, id: SubscriptionId) {
+    pub fn disable(&mut self, id: SubscriptionId) {
         if let Some(found) = self.all.get_mut(&id) {
             found.failed = true;
             if let Trigger::Event { sender, name, .. } = &found.trigger {
@@ -297,7 +297,7 @@ pub(super) fn fire(cx: &mut Cx<'_>, id: SubscriptionId, args: impl Values) {
         Ok(_) => {}
         Err(fault) => {
             if !cx.is_killed() {
-                cx.rt.vm.subscriptions.rest(id);
+                cx.rt.vm.subscriptions.disable(id);
             }
             callback::report(cx, fault);
         }

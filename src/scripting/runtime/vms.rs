@@ -119,7 +119,7 @@ impl Runtime {
         before
     }
 
-    /// Runs `body` inside a VM. Code inside a VM never enters another.
+    /// Runs `body` inside a VM, which stays selected. Code inside a VM never enters another.
     #[inline]
     pub fn enter<R>(&mut self, id: VmId, body: impl FnOnce(&mut super::Cx<'_>) -> R) -> R {
         self.select(Some(id));

@@ -128,7 +128,7 @@ fn reload_here(cx: &mut Cx<'_>, path: &Name, members: &[EntityId]) -> Result<(),
     }
     for &id in members {
         let script = cx.rt.scripted(id).and_then(|scripted| scripted.script);
-        let parts = cx.rt.vm.components.parts.get(&id);
+        let parts = cx.rt.vm.components.attachments.get(&id);
         if !reloaded.is_empty() && parts.is_some_and(|parts| !parts.is_empty()) {
             // One of its components' tasks may have failed.
             task::revive(cx, id);

@@ -91,7 +91,7 @@ impl Replicator {
         if !rt.world.entities.is_tracking() {
             set_tracking(rt, true);
             let roots = world_components(rt).into_iter().flat_map(|components| {
-                let parts = components.parts.values().flat_map(|parts| &parts.components);
+                let parts = components.attachments.values().flat_map(|parts| &parts.components);
                 parts.map(|(_, part)| part).chain(components.services.values())
             });
             let roots = roots.map(|part| part.id).collect();

@@ -240,7 +240,7 @@ fn restore_values<'a>(
             let subscription = Subscription::new(owner, trigger, [Some(function), None, None]);
             component::insert_subscription(cx.rt, timer.id, subscription);
             if timer.failed {
-                cx.rt.vm.subscriptions.rest(timer.id);
+                cx.rt.vm.subscriptions.disable(timer.id);
             }
         }
     }
@@ -279,7 +279,7 @@ fn restore_entity(
     });
     let parts = component::Attachments { components, observers, component_data, entity_data };
     if !parts.is_empty() {
-        cx.rt.vm.components.parts.insert(id, parts);
+        cx.rt.vm.components.attachments.insert(id, parts);
     }
     Ok(())
 }
@@ -309,7 +309,7 @@ fn stop_again(cx: &mut Cx<'_>, saved: &SavedVm) {
     saved.timers.iter().for_each(|timer| _ = remade.remove(&timer.id));
     let numbered: Vec<_> = subscriptions.with_ordinals(remade.into_iter()).collect();
     for (id, _) in numbered.into_iter().filter(|(_, name)| stopped.contains(name)) {
-        subscriptions.rest(id);
+        subscriptions.disable(id);
     }
 }
 

@@ -219,7 +219,7 @@ fn save_entity(
         (format!("{kind}{id}"), scripted.table.clone(), scripted.params.clone());
     let (mirror, suspended_at) = (scripted.mirror(), scripted.suspended_at);
     let script = scripted.script.and_then(|script| files.binary_search(&script).ok());
-    let parts = cx.rt.vm.components.parts.get(&id);
+    let parts = cx.rt.vm.components.attachments.get(&id);
     let definition = parts
         .map(|parts| [parts.component_data.clone(), parts.entity_data.clone()])
         .unwrap_or_default();
