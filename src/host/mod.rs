@@ -8,6 +8,8 @@ mod reload;
 mod scripts;
 pub mod sim;
 mod state;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 
