@@ -11,6 +11,9 @@ use script_host::{
 use super::{CRAB, DT, PLAYER, Vms, Work, start};
 
 const SLEEPER: &str = "function on_spawn() fork(wait, 1e9) end";
+const DOZEN: &str =
+    "local DOZEN = { speed = 1, angle = 2, count = 3, every = 4, sprite = 5, sound = 6,
+    radius = 7, damage = 8, colour = 9, spread = 10, delay = 11, lifetime = 12 }";
 const LITTERER: &str = "function update(e) for n = 1, 10 do e.last = { n } end end";
 const COMPONENT: &str = "local C = class() function C:initialize() self._sv.count = 0 end return C";
 const MANIFEST: &str = r#"{ "components": { "a": "file(c)", "b": "file(c)", "c": "file(c)" } }"#;
@@ -151,4 +154,22 @@ pub fn loads(count: usize, spawn: &Spawn) -> Work {
 /// A scripted entity with no callbacks that emit, for what is measured without ticks.
 pub fn quiet_member() -> Spawn {
     script("litterer.lua", Vms::Group)
+}
+
+/// One enemy whose `update(e)` has this body.
+pub fn updating(body: &str) -> Work {
+    let source = format!("{DOZEN} function update(e) {body} end");
+    let builder = ScriptHost::builder().assets(MemoryAssets::new().with("a.lua", source));
+    ticking(populate(builder, 1, |_| Spawn::script("a.lua")))
+}
+
+/// Twenty walks over a table.
+pub fn walks(table: &str) -> Work {
+    updating(&format!("for _ = 1, 20 do for _ in pairs({table}) do end end"))
+}
+
+/// The sample boss, which nobody shoots at.
+pub fn warden() -> Work {
+    let builder = ScriptHost::builder().asset_dir(env!("CARGO_MANIFEST_DIR"));
+    ticking(populate(builder, 1, |_| Spawn::kind("warden")))
 }

@@ -202,7 +202,7 @@ impl HostBuilder {
         }
         Ok(Runtime::new(Arc::new(Config {
             files: Files::new(self.assets, &self.limits),
-            limits: self.limits,
+            limits: self.limits.into(),
             seed: self.seed,
             integrate: self.integrate,
             is_server,

@@ -2,16 +2,18 @@
 //!
 //! Everything exported here is safe. The `unsafe` code, and the argument for it, is in [`raw`].
 
-mod births;
+mod bytecode;
+mod memory;
 mod meter;
 mod raise;
 mod raw;
 mod value;
 
-pub(crate) use meter::{HostBudget, TickUsage};
+pub(crate) use meter::TickUsage;
 pub(crate) use raise::{Outcome, Raise, fail};
 pub(crate) use raw::{
-    Chunk, Class, Cx, Native, NativeFn, Resumed, Returned, Stack, ThreadStatus, Variable, Vm,
+    Chunk, Class, Cx, HostUsage, Native, NativeFn, Resumed, Returned, Stack, Template,
+    ThreadStatus, Variable, Vm,
 };
 pub(crate) use value::{
     Function, Key, Operand, Push, RegistryRef, SlotRange, Table, Thread, Value, Values,

@@ -31,8 +31,6 @@ use crate::{Action, EntityId, Event, Fire, Json, Player};
 #[derive(Clone)]
 pub(crate) struct World {
     pub clock: Clock,
-    /// Counts the times that the limits for one tick have been renewed, which paused ticks do too.
-    pub budget_period: u64,
     pub entities: Entities,
     pub players: Vec<Player>,
     pub bounds: Option<[Vec2; 2]>,
@@ -75,7 +73,6 @@ impl World {
     pub fn new(seed: u64) -> Self {
         Self {
             clock: Clock::default(),
-            budget_period: 0,
             entities: Entities::default(),
             players: Vec::new(),
             bounds: None,

@@ -206,13 +206,14 @@ pub(super) fn bad_motion(stack: &Stack<'_>, index: usize, value: Value) -> Raise
 
 /// Iterates over a copy that has the host's fields too.
 fn pairs(cx: &mut Cx<'_>) -> Outcome {
-    let copy = cx.new_table();
+    let copy = cx.new_table_for(0, 16);
     if let Some(entity) = cx.arg(0).table() {
-        for name in ["id"].into_iter().chain(VITAL_FIELDS).chain(MOTION_FIELDS) {
+        let in_table = cx.read_fields(entity, super::ALL_FIELDS);
+        let motion = MOTION_FIELDS.into_iter().zip(in_table).filter(|(_, value)| value.is_nan());
+        for name in ["id"].into_iter().chain(VITAL_FIELDS).chain(motion.map(|(name, _)| name)) {
             cx.scope(|cx| cx.set(copy, name, field(cx, entity, name)));
         }
         cx.copy_into(entity, copy)?;
     }
-    let iterator = cx.call(cx.get(cx.globals(), "pairs"), copy)?;
-    cx.give(iterator)
+    cx.give((crate::scripting::stdlib::NEXT, copy, Value::Nil))
 }

@@ -14,7 +14,7 @@ const PAYLOAD_SHARE: usize = 16;
 #[inline]
 pub(crate) fn spend(cx: &mut Cx<'_>, outputs: usize, payload: usize) -> Result<(), Raise> {
     let (limits, world) = (&cx.rt.config.limits, &mut cx.rt.world);
-    let usage = world.owners.current_mut().usage(world.budget_period);
+    let usage = world.owners.current_mut().usage(cx.rt.vms.usage.period);
     usage.outputs = usage.outputs.saturating_add(outputs);
     usage.payload = usage.payload.saturating_add(payload);
     let usage = *usage;

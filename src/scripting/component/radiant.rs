@@ -45,7 +45,7 @@ fn branch(cx: &mut Cx<'_>, parent: Table, name: &str) -> Table {
     cx.get(parent, name).table().unwrap_or_else(|| {
         let table = cx.new_table();
         cx.set(parent, name, table);
-        claims::set(cx, table.into(), Some(Claim::HOSTS));
+        claims::set(cx, table.into(), Some(Claim::Hosts));
         table
     })
 }

@@ -31,7 +31,7 @@ pub(crate) fn tables(stack: &Stack<'_>) -> Vec<(&'static str, Table)> {
 pub(crate) fn is_addition(stack: &Stack<'_>, key: Value, value: Value) -> bool {
     match value {
         Value::Function(function) => stack.is_lua_function(function),
-        Value::Table(_) => claims::get(stack, value) != Some(Claim::HOSTS),
+        Value::Table(_) => claims::get(stack, value) != Some(Claim::Hosts),
         _ => match stack.text(key).unwrap_or_default() {
             "pi" => !same(stack, value, Value::Float(std::f64::consts::PI)),
             "huge" => !same(stack, value, Value::Float(f64::INFINITY)),
@@ -42,12 +42,12 @@ pub(crate) fn is_addition(stack: &Stack<'_>, key: Value, value: Value) -> bool {
 }
 
 /// Puts among a file's roots the objects that it has made and added to libraries.
-pub(super) fn note_additions(cx: &mut Cx<'_>, file: usize, first_birth: u64) {
+pub(super) fn note_additions(cx: &mut Cx<'_>, file: usize, first_serial: u64) {
     for (library, table) in tables(cx) {
         let mut entries = cx.entries(table);
         while let Some((key, value)) = entries.next(cx) {
             if is_object(cx, value)
-                && cx.births().number(cx.address(value)) >= Some(first_birth)
+                && cx.serial(value) >= Some(first_serial)
                 && claims::get(cx, value).is_none()
                 && let Some(key) = cx.text(key)
             {

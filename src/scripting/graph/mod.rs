@@ -13,7 +13,7 @@ mod queue;
 
 pub(crate) use claims::is_claimed;
 pub(crate) use names::{Names, Place, Step};
-pub(crate) use origin::{copy_object, objects_of_files, record};
+pub(crate) use origin::{copy_object, make_newest, objects_of_files, record};
 pub(crate) use queue::Queue;
 
 use crate::scripting::bind::{entity_table, point};

@@ -5,7 +5,7 @@ use std::fmt;
 
 use rustc_hash::FxHashMap;
 
-use super::{Queue, claims};
+use super::Queue;
 use crate::scripting::runtime::Cx;
 use crate::scripting::stdlib::sorted_keys;
 use crate::vm::{Function, Raise, Stack, Table, Value, Variable};
@@ -219,9 +219,7 @@ impl Names {
             }
         }
         let mut order: Vec<usize> = (0..found.len()).collect();
-        order.sort_by_cached_key(|&number| {
-            cx.scope(|cx| claims::get(cx, found.get(cx, number)).map(|claim| claim.birth))
-        });
+        order.sort_by_cached_key(|&number| cx.scope(|cx| cx.serial(found.get(cx, number))));
         order.into_iter().for_each(|number| cx.scope(|cx| cx.append(list, found.get(cx, number))));
         list
     }

@@ -11,8 +11,8 @@ use crate::vm::{Raise, Table, Value};
 /// to its copy, and each copy of a table to the table's metatable.
 ///
 /// The origin also has what the file made and only handed to a module, such as a callback that it
-/// registered. `first_birth` is the number of the first object that it made.
-pub(crate) fn record(cx: &mut Cx<'_>, file: usize, first_birth: u64) -> Result<Table, Raise> {
+/// registered. `first_serial` is the number of the first object that it made.
+pub(crate) fn record(cx: &mut Cx<'_>, file: usize, first_serial: u64) -> Result<Table, Raise> {
     let origin = cx.new_table();
     cx.scope(|cx| {
         let walk_roots = |cx: &mut Cx<'_>, follows_keys| {
@@ -26,36 +26,33 @@ pub(crate) fn record(cx: &mut Cx<'_>, file: usize, first_birth: u64) -> Result<T
         // What it only keeps as a key or in a library, a later file may name too. Saves of
         // version 1 know such an object by that name alone.
         let named = walk_roots(cx, false);
-        libraries::note_additions(cx, file, first_birth);
+        libraries::note_additions(cx, file, first_serial);
         let held = walk_roots(cx, true);
-        claim_and_copy(cx, origin, &named, false, |_| true);
-        claim_and_copy(cx, origin, &held, true, |_| true);
+        claim_and_copy(cx, origin, &named, Claim::Named, 0);
+        claim_and_copy(cx, origin, &held, Claim::Handed, 0);
 
         let modules = nearby_modules(cx, file);
         if !modules.is_empty() {
             let reached = objects_of_files(cx, &modules);
-            let is_own = |claim: Claim| (first_birth..Claim::UNKNOWN_BIRTH).contains(&claim.birth);
-            claim_and_copy(cx, origin, &reached, true, is_own);
+            claim_and_copy(cx, origin, &reached, Claim::Handed, first_serial);
         }
     });
     Ok(origin)
 }
 
+/// Leaves out the objects that are older than `first_serial`.
 fn claim_and_copy(
     cx: &mut Cx<'_>,
     origin: Table,
     objects: &Queue,
-    is_handed: bool,
-    is_own: impl Fn(Claim) -> bool,
+    claim: Claim,
+    first_serial: u64,
 ) {
     for number in 0..objects.len() {
         cx.scope(|cx| {
             let object = objects.get(cx, number);
-            let known = claims::get(cx, object);
-            let birth = cx.births().number(cx.address(object));
-            let birth = birth.or(known.map(|claim| claim.birth)).unwrap_or(Claim::UNKNOWN_BIRTH);
-            let claim = Claim { birth, is_handed };
-            if is_own(claim) && !(is_handed && known.is_some()) {
+            let is_free = claim == Claim::Named || claims::get(cx, object).is_none();
+            if is_free && cx.serial(object).unwrap_or(0) >= first_serial {
                 claims::set(cx, object, Some(claim));
                 copy_object(cx, origin, object);
             }
@@ -120,4 +117,17 @@ pub(crate) fn copy_object(cx: &mut Cx<'_>, origin: Table, object: Value) {
         }
         _ => cx.set(origin, object, point::get(cx, object).map(|at| point::new(cx, at))),
     }
+}
+
+/// Has these files' objects count as made just now, in the order in which they were.
+pub(crate) fn make_newest(cx: &mut Cx<'_>, files: &[usize]) {
+    cx.scope(|cx| {
+        let objects = objects_of_files(cx, files);
+        let mut order: Vec<usize> = (0..objects.len()).collect();
+        order.retain(|&number| cx.scope(|cx| claims::get(cx, objects.get(cx, number)).is_some()));
+        order.sort_by_cached_key(|&number| cx.scope(|cx| cx.serial(objects.get(cx, number))));
+        for number in order {
+            cx.scope(|cx| cx.set_serial(objects.get(cx, number), cx.next_serial()));
+        }
+    });
 }

@@ -72,7 +72,7 @@ pub(crate) fn run_new_file(
         let (env_ref, roots_ref) = (cx.create_ref(env), cx.create_ref(roots));
         let file = LoadedFile::new(path.clone(), module.cloned(), owner, env_ref, roots_ref);
         let index = cx.rt.vm.files.begin_loading(file);
-        let first_birth = cx.births().start();
+        let first_serial = cx.next_serial();
         cx.rt.world.owners.open(owner, seed);
 
         // It has its own random stream, but runs on the budget of whoever needs it.
@@ -85,11 +85,11 @@ pub(crate) fn run_new_file(
                 None => cx.eval(function, ())?,
             };
             cx.set(roots, Root::Returned.key(), value);
-            graph::record(cx, index, first_birth)
+            graph::record(cx, index, first_serial)
         });
-        cx.births().stop();
+
         cx.rt.vm.files.loading.pop();
-        let usage = *cx.rt.world.owners.current_mut().usage(cx.rt.world.budget_period);
+        let usage = *cx.rt.world.owners.current_mut().usage(cx.rt.vms.usage.period);
         cx.rt.world.owners.current = caller;
         // The caller pays for the file's outputs, or retrying a failing file would renew the quota.
         let origin = match caller {

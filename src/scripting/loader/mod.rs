@@ -10,5 +10,5 @@ pub(crate) use file::{
     Root, file_table, forget_file, globals_of, load_file, loading_file, run_new_file,
 };
 pub(crate) use loaded::{LoadedFile, LoadedFiles};
-pub(crate) use new_vm::{group_vm, new_vm};
+pub(crate) use new_vm::{compile_alone, group_vm, new_vm};
 pub(crate) use require::{export_globals, require_file};

@@ -1,11 +1,12 @@
 //! Makes VMs.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use super::env;
 use crate::scripting::runtime::{Cx, Runtime};
 use crate::scripting::{graph, lifecycle, stdlib};
-use crate::vm::{Raise, Vm};
+use crate::types::limits::Limits;
+use crate::vm::{Chunk, Raise, Stack, Template, Vm};
 use crate::world::{Owner, VmId, derive_seed};
 use crate::{Error, Fault, FaultKind, Name, Result};
 
@@ -20,25 +21,46 @@ pub(crate) fn group_vm(rt: &mut Runtime, group: &Name) -> Result<VmId> {
 
 pub(crate) fn new_vm(rt: &mut Runtime, group: Option<Name>, seed: u64) -> Result<VmId> {
     lifecycle::check_vm_limits(rt)?;
-    let config = Arc::clone(&rt.config);
-    let vm = Vm::new(&config.limits, group.is_some(), !config.vm_hooks.is_empty(), seed);
-    let vm = rt.vms.insert(vm.map_err(setup_error)?, group, seed);
+    let limits = &rt.config.limits;
+    let lua = match (template()?, rt.config.vm_hooks.is_empty()) {
+        (template, true) => template.instantiate(limits, group.is_some(), seed),
+        (_, false) => Vm::for_game(limits, group.is_some(), seed),
+    };
+    let vm = rt.vms.insert(lua.map_err(setup_error)?, group, seed);
     let ready = rt.enter(vm, |cx| set_up(cx, seed).map_err(|raise| cx.fault_from(raise)));
-    ready.map_err(|fault| setup_error(fault.message)).inspect_err(|_| rt.drop_vm(vm))?;
+    ready.map_err(|fault| setup_error(fault.into())).inspect_err(|_| rt.drop_vm(vm))?;
     Ok(vm)
 }
 
+fn template() -> Result<&'static Template<Runtime>> {
+    static TEMPLATE: LazyLock<Result<Template<Runtime>>> = LazyLock::new(|| {
+        Template::new(|stack| stdlib::install(stack).and_then(|()| seal(stack)))
+            .map_err(setup_error)
+    });
+    TEMPLATE.as_ref().map_err(Error::clone)
+}
+
+/// Compiles a file apart from every running VM.
+pub(crate) fn compile_alone(rt: &Runtime, path: &Name) -> Result<Chunk> {
+    let limits = Limits { instructions: rt.config.limits.instructions, ..Limits::default() };
+    let lua = template()?.instantiate(&limits.into(), true, 0).map_err(setup_error)?;
+    Ok(lua.compile(path, &rt.config.files.lua(path)?)?)
+}
+
 fn set_up(cx: &mut Cx<'_>, seed: u64) -> Result<(), Raise> {
-    stdlib::install(cx)?;
     if !cx.rt.config.vm_hooks.is_empty() {
+        stdlib::install(cx)?;
         run_vm_hooks(cx, seed)?;
+        seal(cx)?;
     }
-    // After the hooks, whose weak tables stay weak, and which can look for a global without
-    // running our code.
-    cx.disable_weak_tables()?;
     graph::claims::claim_globals(cx);
-    env::offer_our_globals(cx);
     Ok(())
+}
+
+/// This comes after the game's hooks, whose weak tables stay weak, and which can look for a global
+/// without running our code.
+fn seal(stack: &Stack<'_>) -> Result<(), Raise> {
+    stack.disable_weak_tables().map(|()| env::offer_our_globals(stack))
 }
 
 /// Runs the game's `on_new_vm` hooks, with a random stream that no script shares.
@@ -55,6 +77,19 @@ fn run_vm_hooks(cx: &mut Cx<'_>, seed: u64) -> Result<(), Raise> {
     Ok(result?)
 }
 
-fn setup_error(cause: impl std::fmt::Display) -> Error {
+fn setup_error(cause: Raise) -> Error {
+    let cause = match cause {
+        Raise::Message(message) => message,
+        Raise::Fault(fault) | Raise::Thrown(fault) => fault.message,
+        Raise::Killed => "it met a limit".into(),
+    };
     Fault::new(FaultKind::Load, format!("cannot set up a new VM: {cause}")).into()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn new_vms_are_copies_of_the_template() {
+        assert!(super::template().unwrap().is_copied());
+    }
 }

@@ -17,7 +17,7 @@ pub(crate) type VmHook = Arc<dyn Fn(&mlua::Lua) -> mlua::Result<()> + Send + Syn
 
 pub(crate) struct Config {
     pub files: Files,
-    pub limits: Limits,
+    pub limits: Arc<Limits>,
     pub seed: u64,
     pub integrate: bool,
     /// False in a replica.

@@ -11,7 +11,7 @@ use crate::scripting::component;
 use crate::scripting::component::{Components, Subscriptions};
 use crate::scripting::loader::LoadedFiles;
 use crate::scripting::task::Tasks;
-use crate::vm::{HostBudget, TickUsage, Vm};
+use crate::vm::{HostUsage, TickUsage, Vm};
 use crate::world::VmId;
 use crate::{EntityId, Name};
 
@@ -46,8 +46,7 @@ pub(crate) struct Vms {
     selected: Option<VmId>,
     /// How many new VMs the pending spawns will need.
     pub promised: usize,
-    memory: usize,
-    tick_usage: TickUsage,
+    pub usage: HostUsage,
 }
 
 impl Vms {
@@ -61,7 +60,7 @@ impl Vms {
 
     /// The Lua memory of all of them.
     pub fn memory(&self) -> usize {
-        self.memory
+        self.usage.memory
     }
 
     pub fn insert(&mut self, lua: Vm<Runtime>, group: Option<Name>, seed: u64) -> VmId {
@@ -124,14 +123,10 @@ impl Runtime {
     pub fn enter<R>(&mut self, id: VmId, body: impl FnOnce(&mut super::Cx<'_>) -> R) -> R {
         self.select(Some(id));
         let vms = &mut self.vms;
-        let budget = HostBudget {
-            tick: self.world.budget_period,
-            tick_usage: vms.tick_usage,
-            memory_free: self.config.limits.total_memory.saturating_sub(vms.memory),
-        };
+        let others = HostUsage { memory: vms.usage.memory - self.vm.memory, ..vms.usage };
         let mut lua =
             vms.entries[id.0 as usize].lua.take().expect("a VM is entered once at a time");
-        let (result, usage) = lua.enter(self, budget, |cx| {
+        let (result, tick, memory) = lua.enter(self, others, |cx| {
             let result = body(cx);
             if !cx.rt.hooks.undestroyed.is_empty() {
                 component::finish_destroying(cx);
@@ -140,8 +135,7 @@ impl Runtime {
         });
         let (vms, state) = (&mut self.vms, &mut self.vm);
         vms.entries[id.0 as usize].lua = Some(lua);
-        vms.memory = vms.memory - mem::replace(&mut state.memory, usage.memory) + usage.memory;
-        vms.tick_usage = usage.tick_usage;
+        (vms.usage.tick, vms.usage.memory, state.memory) = (tick, others.memory + memory, memory);
         // An entity's own VM ends with it.
         let is_unused = state.entities.is_empty() && !state.awaits_entity;
         if is_unused && state.group.is_none() && !state.files.is_empty() {
@@ -152,8 +146,8 @@ impl Runtime {
 
     /// Renews everything that is limited for each tick: instructions, time, outputs and payload.
     pub fn renew_budgets(&mut self) {
-        self.vms.tick_usage = TickUsage::default();
-        self.world.budget_period += 1;
+        self.vms.usage.tick = TickUsage::default();
+        self.vms.usage.period += 1;
     }
 
     pub fn drop_vm(&mut self, id: VmId) {
@@ -162,7 +156,7 @@ impl Runtime {
             return;
         };
         self.dispatcher.forget(&state.subscriptions);
-        self.vms.memory -= state.memory;
+        self.vms.usage.memory -= state.memory;
         state.group.as_ref().map(|name| self.vms.groups.remove(name));
         state.files.iter().for_each(|file| self.world.owners.close(file.owner));
     }

@@ -1,10 +1,10 @@
 //! The base functions.
 
 use super::string::float;
-use super::{Replacements, args, billing, order};
+use super::{Replacements, args, billing, order, pairs};
 use crate::scripting::bind::{chain, entity_table};
 use crate::scripting::runtime::{Cx, native};
-use crate::vm::{Key, Native, NativeFn, Outcome, Raise, Returned, Stack, Table, Value, fail};
+use crate::vm::{Key, Native, Outcome, Raise, Returned, Stack, Table, Value, fail};
 
 /// In a metatable of ours that must stay in place: a `function(table, metatable)` that chains a
 /// script's metatable behind it.
@@ -13,7 +13,7 @@ pub(crate) static ADOPT: Key = Key("adopt");
 pub(super) const REPLACEMENTS: Replacements = &[
     ("getmetatable", native!(get_metatable)),
     ("next", order::NEXT),
-    ("pairs", Native::pairs_or::<Pairs>()),
+    ("pairs", pairs::PAIRS),
     ("pcall", Native::PCALL),
     ("setmetatable", native!(set_metatable)),
     ("tostring", native!(|cx| to_string(cx, args::any(cx, 0)?).and_then(|text| cx.give(text)))),
@@ -24,17 +24,6 @@ pub(super) const BILLS: Replacements = &[("tonumber", native!(bill_tonumber))];
 
 /// What scripts see in place of an address.
 pub(super) const HIDDEN: &str = "hidden";
-
-/// `pairs`, for a value that has no `__pairs`.
-struct Pairs;
-
-impl NativeFn for Pairs {
-    type Context = crate::scripting::runtime::Runtime;
-
-    fn run(cx: &mut Cx<'_>) -> Outcome {
-        cx.give((order::NEXT, args::any(cx, 0)?, Value::Nil))
-    }
-}
 
 /// The metatable as the script knows it, which for an entity or its globals is not the real one.
 pub(crate) fn visible_metatable(stack: &Stack<'_>, value: Value) -> Option<Table> {

@@ -9,11 +9,12 @@ mod coroutine;
 mod math;
 mod order;
 mod output;
+mod pairs;
 mod string;
 mod table;
 
 pub(crate) use base::{ADOPT, adopt_metatable, to_string, visible_metatable};
-pub(crate) use order::sorted_keys;
+pub(crate) use order::{NEXT, sorted_keys};
 
 use crate::vm::{Native, Raise, Stack, Table, Value};
 

@@ -1,4 +1,4 @@
-//! `next` in a fixed order: numbers, strings by bytes, booleans, entities by id, instances by age, and then the rest.
+//! `next` in a fixed order: numbers, strings by bytes, booleans, entities by id, instances by age, and then the rest by age.
 //!
 //! A walk sorts the table's keys once and keeps them for as long as it lasts, or until the next tick.
 
@@ -10,12 +10,10 @@ use crate::scripting::component::instance_of;
 use crate::scripting::runtime::{Cx, native};
 use crate::vm::{Key, Native, Outcome, Raise, Stack, Table, Value};
 
-pub(super) const NEXT: Native = native!(next);
+pub(crate) const NEXT: Native = native!(next);
 
 /// Maps each table that is being walked to its sorted keys, and each that has been to false.
 static WALKS: Key = Key("walks");
-/// Holds the least key so far, which a scan would drop from the stack.
-static LEAST: Key = Key("least key");
 /// In a list of sorted keys: the place of the key given last, the tick of the sorting, and whether
 /// a `for` loop alone has asked for them.
 const PLACE: i64 = 0;
@@ -24,6 +22,8 @@ const IN_LOOP: i64 = -2;
 
 /// In a table of up to this many keys, each call of `next` outside a loop looks for new ones.
 const FEW_KEYS: usize = 32;
+/// A look through a table with space for this many entries is worth a look at the clock.
+const SLOW_CAPACITY: usize = 4096;
 /// Looking through this many keys for a new one costs one instruction.
 const KEYS_PER_INSTRUCTION: usize = 16;
 
@@ -34,15 +34,18 @@ const BYTES_PER_INSTRUCTION: usize = 256;
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
     Number(Number),
-    Text(Box<[u8]>),
+    /// Its first bytes, the rest of them, and its length.
+    Text([u64; 2], Option<Box<[u8]>>, usize),
     Flag(bool),
     /// Its id, and whether it is a handle.
     Entity(u64, bool),
     /// A component, controller or service, by its id.
     Instance(u64),
-    Object(&'static str, [u64; 2], usize),
-    /// Nothing tells these apart but their addresses, so their order varies.
-    Other(usize),
+    Object(Box<(&'static str, [u64; 2], Option<u64>)>),
+    /// A function of the host's or of Lua's, by its address.
+    Native(usize),
+    /// By its serial number.
+    Other(u64),
 }
 
 /// Orders integers and floats together, exactly: by nearest float, then by what rounding lost.
@@ -98,48 +101,74 @@ pub(super) fn is_less(cx: &mut Cx<'_>, a: Value, b: Value) -> Result<bool, Raise
     }
 }
 
+#[inline(always)]
 fn rank(stack: &Stack<'_>, key: Value) -> Result<Rank, Raise> {
-    let bytes = stack.bytes(key);
-    stack.charge(1 + bytes.map_or(0, |bytes| (bytes.len() / BYTES_PER_INSTRUCTION) as u64))?;
-    Ok(match (key.integer().map_or(key, Value::Int), bytes) {
-        (_, Some(bytes)) => Rank::Text(bytes.into()),
-        (Value::Int(n), _) => Rank::Number(Number::of(n)),
-        (Value::Float(x), _) => Rank::Number(Number(x, 0)),
-        (Value::Bool(flag), _) => Rank::Flag(flag),
-        _ => match (entity_of(stack, key), stack.object(key)) {
-            (Some(id), object) => Rank::Entity(id.to_bits(), object.is_some()),
-            (_, Some((class, payload))) if !class.is(&point::POINT) => {
-                Rank::Object(class.name, payload, stack.address(key))
+    let Some(bytes) = stack.bytes(key) else {
+        return stack.charge(1).map(|()| rank_of_other(stack, key));
+    };
+    stack.charge(1 + (bytes.len() / BYTES_PER_INSTRUCTION) as u64)?;
+    let (mut start, (head, rest)) = ([0; 16], bytes.split_at(bytes.len().min(16)));
+    start[..head.len()].copy_from_slice(head);
+    let start = u128::from_be_bytes(start);
+    Ok(Rank::Text(
+        [(start >> 64) as u64, start as u64],
+        (!rest.is_empty()).then(|| rest.into()),
+        bytes.len(),
+    ))
+}
+
+fn rank_of_other(stack: &Stack<'_>, key: Value) -> Rank {
+    match key.integer().map_or(key, Value::Int) {
+        Value::Int(n) => Rank::Number(Number::of(n)),
+        Value::Float(x) => Rank::Number(Number(x, 0)),
+        Value::Bool(flag) => Rank::Flag(flag),
+        _ => match (entity_of(stack, key), stack.object(key), stack.serial(key)) {
+            (Some(id), object, _) => Rank::Entity(id.to_bits(), object.is_some()),
+            (_, Some((class, payload)), serial) if !class.is(&point::POINT) => {
+                Rank::Object(Box::new((class.name, payload, serial)))
             }
-            _ => key
+            (.., None) => Rank::Native(stack.address(key)),
+            (.., Some(serial)) => key
                 .table()
                 .and_then(|table| instance_of(stack, table))
-                .map_or(Rank::Other(stack.address(key)), Rank::Instance),
+                .map_or(Rank::Other(serial), Rank::Instance),
         },
-    })
+    }
 }
 
 /// A list of the table's keys in the fixed order. Its cost does not depend on the table's layout.
 pub(crate) fn sorted_keys(stack: &mut Stack<'_>, table: Table) -> Result<Table, Raise> {
-    let mut ranks = Vec::new();
-    let sorted = stack.new_table();
-    let mark = stack.mark();
-    let unsorted = stack.new_table();
+    let list = sorted_list(stack, table, 0)?;
+    stack.charge(sorting_cost(stack.len(list))).map(|()| list)
+}
+
+/// The same with `spare` empty places before the keys, and without the charge for the sorting.
+pub(super) fn sorted_list(
+    stack: &mut Stack<'_>,
+    table: Table,
+    spare: usize,
+) -> Result<Table, Raise> {
+    let (mut ranks, mut entries) =
+        (Vec::with_capacity(stack.capacity(table).min(64)), stack.entries(table));
+    while let Some((position, key)) = entries.next_key(stack) {
+        ranks.push((rank(stack, key)?, position));
+    }
+    let mut order: Vec<&(Rank, usize)> = ranks.iter().collect();
+    order.sort_unstable_by(|(a, _), (b, _)| match (a, b) {
+        (Rank::Text([a, _], ..), Rank::Text([b, _], ..)) if a != b => a.cmp(b),
+        _ => a.cmp(b),
+    });
+    let list = stack.new_table_for(spare + order.len(), 0);
     let mut entries = stack.entries(table);
-    while let Some((key, _)) = entries.next(stack) {
-        let place = ranks.len() + 1;
-        ranks.push((rank(stack, key)?, place));
-        stack.set(unsorted, place, key);
+    for (place, &(_, position)) in (spare + 1..).zip(order) {
+        let key = entries.key_at(stack, position);
+        stack.set(list, place, key);
     }
-    stack.charge(ranks.len() as u64 * u64::from(ranks.len().max(1).ilog2()) / 4)?;
-    ranks.sort_unstable();
-    let inner = stack.mark();
-    for (place, (_, source)) in (1usize..).zip(ranks) {
-        stack.set(sorted, place, stack.get(unsorted, source));
-        stack.cut(inner);
-    }
-    stack.cut(mark);
-    Ok(sorted)
+    Ok(list)
+}
+
+pub(super) fn sorting_cost(keys: usize) -> u64 {
+    keys as u64 * u64::from(keys.max(1).ilog2()) / 4
 }
 
 fn next(cx: &mut Cx<'_>) -> Outcome {
@@ -226,27 +255,25 @@ fn may_have_been_given(cx: &mut Cx<'_>, walks: Table, table: Table, key: Value) 
 }
 
 /// The least key needs no sorting, which keeps `next(t) == nil` linear.
-fn first(stack: &mut Stack<'_>, table: Table) -> Outcome {
-    let (holder, mut least) = (stack.private_table(&LEAST, drop), None);
-    let mut entries = stack.entries(table);
-    while let Some((key, _)) = entries.next(stack) {
+pub(super) fn first(stack: &mut Stack<'_>, table: Table) -> Outcome {
+    let (mut least, mut entries) = (None, stack.entries(table));
+    while let Some((position, key)) = entries.next_key(stack) {
         let rank = rank(stack, key)?;
-        if least.as_ref().is_none_or(|least| rank < *least) {
-            stack.set(holder, 1i64, key);
-            least = Some(rank);
+        if least.as_ref().is_none_or(|(least, _)| rank < *least) {
+            least = Some((rank, position));
         }
     }
-    if least.is_none() {
-        return stack.give(Value::Nil);
+    // A table keeps its size when it is emptied, and no charge covers the empty places.
+    if stack.capacity(table) > SLOW_CAPACITY {
+        stack.check_time()?;
     }
-
-    let key = stack.get(holder, 1i64);
-    stack.set(holder, 1i64, false);
+    let Some((_, position)) = least else { return stack.give(Value::Nil) };
+    let key = entries.key_at(stack, position);
     stack.give((key, stack.get(table, key)))
 }
 
 /// How many of the sorted `keys` come no later than `key`.
-fn count_up_to(stack: &mut Stack<'_>, keys: Table, key: Value) -> Result<usize, Raise> {
+pub(super) fn count_up_to(stack: &mut Stack<'_>, keys: Table, key: Value) -> Result<usize, Raise> {
     let (wanted, mark) = (rank(stack, key)?, stack.mark());
     let (mut low, mut high) = (0, stack.len(keys));
     while low < high {

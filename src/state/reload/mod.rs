@@ -17,7 +17,7 @@ use crate::scripting::loader::LoadedFile;
 use crate::scripting::loader::require::module_name;
 use crate::scripting::runtime::{Cx, Runtime, VmState, kinds};
 use crate::scripting::{callback, component, loader, task};
-use crate::vm::{Chunk, Table, Vm};
+use crate::vm::{Chunk, Table};
 use crate::{EntityId, Event, Fault, Name, Result};
 
 /// Reads a file again, and gives it to everything that uses it.
@@ -29,15 +29,13 @@ pub(crate) fn reload(rt: &mut Runtime, path: &Name) -> Result<()> {
     rt.world.outbox.push(Event::Reloaded { path: path.clone() });
     let result = match path.ends_with(".json") {
         true => kinds::reload_definitions(rt, path),
-        false => compile_afresh(rt, path).and_then(|chunk| Ok(reload_code(rt, path, chunk)?)),
+        false => {
+            loader::compile_alone(rt, path).and_then(|chunk| Ok(reload_code(rt, path, chunk)?))
+        }
     };
     result.inspect_err(|_| {
         rt.world.outbox.retain_since(before, |event| !matches!(event, Event::Reloaded { .. }))
     })
-}
-
-fn compile_afresh(rt: &Runtime, path: &Name) -> Result<Chunk> {
-    Ok(Vm::<Runtime>::compile_alone(path, &rt.config.files.lua(path)?)?)
 }
 
 /// Runs the top level of a file that nothing is using, in a host that is then thrown away.

@@ -263,6 +263,8 @@ impl Patch<'_> {
                 cx.set(origin, object, copy);
                 cx.set(origin, copy, cx.get(self.new.metatables, new));
                 claims::set(cx, object, claim);
+                // So that they are in the order which a load would give them.
+                cx.set_serial(object, cx.serial(self.new.names.object(cx, new)).unwrap_or(0));
             });
         }
         origin

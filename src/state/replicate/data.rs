@@ -170,7 +170,7 @@ impl Reading {
             return Ok(Tree::new());
         };
         component::note_saved_variables(cx, data, id);
-        let Limits { json_file_size, group_memory, nesting, .. } = cx.rt.config.limits;
+        let Limits { json_file_size, group_memory, nesting, .. } = *cx.rt.config.limits;
         let limit = json_file_size.min(self.bytes_left);
         let for_others = std::mem::replace(&mut self.bytes_left, limit) - limit;
         self.is_too_deep = false;

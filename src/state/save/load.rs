@@ -189,7 +189,7 @@ fn run_saved_files(cx: &mut Cx<'_>, saved: &SavedVm) -> Result<(), Box<Fault>> {
     });
     let needed: FxHashSet<usize> =
         referred_to.chain(saved.entities.iter().filter_map(|entity| entity.script)).collect();
-    for (index, SavedFile { path, required, module }) in saved.files.iter().enumerate() {
+    for (index, SavedFile { path, required, module, .. }) in saved.files.iter().enumerate() {
         let (path, module) = (&Name::from(path), module.as_ref().map(Name::from));
         // A patch may have removed a module that left nothing in the save.
         let is_there = component::embedded_source(path).is_some()
@@ -225,6 +225,7 @@ fn restore_values<'a>(
     tables: &Tables,
 ) -> Result<Rebuilt<'a>, Raise> {
     let values = Rebuilt::new(cx, &saved.graph, &saved.files, &saved.edits)?;
+    values.restore_ages(cx, saved);
     for entity in &saved.entities {
         cx.scope(|cx| restore_entity(cx, entity, saved, &values, tables))?;
     }

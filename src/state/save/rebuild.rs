@@ -5,10 +5,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::builtins;
 use super::capture::key_class;
 use super::convert::to_live;
-use super::format::{Contents, Edit, Graph, Item, Node, Role, SavedFile};
+use super::format::{Contents, Edit, Graph, Item, Node, Role, SavedFile, SavedVm};
 use crate::scripting::bind::{entity_table, handle, point, scripted};
 use crate::scripting::component::{STORE, SUBSCRIPTION, TRACE};
-use crate::scripting::graph::{Names, Place};
+use crate::scripting::graph::{self, Names, Place};
 use crate::scripting::runtime::Cx;
 use crate::scripting::stdlib;
 use crate::scripting::task::TASK;
@@ -235,6 +235,25 @@ impl<'a> Rebuilt<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Gives the saved objects, and the files' objects among them, the order in which they were made.
+    pub fn restore_ages(&self, cx: &mut Cx<'_>, saved: &SavedVm) {
+        let mut files = Vec::from_iter(saved.files.iter().filter(|file| file.older_nodes > 0));
+        files.sort_by_key(|file| file.older_nodes);
+        let mut renumbered = 0;
+        let mut renumber_nodes = |cx: &mut Cx<'_>, count: usize| {
+            for &node in saved.nodes_by_age.iter().take(count).skip(renumbered) {
+                cx.scope(|cx| cx.set_serial(self.value(cx, Item::Node(node)), cx.next_serial()));
+            }
+            renumbered = count;
+        };
+        for together in files.chunk_by(|a, b| a.older_nodes == b.older_nodes) {
+            renumber_nodes(cx, together[0].older_nodes);
+            let indices = together.iter().filter_map(|file| cx.rt.vm.files.index_of(&file.path));
+            graph::make_newest(cx, &Vec::from_iter(indices));
+        }
+        renumber_nodes(cx, usize::MAX);
     }
 
     pub fn release(self, stack: &Stack<'_>) {

@@ -174,6 +174,7 @@ fn vm(old: v1::SavedRealm, shared: &mut Shared) -> SavedVm {
         deferred: old.deferred,
         watches: old.watches,
         stopped: Vec::new(),
+        nodes_by_age: Vec::new(),
     }
 }
 
@@ -204,7 +205,12 @@ fn message(v1::Message { from, to, name, data, weight }: v1::Message) -> Message
 }
 
 fn file((path, required): (String, bool)) -> SavedFile {
-    SavedFile { module: required.then(|| module_name(&path).to_string()), path, required }
+    SavedFile {
+        module: required.then(|| module_name(&path).to_string()),
+        path,
+        required,
+        older_nodes: 0,
+    }
 }
 
 fn timer(v1::SavedTimer { id, owner, reason, due, every, callback }: v1::SavedTimer) -> SavedTimer {

@@ -14,6 +14,7 @@ use super::format::{
 use super::tables::Tables;
 use super::{ENVELOPE, Save};
 use crate::scripting::component::{Deferred, HeldInstance, Trigger};
+use crate::scripting::loader;
 use crate::scripting::runtime::{Cx, Runtime, kinds};
 use crate::scripting::{component, task};
 use crate::vm::{Raise, RegistryRef};
@@ -145,6 +146,7 @@ fn save_vm(
         path: to_saved(&file.path),
         required: file.required,
         module: to_saved(&file.module),
+        older_nodes: 0,
     });
     let mut saved = SavedVm {
         group: to_saved(&vm.group),
@@ -190,6 +192,14 @@ fn save_vm(
     capture.find_edits(cx)?;
     cx.scope(|cx| capture.find_library_edits(cx))?;
     capture.finish(cx)?;
+    if purpose == Purpose::Save {
+        let nodes = capture.nodes_by_age(cx);
+        for (&file, saved) in files.iter().zip(&mut saved.files) {
+            let serial = cx.scope(|cx| cx.serial(loader::globals_of(cx, file).into()));
+            saved.older_nodes = nodes.partition_point(|&(older, _)| older < serial);
+        }
+        saved.nodes_by_age = nodes.into_iter().map(|(_, node)| node).collect();
+    }
     saved.watches.sort_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
     losses.append(&mut capture.losses);
     Ok(SavedVm { graph: capture.graph, edits: capture.edits, ..saved })

@@ -176,13 +176,14 @@ impl<C: Context> Cx<'_, C> {
         let mut set_aside = None;
         if depth == 0 {
             // The host's own work between calls may have met the memory limit.
-            let was_killed = meter.killed.get();
-            if was_killed {
-                meter.revive();
+            if shared.killed.get() {
+                shared.revive();
+            } else if shared.has_uncounted_code.get() {
+                shared.reset_hook();
             }
-            meter.begin();
-            if was_killed || (meter.is_counting() && !shared.keeps_counting()) {
-                shared.arm();
+            shared.memory.collections.set(0);
+            if !meter.begin() {
+                shared.alert.set(true);
             }
         } else if let Err(raise) = self.admit_nested(depth) {
             return Err(self.fault_from(raise));
@@ -198,9 +199,8 @@ impl<C: Context> Cx<'_, C> {
         shared.depth.set(depth);
 
         let result = result.map_err(|raise| self.fault_from(raise));
-        if meter.killed.get() && (depth == 0 || (own_budget && !meter.chain_is_spent())) {
-            meter.revive();
-            shared.arm();
+        if shared.killed.get() && (depth == 0 || (own_budget && !meter.chain_is_spent())) {
+            shared.revive();
         }
         match set_aside {
             Some(budget) => meter.pop_budget(budget),
@@ -216,13 +216,16 @@ impl<C: Context> Cx<'_, C> {
         &mut self,
         body: impl FnOnce(&mut Self) -> Result<R, Raise>,
     ) -> Result<R, Box<Fault>> {
-        let meter = &self.stack.shared.meter;
+        let Shared { meter, memory, .. } = self.stack.shared;
         let mut before = None;
         let result = self.with_budget(true, |cx| {
-            before = Some(meter.suspend_limits());
+            before = Some((meter.suspend_limits(memory.used()), memory.limit.replace(usize::MAX)));
             body(cx)
         });
-        before.into_iter().for_each(|before| meter.restore_limits(before));
+        if let Some((usage, limit)) = before {
+            meter.set_tick_usage(usage);
+            memory.limit.set(limit);
+        }
         result
     }
 
@@ -258,9 +261,8 @@ impl<C: Context> Cx<'_, C> {
     /// The fault that reports `raise`.
     #[cold]
     pub fn fault_from(&self, raise: Raise) -> Box<Fault> {
-        let meter = &self.shared.meter;
-        if let Some(cause) = meter.kill_fault.take() {
-            meter.kill_fault.set(Some(cause.clone()));
+        if let Some(cause) = self.shared.kill_fault.take() {
+            self.shared.kill_fault.set(Some(cause.clone()));
             return cause;
         }
         let message = match raise {

@@ -1,44 +1,95 @@
-//! The allocator and the count hook, through which a [`Meter`] watches a running script.
+//! Where a running script meets its limits: the refill of its fuel, and the hook.
+//!
+//! The hook is normally off. It is set to stop Lua before its next instruction, after an allocation
+//! that passed a limit or while a kill unwinds. It also counts for code that has no checks of its own.
 
 use std::any::TypeId;
-use std::cell::Cell;
-use std::ffi::{c_int, c_void};
-use std::ptr;
+use std::cell::{Cell, UnsafeCell};
+use std::ffi::c_int;
+use std::{mem, ptr};
 
 use mlua::ffi::{self, lua_State};
 
-use super::trace;
+use super::heap::Heap;
+use super::layout::ShortKey;
+use super::{chunk, trace};
 use crate::Fault;
 use crate::vm::Raise;
-use crate::vm::births::Births;
-use crate::vm::meter::{Growth, KillReason, Meter};
+use crate::vm::memory::Memory;
+use crate::vm::meter::{KillReason, Meter};
 
-/// Lua's stacks have at most a million slots, and a few to spare, of 16 bytes each.
-const LARGEST_STACK: usize = 16 << 20;
-/// The size of a string that holds one of Lua's fixed error messages.
-const LARGEST_MESSAGE: usize = 64;
+/// Instructions between two firings of the hook, while it counts.
+const HOOK_PERIOD: c_int = 100;
+
+/// The instructions that a VM may run before its limits are looked at.
+pub(in crate::vm) struct Fuel {
+    /// In the upvalue that all checks share, once the VM has one, and in `spare` until then.
+    place: Cell<*mut i64>,
+    _spare: Box<Cell<i64>>,
+}
+
+impl Default for Fuel {
+    fn default() -> Self {
+        let spare = Box::new(Cell::new(0));
+        Self { place: Cell::new(spare.as_ptr()), _spare: spare }
+    }
+}
+
+impl Fuel {
+    /// # Safety
+    ///
+    /// `place` lasts as long as the VM.
+    pub(super) unsafe fn move_to(&self, place: *mut i64) {
+        let fuel = self.get();
+        self.place.set(place);
+        self.set(fuel);
+    }
+
+    #[inline(always)]
+    pub fn get(&self) -> i64 {
+        // SAFETY: the place is alive, and nothing holds a reference to it.
+        unsafe { self.place.get().read() }
+    }
+
+    #[inline(always)]
+    pub fn set(&self, fuel: i64) {
+        // SAFETY: as in `get`.
+        unsafe { self.place.get().write(fuel) }
+    }
+}
 
 /// What every thread of one VM can reach through its extra space. It outlives the Lua state.
+#[repr(C)]
 pub(super) struct Shared {
-    pub meter: Meter,
+    /// Something must be looked at before Lua goes on.
+    pub alert: Cell<bool>,
+    pub killed: Cell<bool>,
+    /// The VM has Lua code without checks, which the hook must count for.
+    pub has_uncounted_code: Cell<bool>,
+    /// How many owners' calls are in progress.
+    pub depth: Cell<u32>,
     pub context: Cell<*mut ()>,
-    pub context_type: TypeId,
-    pub main: *mut lua_State,
-    pub births: Births,
+    pub context_type: Cell<TypeId>,
+    /// An address on the native stack where the VM was entered.
+    pub stack_base: Cell<usize>,
+    /// Present when the game has seen this VM, and so may have added functions to it.
+    pub extended: Option<mlua::WeakLua>,
+    /// The names of the context's fields, and of its function.
+    pub keys: [Cell<ShortKey>; 6],
+    pub meter: Meter,
+    pub memory: Memory,
+    pub heap: UnsafeCell<Heap>,
+    pub main: Cell<*mut lua_State>,
     /// The thread that is running, and the one that is running as a task, if any.
     pub running: Cell<*mut lua_State>,
     pub task: Cell<*mut lua_State>,
-    /// How many owners' calls are in progress.
-    pub depth: Cell<u32>,
-    /// An address on the native stack where the VM was entered.
-    pub stack_base: Cell<usize>,
-    /// The message and traceback of the error that is unwinding now.
+    /// Whether the functions that Lua is making come from one of our chunks.
+    pub is_loading: Cell<bool>,
+    pub kill_fault: Cell<Option<Box<Fault>>>,
+    /// The report of the error that is unwinding now.
     pub error: Cell<Option<Box<Fault>>>,
-    /// True if that error was caught and raised again, so its first traceback is to be kept.
+    /// That error is an old one raised again, whose first report is the better one.
     pub reraised: Cell<bool>,
-    /// Present when the game has seen this VM, and so may have added functions to it.
-    pub extended: Option<mlua::WeakLua>,
-    pub inner_allocator: (ffi::lua_Alloc, *mut c_void),
 }
 
 // SAFETY: it is touched only by the thread that is inside the VM (rule 5).
@@ -47,96 +98,106 @@ unsafe impl Send for Shared {}
 unsafe impl Sync for Shared {}
 
 impl Shared {
+    pub fn new(meter: Meter, memory: Memory, heap: Heap, extended: Option<mlua::WeakLua>) -> Self {
+        Self {
+            alert: false.into(),
+            killed: false.into(),
+            has_uncounted_code: false.into(),
+            depth: 0.into(),
+            context: ptr::null_mut::<()>().into(),
+            context_type: TypeId::of::<()>().into(),
+            stack_base: 0.into(),
+            extended,
+            keys: [ShortKey::NONE; 6].map(Cell::new),
+            meter,
+            memory,
+            heap: heap.into(),
+            main: Cell::new(ptr::null_mut()),
+            running: Cell::new(ptr::null_mut()),
+            task: Cell::new(ptr::null_mut()),
+            is_loading: false.into(),
+            kill_fault: None.into(),
+            error: None.into(),
+            reraised: false.into(),
+        }
+    }
+
     /// # Safety
     ///
     /// `state` is a live thread of a `Vm`, and the reference is not kept past that VM's end.
     #[inline(always)]
     pub unsafe fn of<'a>(state: *mut lua_State) -> &'a Self {
-        // SAFETY: `Vm::new` wrote the pointer, and Lua copies it into each new thread.
+        // SAFETY: the VM wrote the pointer when it was made, and Lua copies it into each new thread.
         unsafe { &**ffi::lua_getextraspace(state).cast::<*const Self>() }
     }
 
-    /// Restarts the instruction counter of the running thread, which would carry over otherwise.
-    #[inline]
-    pub fn arm(&self) {
-        let mask = if self.meter.is_counting() { ffi::LUA_MASKCOUNT } else { 0 };
+    /// Turns the running thread's hook off, or has it count afresh if it must.
+    pub fn reset_hook(&self) {
+        let counts = self.has_uncounted_code.get() && self.meter.is_counting();
+        let mask = if counts { ffi::LUA_MASKCOUNT } else { 0 };
+        // Never 1, which marks a thread that was killed.
+        let period = HOOK_PERIOD.min(self.meter.slice.get() as c_int).max(2);
         // SAFETY: `running` is always a live thread.
-        unsafe {
-            ffi::lua_sethook(self.running.get(), Some(hook), mask, self.meter.period.get() as c_int)
-        }
+        unsafe { ffi::lua_sethook(self.running.get(), Some(hook), mask, period) }
     }
 
-    /// While profiling, the counter runs on from call to call, so that short calls add up.
-    #[inline]
-    pub fn keeps_counting(&self) -> bool {
-        // SAFETY: `running` is always a live thread.
-        self.meter.is_profiling && unsafe { ffi::lua_gethookcount(self.running.get()) } > 1
-    }
-
-    /// Makes the hook fire before every instruction of the running thread.
+    /// Has [`Self::check_limits`] run before the next instruction of the running thread.
     pub fn interrupt(&self) {
+        self.alert.set(true);
         // SAFETY: `running` is a live thread, and Lua lets the hook be set at any moment.
         unsafe { ffi::lua_sethook(self.running.get(), Some(hook), ffi::LUA_MASKCOUNT, 1) }
     }
 
-    /// Ends the current call. If it has been killed already, the first reason is kept.
+    /// Ends the current call. The first reason stands.
     #[cold]
     pub fn kill(&self, reason: KillReason) -> Raise {
-        if !self.meter.killed.replace(true) {
+        if !self.killed.replace(true) {
             // SAFETY: `running` is a live thread, and no caller is in the middle of moving its stack.
-            let cause = unsafe { trace::fault_here(self.running.get(), reason) };
-            self.meter.kill_fault.set(Some(cause));
+            self.kill_fault.set(Some(unsafe { trace::fault_here(self.running.get(), reason) }));
         }
-        self.meter.alert.set(true);
         self.interrupt();
         Raise::Killed
     }
 
-    #[inline]
-    pub fn charge(&self, instructions: u64) -> Result<(), Raise> {
-        if self.meter.spend(instructions) {
-            return Ok(());
-        }
-        self.meter.forgive_excess();
-        Err(self.kill(self.meter.budget_reason()))
+    /// Ends a kill, once the call that it was meant for has ended.
+    #[cold]
+    pub fn revive(&self) {
+        self.killed.set(false);
+        self.alert.set(false);
+        self.kill_fault.set(None);
+        self.memory.is_overdrawn.set(false);
+        self.reset_hook();
     }
 
-    /// Fails if the call has been killed or is over a limit. It may collect garbage, so call it
-    /// only while Rust is running.
+    #[inline(always)]
+    pub fn charge(&self, instructions: u64) -> Result<(), Raise> {
+        if self.meter.spend(instructions) { Ok(()) } else { self.refill() }
+    }
+
+    #[inline(never)]
+    fn refill(&self) -> Result<(), Raise> {
+        self.meter.refill().map_or(Ok(()), |reason| Err(self.kill(reason)))
+    }
+
+    /// Deals with whatever raised the alert. Call it while Rust is running.
     #[inline(always)]
     pub fn check_limits(&self) -> Result<(), Raise> {
-        if self.meter.alert.get() { self.handle_alert() } else { Ok(()) }
+        if self.alert.get() { self.handle_alert() } else { Ok(()) }
     }
 
     #[cold]
     fn handle_alert(&self) -> Result<(), Raise> {
-        if self.meter.killed.get() {
+        if self.killed.get() {
             self.interrupt();
             return Err(Raise::Killed);
         }
         // SAFETY: a collection never raises; errors in finalisers become warnings.
-        let collect = || unsafe {
-            ffi::lua_gc(self.running.get(), ffi::LUA_GCCOLLECT);
-        };
-        if let Some(reason) = self.meter.check_memory(collect) {
+        let collect = || _ = unsafe { ffi::lua_gc(self.running.get(), ffi::LUA_GCCOLLECT) };
+        if let Some(reason) = self.memory.check(&self.meter.limits, collect) {
             return Err(self.kill(reason));
         }
-        self.meter.alert.set(false);
+        self.alert.set(false);
         self.charge(0)
-    }
-
-    fn on_hook(&self, instructions: u64) -> Result<(), Raise> {
-        self.check_limits()?;
-        if self.meter.is_counting() {
-            self.charge(instructions)?;
-            if let Some(reason) = self.meter.check_time() {
-                return Err(self.kill(reason));
-            }
-        }
-        if instructions != self.meter.period.get() {
-            self.arm();
-        }
-        Ok(())
     }
 }
 
@@ -151,9 +212,15 @@ pub(super) unsafe fn push_kill(state: *mut lua_State) {
     unsafe { ffi::lua_pushstring(state, c"not enough memory".as_ptr()) };
 }
 
-unsafe extern "C-unwind" fn hook(state: *mut lua_State, _: *mut ffi::lua_Debug) {
-    // SAFETY: the hook is set only on a `Vm`'s threads, and Lua gives it free stack slots. Nothing
-    // that needs `Drop` is alive when it raises.
+/// Runs `check` as Rust, and raises the kill if it fails.
+///
+/// # Safety
+///
+/// Lua has just called a C function or a hook on `state`, whose frames own nothing.
+#[inline(always)]
+unsafe fn guard(state: *mut lua_State, check: impl FnOnce(&Shared) -> Result<(), Raise> + Copy) {
+    // SAFETY: the caller's promise. Lua gives both free slots, and nothing that needs `Drop` is alive
+    // when this raises.
     unsafe {
         let shared = Shared::of(state);
         let context = shared.context.replace(ptr::null_mut());
@@ -162,7 +229,7 @@ unsafe extern "C-unwind" fn hook(state: *mut lua_State, _: *mut ffi::lua_Debug) 
             return;
         }
         let running = shared.running.replace(state);
-        let must_die = shared.on_hook(ffi::lua_gethookcount(state) as u64).is_err();
+        let must_die = shared.check_limits().and_then(|()| check(shared)).is_err();
         if must_die {
             push_kill(state);
         }
@@ -174,65 +241,29 @@ unsafe extern "C-unwind" fn hook(state: *mut lua_State, _: *mut ffi::lua_Debug) 
     }
 }
 
-/// Counts and bounds the VM's memory, and leaves the allocating to mlua's own allocator.
-pub(super) unsafe extern "C" fn allocate(
-    shared: *mut c_void,
-    block: *mut c_void,
-    old_size: usize,
-    new_size: usize,
-) -> *mut c_void {
-    // SAFETY: `Vm::new` registered this function with a pointer to its `Shared`.
-    let shared = unsafe { &*shared.cast::<Shared>() };
-    let meter = &shared.meter;
-    // For a new block, Lua passes the type of the object in place of the old size.
-    let is_new = block.is_null();
-    let held = if is_new { 0 } else { old_size };
-    if new_size > held {
-        let is_string = is_new && old_size == ffi::LUA_TSTRING as usize;
-        // A refusal while Rust is running would unwind through Rust frames.
-        let may_refuse = !shared.context.get().is_null() && is_refusable(is_new, new_size);
-        match meter.grow(new_size - held, is_string, may_refuse) {
-            Growth::Granted => {}
-            Growth::Overdrawn => shared.interrupt(),
-            Growth::Refused => {
-                shared.kill(meter.memory_reason());
-                return ptr::null_mut();
+/// What a check calls when the fuel is used up.
+pub(super) unsafe extern "C-unwind" fn refill(state: *mut lua_State) -> c_int {
+    // SAFETY: this frame owns nothing.
+    unsafe { guard(state, Shared::refill) };
+    0
+}
+
+unsafe extern "C-unwind" fn hook(state: *mut lua_State, _: *mut ffi::lua_Debug) {
+    // SAFETY: the hook is set only on a `Vm`'s threads, and Lua calls it inside a Lua function, with
+    // free slots. `lua_Debug` is plain data.
+    unsafe {
+        guard(state, |shared| {
+            let count = ffi::lua_gethookcount(state);
+            if count == 1 {
+                shared.reset_hook();
+                return Ok(());
             }
-        }
-    }
-    let (inner, inner_state) = shared.inner_allocator;
-    // SAFETY: these are Lua's own arguments, passed on to the allocator that made every block.
-    let new_block = unsafe { inner(inner_state, block, old_size, new_size) };
-    if !new_block.is_null() || new_size == 0 {
-        meter.used.set(meter.used.get() - held + new_size);
-    }
-    if is_new && matches!(old_size as c_int, ffi::LUA_TTABLE | ffi::LUA_TFUNCTION) {
-        shared.births.note(new_block.addr());
-    }
-    new_block
-}
-
-/// Whether it is safe to refuse a request that Lua makes while a script runs.
-fn is_refusable(is_new: bool, size: usize) -> bool {
-    match is_new {
-        // `lua_resume` makes its own short error messages before it has protected the call, so a
-        // refusal of one would jump over the Rust frames that called it.
-        true => size > LARGEST_MESSAGE,
-        // A stack cannot be read while it moves, so the fault could not say which line asked.
-        false => size > LARGEST_STACK,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_messages_of_lua_resume_are_never_refused() {
-        const STRING_HEADER: usize = 24;
-        for message in ["C stack overflow", "cannot resume non-suspended coroutine"] {
-            assert!(!is_refusable(true, STRING_HEADER + message.len() + 1));
-        }
-        assert!(is_refusable(true, 1024));
+            let mut info: ffi::lua_Debug = mem::zeroed();
+            ffi::lua_getstack(state, 0, &mut info);
+            ffi::lua_getinfo(state, c"fu".as_ptr(), &mut info);
+            let has_checks = chunk::has_checks(state, -1, info.nups.into());
+            ffi::lua_pop(state, 1);
+            if has_checks { Ok(()) } else { shared.charge(count as u64) }
+        });
     }
 }

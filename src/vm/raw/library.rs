@@ -8,6 +8,7 @@ use mlua::ffi::{self, lua_State};
 
 use super::guard::push_kill;
 use super::{Native, NativeFn, Shared, Stack, trace};
+use crate::vm::bytecode::Op;
 use crate::vm::value::Slot;
 use crate::vm::{Function, Push, Raise, Value};
 
@@ -39,15 +40,17 @@ impl<'a> Stack<'a> {
         }
     }
 
-    /// Whether the running function was called by a generic `for`.
+    /// Whether the running function is the iterator of a generic `for`.
     pub fn is_loop_iterator(&self) -> bool {
-        // SAFETY: `lua_Debug` is plain data, and `lua_getinfo` fills the string that is read.
-        unsafe {
-            let mut info: ffi::lua_Debug = mem::zeroed();
-            ffi::lua_getstack(self.state, 0, &mut info) != 0
-                && ffi::lua_getinfo(self.state, c"n".as_ptr(), &mut info) != 0
-                && CStr::from_ptr(info.namewhat) == c"for iterator"
-        }
+        // SAFETY: the thread is live.
+        unsafe { self.frame().call_site() }.is_some_and(|[call, _]| call.op() == Op::TFORCALL)
+    }
+
+    /// Whether the running function's results go straight into a generic `for`, where no script sees them.
+    pub fn is_loop_header(&self) -> bool {
+        // SAFETY: the thread is live.
+        unsafe { self.frame().call_site() }
+            .is_some_and(|[call, next]| next.op() == Op::TFORPREP && next.a() == call.a())
     }
 
     /// The name by which the running function was called, and whether it was called as a method.
@@ -79,8 +82,7 @@ impl<'a> Stack<'a> {
 
     /// Applies the limit on wall time, for a loop in which the hook may never fire.
     pub fn check_time(&self) -> Result<(), Raise> {
-        let meter = &self.shared.meter;
-        match meter.is_counting().then(|| meter.check_time()).flatten() {
+        match self.shared.meter.check_time() {
             Some(reason) => Err(self.shared.kill(reason)),
             None => Ok(()),
         }
@@ -145,9 +147,10 @@ impl Native {
         Self(pop_or::<F>)
     }
 
-    /// `pairs`, which calls a `__pairs` so that it may yield, and leaves every other case to `F`.
-    pub const fn pairs_or<F: NativeFn>() -> Self {
-        Self(pairs_or::<F>)
+    /// `pairs`, which calls a `__pairs` so that it may yield. `F` gets every other case, and `G` gets
+    /// the results of a `__pairs` that did not yield.
+    pub const fn pairs_or<F: NativeFn, G: NativeFn>() -> Self {
+        Self(pairs_or::<F, G>)
     }
 }
 
@@ -195,7 +198,7 @@ unsafe extern "C-unwind" fn pop_or<F: NativeFn>(state: *mut lua_State) -> c_int 
     }
 }
 
-unsafe extern "C-unwind" fn pairs_or<F: NativeFn>(state: *mut lua_State) -> c_int {
+unsafe extern "C-unwind" fn pairs_or<F: NativeFn, G: NativeFn>(state: *mut lua_State) -> c_int {
     unsafe extern "C-unwind" fn finish(_: *mut lua_State, _: c_int, _: ffi::lua_KContext) -> c_int {
         3
     }
@@ -208,7 +211,9 @@ unsafe extern "C-unwind" fn pairs_or<F: NativeFn>(state: *mut lua_State) -> c_in
         }
         ffi::lua_pushvalue(state, 1);
         ffi::lua_callk(state, 1, 3, 0, Some(finish));
-        3
+        ffi::lua_rotate(state, 1, 3);
+        ffi::lua_settop(state, 3);
+        Native::of::<G>().0(state)
     }
 }
 
@@ -257,7 +262,7 @@ unsafe extern "C-unwind" fn finish_protected(
     // SAFETY: the stack holds the handler, `true`, and then the results or the error.
     unsafe {
         let shared = Shared::of(state);
-        if shared.meter.killed.get() {
+        if shared.killed.get() {
             ffi::lua_settop(state, 0);
             shared.interrupt();
             push_kill(state);
@@ -283,7 +288,7 @@ unsafe extern "C-unwind" fn screen_error(state: *mut lua_State) -> c_int {
         drop(trace::screen(state));
         shared.context.set(context);
         let handler = Slot(ffi::lua_upvalueindex(1));
-        if !shared.meter.killed.get() && ffi::lua_type(state, handler.0) == ffi::LUA_TFUNCTION {
+        if !shared.killed.get() && ffi::lua_type(state, handler.0) == ffi::LUA_TFUNCTION {
             ffi::lua_pushvalue(state, handler.0);
             ffi::lua_insert(state, 1);
             ffi::lua_call(state, 1, 1);

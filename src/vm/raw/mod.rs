@@ -15,13 +15,19 @@
 //!    at worst, never a bad memory access.
 //! 5. **One thread at a time.** A VM is entered through `&mut Vm`. If the game has seen its
 //!    `mlua::Lua` and may hold a clone, mlua's lock is held as well.
+//!
+//! Large functions are forced inline only in optimised builds. In others their frames would not
+//! share space, and recursion over deep data would overflow the native stack.
 
 #![allow(unsafe_code)]
 
+mod arena;
 mod call;
 mod chunk;
 mod fields;
 mod guard;
+mod heap;
+mod layout;
 mod library;
 mod native;
 mod object;
@@ -29,6 +35,7 @@ mod object;
 mod stack;
 mod state;
 mod table;
+mod template;
 mod thread;
 mod trace;
 mod variable;
@@ -36,10 +43,12 @@ mod weak;
 
 pub(crate) use call::Cx;
 pub(crate) use chunk::Chunk;
+pub(super) use guard::Fuel;
 use guard::Shared;
 pub(crate) use native::{Native, NativeFn, Returned};
 pub(crate) use object::Class;
 pub(crate) use stack::Stack;
-pub(crate) use state::Vm;
+pub(crate) use state::{HostUsage, Vm};
+pub(crate) use template::Template;
 pub(crate) use thread::{Resumed, ThreadStatus};
 pub(crate) use variable::Variable;

@@ -67,10 +67,15 @@ impl Stack<'_> {
         self.value_at(ffi::lua_upvalueindex(c_int::from(position) + 1))
     }
 
+    fn is_capture(&self, index: c_int) -> bool {
+        // SAFETY: any index of a capture is acceptable.
+        unsafe { ffi::lua_type(self.state, index) != ffi::LUA_TNONE }
+    }
+
     /// Replaces a captured value. Bytes borrowed from the old one must be gone, hence `&mut`.
     pub fn set_capture(&mut self, position: u8, value: impl Push) {
         let index = ffi::lua_upvalueindex(c_int::from(position) + 1);
-        if self.type_at(index) != ffi::LUA_TNONE {
+        if self.is_capture(index) {
             self.ensure_stack();
             // SAFETY: the capture exists, and stack space was just reserved.
             unsafe {
@@ -103,7 +108,7 @@ unsafe fn run_native<F: NativeFn>(state: *mut lua_State) -> Option<Returned> {
     let stack = unsafe { Stack::new(state) };
     let shared = stack.shared;
     let context = shared.context.get();
-    if context.is_null() || shared.context_type != TypeId::of::<F::Context>() {
+    if context.is_null() || shared.context_type.get() != TypeId::of::<F::Context>() {
         stack.load("script-host's functions work only while the host is running a script");
         return None;
     }

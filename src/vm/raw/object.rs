@@ -45,7 +45,7 @@ impl Stack<'_> {
         let slot = unsafe {
             let block = ffi::lua_newuserdatauv(self.state, size_of::<Object>(), 0);
             block.cast::<Object>().write_unaligned(Object { class, payload });
-            self.shared.births.note(block.addr());
+
             Slot(self.top())
         };
         let metatable = self.class_metatable(class);

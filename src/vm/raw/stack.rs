@@ -6,7 +6,8 @@ use std::{ptr, slice};
 use mlua::ffi::{self, lua_State};
 
 use super::Shared;
-use crate::vm::births::Births;
+use super::layout::{self, Frame, TValue};
+
 use crate::vm::value::{Operand, Slot, Visitor};
 use crate::vm::{Function, Push, Raise, RegistryRef, SlotRange, Table, Thread, Value, Values};
 use crate::{Fault, FaultKind};
@@ -19,8 +20,6 @@ pub(crate) struct Stack<'a> {
     pub(super) shared: &'a Shared,
     /// The slots up to here, a native function's arguments, are never cut off.
     pub(super) base: c_int,
-    /// Whether the names of the context's fields lie in the first slots.
-    pub(super) has_keys: bool,
 }
 
 /// A height of the stack, to cut it back to.
@@ -31,101 +30,179 @@ impl<'a> Stack<'a> {
     /// # Safety
     ///
     /// `state` is the running thread of a `Vm`, and this is used only while Rust is running.
-    #[inline(always)]
+    #[inline]
     pub(super) unsafe fn new(state: *mut lua_State) -> Self {
         // SAFETY: the caller's promise.
-        let (shared, base) = unsafe { (Shared::of(state), ffi::lua_gettop(state)) };
-        Self { state, shared, base, has_keys: false }
+        let (shared, base) = unsafe { (Shared::of(state), Frame(state).len()) };
+        Self { state, shared, base }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn top(&self) -> c_int {
         // SAFETY: the state is live.
-        unsafe { ffi::lua_gettop(self.state) }
+        unsafe { self.frame().len() }
+    }
+
+    #[inline]
+    pub(super) fn frame(&self) -> Frame {
+        Frame(self.state)
     }
 
     /// Reserves stack space for `slots` more values. Code whose use of the stack a script controls
     /// calls this first.
     #[inline]
     pub fn reserve(&self, slots: usize) -> Result<(), Raise> {
+        // SAFETY: the thread is live.
+        let is_there =
+            usize::try_from(unsafe { self.frame().free_slots() }).is_ok_and(|free| free >= slots);
+        if is_there || self.grow(slots) { Ok(()) } else { Err("stack overflow".into()) }
+    }
+
+    #[inline(never)]
+    fn grow(&self, slots: usize) -> bool {
         // SAFETY: `lua_checkstack` reports failure and never raises.
-        match c_int::try_from(slots).map(|slots| unsafe { ffi::lua_checkstack(self.state, slots) })
-        {
-            Ok(1) => Ok(()),
-            _ => Err("stack overflow".into()),
-        }
+        c_int::try_from(slots)
+            .is_ok_and(|slots| unsafe { ffi::lua_checkstack(self.state, slots) } == 1)
     }
 
     /// Reserves stack space for the temporaries of one operation.
-    #[inline(always)]
+    #[inline]
     pub(super) fn ensure_stack(&self) {
-        if self.reserve(6).is_err() {
-            // Only a native function within a few slots of Lua's million gets here, and the
-            // trampoline reports this as a fault.
-            std::panic::resume_unwind(Box::new("stack overflow"));
+        const TEMPORARIES: usize = 6;
+        #[cold]
+        fn grow_or_unwind(stack: &Stack<'_>) {
+            if !stack.grow(TEMPORARIES) {
+                // Only a native function within a few slots of Lua's million gets here, and the
+                // trampoline reports this as a fault.
+                std::panic::resume_unwind(Box::new("stack overflow"));
+            }
         }
+        // SAFETY: the thread is live.
+        if unsafe { self.frame().free_slots() } < TEMPORARIES as isize {
+            grow_or_unwind(self);
+        }
+    }
+
+    /// The value at an index, without a copy on the stack. It is alive for as long as it stays there.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn raw(&self, index: c_int) -> TValue {
+        // SAFETY: the thread is live.
+        match index {
+            ffi::LUA_REGISTRYINDEX => unsafe { self.frame().registry() },
+            // SAFETY: as above.
+            _ => unsafe { self.frame().get(index) }.unwrap_or_else(|| self.raw_elsewhere(index)),
+        }
+    }
+
+    /// The same for a captured value or a stale slot.
+    #[cold]
+    fn raw_elsewhere(&self, index: c_int) -> TValue {
+        if index > ffi::LUA_REGISTRYINDEX {
+            return TValue::NIL;
+        }
+        // SAFETY: Lua keeps a few slots beyond every frame's, and gives nil for a capture that is not there.
+        unsafe {
+            ffi::lua_pushvalue(self.state, index);
+            let value = self.raw(self.top());
+            self.frame().truncate(self.top() - 1);
+            value
+        }
+    }
+
+    /// The value that a reference holds.
+    #[inline]
+    pub(super) fn raw_in_registry(&self, reference: c_int) -> TValue {
+        #[inline(never)]
+        fn in_hash_part(stack: &Stack<'_>, reference: c_int) -> TValue {
+            // SAFETY: Lua keeps a few slots beyond every frame's.
+            unsafe {
+                ffi::lua_rawgeti(stack.state, ffi::LUA_REGISTRYINDEX, reference.into());
+                let value = stack.raw(stack.top());
+                stack.frame().truncate(stack.top() - 1);
+                value
+            }
+        }
+        // SAFETY: the registry is a live table.
+        let found = unsafe {
+            layout::Table::item(self.frame().registry().payload.object.cast(), reference.into())
+                .map(|place| *place)
+        };
+        found
+            .filter(|value| value.kind() != ffi::LUA_TNIL)
+            .unwrap_or_else(|| in_hash_part(self, reference))
     }
 
     /// # Safety
     ///
     /// The stack has space for one value.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) unsafe fn push_operand(&self, operand: Operand<'_>) {
-        let state = self.state;
-        // SAFETY: the caller's promise and rules 2 and 4.
-        unsafe {
-            match operand {
-                Operand::Nil => ffi::lua_pushnil(state),
-                Operand::Bool(flag) => ffi::lua_pushboolean(state, flag.into()),
-                Operand::Int(number) => ffi::lua_pushinteger(state, number),
-                Operand::Float(number) => ffi::lua_pushnumber(state, number),
-                Operand::Bytes(bytes) => {
-                    ffi::lua_pushlstring(state, bytes.as_ptr().cast(), bytes.len());
-                }
-                Operand::Slot(slot) => ffi::lua_pushvalue(state, slot.0),
-                Operand::RegistryRef(handle) => {
-                    ffi::lua_rawgeti(state, ffi::LUA_REGISTRYINDEX, handle.into());
-                }
-                Operand::Key(key) => {
-                    ffi::lua_pushlightuserdata(state, ptr::from_ref(key).cast_mut().cast());
-                }
-                Operand::Native(native) => ffi::lua_pushcclosure(state, native.0, 0),
+        let value = match operand {
+            Operand::Nil => TValue::NIL,
+            Operand::Bool(flag) => TValue::boolean(flag),
+            Operand::Int(number) => TValue::integer(number),
+            Operand::Float(number) => TValue::float(number),
+            Operand::Bytes(bytes) => {
+                // SAFETY: the caller's promise and rule 2.
+                unsafe { ffi::lua_pushlstring(self.state, bytes.as_ptr().cast(), bytes.len()) };
+                return;
             }
-        }
+            Operand::Slot(slot) => self.raw(slot.0),
+            Operand::RegistryRef(reference) => self.raw_in_registry(reference),
+            Operand::Key(key) => TValue::pointer(ptr::from_ref(key).cast_mut().cast()),
+            Operand::Native(native) => TValue::function(native.0),
+        };
+        // SAFETY: the caller's promise, and the value is alive.
+        unsafe { self.frame().push(value) }
     }
 
     /// Pushes `values`, with space for two more after them.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn push_all(&self, values: &impl Values) -> Result<c_int, Raise> {
         self.reserve(values.count() + 2)?;
         values.each(&mut Pusher(self));
         Ok(values.count() as c_int)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn type_at(&self, index: c_int) -> c_int {
-        // SAFETY: rule 4.
-        unsafe { ffi::lua_type(self.state, index) }
+        self.raw(index).kind()
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn value_at(&self, index: c_int) -> Value {
-        let (state, slot) = (self.state, Slot(index));
-        // SAFETY: each conversion follows a check of the type.
-        unsafe {
-            match self.type_at(index) {
-                ffi::LUA_TNUMBER if ffi::lua_isinteger(state, index) != 0 => {
-                    Value::Int(ffi::lua_tointeger(state, index))
-                }
-                ffi::LUA_TNUMBER => Value::Float(ffi::lua_tonumber(state, index)),
-                ffi::LUA_TBOOLEAN => Value::Bool(ffi::lua_toboolean(state, index) != 0),
-                ffi::LUA_TSTRING => Value::Str(slot),
-                ffi::LUA_TTABLE => Value::Table(Table(slot)),
-                ffi::LUA_TFUNCTION => Value::Function(Function(slot)),
-                ffi::LUA_TUSERDATA | ffi::LUA_TLIGHTUSERDATA => Value::Userdata(slot),
-                ffi::LUA_TTHREAD => Value::Thread(Thread(slot)),
-                _ => Value::Nil,
+        Self::typed(self.raw(index), || Slot(index))
+    }
+
+    /// Makes a [`Value`] of a live one, with a slot if it needs one.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn keep(&self, value: TValue) -> Value {
+        Self::typed(value, || {
+            self.ensure_stack();
+            // SAFETY: stack space was just reserved, which collects nothing.
+            unsafe { self.frame().push(value) };
+            Slot(self.top())
+        })
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn typed(value: TValue, slot: impl FnOnce() -> Slot) -> Value {
+        let slot = match value.kind() {
+            ffi::LUA_TNIL => return Value::Nil,
+            ffi::LUA_TBOOLEAN => return Value::Bool(value.tag == layout::TRUE),
+            ffi::LUA_TNUMBER => {
+                return value
+                    .as_integer()
+                    .map_or_else(|| Value::Float(value.number().unwrap_or_default()), Value::Int);
             }
+            _ => slot(),
+        };
+        match value.kind() {
+            ffi::LUA_TSTRING => Value::Str(slot),
+            ffi::LUA_TTABLE => Value::Table(Table(slot)),
+            ffi::LUA_TFUNCTION => Value::Function(Function(slot)),
+            ffi::LUA_TTHREAD => Value::Thread(Thread(slot)),
+            _ => Value::Userdata(slot),
         }
     }
 
@@ -139,7 +216,7 @@ impl<'a> Stack<'a> {
         let value = self.peek();
         if !matches!(value.operand(), Operand::Slot(_)) {
             // SAFETY: the caller pushed this value, and nothing borrows from a scalar.
-            unsafe { ffi::lua_pop(self.state, 1) };
+            unsafe { self.frame().truncate(self.top() - 1) };
         }
         value
     }
@@ -184,12 +261,9 @@ impl<'a> Stack<'a> {
     }
 
     /// The argument at `position`, if it is a number.
-    #[inline(always)]
+    #[inline]
     pub fn arg_number(&self, position: usize) -> Option<f64> {
-        let index = position as c_int + 1;
-        // SAFETY: the type is checked first.
-        (index <= self.base && self.type_at(index) == ffi::LUA_TNUMBER)
-            .then(|| unsafe { ffi::lua_tonumber(self.state, index) })
+        (position < self.base as usize).then(|| self.raw(position as c_int + 1).number())?
     }
 
     #[inline]
@@ -201,14 +275,14 @@ impl<'a> Stack<'a> {
     #[inline]
     pub fn cut(&mut self, mark: Mark) {
         // SAFETY: it only lowers the top, and Rust frames have no to-be-closed slots.
-        unsafe { ffi::lua_settop(self.state, mark.0.max(self.base).min(self.top())) }
+        unsafe { self.frame().truncate(mark.0.max(self.base).min(self.top())) }
     }
 
     /// Drops every value made in this frame.
     #[inline]
     pub fn clear(&mut self) {
         // SAFETY: the top is never below the base, and Rust frames have no to-be-closed slots.
-        unsafe { ffi::lua_settop(self.state, self.base) }
+        unsafe { self.frame().truncate(self.base) }
     }
 
     /// The bytes of a string.
@@ -269,10 +343,6 @@ impl<'a> Stack<'a> {
         }
     }
 
-    pub fn births(&self) -> &Births {
-        &self.shared.births
-    }
-
     /// Keeps `value` alive until [`Self::release`].
     pub fn create_ref(&self, value: impl Push) -> RegistryRef {
         self.ensure_stack();
@@ -299,16 +369,17 @@ impl<'a> Stack<'a> {
     /// Kills the call if a block of this size could never fit in the VM. Code that builds a large
     /// value for a script asks first, since no allocation is refused while Rust is running.
     pub fn afford(&self, bytes: usize) -> Result<(), Raise> {
-        match self.shared.meter.could_hold(bytes) {
+        let Shared { memory, meter, .. } = self.shared;
+        match bytes <= memory.limit.get() {
             true => Ok(()),
-            false => Err(self.shared.kill(self.shared.meter.memory_reason())),
+            false => Err(self.shared.kill(memory.reason(&meter.limits))),
         }
     }
 
     /// The fault for a VM that is too full to take another entity.
     pub fn fault_if_full(&self) -> Result<(), Box<Fault>> {
-        let meter = &self.shared.meter;
-        match meter.is_full().then(|| meter.memory_reason()) {
+        let Shared { memory, meter, .. } = self.shared;
+        match memory.is_full().then(|| memory.reason(&meter.limits)) {
             Some((kind, message)) => Err(Fault::new(kind, message)),
             None => Ok(()),
         }
@@ -326,12 +397,12 @@ impl<'a> Stack<'a> {
 
     /// The instructions billed in this tick so far, in every VM.
     pub fn instructions_spent(&self) -> u64 {
-        self.shared.meter.spent.get()
+        self.shared.meter.spent()
     }
 
     /// Whether a kill is still unwinding, so that any call would fail at once.
     pub fn is_killed(&self) -> bool {
-        self.shared.meter.killed.get() && self.shared.depth.get() > 0
+        self.shared.killed.get() && self.shared.depth.get() > 0
     }
 
     /// A value as an error message shows it.
@@ -358,7 +429,7 @@ impl<'a> Stack<'a> {
 struct Pusher<'s, 'a>(&'s Stack<'a>);
 
 impl Visitor for Pusher<'_, '_> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn visit(&mut self, operand: Operand<'_>) {
         // SAFETY: `push_all` has reserved space for every value.
         unsafe { self.0.push_operand(operand) }

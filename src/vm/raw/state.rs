@@ -1,8 +1,7 @@
 //! The life of one Lua state.
 
 use std::any::TypeId;
-use std::cell::Cell;
-use std::ffi::c_int;
+use std::ffi::{CStr, c_int};
 use std::marker::PhantomData;
 use std::ptr;
 use std::sync::Arc;
@@ -11,25 +10,45 @@ use mlua::ffi::{self, lua_State};
 use mlua::{Lua, LuaOptions, StdLib};
 
 use super::call::stack_address;
-use super::{Chunk, Cx, Shared, Stack, guard};
+use super::heap::{self, Heap, MluaHeap};
+use super::layout::ShortKey;
+use super::{Chunk, Cx, Shared, Stack};
 use crate::types::limits::Limits;
+use crate::vm::memory::Memory;
 use crate::vm::meter::Meter;
-use crate::vm::{Context, HostBudget, TickUsage};
-use crate::{Fault, FaultKind, Name};
+use crate::vm::{Context, Key, Raise, TickUsage};
+use crate::{Fault, Name};
 
 /// The collector starts when the heap has doubled, and then does a little work for every 512 bytes
 /// allocated. With Lua's own settings, one step is a small VM's whole collection. Each VM's
 /// seed brings its start forward a little, so that like enemies do not all collect in one tick.
 const GC_PAUSE: c_int = 200;
-const GC_WORK: c_int = 4;
 const GC_STEP_LOG2: c_int = 9;
+/// How much work that is. A group's heap can be large, so it works as slowly as Lua allows.
+const GC_WORK: c_int = 4;
+const GC_WORK_IN_GROUP: c_int = 1;
 
-/// One Lua state with its guards.
+/// The stock libraries that scripts may have, once they are guarded.
+pub(super) const LIBRARIES: [(&CStr, ffi::lua_CFunction); 6] = [
+    (c"_G", ffi::luaopen_base),
+    (c"coroutine", ffi::luaopen_coroutine),
+    (c"table", ffi::luaopen_table),
+    (c"string", ffi::luaopen_string),
+    (c"utf8", ffi::luaopen_utf8),
+    (c"math", ffi::luaopen_math),
+];
+
+/// In the registry: a list that keeps the strings of [`Shared::keys`] alive.
+static KEYS: Key = Key("keys");
+
+/// One Lua state with its guards. One in an arena is never closed: it has no finalisers, so
+/// dropping the arena frees all of it.
 pub(crate) struct Vm<C> {
+    pub(super) state: *mut lua_State,
+    pub(super) shared: Arc<Shared>,
+    /// The owner of a state that the game may see.
+    lua: Option<Lua>,
     context: PhantomData<fn(&mut C)>,
-    lua: Lua,
-    state: *mut lua_State,
-    shared: Arc<Shared>,
 }
 
 // SAFETY: with `send`, mlua's state may move between threads, and every method takes `&mut self`.
@@ -39,104 +58,147 @@ unsafe impl<C> Send for Vm<C> {}
 #[cfg(feature = "send")]
 unsafe impl<C> Sync for Vm<C> {}
 
-/// The tick's instructions and time so far, and the VM's memory, when [`Vm::enter`] returns.
-#[derive(Clone, Copy)]
-pub(crate) struct VmUsage {
-    pub tick_usage: TickUsage,
+/// What all of a host's VMs have used.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct HostUsage {
+    /// Counts the times that the limits for one tick have been renewed, which paused ticks do too.
+    pub period: u64,
+    pub tick: TickUsage,
     pub memory: usize,
 }
 
 impl<C: Context> Vm<C> {
-    /// A state with the stock libraries that scripts may have, as yet unguarded. Only an
-    /// `extended` one may be shown to the game.
-    pub fn new(limits: &Limits, is_group: bool, extended: bool, seed: u64) -> mlua::Result<Self> {
+    /// A state that mlua owns, so that it can be shown to the game. Its libraries are not yet guarded.
+    pub fn for_game(limits: &Arc<Limits>, is_group: bool, seed: u64) -> Result<Self, Raise> {
         let libraries =
             StdLib::COROUTINE | StdLib::MATH | StdLib::STRING | StdLib::TABLE | StdLib::UTF8;
-        let lua = Lua::new_with(libraries, LuaOptions::default())?;
+        let lua =
+            Lua::new_with(libraries, LuaOptions::default()).map_err(|error| error.to_string())?;
         // Any limit makes mlua expect refusals, which ours may hand to the game's functions.
-        lua.set_memory_limit(isize::MAX as usize)?;
-        let state = lua.exec_raw_lua(|raw| raw.state());
-        let mut inner_state = ptr::null_mut();
+        lua.set_memory_limit(isize::MAX as usize).map_err(|error| error.to_string())?;
+        let (state, mut data) = (lua.exec_raw_lua(|raw| raw.state()), ptr::null_mut());
         // SAFETY: the state is live, and no one else has it yet.
-        let inner = unsafe { ffi::lua_getallocf(state, &mut inner_state) };
-        let shared = Arc::new(Shared {
-            meter: Meter::new(limits, is_group, lua.used_memory()),
-            context: Cell::new(ptr::null_mut()),
-            context_type: TypeId::of::<C>(),
-            main: state,
-            births: Default::default(),
-            running: Cell::new(state),
-            task: Cell::new(ptr::null_mut()),
-            depth: Cell::new(0),
-            stack_base: Cell::new(0),
-            error: Cell::new(None),
-            reraised: Cell::new(false),
-            extended: extended.then(|| lua.weak()),
-            inner_allocator: (inner, inner_state),
-        });
+        let allocator = (unsafe { ffi::lua_getallocf(state, &mut data) }, data);
+        let heap = Heap::Mlua(Box::new(MluaHeap {
+            allocator,
+            serials: Default::default(),
+            last_serial: 0,
+        }));
+        let (meter, memory) =
+            (Meter::new(Arc::clone(limits)), Memory::new(is_group, lua.used_memory()));
+        let shared = Arc::new(Shared::new(meter, memory, heap, Some(lua.weak())));
         // The game may keep the state alive after us, and its threads still point here.
         lua.set_app_data(Arc::clone(&shared));
-        // SAFETY: as above. The extra space holds one pointer, and a new state has free slots.
+        // SAFETY: as above.
+        let mut vm = unsafe { Self::adopt(state, shared, Some(lua)) };
+        vm.add_fixtures()?;
+        Ok(vm.started(is_group, seed))
+    }
+
+    /// # Safety
+    ///
+    /// `state` is an idle main thread, which no one else uses, and its blocks are those of `shared`'s heap.
+    pub(super) unsafe fn adopt(
+        state: *mut lua_State,
+        shared: Arc<Shared>,
+        lua: Option<Lua>,
+    ) -> Self {
+        let address = Arc::as_ptr(&shared);
+        // SAFETY: the caller's promise. The extra space holds one pointer.
         unsafe {
-            let address = Arc::as_ptr(&shared);
             ffi::lua_getextraspace(state).cast::<*const Shared>().write(address);
-            ffi::lua_setallocf(state, guard::allocate, address.cast_mut().cast());
-            ffi::lua_gc(
-                state,
-                ffi::LUA_GCINC,
-                GC_PAUSE - (seed % 16) as c_int * 4,
-                GC_WORK,
-                GC_STEP_LOG2,
-            );
-            for key in C::FIELDS.into_iter().chain([C::UPDATE]) {
-                ffi::lua_pushlstring(state, key.as_ptr().cast(), key.len());
-            }
+            ffi::lua_setallocf(state, heap::allocate, address.cast_mut().cast());
         }
-        Ok(Self { context: PhantomData, lua, state, shared })
+        shared.context_type.set(TypeId::of::<C>());
+        shared.main.set(state);
+        shared.running.set(state);
+        shared.meter.set_tick_usage(TickUsage::default());
+        Self { state, shared, lua, context: PhantomData }
     }
 
-    /// Compiles a file in a VM of its own.
-    pub fn compile_alone(path: &Name, source: &[u8]) -> Result<Chunk, Box<Fault>> {
-        let vm = Self::new(&Limits::default(), true, false, 0)
-            .map_err(|error| Fault::new(FaultKind::Load, error.to_string()))?;
-        // SAFETY: the VM is ours alone, and runs nothing.
-        unsafe { Stack::new(vm.state) }.compile(path, source)
+    /// Compiles a file in a VM that is then dropped.
+    pub fn compile(mut self, path: &Name, source: &[u8]) -> Result<Chunk, Box<Fault>> {
+        self.with_stack(|stack| stack.compile(path, source))
     }
 
-    /// Runs `body` at the bottom of the VM's stack.
-    #[inline]
+    /// Runs `body` on a VM that runs no script meanwhile, and that the game has not seen.
+    pub(super) fn with_stack<R>(&mut self, body: impl FnOnce(&mut Stack<'_>) -> R) -> R {
+        // SAFETY: nothing is running, so the main thread is the current one.
+        let mut stack = unsafe { Stack::new(self.state) };
+        let result = body(&mut stack);
+        stack.clear();
+        result
+    }
+
+    /// Makes the objects that [`Self::started`] finds.
+    pub(super) fn add_fixtures(&mut self) -> Result<(), Raise> {
+        self.with_stack(|stack| {
+            let keys = stack.private_table(&KEYS, drop);
+            C::FIELDS.into_iter().chain([C::UPDATE]).for_each(|key| stack.append(keys, key));
+            stack.add_fuel()
+        })
+    }
+
+    pub(super) fn started(mut self, is_group: bool, seed: u64) -> Self {
+        self.with_stack(|stack| {
+            let (keys, shared) = (stack.private_table(&KEYS, drop), stack.shared);
+            let work = if is_group { GC_WORK_IN_GROUP } else { GC_WORK };
+            // SAFETY: the registry keeps the strings and the fuel alive, and the state is idle.
+            unsafe {
+                for (place, key) in (1i64..).zip(&shared.keys) {
+                    stack.get(keys, place);
+                    key.set(ShortKey::of(stack.raw(stack.top())).expect("the names are short"));
+                }
+                shared.meter.fuel.move_to(stack.place_of_fuel());
+                ffi::lua_gc(
+                    stack.state,
+                    ffi::LUA_GCINC,
+                    GC_PAUSE - (seed % 16) as c_int * 4,
+                    work,
+                    GC_STEP_LOG2,
+                );
+            }
+        });
+        self
+    }
+
+    /// Runs `body` at the bottom of the VM's stack. `usage` leaves out this VM's memory. Gives the
+    /// result, the tick's usage afterwards, and this VM's memory.
+    #[inline(always)]
     pub fn enter<R>(
         &mut self,
         rt: &mut C,
-        budget: HostBudget,
+        usage: HostUsage,
         body: impl FnOnce(&mut Cx<'_, C>) -> R,
-    ) -> (R, VmUsage) {
+    ) -> (R, TickUsage, usize) {
         let (state, shared) = (self.state, &*self.shared);
-        let is_private = shared.extended.is_none();
         let visit = || {
-            shared.meter.admit(budget);
+            shared.meter.set_tick_usage(usage.tick);
+            shared.memory.begin_visit(&shared.meter.limits, usage.period, usage.memory);
             shared.stack_base.set(stack_address());
-            // SAFETY: no script is running, so Rust is, on the main thread (rules 1 and 5).
-            let stack = unsafe { Stack::new(state) };
-            // The game could be calling the host from inside a frame of its own.
-            let stack = Stack { has_keys: is_private, ..stack };
-            let mut cx = Cx { stack, rt };
+            // SAFETY: no script is running, so the main thread is the current one (rules 1 and 5).
+            let mut cx = Cx { stack: unsafe { Stack::new(state) }, rt };
             let result = body(&mut cx);
             cx.clear();
-            (
-                result,
-                VmUsage { tick_usage: shared.meter.tick_usage(), memory: shared.meter.used.get() },
-            )
+            (result, shared.meter.tick_usage(), shared.memory.used())
         };
-        if is_private { visit() } else { self.lua.exec_raw_lua(|_| visit()) }
+        match &self.lua {
+            None => visit(),
+            Some(lua) => lua.exec_raw_lua(|_| visit()),
+        }
     }
 }
 
 impl<C> Drop for Vm<C> {
     fn drop(&mut self) {
-        let (inner, inner_state) = self.shared.inner_allocator;
         // SAFETY: the lock is held, and every block came from this allocator. mlua frees the
         // allocator's own state only if it finds it in place.
-        self.lua.exec_raw_lua(|_| unsafe { ffi::lua_setallocf(self.state, inner, inner_state) });
+        self.lua.iter().for_each(|lua| {
+            lua.exec_raw_lua(|_| unsafe {
+                if let Heap::Mlua(heap) = &*self.shared.heap.get() {
+                    ffi::lua_setallocf(self.state, heap.allocator.0, heap.allocator.1);
+                }
+            })
+        });
     }
 }

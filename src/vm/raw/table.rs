@@ -5,15 +5,17 @@ use std::ffi::c_int;
 use mlua::ffi;
 
 use super::Stack;
+use super::layout::{self, ShortKey, TValue};
 use super::stack::Mark;
 use crate::vm::value::{Operand, Slot};
 use crate::vm::{Key, Push, Raise, RegistryRef, Table, Value};
 
 /// A walk over a table's entries, in no particular order. Each step cuts the stack back to where
-/// the walk began, and removing the current entry ends the walk.
+/// the walk began. It may miss or repeat entries if the table gains a key meanwhile.
 pub(crate) struct Entries {
     table: Table,
-    key: c_int,
+    mark: Mark,
+    next: usize,
 }
 
 impl Stack<'_> {
@@ -51,42 +53,94 @@ impl Stack<'_> {
         })
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn is_table(&self, table: Table) -> bool {
         self.type_at(table.0.0) == ffi::LUA_TTABLE
     }
 
-    /// `rawget`.
     #[inline]
+    pub(super) fn raw_table(&self, table: Table) -> Option<*mut layout::Table> {
+        self.raw(table.0.0).table()
+    }
+
+    /// `rawget`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn get(&self, table: Table, key: impl Push) -> Value {
-        if !self.is_table(table) {
-            return Value::Nil;
+        if let Operand::Int(index) = key.operand()
+            && let Some(place) = self.item(table, index)
+        {
+            // SAFETY: the place was just found.
+            return self.keep(unsafe { *place });
         }
         self.ensure_stack();
-        // SAFETY: the type and the stack space were just checked.
+        // SAFETY: stack space was just reserved.
+        unsafe { self.push_operand(key.operand()) };
+        self.get_by_top(table)
+    }
+
+    #[inline]
+    fn item(&self, table: Table, index: i64) -> Option<*mut TValue> {
+        // SAFETY: the table is on the stack.
+        unsafe { layout::Table::item(self.raw_table(table)?, index) }
+    }
+
+    /// Pops a key, and gives its value.
+    fn get_by_top(&self, table: Table) -> Value {
+        let top = self.top();
+        // SAFETY: the caller has pushed the key, and the table is on the stack.
         unsafe {
-            self.push_operand(key.operand());
-            ffi::lua_rawget(self.state, table.0.0);
+            let found = match (self.raw_table(table), ShortKey::of(self.raw(top))) {
+                (None, _) => TValue::NIL,
+                (Some(table), Some(key)) => {
+                    layout::Table::field(table, key).map_or(TValue::NIL, |place| *place)
+                }
+                (Some(_), None) => {
+                    ffi::lua_rawget(self.state, table.0.0);
+                    self.raw(top)
+                }
+            };
+            self.frame().truncate(top - 1);
+            self.keep(found)
         }
-        self.claim()
     }
 
     /// `rawset`. A nil or NaN key sets nothing.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn set(&self, table: Table, key: impl Push, value: impl Push) {
-        if !self.is_table(table) {
-            return;
+        if let (Operand::Int(index), Operand::Int(number)) = (key.operand(), value.operand())
+            && let Some(place) = self.item(table, index)
+        {
+            // SAFETY: the place was just found, and an integer is no object.
+            return unsafe { TValue::integer(number).store(place) };
         }
         self.ensure_stack();
-        // SAFETY: the type and the stack space were just checked, and so is the key before it is used.
+        // SAFETY: stack space was just reserved.
         unsafe {
             self.push_operand(key.operand());
-            if self.type_at(-1) == ffi::LUA_TNIL || ffi::lua_rawequal(self.state, -1, -1) == 0 {
-                return ffi::lua_pop(self.state, 1);
-            }
             self.push_operand(value.operand());
-            ffi::lua_rawset(self.state, table.0.0);
         }
+        self.set_by_top(table);
+    }
+
+    /// Pops a key and a value, and stores them.
+    fn set_by_top(&self, table: Table) {
+        let key = self.raw(self.top() - 1);
+        // SAFETY: the caller has pushed both, and the table and the key are checked first.
+        unsafe {
+            match self.is_table(table)
+                && key.kind() != ffi::LUA_TNIL
+                && !key.number().is_some_and(f64::is_nan)
+            {
+                true => ffi::lua_rawset(self.state, table.0.0),
+                false => self.frame().truncate(self.top() - 2),
+            }
+        }
+    }
+
+    /// How many entries a table has space for, which is what a walk over it looks at.
+    pub fn capacity(&self, table: Table) -> usize {
+        // SAFETY: the table is on the stack.
+        self.raw_table(table).map_or(0, |table| unsafe { layout::Table::capacity(table) })
     }
 
     /// `rawlen`.
@@ -100,10 +154,7 @@ impl Stack<'_> {
     }
 
     pub fn entries(&self, table: Table) -> Entries {
-        self.ensure_stack();
-        // SAFETY: stack space was just reserved.
-        unsafe { ffi::lua_pushnil(self.state) };
-        Entries { table, key: self.top() }
+        Entries { table, mark: self.mark(), next: 0 }
     }
 
     /// Copies every entry of `from` into `to`, at the script's expense. It charges afterwards, since
@@ -148,20 +199,32 @@ impl Stack<'_> {
 }
 
 impl Entries {
+    #[inline]
+    fn raw_from(&self, stack: &mut Stack<'_>, position: usize) -> Option<(usize, TValue, TValue)> {
+        stack.cut(self.mark);
+        // SAFETY: the table is on the stack.
+        unsafe { layout::Table::entry_from(stack.raw_table(self.table)?, position) }
+    }
+
+    #[inline]
     pub fn next(&mut self, stack: &mut Stack<'_>) -> Option<(Value, Value)> {
-        stack.cut(Mark(self.key));
-        if stack.top() != self.key || self.key <= stack.base || !stack.is_table(self.table) {
-            return None;
-        }
-        // `lua_next` raises for a key that the table no longer has.
-        let key = stack.peek();
-        if !key.is_nil() && stack.get(self.table, key).is_nil() {
-            return None;
-        }
-        stack.cut(Mark(self.key));
-        stack.ensure_stack();
-        // SAFETY: the table, the key and the stack space were just checked.
-        let found = unsafe { ffi::lua_next(stack.state, self.table.0.0) != 0 };
-        found.then(|| (stack.value_at(self.key), stack.peek()))
+        let (position, key, value) = self.raw_from(stack, self.next)?;
+        self.next = position + 1;
+        Some((stack.keep(key), stack.keep(value)))
+    }
+
+    /// The next key, with its position in the table.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn next_key(&mut self, stack: &mut Stack<'_>) -> Option<(usize, Value)> {
+        let (position, key, _) = self.raw_from(stack, self.next)?;
+        self.next = position + 1;
+        Some((position, stack.keep(key)))
+    }
+
+    /// The key at a position that [`Self::next_key`] has given.
+    #[inline]
+    pub fn key_at(&mut self, stack: &mut Stack<'_>, position: usize) -> Value {
+        self.next = position;
+        self.next_key(stack).map_or(Value::Nil, |(_, key)| key)
     }
 }

@@ -8,7 +8,7 @@ use mlua::ffi::{self, lua_State};
 use super::call::WORKING_SLOTS;
 use super::{Cx, Stack, trace};
 use crate::FaultKind;
-use crate::vm::meter::PERIOD;
+
 use crate::vm::value::Slot;
 use crate::vm::{Context, Function, Push, Raise, SlotRange, Thread, Value, Values, fail};
 
@@ -33,9 +33,10 @@ impl Stack<'_> {
         Some(unsafe { ffi::lua_tothread(self.state, thread.0.0) }).filter(|state| !state.is_null())
     }
 
-    /// A thread that will run `body`. It starts a fresh instruction counter, and is billed for that.
+    /// A thread that will run `body`.
     pub fn new_thread(&self, body: Function) -> Result<Thread, Raise> {
-        self.charge(PERIOD)?;
+        const COST: u64 = 100;
+        self.charge(COST)?;
         self.ensure_stack();
         // SAFETY: stack space was just reserved, and a new thread has free slots.
         unsafe {
@@ -67,7 +68,7 @@ impl Stack<'_> {
     }
 
     fn is_main(&self, state: *mut lua_State) -> bool {
-        state == self.shared.main
+        state == self.shared.main.get()
     }
 
     pub fn main_thread(&self) -> Thread {
@@ -176,11 +177,15 @@ impl<C: Context> Cx<'_, C> {
         let shared = self.stack.shared;
         let running = shared.running.replace(state);
         let task = shared.task.replace(if as_task { state } else { ptr::null_mut() });
+        // SAFETY: the thread is live.
+        if shared.has_uncounted_code.get() && unsafe { ffi::lua_gethookmask(state) } == 0 {
+            shared.reset_hook();
+        }
         let status = self.call_into_lua(run);
         // Only a thread that was killed may keep the hook that marks it so.
         // SAFETY: the thread is live.
-        if !shared.meter.killed.get() && unsafe { ffi::lua_gethookcount(state) } == 1 {
-            shared.arm();
+        if !shared.killed.get() && unsafe { ffi::lua_gethookcount(state) } == 1 {
+            shared.reset_hook();
         }
         shared.running.set(running);
         shared.task.set(task);

@@ -4,7 +4,7 @@ use std::ffi::c_int;
 
 use mlua::ffi;
 
-use super::{Stack, trace};
+use super::{Stack, chunk, trace};
 use crate::vm::{Function, Push, Value};
 
 /// One captured local of one function.
@@ -38,10 +38,14 @@ impl Stack<'_> {
         }
     }
 
+    /// The script's own, without the two that its checks use.
     pub fn variables(&self, function: Function) -> impl Iterator<Item = Variable> + use<> {
         let variable = move |index| Variable { function: function.0.0, index };
         let count = (1..).take_while(|&index| self.variable_id(variable(index)) != 0).count();
-        (1..=count as c_int).map(variable)
+        self.ensure_stack();
+        // SAFETY: only a Lua function has any, and stack space was just reserved.
+        let has_checks = unsafe { chunk::has_checks(self.state, function.0.0, count as c_int) };
+        (1..=count as c_int - if has_checks { 2 } else { 0 }).map(variable)
     }
 
     /// Pushes a variable's value, and gives its name.

@@ -7,7 +7,7 @@ use crate::scripting::runtime::Cx;
 use crate::scripting::stdlib::visible_metatable;
 use crate::state::save::convert::to_saved;
 use crate::state::save::format::{Edit, Item, KeyClass};
-use crate::vm::{Raise, Stack, Table, Value};
+use crate::vm::{Raise, Stack, Value};
 
 impl Capture {
     /// Captures what scripts have changed in the files' objects and locals.
@@ -96,18 +96,13 @@ impl Capture {
                 }
             }
         }
-        // These wait for `finish`, by when their keys have an order.
-        if changed.contains(&KeyClass::Others) {
-            self.changed_holders.push((file, number));
-            changed.retain(|&class| class != KeyClass::Others);
-        }
         if changed.is_empty() {
             return Ok(());
         }
         let node = self.named_node(file, number, None);
-        if changed.contains(&KeyClass::Items) {
-            self.edits.push(Edit::Clear { table: node, keys: KeyClass::Items });
-        }
+        let cleared =
+            [KeyClass::Items, KeyClass::Others].into_iter().filter(|class| changed.contains(class));
+        self.edits.extend(cleared.map(|keys| Edit::Clear { table: node, keys }));
         let gone = self
             .entries(cx, removed, node, |_, _| true)?
             .into_iter()
@@ -117,26 +112,6 @@ impl Capture {
             class => changed.contains(&class),
         })?;
         self.edits.extend(gone.chain(set).map(|(key, value)| Edit::Field {
-            table: node,
-            key,
-            value,
-        }));
-        Ok(())
-    }
-
-    /// Saves all the entries of a file's table whose keys name nothing.
-    pub(super) fn replace_others(
-        &mut self,
-        cx: &mut Cx<'_>,
-        file: usize,
-        number: usize,
-        table: Table,
-    ) -> Result<(), Raise> {
-        let node = self.named_node(file, number, None);
-        self.edits.push(Edit::Clear { table: node, keys: KeyClass::Others });
-        let set =
-            self.entries(cx, table, node, |stack, key| key_class(stack, key) == KeyClass::Others)?;
-        self.edits.extend(set.into_iter().map(|(key, value)| Edit::Field {
             table: node,
             key,
             value,

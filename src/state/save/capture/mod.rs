@@ -2,8 +2,6 @@
 
 mod edits;
 
-use std::collections::VecDeque;
-
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -31,15 +29,6 @@ pub(super) enum Via {
     Part(usize, &'static str),
 }
 
-/// Orders the keys that `pairs` orders by address, which differs between peers.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum KeyRank {
-    Sorted,
-    Named(usize, usize),
-    Met(usize),
-    Unmet,
-}
-
 pub(super) struct Capture {
     pub graph: Graph,
     pub edits: Vec<Edit>,
@@ -55,8 +44,6 @@ pub(super) struct Capture {
     strings: FxHashMap<usize, usize>,
     /// Lua may keep equal long strings at several addresses, and which it does must not show.
     long_strings: FxHashMap<u128, usize>,
-    /// The files' tables, by file and number, that have changed under keys which name nothing.
-    changed_holders: Vec<(usize, usize)>,
     /// The objects that are saved by value, and the node of each.
     queue: Queue,
     queued_nodes: Vec<usize>,
@@ -101,7 +88,6 @@ impl Capture {
             builtins: None,
             strings: FxHashMap::default(),
             long_strings: FxHashMap::default(),
-            changed_holders: Vec::new(),
             queue: Queue::new(cx),
             queued_nodes: Vec::new(),
             vias: Vec::new(),
@@ -257,66 +243,27 @@ impl Capture {
 
     /// Captures the contents of all that has been met.
     pub fn finish(&mut self, cx: &mut Cx<'_>) -> Result<(), Raise> {
-        self.drain_queue(cx)?;
-        for (file, number) in std::mem::take(&mut self.changed_holders) {
-            cx.scope(|cx| {
-                let table = self.files[file].1.object(cx, number).table();
-                table.map_or(Ok(()), |table| self.replace_others(cx, file, number, table))
-            })?;
-        }
-        self.drain_queue(cx)
-    }
-
-    /// Keys such as tables have no order until the walk has met them, so their holders come last.
-    fn drain_queue(&mut self, cx: &mut Cx<'_>) -> Result<(), Raise> {
-        let mut postponed = VecDeque::new();
-        loop {
-            let number = match self.queue.next() {
-                Some(number) if cx.scope(|cx| self.has_unmet_key(cx, number)) => {
-                    postponed.push_back(number);
-                    continue;
-                }
-                next => next.or_else(|| postponed.pop_front()),
-            };
-            let Some(number) = number else {
-                return Ok(());
-            };
+        while let Some(number) = self.queue.next() {
             let node = self.queued_nodes[number];
             if !matches!(self.graph.nodes[node], Node::Builtin(_)) {
                 self.graph.nodes[node] =
                     cx.scope(|cx| self.fill(cx, self.queue.get(cx, number), node))?;
             }
         }
+        Ok(())
     }
 
-    fn has_unmet_key(&self, cx: &mut Cx<'_>, number: usize) -> bool {
-        let Some(table) = self.queue.get(cx, number).table() else {
-            return false;
-        };
-        let mut entries = cx.entries(table);
-        while let Some((key, _)) = entries.next(cx) {
-            if self.key_rank(cx, key) == KeyRank::Unmet {
-                return true;
-            }
-        }
-        false
-    }
-
-    fn key_rank(&self, stack: &Stack<'_>, key: Value) -> KeyRank {
-        let goes_by_address = match key {
-            Value::Table(table) => {
-                entity_table::id(stack, table).is_none() && instance_of(stack, table).is_none()
-            }
-            Value::Function(_) => true,
-            _ => point::get(stack, key).is_some(),
-        };
-        if !goes_by_address {
-            return KeyRank::Sorted;
-        }
-        match self.named.get(&stack.address(key)) {
-            Some(&(file, number)) => KeyRank::Named(file, number),
-            None => self.queue.number(stack, key).map_or(KeyRank::Unmet, KeyRank::Met),
-        }
+    /// The serial number and the node of each object that is saved by value, oldest first.
+    pub fn nodes_by_age(&self, cx: &mut Cx<'_>) -> Vec<(Option<u64>, usize)> {
+        let nodes = self.queued_nodes.iter().copied().enumerate();
+        let by_value =
+            nodes.filter(|&(_, node)| !matches!(self.graph.nodes[node], Node::Builtin(_)));
+        let mut nodes =
+            Vec::from_iter(by_value.map(|(number, node)| {
+                (cx.scope(|cx| cx.serial(self.queue.get(cx, number))), node)
+            }));
+        nodes.sort_unstable();
+        nodes
     }
 
     fn fill(&mut self, cx: &mut Cx<'_>, object: Value, node: usize) -> Result<Node, Raise> {
@@ -361,11 +308,7 @@ impl Capture {
         wanted: impl Fn(&Stack<'_>, Value) -> bool,
     ) -> Result<Vec<(Item, Item)>, Raise> {
         let (keys, mut entries) = (sorted_keys(cx, table)?, Vec::new());
-        let count = cx.len(keys);
-        let rank = |place| (cx.scope(|cx| self.key_rank(cx, cx.get(keys, place))), place);
-        let mut order: Vec<_> = (1..=count).map(rank).collect();
-        order.sort_unstable();
-        for (_, place) in order {
+        for place in 1..=cx.len(keys) {
             cx.scope(|cx| {
                 let key = cx.get(keys, place);
                 if wanted(cx, key) {

@@ -206,6 +206,8 @@ pub struct SavedVm {
     /// What each watch with a change to report saw last.
     pub watches: Vec<(u64, String, Item)>,
     pub stopped: Vec<Stopped>,
+    /// The nodes that are saved by value, oldest first. That is their order as keys.
+    pub nodes_by_age: Vec<usize>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -215,6 +217,8 @@ pub struct SavedFile {
     pub required: bool,
     /// The name that a script first required it by.
     pub module: Option<String>,
+    /// How many of [`SavedVm::nodes_by_age`] are older than its objects.
+    pub older_nodes: usize,
 }
 
 #[derive(Serialize, Deserialize)]
