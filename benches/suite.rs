@@ -1,6 +1,7 @@
 //! The criterion suite. `cargo run --release --example overhead` turns the same work into ratios.
 #![allow(missing_docs, reason = "criterion's macros define public functions")]
 
+#[allow(dead_code, reason = "the examples use the rest")]
 mod workloads;
 
 use std::time::Duration;

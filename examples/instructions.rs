@@ -19,6 +19,7 @@ const SCENES: &[Scene] = &[
     ("A crab's tick, 1,000 in a group", 1000, 31, || host::crabs(1000, Vms::Group, true)),
     ("A crab's tick with no budget", 10, 300, || host::crabs(10, Vms::Own, false)),
     ("A crab's tick in plain mlua", 10, 300, || baselines::mlua(10, Vms::Own, false)),
+    ("A crab's tick through the raw C API", 10, 300, || workloads::raw::crabs(10)),
     ("The crab's script alone", 10 * baselines::FLOOR_TICKS, 3, || baselines::floor(10)),
     ("A round of a tight loop", 10_000, 10, || host::updating("for i = 1, 10000 do e.n = i end")),
     ("A round of a tight sum", 10_000, 10, || {

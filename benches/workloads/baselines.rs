@@ -30,20 +30,23 @@ struct Enemy {
     health: f32,
 }
 
+/// The positions and velocities of a fan that is aimed at the player.
+pub fn spread(origin: Vec2, count: u32, speed: f32) -> impl Iterator<Item = [Vec2; 2]> {
+    let first = (Vec2::from(PLAYER) - origin).to_angle() - (7.5 * (count - 1) as f32).to_radians();
+    let angles = (0..count).map(move |n| first + (15.0 * n as f32).to_radians());
+    angles.map(move |angle| [origin, Vec2::from_angle(angle) * speed])
+}
+
 fn new_vm(is_guarded: bool) -> Result<(Lua, Option<Arc<AtomicU32>>)> {
     let lua = Lua::new();
     lua.set_app_data(Game::default());
     let globals = lua.globals();
     globals.set("get_player_pos", lua.create_function(|_, ()| Ok((PLAYER[0], PLAYER[1])))?)?;
-    let spread = |lua: &Lua, (x, y, count, speed): (f32, f32, u32, f32)| {
-        let (origin, mut game) = (Vec2::new(x, y), lua.app_data_mut::<Game>().unwrap());
-        let first =
-            (Vec2::from(PLAYER) - origin).to_angle() - (7.5 * (count - 1) as f32).to_radians();
-        let angles = (0..count).map(|n| first + (15.0 * n as f32).to_radians());
-        game.bullets.extend(angles.map(|angle| [origin, Vec2::from_angle(angle) * speed]));
+    let fire = |lua: &Lua, (x, y, count, speed): (f32, f32, u32, f32)| {
+        lua.app_data_mut::<Game>().unwrap().bullets.extend(spread(Vec2::new(x, y), count, speed));
         Ok(())
     };
-    globals.set("spawn_bullet_spread", lua.create_function(spread)?)?;
+    globals.set("spawn_bullet_spread", lua.create_function(fire)?)?;
     lua.load(CRAB).exec()?;
 
     let spent = is_guarded.then(|| Arc::new(AtomicU32::new(0)));

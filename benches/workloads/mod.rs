@@ -3,6 +3,9 @@
 
 pub mod baselines;
 pub mod host;
+pub mod raw;
+pub mod stalls;
+pub mod timing;
 
 /// One round of some work.
 pub type Work = Box<dyn FnMut()>;

@@ -54,6 +54,32 @@ impl HostBuilder {
         max_json_file_size(bytes: usize) => json_file_size;
     }
 
+    /// Sets limits under which a runaway script, or a crowd of them, costs about one frame. They suit a
+    /// game that runs mods with up to a thousand or so scripted enemies. A later setter changes one.
+    ///
+    /// | Limit | Value |
+    /// |---|---|
+    /// | Instructions in one call; in one tick | 20,000; 60,000 |
+    /// | Wall time of one call | 5 ms |
+    /// | Memory for an own VM; for a group; for all | 512 KiB; 8 MiB; 24 MiB |
+    /// | Outputs, and their payload, of one entity in one tick | 1,000; 64 KiB |
+    /// | Tasks of one entity; entities; VMs | 256; 20,000; 300 |
+    /// | Undrained events | 50,000 |
+    pub fn strict_limits(self) -> Self {
+        self.max_instructions(20_000)
+            .max_tick_instructions(60_000)
+            .max_callback_time(Duration::from_millis(5))
+            .max_memory(512 << 10)
+            .max_group_memory(8 << 20)
+            .max_total_memory(24 << 20)
+            .max_outputs(1000)
+            .max_payload(64 << 10)
+            .max_tasks(256)
+            .max_entities(20_000)
+            .max_vms(300)
+            .max_events(50_000)
+    }
+
     /// How deeply any data may nest. The default is 128, and anything above 256 counts as 256.
     pub fn max_nesting(mut self, levels: usize) -> Self {
         self.limits.nesting = levels.min(NESTING_CEILING);

@@ -208,9 +208,13 @@ pub(super) fn bad_motion(stack: &Stack<'_>, index: usize, value: Value) -> Raise
 fn pairs(cx: &mut Cx<'_>) -> Outcome {
     let copy = cx.new_table_for(0, 16);
     if let Some(entity) = cx.arg(0).table() {
+        let stored = backing(cx, entity).map_or(0, |backing| cx.copy_entries(backing, copy));
+        cx.set(copy, &FRONT, Value::Nil);
+        // The backing has the vitals beside the id and the front only while the entity is mirrored.
+        let vitals = VITAL_FIELDS.into_iter().filter(|_| stored <= 2);
         let in_table = cx.read_fields(entity, super::ALL_FIELDS);
         let motion = MOTION_FIELDS.into_iter().zip(in_table).filter(|(_, value)| value.is_nan());
-        for name in ["id"].into_iter().chain(VITAL_FIELDS).chain(motion.map(|(name, _)| name)) {
+        for name in vitals.chain(motion.map(|(name, _)| name)) {
             cx.scope(|cx| cx.set(copy, name, field(cx, entity, name)));
         }
         cx.copy_into(entity, copy)?;

@@ -192,9 +192,6 @@ pub(crate) fn fields_out(
     table: Table,
     which: u8,
 ) -> Result<u8, Raise> {
-    if !cx.rt.vm.entities[slot].is_mirrored() {
-        return Ok(0);
-    }
     let found = cx.read_fields(table, which);
     let scripted = &mut cx.rt.vm.entities[slot];
     let (record, Some(mirror)) = (scripted.record, &mut scripted.mirror) else {

@@ -19,7 +19,7 @@ pub(crate) enum Claim {
 /// Claims the libraries, and whatever else the host and the game have put among a new VM's globals.
 pub(crate) fn claim_globals(stack: &mut Stack<'_>) {
     let (claims, mut entries) = (claims(stack), stack.entries(stack.globals()));
-    while let Some((_, value)) = entries.next(stack) {
+    while let Some((_, value)) = entries.next_object(stack) {
         if is_object(stack, value) {
             stack.set(claims, value, Claim::Hosts as i64);
         }
@@ -27,7 +27,7 @@ pub(crate) fn claim_globals(stack: &mut Stack<'_>) {
 }
 
 fn claims(stack: &Stack<'_>) -> Table {
-    stack.weak_table(&CLAIMS, "k")
+    stack.weak_table_for(&CLAIMS, "k", 32)
 }
 
 pub(crate) fn get(stack: &Stack<'_>, object: Value) -> Option<Claim> {

@@ -24,7 +24,9 @@ pub(crate) fn tables(stack: &Stack<'_>) -> Vec<(&'static str, Table)> {
     let globals = stack.globals();
     let find =
         |path: &str| path.split('.').try_fold(globals, |table, key| stack.get(table, key).table());
-    stdlib::library_names().chain(RADIANT).filter_map(|path| Some((path, find(path)?))).collect()
+    let has_radiant = ["radiant", "_radiant"].into_iter().any(|path| find(path).is_some());
+    let radiant = RADIANT.into_iter().filter(|_| has_radiant);
+    stdlib::library_names().chain(radiant).filter_map(|path| Some((path, find(path)?))).collect()
 }
 
 /// Whether a library's entry is a script's doing.
@@ -41,13 +43,15 @@ pub(crate) fn is_addition(stack: &Stack<'_>, key: Value, value: Value) -> bool {
     }
 }
 
-/// Puts among a file's roots the objects that it has made and added to libraries.
-pub(super) fn note_additions(cx: &mut Cx<'_>, file: usize, first_serial: u64) {
+/// Puts among a file's roots the objects that it has made and added to libraries, and tells
+/// whether there are any.
+pub(super) fn note_additions(cx: &mut Cx<'_>, file: usize, first_serial: u64) -> bool {
+    let mut found = false;
     for (library, table) in tables(cx) {
         let mut entries = cx.entries(table);
-        while let Some((key, value)) = entries.next(cx) {
-            if is_object(cx, value)
-                && cx.serial(value) >= Some(first_serial)
+        while let Some((key, value)) = entries.next_object(cx) {
+            if cx.serial(value) >= Some(first_serial)
+                && is_object(cx, value)
                 && claims::get(cx, value).is_none()
                 && let Some(key) = cx.text(key)
             {
@@ -56,7 +60,9 @@ pub(super) fn note_additions(cx: &mut Cx<'_>, file: usize, first_serial: u64) {
                     format!("{library}.{key}"),
                     value,
                 );
+                found = true;
             }
         }
     }
+    found
 }

@@ -23,26 +23,33 @@ use crate::scripting::stdlib::visible_metatable;
 use crate::vm::{Stack, Value};
 
 /// Whether a value has both an identity and contents that a script can change.
+#[inline]
 pub(crate) fn is_object(stack: &Stack<'_>, value: Value) -> bool {
     match value {
         Value::Table(_) => true,
         Value::Function(function) => stack.is_lua_function(function),
-        _ => point::get(stack, value).is_some(),
+        Value::Userdata(_) => point::get(stack, value).is_some(),
+        _ => false,
     }
 }
 
 /// Adds to `queue` each object that those in it hold, at any depth, if `follows` accepts it. Entities
-/// and instances are left out, since they come and go as the game runs.
+/// and instances are left out, since they come and go as the game runs. Tells whether any key was an
+/// object.
 fn walk(
     cx: &mut Cx<'_>,
     queue: &mut Queue,
     follows_keys: bool,
     follows: impl Fn(&Stack<'_>, Value) -> bool,
-) {
+) -> bool {
+    let mut has_object_keys = false;
     let offer = |stack: &Stack<'_>, queue: &mut Queue, value: Value| {
         let is_entity =
             |table| entity_table::id(stack, table).is_some() || instance_of(stack, table).is_some();
-        if is_object(stack, value) && follows(stack, value) && !value.table().is_some_and(is_entity)
+        if is_object(stack, value)
+            && queue.number(stack, value).is_none()
+            && follows(stack, value)
+            && !value.table().is_some_and(is_entity)
         {
             queue.add(stack, value);
         }
@@ -54,8 +61,11 @@ fn walk(
                     .inspect(|&found| offer(cx, queue, found.into()));
                 let mut entries = cx.entries(table);
                 while let Some((key, value)) = entries.next(cx) {
-                    if follows_keys {
-                        offer(cx, queue, key);
+                    if is_object(cx, key) {
+                        has_object_keys = true;
+                        if follows_keys {
+                            offer(cx, queue, key);
+                        }
                     }
                     offer(cx, queue, value);
                 }
@@ -68,6 +78,7 @@ fn walk(
             _ => {}
         });
     }
+    has_object_keys
 }
 
 /// Whether two values are the same to a script: 1 is not 1.0, 0.0 is not −0.0, and any NaN is any other.

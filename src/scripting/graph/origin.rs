@@ -5,7 +5,7 @@ use super::{Queue, libraries, walk};
 use crate::scripting::bind::point;
 use crate::scripting::runtime::Cx;
 use crate::scripting::stdlib::visible_metatable;
-use crate::vm::{Raise, Table, Value};
+use crate::vm::{Raise, Stack, Table, Value};
 
 /// Claims all that a file's roots reach, and gives the file's origin: a table that maps each object
 /// to its copy, and each copy of a table to the table's metatable.
@@ -13,30 +13,25 @@ use crate::vm::{Raise, Table, Value};
 /// The origin also has what the file made and only handed to a module, such as a callback that it
 /// registered. `first_serial` is the number of the first object that it made.
 pub(crate) fn record(cx: &mut Cx<'_>, file: usize, first_serial: u64) -> Result<Table, Raise> {
-    let origin = cx.new_table();
-    cx.scope(|cx| {
-        let walk_roots = |cx: &mut Cx<'_>, follows_keys| {
-            let mut reached = Queue::new(cx);
-            reached.add(cx, cx.load(&cx.rt.vm.files[file].roots));
-            walk(cx, &mut reached, follows_keys, |stack, object| {
-                !claims::is_claimed(stack, object)
-            });
-            reached
-        };
-        // What it only keeps as a key or in a library, a later file may name too. Saves of
-        // version 1 know such an object by that name alone.
-        let named = walk_roots(cx, false);
-        libraries::note_additions(cx, file, first_serial);
-        let held = walk_roots(cx, true);
-        claim_and_copy(cx, origin, &named, Claim::Named, 0);
-        claim_and_copy(cx, origin, &held, Claim::Handed, 0);
-
-        let modules = nearby_modules(cx, file);
-        if !modules.is_empty() {
-            let reached = objects_of_files(cx, &modules);
-            claim_and_copy(cx, origin, &reached, Claim::Handed, first_serial);
-        }
-    });
+    let walk_roots = |cx: &mut Cx<'_>, follows_keys| {
+        let mut reached = Queue::new(cx);
+        reached.add(cx, cx.load(&cx.rt.vm.files[file].roots));
+        let is_free = |stack: &Stack<'_>, object| !claims::is_claimed(stack, object);
+        (walk(cx, &mut reached, follows_keys, is_free), reached)
+    };
+    // What it only keeps as a key or in a library, a later file may name too. Saves of version 1 know
+    // such an object by that name alone.
+    let (has_object_keys, named) = walk_roots(cx, false);
+    let has_additions = libraries::note_additions(cx, file, first_serial);
+    let held = (has_object_keys || has_additions).then(|| walk_roots(cx, true).1);
+    let origin = cx.new_table_for(0, named.len());
+    claim_and_copy(cx, origin, &named, Claim::Named, 0);
+    held.inspect(|held| claim_and_copy(cx, origin, held, Claim::Handed, 0));
+    let modules = nearby_modules(cx, file);
+    if !modules.is_empty() {
+        let reached = objects_of_files(cx, &modules);
+        claim_and_copy(cx, origin, &reached, Claim::Handed, first_serial);
+    }
     Ok(origin)
 }
 
@@ -52,7 +47,7 @@ fn claim_and_copy(
         cx.scope(|cx| {
             let object = objects.get(cx, number);
             let is_free = claim == Claim::Named || claims::get(cx, object).is_none();
-            if is_free && cx.serial(object).unwrap_or(0) >= first_serial {
+            if is_free && (first_serial == 0 || cx.serial(object) >= Some(first_serial)) {
                 claims::set(cx, object, Some(claim));
                 copy_object(cx, origin, object);
             }
@@ -100,18 +95,16 @@ pub(crate) fn objects_of_files(cx: &mut Cx<'_>, files: &[usize]) -> Queue {
 pub(crate) fn copy_object(cx: &mut Cx<'_>, origin: Table, object: Value) {
     match object {
         Value::Table(table) => {
-            let copy = cx.new_table_for(cx.len(table).min(1024), 0);
+            let copy = cx.new_table_like(table);
             cx.set(origin, table, copy);
-            cx.set(origin, copy, visible_metatable(cx, object));
-            let mut entries = cx.entries(table);
-            while let Some((key, value)) = entries.next(cx) {
-                cx.set(copy, key, value);
-            }
+            visible_metatable(cx, object).inspect(|&metatable| cx.set(origin, copy, metatable));
+            cx.copy_entries(table, copy);
         }
         Value::Function(function) => {
-            let copy = cx.new_table();
+            let variables = cx.variables(function);
+            let copy = cx.new_table_for(variables.size_hint().0, 0);
             cx.set(origin, function, copy);
-            for variable in cx.variables(function) {
+            for variable in variables {
                 cx.scope(|cx| cx.set(copy, variable.index(), cx.variable(variable)));
             }
         }

@@ -14,7 +14,9 @@ pub(crate) struct Queue {
 
 impl Queue {
     pub fn new(stack: &Stack<'_>) -> Self {
-        Self { list: stack.new_table(), numbers: FxHashMap::default(), visited: 0 }
+        const USUAL: usize = 28;
+        let numbers = FxHashMap::with_capacity_and_hasher(USUAL, Default::default());
+        Self { list: stack.new_table_for(USUAL, 0), numbers, visited: 0 }
     }
 
     pub fn len(&self) -> usize {

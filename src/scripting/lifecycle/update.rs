@@ -65,9 +65,13 @@ fn update_entity(cx: &mut Cx<'_>, slot: usize, is_shared: bool, due_by: f64) {
                 [&rt.vm.files[script].env, &rt.vm.entities[slot].params]
             })?;
         }
-        if is_there(cx) {
-            scripted::fields_out(cx, slot, table, ALL_FIELDS)?;
-            if cx.rt.vm.entities[slot].tasks_due <= due_by {
+        if let Some(scripted) = cx.rt.vm.entities.get(slot).filter(|scripted| scripted.id == id) {
+            let (is_mirrored, has_due_tasks) =
+                (scripted.is_mirrored(), scripted.tasks_due <= due_by);
+            if is_mirrored {
+                scripted::fields_out(cx, slot, table, ALL_FIELDS)?;
+            }
+            if has_due_tasks {
                 stage = "a task";
                 task::run_due_tasks(cx, Owner::Entity(id))?;
                 scripted::sync(cx, id)?;

@@ -121,9 +121,10 @@ fn compiled(cx: &mut Cx<'_>, path: &Name) -> Result<Chunk, Raise> {
     }
     let stack = &mut cx.stack;
     let chunk = cx.rt.parse_once(path, |config| {
+        let is_provided = |name: &str| config.globals.contains_key(name);
         Ok(match embedded_source(path) {
-            Some(source) => stack.compile(path, source.as_bytes())?,
-            None => stack.compile(path, &config.files.lua(path)?)?,
+            Some(source) => stack.compile(path, source.as_bytes(), &is_provided)?,
+            None => stack.compile(path, &config.files.lua(path)?, &is_provided)?,
         })
     });
     let chunk = chunk.map_err(|error| Box::new(Fault::from(error)))?;

@@ -44,7 +44,8 @@ fn template() -> Result<&'static Template<Runtime>> {
 pub(crate) fn compile_alone(rt: &Runtime, path: &Name) -> Result<Chunk> {
     let limits = Limits { instructions: rt.config.limits.instructions, ..Limits::default() };
     let lua = template()?.instantiate(&limits.into(), true, 0).map_err(setup_error)?;
-    Ok(lua.compile(path, &rt.config.files.lua(path)?)?)
+    Ok(lua
+        .compile(path, &rt.config.files.lua(path)?, &|name| rt.config.globals.contains_key(name))?)
 }
 
 fn set_up(cx: &mut Cx<'_>, seed: u64) -> Result<(), Raise> {

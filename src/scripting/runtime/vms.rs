@@ -34,7 +34,7 @@ pub(crate) struct VmState {
 
 struct VmEntry {
     /// Taken out while it runs.
-    lua: Option<Vm<Runtime>>,
+    lua: Option<Box<Vm<Runtime>>>,
     /// For the selected VM, a blank that stands in for [`Runtime::vm`].
     state: Box<VmState>,
 }
@@ -67,7 +67,7 @@ impl Vms {
         let id = VmId(self.entries.vacant_key() as u32);
         self.groups.extend(group.clone().map(|name| (name, id)));
         let state = Box::new(VmState { group, seed, ..VmState::default() });
-        self.entries.insert(VmEntry { lua: Some(lua), state });
+        self.entries.insert(VmEntry { lua: Some(lua.into()), state });
         id
     }
 }

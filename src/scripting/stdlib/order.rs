@@ -148,6 +148,9 @@ pub(super) fn sorted_list(
     table: Table,
     spare: usize,
 ) -> Result<Table, Raise> {
+    if let Some((list, count)) = stack.sorted_fields(table, spare) {
+        return stack.charge(count as u64).map(|()| list);
+    }
     let (mut ranks, mut entries) =
         (Vec::with_capacity(stack.capacity(table).min(64)), stack.entries(table));
     while let Some((position, key)) = entries.next_key(stack) {

@@ -8,12 +8,12 @@ use crate::vm::{Native, NativeFn, Outcome, Raise, Table, Value};
 pub(super) const PAIRS: Native = Native::pairs_or::<Plain, AfterMetamethod>();
 
 /// A loop's state is a list. It has the table; the tick in which the keys were sorted; the place of
-/// the key given last; and a list of the keys, or else `false` and then the keys themselves.
+/// the key given last; and a list of the keys, or else what their sorting has yet to be charged, and
+/// then the keys themselves.
 const TABLE: i64 = 1;
 const TICK: i64 = 2;
 const PLACE: i64 = 3;
 const KEYS: i64 = 4;
-
 /// A larger table is sorted only for the loop's second round, since many loops stop after one.
 const SMALL_CAPACITY: usize = 32;
 
@@ -51,20 +51,40 @@ impl NativeFn for AfterMetamethod {
 
 fn start_loop(cx: &mut Cx<'_>, table: Table) -> Outcome {
     let is_small = cx.capacity(table) <= SMALL_CAPACITY;
-    let state = if is_small {
-        order::sorted_list(cx, table, KEYS as usize)?
-    } else {
-        cx.new_table_for(KEYS as usize, 0)
+    let state = match is_small {
+        true => order::sorted_list(cx, table, KEYS as usize)?,
+        false => cx.new_table_for(KEYS as usize, 0),
     };
     cx.set(state, TABLE, table);
     cx.set(state, TICK, if is_small { cx.rt.world.clock.ticks as i64 } else { -1 });
     cx.set(state, PLACE, KEYS);
-    cx.set(state, KEYS, false);
+    cx.set(state, KEYS, 0i64);
+    // A larger table is charged this much in the second round, so a small one is too.
+    let count = cx.len(state) - KEYS as usize;
+    cx.set(state, KEYS, count as u64 + order::sorting_cost(count));
     cx.give((native!(step), state, Value::Nil))
 }
 
 #[inline(always)]
 fn step(cx: &mut Cx<'_>) -> Outcome {
+    if let Some(state) = cx.list_arg()
+        && let [Some(tick), Some(place), Some(unpaid)] = state.integers(TICK)
+        && tick == cx.rt.world.clock.ticks as i64
+    {
+        if unpaid > 0 && place > KEYS {
+            state.set_integer(KEYS, 0);
+            cx.charge(unpaid as u64)?;
+        }
+        if let Some(entry) = state.give_field(TABLE, place + 1) {
+            state.set_integer(PLACE, place + 1);
+            return Ok(entry);
+        }
+    }
+    any_step(cx)
+}
+
+#[inline(never)]
+fn any_step(cx: &mut Cx<'_>) -> Outcome {
     let state = cx.arg(0).table().ok_or("not a loop's state")?;
     let table = cx.get(state, TABLE).table().ok_or("not a loop's state")?;
     if cx.get(state, TICK).integer() != Some(cx.rt.world.clock.ticks as i64) {
@@ -75,11 +95,6 @@ fn step(cx: &mut Cx<'_>) -> Outcome {
     }
     let keys = cx.get(state, KEYS).table().unwrap_or(state);
     let mut place = cx.get(state, PLACE).integer().unwrap_or(0);
-    if place == KEYS + 1 && cx.raw_equal(keys, state) {
-        // What a larger table would be charged now.
-        let count = cx.len(state) - KEYS as usize;
-        cx.charge(count as u64 + order::sorting_cost(count))?;
-    }
     let mark = cx.mark();
     loop {
         place += 1;

@@ -57,10 +57,7 @@ const MAX_SUSPECTS: usize = 64;
 
 pub(super) fn lint_lua(rt: &mut Runtime, path: &Name, lint: &mut Lint) -> Result<()> {
     let source = rt.config.files.lua(path)?;
-    let vm = loader::new_vm(rt, None, 0)?;
-    let compiled = rt.enter(vm, |cx| cx.stack.compile(path, &source));
-    rt.drop_vm(vm);
-    compiled?;
+    loader::compile_alone(rt, path)?;
 
     let tokens: Vec<_> = lua_tokens(&source).collect();
     if source.trim_ascii().is_empty() {

@@ -21,6 +21,8 @@ pub(super) struct Function<'a> {
     pub code: Vec<Instruction>,
     /// As they were written.
     pub constants: &'a [u8],
+    /// The text of each constant that is a string.
+    pub strings: Vec<Text<'a>>,
     /// For each: whether it is a register of the enclosing function, its index there, and its kind.
     pub upvalues: Vec<[u8; 3]>,
     pub children: Vec<Function<'a>>,
@@ -70,14 +72,14 @@ impl<'a> Reader<'a> {
         (0..self.number()?).map(|_| item(self)).collect()
     }
 
-    fn constants(&mut self) -> Option<&'a [u8]> {
+    fn constants(&mut self) -> Option<(&'a [u8], Vec<Text<'a>>)> {
         let start = self.0;
-        self.list(|reader| match reader.array::<1>()?[0] & 0xf {
-            3 => reader.bytes(8).map(drop),
-            4 => reader.text().map(drop),
-            _ => Some(()),
+        let strings = self.list(|reader| match reader.array::<1>()?[0] & 0xf {
+            3 => reader.bytes(8).map(|_| None),
+            4 => reader.text(),
+            _ => Some(None),
         })?;
-        Some(&start[..start.len() - self.0.len()])
+        Some((&start[..start.len() - self.0.len()], strings))
     }
 
     fn lines(&mut self, mut line: usize) -> Option<Vec<usize>> {
@@ -94,15 +96,19 @@ impl<'a> Reader<'a> {
     }
 
     fn function(&mut self) -> Option<Function<'a>> {
-        let (source, first_line) = (self.text()?, self.number()?);
+        let (source, first_line, last_line) = (self.text()?, self.number()?, self.number()?);
+        let (parameters, [registers]) = (self.array()?, self.array()?);
+        let code = self.list(|reader| reader.array().map(u32::from_ne_bytes).map(Instruction))?;
+        let (constants, strings) = self.constants()?;
         Some(Function {
             source,
             first_line,
-            last_line: self.number()?,
-            parameters: self.array()?,
-            registers: self.array::<1>()?[0],
-            code: self.list(|reader| reader.array().map(u32::from_ne_bytes).map(Instruction))?,
-            constants: self.constants()?,
+            last_line,
+            parameters,
+            registers,
+            code,
+            constants,
+            strings,
             upvalues: self.list(Self::array)?,
             children: self.list(Self::function)?,
             lines: self.lines(first_line)?,

@@ -5,8 +5,10 @@ pub(in crate::vm) struct Op(u8);
 
 impl Op {
     pub const LFALSESKIP: Self = Self(6);
-    const GETUPVAL: Self = Self(9);
-    const SETUPVAL: Self = Self(10);
+    pub const GETUPVAL: Self = Self(9);
+    pub const SETUPVAL: Self = Self(10);
+    pub const GETTABUP: Self = Self(11);
+    pub const SETTABUP: Self = Self(15);
     const ADDI: Self = Self(21);
     const MMBIN: Self = Self(46);
     const MMBINI: Self = Self(47);
@@ -25,6 +27,7 @@ impl Op {
     pub const TFORCALL: Self = Self(76);
     pub const TFORLOOP: Self = Self(77);
     const SETLIST: Self = Self(78);
+    pub const CLOSURE: Self = Self(79);
     pub const VARARGPREP: Self = Self(81);
     const EXTRAARG: Self = Self(82);
 }
@@ -39,6 +42,8 @@ const JUMP_BIAS: usize = (1 << 24) - 1;
 
 impl Instruction {
     pub const CHECK_LEN: usize = 8;
+    /// How much of a check is its charge, which comes before its test.
+    pub const CHARGE_LEN: usize = 4;
     /// The most that one check can charge.
     pub const MAX_CHARGE: u32 = SMALL_BIAS;
 
@@ -77,6 +82,18 @@ impl Instruction {
         (self.0 >> 7) as u8
     }
 
+    pub fn b(self) -> u8 {
+        (self.0 >> 16) as u8
+    }
+
+    pub fn c(self) -> u8 {
+        (self.0 >> 24) as u8
+    }
+
+    pub fn with_b(self, b: u8) -> Self {
+        Self(self.0 & !(0xff << 16) | u32::from(b) << 16)
+    }
+
     /// Whether it decides if the jump after it is taken.
     pub fn is_test(self) -> bool {
         (Op::EQ..=Op::TESTSET).contains(&self.op())
@@ -94,7 +111,7 @@ impl Instruction {
 
     /// Whether nothing may come between `previous` and it.
     pub fn must_follow(self, previous: Self) -> bool {
-        let takes_open_list = (self.0 >> 16) as u8 == 0
+        let takes_open_list = self.b() == 0
             && matches!(self.op(), Op::CALL | Op::TAILCALL | Op::RETURN | Op::SETLIST);
         // `pairs` looks for this pair to learn that a loop has called it.
         let starts_loop = previous.op() == Op::CALL && self.op() == Op::TFORPREP;

@@ -2,21 +2,26 @@
 //!
 //! A count hook makes Lua call out before every instruction. So each function gets checks instead,
 //! which take what has run since the last one from the VM's *fuel*, and call `refill` when that is
-//! used up. Both are upvalues, after the function's own.
+//! used up. Both are upvalues, after the function's own and one for the VM's globals.
 //!
 //! Lua does not verify bytecode, so memory safety depends on this module. Its input is always what
 //! Lua's compiler has just written.
 
 mod dump;
+mod globals;
 mod instruction;
 mod plan;
+mod unroll;
 
 use dump::Function;
 pub(super) use instruction::{Instruction, Op};
 use plan::Plan;
+use rustc_hash::FxHashSet;
+use unroll::Unrolled;
 
-/// The names of the two upvalues, which no script can spell.
-const UPVALUES: [&[u8]; 2] = [b"(fuel)", b"(refill)"];
+/// The names of the added upvalues. Lua's messages call the first one's fields globals, and no script
+/// can spell the last.
+pub(super) const UPVALUES: [Option<&[u8]>; 3] = [Some(b"_ENV"), None, Some(b"(refill)")];
 const MAX_UPVALUES: usize = 255;
 
 /// A file's bytecode with checks.
@@ -27,23 +32,40 @@ pub(super) struct Counted {
 }
 
 /// Adds checks to the output of `lua_dump`. None if that is not in the format of Lua 5.4.
-pub(super) fn add_checks(bytecode: &[u8]) -> Option<Counted> {
+/// `is_provided` knows the globals that the host gives to every file.
+pub(super) fn add_checks(bytecode: &[u8], is_provided: &dyn Fn(&[u8]) -> bool) -> Option<Counted> {
     let (header, mut main) = dump::read(bytecode)?;
-    let is_complete = count(&mut main, 1);
+    let direct_names = globals::direct_names(&main, is_provided);
+    let is_complete = count(&mut main, 1, Some(0), &direct_names);
     Some(Counted { bytecode: dump::write(header, &main), is_complete })
 }
 
-/// Gives checks to a function and those inside it, and tells whether all of them got some.
-fn count(function: &mut Function<'_>, parents_fuel: u8) -> bool {
-    let fuel = function.upvalues.len();
-    if fuel + UPVALUES.len() > MAX_UPVALUES {
+/// Gives checks to a function and those inside it, and tells whether all of them got some. `inherited`
+/// is the first of its parent's added upvalues, and `env` the one of its own that is the file's table.
+fn count(
+    function: &mut Function<'_>,
+    inherited: u8,
+    env: Option<u8>,
+    direct_names: &FxHashSet<&[u8]>,
+) -> bool {
+    if function.upvalues.len() + UPVALUES.len() > MAX_UPVALUES {
         return false;
     }
-    let Some(rewritten) = rewrite(function, fuel as u32) else { return false };
-    *function = Function { children: std::mem::take(&mut function.children), ..rewritten };
-    function.upvalues.extend([[0, parents_fuel, 0], [0, parents_fuel + 1, 0]]);
-    function.upvalue_names.extend(UPVALUES.map(Some));
-    function.children.iter_mut().fold(true, |all, child| count(child, fuel as u8) && all)
+    let added = function.upvalues.len() as u8;
+    let Some(mut new) = rewrite(function, u32::from(added) + 1) else { return false };
+    for instruction in &mut new.code {
+        let name = env.and_then(|env| globals::name_read(function, env, *instruction));
+        if name.is_some_and(|name| direct_names.contains(name)) {
+            *instruction = instruction.with_b(added);
+        }
+    }
+    new.upvalues.extend((0..UPVALUES.len() as u8).map(|place| [0, inherited + place, 0]));
+    new.upvalue_names.extend(UPVALUES);
+    *function = Function { children: std::mem::take(&mut function.children), ..new };
+    function.children.iter_mut().fold(true, |all, child| {
+        let env = env.and_then(|env| globals::env_of(child, env));
+        count(child, added, env, direct_names) && all
+    })
 }
 
 /// The function's own code with checks. None if a loop becomes too long to jump over.
@@ -56,10 +78,21 @@ fn rewrite<'a>(old: &Function<'a>, fuel: u32) -> Option<Function<'a>> {
     // For each old instruction, where jumps to it now land. For each jump, where it now is.
     let (mut labels, mut jumps) = (Vec::new(), Vec::new());
 
-    for (pc, (&instruction, place)) in old.code.iter().zip(&plan.places).enumerate() {
+    while let Some(&instruction) = old.code.get(labels.len()) {
+        let (pc, place) = (labels.len(), plan.places[labels.len()]);
         code.extend(place.on_entry.into_iter().flat_map(check));
         labels.push(code.len());
-        code.extend(place.before.into_iter().flat_map(check));
+        let len = if place.is_untested { Instruction::CHARGE_LEN } else { Instruction::CHECK_LEN };
+        code.extend(place.before.into_iter().flat_map(check).take(len));
+        if let Some(unrolled) = Unrolled::at(old, &plan.places, pc, check) {
+            lines.resize(code.len(), old.lines[pc]);
+            lines.extend(unrolled.sources.iter().map(|&pc| old.lines[pc]));
+            // The loop's variable lasts from the first of these labels to the last.
+            labels.resize(unrolled.end, code.len() + 1);
+            code.extend(unrolled.code);
+            labels.push(code.len());
+            continue;
+        }
         if let Some(charge) = place.on_jump {
             // A test must be followed by its jump, so the check goes behind a pair of jumps.
             if pc > 0 && old.code[pc - 1].is_test() {
@@ -86,6 +119,16 @@ fn rewrite<'a>(old: &Function<'a>, fuel: u32) -> Option<Function<'a>> {
     let locals = old.locals.iter().map(|&(name, start, end)| (name, labels[start], labels[end]));
     let (locals, registers) = (locals.collect(), old.registers.checked_add(1)?);
     let (upvalues, upvalue_names) = (old.upvalues.clone(), old.upvalue_names.clone());
-    let children = Vec::new();
-    Some(Function { code, lines, locals, registers, upvalues, upvalue_names, children, ..*old })
+    let (children, strings) = (Vec::new(), Vec::new());
+    Some(Function {
+        code,
+        lines,
+        locals,
+        registers,
+        upvalues,
+        upvalue_names,
+        children,
+        strings,
+        ..*old
+    })
 }

@@ -17,6 +17,8 @@ pub(super) struct Place {
     pub on_entry: Option<u32>,
     /// It pays for the instruction too, which is sure to start, so that even an empty loop costs something.
     pub before: Option<u32>,
+    /// That check only charges. It is at a return soon after a whole check, so the caller's next will do.
+    pub is_untested: bool,
     /// For a jump, when it is taken.
     pub on_jump: Option<u32>,
 }
@@ -66,6 +68,8 @@ impl Plan {
                 let mut group = (pc..code.len()).take_while(|&at| at == pc || is_attached(at));
                 if run.most >= MAX_RUN || group.any(|at| needs_check(code[at], at, run)) {
                     plan.places[pc].before = Some(run.least + 1);
+                    plan.places[pc].is_untested =
+                        instruction.is_return() && run.is_checked && run.most < MAX_RUN / 2;
                     run = Run::AFTER_CHECK;
                 }
             }

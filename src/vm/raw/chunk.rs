@@ -20,11 +20,15 @@ pub(crate) struct Chunk {
     is_counted: bool,
 }
 
-/// In the registry: a function whose upvalues are the fuel and `refill`, for all others to share.
+/// In the registry: a function with the upvalues that counted code adds, for all others to share.
 static FUEL: Key = Key("fuel");
 /// Their places in a file's top-level function, after `_ENV`.
-const FUEL_UPVALUE: c_int = 2;
-const REFILL_UPVALUE: c_int = 3;
+const GLOBALS_UPVALUE: c_int = 2;
+const FUEL_UPVALUE: c_int = 3;
+const REFILL_UPVALUE: c_int = 4;
+
+/// Whether a name is one of the globals that the host makes when they are first asked for.
+pub(crate) type IsProvided<'a> = &'a dyn Fn(&str) -> bool;
 
 unsafe extern "C-unwind" fn write(
     _: *mut lua_State,
@@ -43,9 +47,14 @@ unsafe extern "C-unwind" fn write(
 
 impl Stack<'_> {
     /// Compiles a file, with checks if this VM counts instructions.
-    pub fn compile(&mut self, path: &Name, source: &[u8]) -> Result<Chunk, Box<Fault>> {
+    pub fn compile(
+        &mut self,
+        path: &Name,
+        source: &[u8],
+        is_provided: IsProvided<'_>,
+    ) -> Result<Chunk, Box<Fault>> {
         let name = CString::new(format!("@{path}")).unwrap_or_default();
-        self.compile_as(&name, source, self.shared.meter.is_counting())
+        self.compile_as(&name, source, self.shared.meter.is_counting().then_some(is_provided))
             .map_err(|message| syntax_fault(path, &message))
     }
 
@@ -53,7 +62,7 @@ impl Stack<'_> {
         &mut self,
         name: &CStr,
         source: &[u8],
-        with_checks: bool,
+        with_checks: Option<IsProvided<'_>>,
     ) -> Result<Chunk, String> {
         let mut bytecode = Vec::<u8>::new();
         let mark = self.mark();
@@ -65,8 +74,15 @@ impl Stack<'_> {
                 == ffi::LUA_OK
                 && ffi::lua_dump(self.state, write, (&raw mut bytecode).cast(), 0) == 0
         });
+        let globals = compiled.then(|| self.globals());
+        let add_checks = |is_provided: IsProvided<'_>| {
+            bytecode::add_checks(&bytecode, &|name| {
+                str::from_utf8(name).is_ok_and(is_provided)
+                    || globals.is_some_and(|globals| self.has(globals, name))
+            })
+        };
         let result = match compiled {
-            true => Ok(match with_checks.then(|| bytecode::add_checks(&bytecode)).flatten() {
+            true => Ok(match with_checks.and_then(add_checks) {
                 Some(Counted { bytecode, is_complete }) => {
                     Chunk { bytecode: bytecode.into(), is_counted: is_complete }
                 }
@@ -112,12 +128,12 @@ impl Stack<'_> {
         }
         self.ensure_stack();
         // SAFETY: stack space was just reserved. A file's first upvalue is `_ENV`, and if it has more they
-        // are the two that `add_fuel`'s function has too.
+        // are those that `add_fuel`'s function has too.
         unsafe {
             self.push_operand(env.operand());
             ffi::lua_setupvalue(self.state, function.0.0, 1);
             if !ffi::lua_upvalueid(self.state, function.0.0, REFILL_UPVALUE).is_null() {
-                for upvalue in [FUEL_UPVALUE, REFILL_UPVALUE] {
+                for upvalue in GLOBALS_UPVALUE..=REFILL_UPVALUE {
                     ffi::lua_upvaluejoin(self.state, function.0.0, upvalue, fuel.0, upvalue);
                 }
             }
@@ -127,12 +143,14 @@ impl Stack<'_> {
 
     /// Makes the upvalues that all checks share.
     pub(super) fn add_fuel(&mut self) -> Result<(), Raise> {
-        let chunk = self.compile_as(c"", b"", true)?;
+        let chunk = self.compile_as(c"", b"", Some(&|_| false))?;
         let function = self
             .load_chunk(chunk.is_counted.then_some(&chunk).ok_or("Lua's bytecode is unknown")?)?;
         self.set(self.registry(), &FUEL, function);
         // SAFETY: `set` has reserved stack space, and a file with checks has these upvalues.
         unsafe {
+            ffi::lua_pushglobaltable(self.state);
+            ffi::lua_setupvalue(self.state, function.0.0, GLOBALS_UPVALUE);
             ffi::lua_pushinteger(self.state, 0);
             ffi::lua_setupvalue(self.state, function.0.0, FUEL_UPVALUE);
             ffi::lua_pushcfunction(self.state, guard::refill);
@@ -151,18 +169,18 @@ impl Stack<'_> {
     }
 }
 
-/// Whether the last two of a Lua function's upvalues are those of its checks.
+/// Whether the last of a Lua function's upvalues are those of its checks.
 ///
 /// # Safety
 ///
 /// `function` is the index of a Lua function with so many upvalues, and there is space for one value.
 pub(super) unsafe fn has_checks(state: *mut lua_State, function: c_int, upvalues: c_int) -> bool {
     // SAFETY: the caller's promise. The name is a C string that the function keeps.
-    upvalues >= 2
+    upvalues > 0
         && unsafe {
             let name = ffi::lua_getupvalue(state, function, upvalues);
             ffi::lua_pop(state, 1);
-            name.cast::<u8>().read() == b'('
+            bytecode::UPVALUES.last() == Some(&Some(CStr::from_ptr(name).to_bytes()))
         }
 }
 

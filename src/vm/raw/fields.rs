@@ -69,7 +69,8 @@ impl<C: Context> Cx<'_, C> {
     #[inline(always)]
     fn update(&self, env: &RegistryRef) -> Option<TValue> {
         // SAFETY: the registry keeps the table alive.
-        let update = unsafe { *self.field(self.raw_in_registry(env.0).table()?, UPDATE)? };
+        let update =
+            unsafe { TValue::load(self.field(self.raw_in_registry(env.0).table()?, UPDATE)?) };
         (update.kind() == ffi::LUA_TFUNCTION).then_some(update)
     }
 

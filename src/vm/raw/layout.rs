@@ -16,6 +16,7 @@ pub(super) const FALSE: u8 = 1;
 pub(super) const TRUE: u8 = 17;
 pub(super) const TABLE: u8 = 69;
 pub(super) const SHORT_STRING: u8 = 68;
+pub(super) const LUA_CLOSURE: u8 = 70;
 const LIGHT_USERDATA: u8 = 2;
 const LIGHT_FUNCTION: u8 = 22;
 /// What the allocator is told for the compiled form of a function.
@@ -51,7 +52,8 @@ pub(super) struct Node {
 #[repr(C)]
 pub(super) struct Table {
     next: *mut c_void,
-    header: [u8; 2],
+    tag: u8,
+    marks: u8,
     flags: u8,
     log2_nodes: u8,
     array_limit: u32,
@@ -62,8 +64,17 @@ pub(super) struct Table {
 #[repr(C)]
 struct TString {
     next: *mut c_void,
-    header: [u8; 4],
+    header: [u8; 3],
+    short_len: u8,
     hash: u32,
+    chain: *mut c_void,
+}
+
+#[repr(C)]
+struct Closure {
+    next: *mut c_void,
+    header: [u8; 2],
+    upvalue_count: u8,
 }
 
 #[repr(C)]
@@ -117,7 +128,8 @@ impl TValue {
         Self { payload: Payload { float }, tag: FLOAT }
     }
 
-    pub fn pointer(object: *mut c_void) -> Self {
+    pub fn key(key: &'static crate::vm::Key) -> Self {
+        let object = ptr::from_ref(key).cast_mut().cast();
         Self { payload: Payload { object }, tag: LIGHT_USERDATA }
     }
 
@@ -153,6 +165,20 @@ impl TValue {
         (self.tag == TABLE).then(|| unsafe { self.payload.object.cast() })
     }
 
+    /// How many upvalues it has, if it is a Lua function.
+    ///
+    /// # Safety
+    ///
+    /// It is alive.
+    pub unsafe fn upvalue_count(self) -> u8 {
+        // SAFETY: the tag says that it is a closure.
+        if self.tag == LUA_CLOSURE {
+            unsafe { (*self.payload.object.cast::<Closure>()).upvalue_count }
+        } else {
+            0
+        }
+    }
+
     /// The allocator's block that holds it, if it is an object other than a string.
     pub fn block(self) -> Option<*mut u8> {
         const IS_COLLECTABLE: u8 = 1 << 6;
@@ -162,12 +188,23 @@ impl TValue {
             .then(|| unsafe { self.payload.object.cast::<u8>().wrapping_sub(before) })
     }
 
+    /// Reads one, without its padding.
+    ///
+    /// # Safety
+    ///
+    /// `place` is a live value.
+    #[inline(always)]
+    pub unsafe fn load(place: *const Self) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { Self { payload: (*place).payload, tag: (*place).tag } }
+    }
+
     /// Stores it, and leaves alone the padding, where Lua keeps other things.
     ///
     /// # Safety
     ///
-    /// `place` is a live value. Unless it is on a stack, this value is no object, of which the
-    /// collector would have to hear.
+    /// `place` is a live value. If this value is an object, that is on a stack or in a table that
+    /// [is not marked](Table::is_marked).
     #[inline]
     pub unsafe fn store(self, place: *mut Self) {
         // SAFETY: the caller's promise.
@@ -193,6 +230,16 @@ impl ShortKey {
         })
     }
 
+    /// # Safety
+    ///
+    /// The string is alive for `'a`.
+    #[inline]
+    pub unsafe fn bytes<'a>(self) -> &'a [u8] {
+        let string = self.0.cast::<TString>();
+        // SAFETY: a string's bytes follow its header.
+        unsafe { std::slice::from_raw_parts(string.add(1).cast(), (*string).short_len.into()) }
+    }
+
     pub fn value(self) -> TValue {
         TValue { payload: Payload { object: self.0 }, tag: SHORT_STRING }
     }
@@ -216,6 +263,26 @@ impl Table {
         }
     }
 
+    /// The same for a key that is found by its address, if it is one.
+    #[inline]
+    pub unsafe fn by_address(table: *const Self, key: TValue) -> Option<Option<*mut TValue>> {
+        if !matches!(key.tag, LIGHT_USERDATA | TABLE | LUA_CLOSURE) {
+            return None;
+        }
+        // SAFETY: as in `field`.
+        unsafe {
+            let (address, last) = (key.payload.object, (1u32 << (*table).log2_nodes) - 1);
+            let mut node = (*table).nodes.add((address.addr() as u32 % (last | 1)) as usize);
+            while (*node).key_tag != key.tag || (*node).key.object != address {
+                if (*node).next == 0 {
+                    return Some(None);
+                }
+                node = node.offset((*node).next as isize);
+            }
+            Some(Some(node.cast()))
+        }
+    }
+
     /// Where the value of an integer key is, if that is surely in the array part.
     #[inline]
     pub unsafe fn item(table: *const Self, key: i64) -> Option<*mut TValue> {
@@ -224,8 +291,16 @@ impl Table {
         unsafe { (index < (*table).array_limit.into()).then(|| (*table).array.add(index as usize)) }
     }
 
+    /// Whether the collector has finished with it, and so must hear of any object that it gains.
     #[inline]
-    unsafe fn array_len(table: *const Self) -> usize {
+    pub unsafe fn is_marked(table: *const Self) -> bool {
+        const BLACK: u8 = 1 << 5;
+        // SAFETY: the caller's promise.
+        unsafe { (*table).marks & BLACK != 0 }
+    }
+
+    #[inline]
+    pub unsafe fn array_len(table: *const Self) -> usize {
         const LIMIT_IS_A_HINT: u8 = 1 << 7;
         // SAFETY: the caller's promise.
         let (limit, flags) = unsafe { ((*table).array_limit as usize, (*table).flags) };
@@ -240,25 +315,34 @@ impl Table {
     }
 
     /// The first entry at `position` or later: its position, key and value.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub unsafe fn entry_from(
         table: *const Self,
-        position: usize,
+        mut position: usize,
     ) -> Option<(usize, TValue, TValue)> {
         // SAFETY: each index is checked against its part's size.
         unsafe {
             let items = Self::array_len(table);
-            (position..Self::capacity(table)).find_map(|position| {
-                let (key, value) = match position.checked_sub(items) {
-                    None => (TValue::integer(position as i64 + 1), *(*table).array.add(position)),
-                    Some(index) => {
-                        let node = &*(*table).nodes.add(index);
-                        let key = TValue { payload: node.key, tag: node.key_tag };
-                        (key, TValue { payload: node.value, tag: node.value_tag })
-                    }
-                };
-                (value.kind() != ffi::LUA_TNIL).then_some((position, key, value))
-            })
+            while position < items {
+                let value = TValue::load((*table).array.add(position));
+                if value.kind() != ffi::LUA_TNIL {
+                    return Some((position, TValue::integer(position as i64 + 1), value));
+                }
+                position += 1;
+            }
+            while position - items < 1 << (*table).log2_nodes {
+                let node = &*(*table).nodes.add(position - items);
+                let value = TValue { payload: node.value, tag: node.value_tag };
+                if value.kind() != ffi::LUA_TNIL {
+                    return Some((
+                        position,
+                        TValue { payload: node.key, tag: node.key_tag },
+                        value,
+                    ));
+                }
+                position += 1;
+            }
+            None
         }
     }
 }
@@ -293,14 +377,14 @@ impl Frame {
         // SAFETY: the index is checked against the frame's size.
         unsafe {
             ((index.wrapping_sub(1) as u32) < self.len() as u32)
-                .then(|| *(*(*self.state()).frame).function.add(index as usize))
+                .then(|| TValue::load((*(*self.state()).frame).function.add(index as usize)))
         }
     }
 
     #[inline]
     pub unsafe fn registry(self) -> TValue {
         // SAFETY: the caller's promise.
-        unsafe { (*(*self.state()).global).registry }
+        unsafe { TValue::load(&raw const (*(*self.state()).global).registry) }
     }
 
     /// There must be space for it.
@@ -323,7 +407,6 @@ impl Frame {
     /// If a Lua function has called the running one: the instruction that did, and the next.
     #[inline]
     pub unsafe fn call_site(self) -> Option<[Instruction; 2]> {
-        const LUA_CLOSURE: u8 = 70;
         // SAFETY: a Lua function that is calling has passed one instruction, and ends with a return.
         unsafe {
             let caller = (*(*self.state()).frame).previous.as_ref()?;
@@ -362,7 +445,10 @@ pub(super) unsafe fn check(state: *mut lua_State) -> bool {
     // SAFETY: a new thread has free slots. Each pointer is compared before it is followed.
     unsafe {
         let frame = Frame(state);
-        ffi::lua_createtable(state, 2, 1);
+        ffi::lua_createtable(state, 2, 8);
+        ffi::lua_pushvalue(state, 1);
+        ffi::lua_pushinteger(state, 3);
+        ffi::lua_rawset(state, 1);
         ffi::lua_pushstring(state, c"key".as_ptr());
         ffi::lua_pushnumber(state, 1.5);
         ffi::lua_setfield(state, 1, c"key".as_ptr());
@@ -376,11 +462,13 @@ pub(super) unsafe fn check(state: *mut lua_State) -> bool {
             && frame.len() == 2
             && is_at(table, 1)
             && is_at(frame.registry(), ffi::LUA_REGISTRYINDEX)
-            && table.table().zip(ShortKey::of(key)).is_some_and(|(table, key)| {
+            && table.table().zip(ShortKey::of(key)).is_some_and(|(raw, key)| {
                 let number = |place: Option<*mut TValue>| (*place?).number();
-                Table::capacity(table) == 3
-                    && number(Table::field(table, key)) == Some(1.5)
-                    && number(Table::item(table, 2)) == Some(7.0)
+                Table::capacity(raw) == 10
+                    && key.bytes() == b"key"
+                    && number(Table::field(raw, key)) == Some(1.5)
+                    && number(Table::by_address(raw, table).flatten()) == Some(3.0)
+                    && number(Table::item(raw, 2)) == Some(7.0)
             });
         ffi::lua_settop(state, 0);
         is_sound

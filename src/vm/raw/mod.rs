@@ -32,6 +32,7 @@ mod library;
 mod native;
 mod object;
 
+mod records;
 mod stack;
 mod state;
 mod table;

@@ -38,7 +38,11 @@ pub(crate) struct Returned {
 }
 
 impl Returned {
-    pub const NOTHING: Self = Self { count: 0, yields: false };
+    pub const NOTHING: Self = Self::values(0);
+
+    pub(super) const fn values(count: c_int) -> Self {
+        Self { count, yields: false }
+    }
 }
 
 impl Stack<'_> {

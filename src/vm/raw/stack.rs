@@ -1,7 +1,7 @@
 //! Operations on one stack frame that run no Lua code, and so cannot fail.
 
 use std::ffi::c_int;
-use std::{ptr, slice};
+use std::slice;
 
 use mlua::ffi::{self, lua_State};
 
@@ -125,7 +125,7 @@ impl<'a> Stack<'a> {
         // SAFETY: the registry is a live table.
         let found = unsafe {
             layout::Table::item(self.frame().registry().payload.object.cast(), reference.into())
-                .map(|place| *place)
+                .map(|place| TValue::load(place))
         };
         found
             .filter(|value| value.kind() != ffi::LUA_TNIL)
@@ -149,7 +149,7 @@ impl<'a> Stack<'a> {
             }
             Operand::Slot(slot) => self.raw(slot.0),
             Operand::RegistryRef(reference) => self.raw_in_registry(reference),
-            Operand::Key(key) => TValue::pointer(ptr::from_ref(key).cast_mut().cast()),
+            Operand::Key(key) => TValue::key(key),
             Operand::Native(native) => TValue::function(native.0),
         };
         // SAFETY: the caller's promise, and the value is alive.

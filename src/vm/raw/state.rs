@@ -117,8 +117,13 @@ impl<C: Context> Vm<C> {
     }
 
     /// Compiles a file in a VM that is then dropped.
-    pub fn compile(mut self, path: &Name, source: &[u8]) -> Result<Chunk, Box<Fault>> {
-        self.with_stack(|stack| stack.compile(path, source))
+    pub fn compile(
+        mut self,
+        path: &Name,
+        source: &[u8],
+        is_provided: super::chunk::IsProvided<'_>,
+    ) -> Result<Chunk, Box<Fault>> {
+        self.with_stack(|stack| stack.compile(path, source, is_provided))
     }
 
     /// Runs `body` on a VM that runs no script meanwhile, and that the game has not seen.
@@ -172,21 +177,35 @@ impl<C: Context> Vm<C> {
         body: impl FnOnce(&mut Cx<'_, C>) -> R,
     ) -> (R, TickUsage, usize) {
         let (state, shared) = (self.state, &*self.shared);
-        let visit = || {
-            shared.meter.set_tick_usage(usage.tick);
-            shared.memory.begin_visit(&shared.meter.limits, usage.period, usage.memory);
-            shared.stack_base.set(stack_address());
-            // SAFETY: no script is running, so the main thread is the current one (rules 1 and 5).
-            let mut cx = Cx { stack: unsafe { Stack::new(state) }, rt };
-            let result = body(&mut cx);
-            cx.clear();
-            (result, shared.meter.tick_usage(), shared.memory.used())
-        };
+
         match &self.lua {
-            None => visit(),
-            Some(lua) => lua.exec_raw_lua(|_| visit()),
+            None => visit(state, shared, rt, usage, body),
+            Some(lua) => visit_locked(lua, || visit(state, shared, rt, usage, body)),
         }
     }
+}
+
+#[inline(never)]
+fn visit_locked<R>(lua: &Lua, visit: impl FnOnce() -> R) -> R {
+    lua.exec_raw_lua(|_| visit())
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn visit<C, R>(
+    state: *mut lua_State,
+    shared: &Shared,
+    rt: &mut C,
+    usage: HostUsage,
+    body: impl FnOnce(&mut Cx<'_, C>) -> R,
+) -> (R, TickUsage, usize) {
+    shared.meter.set_tick_usage(usage.tick);
+    shared.memory.begin_visit(&shared.meter.limits, usage.period, usage.memory);
+    shared.stack_base.set(stack_address());
+    // SAFETY: the one caller holds the VM, and no script is running (rules 1 and 5).
+    let mut cx = Cx { stack: unsafe { Stack::new(state) }, rt };
+    let result = body(&mut cx);
+    cx.clear();
+    (result, shared.meter.tick_usage(), shared.memory.used())
 }
 
 impl<C> Drop for Vm<C> {

@@ -33,6 +33,16 @@ impl Stack<'_> {
         Table(Slot(self.top()))
     }
 
+    /// An empty table with the space that another has, within reason.
+    pub fn new_table_like(&self, table: Table) -> Table {
+        // SAFETY: the table is on the stack.
+        let items =
+            self.raw_table(table).map_or(0, |table| unsafe { layout::Table::array_len(table) });
+        // Even a table with no space for fields has one node.
+        let fields = Some(self.capacity(table) - items).filter(|&nodes| nodes > 1).unwrap_or(0);
+        self.new_table_for(items.min(1024), fields.min(1024))
+    }
+
     /// The globals that every file of the VM can see.
     pub fn globals(&self) -> Table {
         self.load_table(&RegistryRef(ffi::LUA_RIDX_GLOBALS as c_int))
@@ -45,8 +55,18 @@ impl Stack<'_> {
 
     /// The registry's table under `key`, which `fill` sets up on first use.
     pub fn private_table(&self, key: &'static Key, fill: impl FnOnce(Table)) -> Table {
+        self.private_table_for(key, 0, fill)
+    }
+
+    /// The same, made with space for so many fields.
+    pub fn private_table_for(
+        &self,
+        key: &'static Key,
+        fields: usize,
+        fill: impl FnOnce(Table),
+    ) -> Table {
         self.get(self.registry(), key).table().unwrap_or_else(|| {
-            let table = self.new_table();
+            let table = self.new_table_for(0, fields);
             self.set(self.registry(), key, table);
             fill(table);
             table
@@ -66,16 +86,34 @@ impl Stack<'_> {
     /// `rawget`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn get(&self, table: Table, key: impl Push) -> Value {
-        if let Operand::Int(index) = key.operand()
-            && let Some(place) = self.item(table, index)
-        {
+        let place = match key.operand() {
+            Operand::Int(index) => self.item(table, index).map(Some),
+            Operand::Key(key) => self.by_address(table, TValue::key(key)),
+            Operand::Slot(slot) => self.by_address(table, self.raw(slot.0)),
+            _ => None,
+        };
+        if let Some(place) = place {
             // SAFETY: the place was just found.
-            return self.keep(unsafe { *place });
+            return place.map_or(Value::Nil, |place| self.keep(unsafe { TValue::load(place) }));
         }
         self.ensure_stack();
         // SAFETY: stack space was just reserved.
         unsafe { self.push_operand(key.operand()) };
         self.get_by_top(table)
+    }
+
+    /// Whether the table has a value under this key.
+    pub(super) fn has(&self, table: Table, key: impl Push) -> bool {
+        let (top, found) = (self.top(), !self.get(table, key).is_nil());
+        // SAFETY: only what `get` has pushed is dropped.
+        unsafe { self.frame().truncate(top) };
+        found
+    }
+
+    #[inline]
+    fn by_address(&self, table: Table, key: TValue) -> Option<Option<*mut TValue>> {
+        // SAFETY: the table is on the stack.
+        unsafe { layout::Table::by_address(self.raw_table(table)?, key) }
     }
 
     #[inline]
@@ -91,9 +129,8 @@ impl Stack<'_> {
         unsafe {
             let found = match (self.raw_table(table), ShortKey::of(self.raw(top))) {
                 (None, _) => TValue::NIL,
-                (Some(table), Some(key)) => {
-                    layout::Table::field(table, key).map_or(TValue::NIL, |place| *place)
-                }
+                (Some(table), Some(key)) => layout::Table::field(table, key)
+                    .map_or(TValue::NIL, |place| TValue::load(place)),
                 (Some(_), None) => {
                     ffi::lua_rawget(self.state, table.0.0);
                     self.raw(top)
@@ -107,11 +144,23 @@ impl Stack<'_> {
     /// `rawset`. A nil or NaN key sets nothing.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn set(&self, table: Table, key: impl Push, value: impl Push) {
-        if let (Operand::Int(index), Operand::Int(number)) = (key.operand(), value.operand())
+        if let Operand::Int(index) = key.operand()
             && let Some(place) = self.item(table, index)
         {
-            // SAFETY: the place was just found, and an integer is no object.
-            return unsafe { TValue::integer(number).store(place) };
+            // SAFETY: the table is on the stack.
+            let is_unmarked = || {
+                self.raw_table(table)
+                    .is_some_and(|table| unsafe { !layout::Table::is_marked(table) })
+            };
+            let value = match value.operand() {
+                Operand::Int(number) => Some(TValue::integer(number)),
+                Operand::Slot(slot) => is_unmarked().then(|| self.raw(slot.0)),
+                _ => None,
+            };
+            if let Some(value) = value {
+                // SAFETY: the place was just found, and the collector need not hear of this.
+                return unsafe { value.store(place) };
+            }
         }
         self.ensure_stack();
         // SAFETY: stack space was just reserved.
@@ -159,13 +208,25 @@ impl Stack<'_> {
 
     /// Copies every entry of `from` into `to`, at the script's expense. It charges afterwards, since
     /// what a kill would leave half done depends on the order of Lua's hash table.
-    pub fn copy_into(&mut self, from: Table, to: Table) -> Result<(), Raise> {
-        let (mut entries, mut count) = (self.entries(from), 0);
-        while let Some((key, value)) = entries.next(self) {
-            self.set(to, key, value);
-            count += 1;
+    pub fn copy_into(&self, from: Table, to: Table) -> Result<(), Raise> {
+        self.charge(self.copy_entries(from, to))
+    }
+
+    /// The same for nothing. It gives their number.
+    pub fn copy_entries(&self, from: Table, to: Table) -> u64 {
+        let (Some(from), true) = (self.raw_table(from), self.is_table(to)) else { return 0 };
+        let (mut next, mut count) = (0, 0);
+        self.ensure_stack();
+        // SAFETY: both tables are on the stack, which has space for an entry, and its key is a valid one.
+        unsafe {
+            while let Some((position, key, value)) = layout::Table::entry_from(from, next) {
+                self.frame().push(key);
+                self.frame().push(value);
+                ffi::lua_rawset(self.state, to.0.0);
+                (next, count) = (position + 1, count + 1);
+            }
         }
-        self.charge(count)
+        count
     }
 
     pub fn metatable(&self, value: impl Into<Value>) -> Option<Table> {
@@ -199,7 +260,7 @@ impl Stack<'_> {
 }
 
 impl Entries {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn raw_from(&self, stack: &mut Stack<'_>, position: usize) -> Option<(usize, TValue, TValue)> {
         stack.cut(self.mark);
         // SAFETY: the table is on the stack.
@@ -211,6 +272,19 @@ impl Entries {
         let (position, key, value) = self.raw_from(stack, self.next)?;
         self.next = position + 1;
         Some((stack.keep(key), stack.keep(value)))
+    }
+
+    /// The next entry whose value is an object other than a string.
+    #[inline]
+    pub fn next_object(&mut self, stack: &mut Stack<'_>) -> Option<(Value, Value)> {
+        while let Some((position, _, value)) = self.raw_from(stack, self.next) {
+            if value.block().is_some() {
+                self.next = position;
+                return self.next(stack);
+            }
+            self.next = position + 1;
+        }
+        None
     }
 
     /// The next key, with its position in the table.

@@ -19,9 +19,9 @@ use crate::vm::memory::Memory;
 use crate::vm::meter::Meter;
 use crate::vm::{Context, Raise, fail};
 
-/// The same in every process, so that nothing can differ between two by the layout of a table. It
-/// gives each of the motion fields a hash chain of its own.
-const HASH_SEED: u32 = 1;
+/// The same in every process, so that nothing can differ between two by the layout of a table. With
+/// this one, no two of an entity's standard fields share a hash chain in a table of 16 nodes.
+const HASH_SEED: u32 = 556;
 
 type SetUp = fn(&mut Stack<'_>) -> Result<(), Raise>;
 

@@ -22,10 +22,9 @@ impl Variable {
 }
 
 impl Stack<'_> {
+    #[inline]
     pub fn is_lua_function(&self, function: Function) -> bool {
-        // SAFETY: it accepts any value.
-        self.type_at(function.0.0) == ffi::LUA_TFUNCTION
-            && unsafe { ffi::lua_iscfunction(self.state, function.0.0) == 0 }
+        self.raw(function.0.0).tag == super::layout::LUA_CLOSURE
     }
 
     /// What a variable shares with every other capture of the same local; 0 if it is stale. A C
@@ -38,14 +37,17 @@ impl Stack<'_> {
         }
     }
 
-    /// The script's own, without the two that its checks use.
+    /// The script's own, without those that were added with its checks.
     pub fn variables(&self, function: Function) -> impl Iterator<Item = Variable> + use<> {
         let variable = move |index| Variable { function: function.0.0, index };
-        let count = (1..).take_while(|&index| self.variable_id(variable(index)) != 0).count();
+        // SAFETY: the function is on the stack.
+        let count = unsafe { self.raw(function.0.0).upvalue_count() };
         self.ensure_stack();
         // SAFETY: only a Lua function has any, and stack space was just reserved.
         let has_checks = unsafe { chunk::has_checks(self.state, function.0.0, count as c_int) };
-        (1..=count as c_int - if has_checks { 2 } else { 0 }).map(variable)
+        (1..=count as c_int
+            - if has_checks { crate::vm::bytecode::UPVALUES.len() as c_int } else { 0 })
+            .map(variable)
     }
 
     /// Pushes a variable's value, and gives its name.

@@ -40,7 +40,12 @@ impl Stack<'_> {
 
     /// A private table that does not keep its keys (`"k"`) or values (`"v"`) alive.
     pub fn weak_table(&self, key: &'static Key, mode: &str) -> Table {
-        self.private_table(key, |table| {
+        self.weak_table_for(key, mode, 0)
+    }
+
+    /// The same, made with space for so many entries.
+    pub fn weak_table_for(&self, key: &'static Key, mode: &str, entries: usize) -> Table {
+        self.private_table_for(key, entries, |table| {
             let metatable = self.new_table();
             match self.get(self.registry(), &MODE) {
                 Value::Nil => self.set(metatable, ORIGINAL, mode),
