@@ -131,14 +131,12 @@ fn runaways() {
         let strict = |(name, body): (String, String)| {
             (worst_tick(ScriptHost::builder().strict_limits(), &body, count), name)
         };
-        let mut times: Vec<_> = stalls::cases().into_iter().map(strict).collect();
-        times.sort_by(|a, b| b.0.total_cmp(&a.0));
-        for (time, name) in &times[..std::env::var("TOP").map_or(1, |_| 12)] {
-            let measure = format!(
-                "Strict limits, {count} at once: the worst case (`{name}`) / an endless loop by default"
-            );
-            ratio(&measure, *time, endless);
-        }
+        let times = stalls::cases().into_iter().map(strict);
+        let (time, name) = times.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap();
+        let measure = format!(
+            "Strict limits, {count} at once: the worst case (`{name}`) / an endless loop by default"
+        );
+        ratio(&measure, time, endless);
     }
 }
 

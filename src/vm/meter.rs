@@ -28,7 +28,7 @@ const MIN_CALL_BUDGET: u64 = 2_000;
 #[derive(Clone, Copy, Default)]
 pub(crate) struct TickUsage {
     pub instructions: u64,
-    /// Nanoseconds between looks at the clock, so calls shorter than a slice count for nothing.
+    /// Nanoseconds from each call's first look at the clock to its end, so calls shorter than a slice count for nothing.
     nanos: u64,
 }
 
@@ -129,7 +129,6 @@ impl Meter {
         };
         self.is_tick_spent.set(is_tick_spent);
         self.chain_deadline.set(spent + chain);
-        self.clock_read.set(None);
         self.restart(spent + CALL_COST, spent + own);
         own >= CALL_COST
     }
@@ -149,6 +148,15 @@ impl Meter {
     #[inline(always)]
     pub fn end(&self) {
         self.restart(self.spent(), ENDLESS);
+        if let Some(since) = self.clock_read.get() {
+            self.add_time(since);
+        }
+    }
+
+    #[inline(never)]
+    fn add_time(&self, since: Instant) {
+        self.nanos.update(|sum| sum + nanos(since.elapsed()));
+        self.clock_read.set(None);
     }
 
     /// Replaces the limits with a loose bound for the host's own work on `bytes` of a script's data,

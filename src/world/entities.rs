@@ -278,7 +278,7 @@ impl Entities {
         [position.x, position.y, velocity.x, velocity.y, rotation]
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn set_motion(&mut self, slot: usize, [x, y, vx, vy, rotation]: [f32; 5]) {
         let (position, velocity) = (Vec2::new(x, y), Vec2::new(vx, vy));
         self.note(slot, Changed::MOTION);

@@ -332,3 +332,25 @@ fn a_broken_file_is_read_once_however_often_scripts_ask_for_it() {
     steps(&mut start(builder(&[]).assets(assets), [Spawn::script("a.lua")]), 10);
     assert_eq!(reads.load(Ordering::Relaxed), 2);
 }
+
+#[test]
+fn every_shipped_level_runs_under_strict_limits() {
+    for level in ["bulwark", "reef", "warden"] {
+        // An unoptimised build is too slow for the limit on wall time.
+        let strict = script_host::ScriptHost::builder()
+            .strict_limits()
+            .max_callback_time(Duration::from_secs(9));
+        let mut sim = Sim::new(strict.build().unwrap());
+        let frame = sim.host().load_frame(&format!("scripts/levels/{level}.wgf.json")).unwrap();
+        sim.with_host(|host| host.start_frame(&frame, [0.0, 0.0]));
+        for _ in 0..120 {
+            steps(&mut sim, 30);
+            let ids: Vec<_> = sim.host().states().map(|(id, _)| id).collect();
+            ids.into_iter().for_each(|id| drop(sim.hit(id, 25.0)));
+        }
+        assert_no_faults(&sim);
+        assert!(
+            sim.events().iter().any(|timed| matches!(timed.event, script_host::Event::Died { .. }))
+        );
+    }
+}

@@ -15,6 +15,7 @@ mod cli_test;
 #[cfg(feature = "cli")]
 mod cli_text;
 mod components;
+mod counting;
 mod determinism;
 mod entity_table;
 mod extending;

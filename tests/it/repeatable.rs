@@ -86,3 +86,44 @@ fn a_loop_may_look_ahead_and_clear_keys_at_a_linear_cost() {
     );
     assert_eq!(logs(&sim), ["5000\tnil"]);
 }
+
+const OBJECT_KEYS: &str = "
+    local early, later = {}, function() end
+    function on_spawn(e)
+        e.set, e.made = {}, { early, later }
+        for n = 3, 40 do e.made[n] = n % 2 == 0 and {} or Vec2(n, 0) end
+        for n = 40, 1, -1 do e.set[e.made[n]] = n end
+        e.made = nil
+    end
+    function order(e)
+        e.set[{}] = 1000
+        local order = {}
+        for _, n in pairs(e.set) do order[#order + 1] = n end
+        return order
+    end";
+
+#[test]
+fn keys_that_are_objects_come_in_order_of_creation() {
+    let plain = builder(&[("a.lua", OBJECT_KEYS)]);
+    for builder in [plain.clone(), plain.on_new_vm(|_| Ok(()))] {
+        let mut host = builder.build().unwrap();
+        let id = host.spawn(script_host::Spawn::script("a.lua")).unwrap();
+        let mut expected: Vec<u32> = (1..=40).collect();
+        for step in 0..4 {
+            expected.push(1000);
+            assert_eq!(
+                *host.call(id, "order", &[]).unwrap(),
+                script_host::serde_json::json!(expected),
+                "{step}"
+            );
+            match step {
+                1 => {
+                    // A reload makes the file's own objects anew.
+                    host.reload("a.lua").unwrap();
+                    expected.rotate_left(2);
+                }
+                _ => host.save().and_then(|save| host.load(&save)).unwrap(),
+            }
+        }
+    }
+}

@@ -209,9 +209,8 @@ fn pairs(cx: &mut Cx<'_>) -> Outcome {
     let copy = cx.new_table_for(0, 16);
     if let Some(entity) = cx.arg(0).table() {
         let stored = backing(cx, entity).map_or(0, |backing| cx.copy_entries(backing, copy));
-        cx.set(copy, &FRONT, Value::Nil);
-        // The backing has the vitals beside the id and the front only while the entity is mirrored.
-        let vitals = VITAL_FIELDS.into_iter().filter(|_| stored <= 2);
+        // The backing has the vitals beside the id only while the entity is mirrored.
+        let vitals = VITAL_FIELDS.into_iter().filter(|_| stored <= 1);
         let in_table = cx.read_fields(entity, super::ALL_FIELDS);
         let motion = MOTION_FIELDS.into_iter().zip(in_table).filter(|(_, value)| value.is_nan());
         for name in vitals.chain(motion.map(|(name, _)| name)) {

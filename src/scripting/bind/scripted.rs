@@ -177,7 +177,7 @@ pub(crate) fn fields_in(
     }
     cx.write_fields(table, motion, changed);
     let vitals = cx.rt.world.entities[record].vitals();
-    if vitals != mirror.vitals {
+    if vitals.map(f32::to_bits) != mirror.vitals.map(f32::to_bits) {
         write_vitals(cx, table, Some(vitals));
     }
     cx.rt.vm.entities[slot].mirror = Some(Mirror { motion, vitals });

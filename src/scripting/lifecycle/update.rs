@@ -5,16 +5,22 @@ use crate::scripting::runtime::{Cx, Runtime};
 use crate::scripting::{callback, stats, task};
 use crate::world::Owner;
 
+/// About this many VMs stay in the processor's caches from one tick to the next.
+const CACHED_VMS: usize = 384;
+
 /// Runs the `update` and due tasks of each entity that has any, in spawn order.
 pub(super) fn update_scripts(rt: &mut Runtime) {
     if !rt.update_order.gained_update.is_empty() {
         wake_new_updaters(rt);
     }
-    let due_by = rt.world.clock.due_by();
+    let (due_by, is_crowded) = (rt.world.clock.due_by(), rt.vms.len() > CACHED_VMS);
     let mut places = rt.update_order.tidy(&rt.world.entities);
     while let Some((vm, mut slot)) =
         rt.update_order.next_due(&rt.world.entities, &mut places, due_by)
     {
+        if is_crowded {
+            rt.vms.prefetch_after(vm);
+        }
         rt.enter(vm, |cx| {
             let is_shared = cx.rt.vm.group.is_some();
             loop {

@@ -11,7 +11,7 @@ use crate::scripting::component;
 use crate::scripting::component::{Components, Subscriptions};
 use crate::scripting::loader::LoadedFiles;
 use crate::scripting::task::Tasks;
-use crate::vm::{HostUsage, TickUsage, Vm};
+use crate::vm::{HostUsage, TickUsage, Vm, prefetch};
 use crate::world::VmId;
 use crate::{EntityId, Name};
 
@@ -61,6 +61,22 @@ impl Vms {
     /// The Lua memory of all of them.
     pub fn memory(&self) -> usize {
         self.usage.memory
+    }
+
+    /// Starts to fetch the memory of the VMs that are likely to run after this one. Each step of it
+    /// follows pointers that the step before has fetched.
+    #[inline(never)]
+    pub fn prefetch_after(&self, VmId(id): VmId) {
+        let ahead = |count| self.entries.get(id as usize + count);
+        if let Some(VmEntry { lua: Some(lua), state }) = ahead(2) {
+            prefetch(&raw const **lua, 1);
+            prefetch(&raw const **state, size_of::<VmState>());
+        }
+        if let Some(VmEntry { lua: Some(lua), state }) = ahead(1) {
+            lua.prefetch();
+            prefetch(state.files.as_ptr(), 128);
+            state.entities.get(0).inspect(|&entity| prefetch(entity, 128));
+        }
     }
 
     pub fn insert(&mut self, lua: Vm<Runtime>, group: Option<Name>, seed: u64) -> VmId {

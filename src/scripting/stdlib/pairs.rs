@@ -68,17 +68,13 @@ fn start_loop(cx: &mut Cx<'_>, table: Table) -> Outcome {
 #[inline(always)]
 fn step(cx: &mut Cx<'_>) -> Outcome {
     if let Some(state) = cx.list_arg()
-        && let [Some(tick), Some(place), Some(unpaid)] = state.integers(TICK)
+        && let [Some(tick), Some(place), Some(unpaid)] = state.integers(TICK as u8)
         && tick == cx.rt.world.clock.ticks as i64
+        && (unpaid == 0 || place == KEYS)
+        && let Some(entry) = state.give_field(TABLE, place + 1)
     {
-        if unpaid > 0 && place > KEYS {
-            state.set_integer(KEYS, 0);
-            cx.charge(unpaid as u64)?;
-        }
-        if let Some(entry) = state.give_field(TABLE, place + 1) {
-            state.set_integer(PLACE, place + 1);
-            return Ok(entry);
-        }
+        state.set_integer(PLACE, place + 1);
+        return Ok(entry);
     }
     any_step(cx)
 }
@@ -95,6 +91,10 @@ fn any_step(cx: &mut Cx<'_>) -> Outcome {
     }
     let keys = cx.get(state, KEYS).table().unwrap_or(state);
     let mut place = cx.get(state, PLACE).integer().unwrap_or(0);
+    if let Some(unpaid @ 1..) = cx.get(state, KEYS).integer().filter(|_| place > KEYS) {
+        cx.set(state, KEYS, 0i64);
+        cx.charge(unpaid as u64)?;
+    }
     let mark = cx.mark();
     loop {
         place += 1;

@@ -79,7 +79,7 @@ impl<C: Context> Cx<'_, C> {
     }
 
     /// Calls `update(table, dt, params)`, and tells whether the script still has one. `references`
-    /// finds the script's globals and the params.
+    /// finds the script's globals and the params. It is an outermost call, so it has native stack.
     #[inline(always)]
     pub fn call_update(
         &mut self,
@@ -87,7 +87,7 @@ impl<C: Context> Cx<'_, C> {
         dt: f32,
         references: impl FnOnce(&C) -> [&RegistryRef; 2],
     ) -> Result<bool, Raise> {
-        self.admit_call()?;
+        self.shared.check_limits()?;
         self.ensure_stack();
         let ([env, params], frame, handler) = (references(self.rt), self.frame(), self.top() + 1);
         let Some(update) = self.update(env) else { return Ok(false) };

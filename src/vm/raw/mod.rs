@@ -32,6 +32,7 @@ mod library;
 mod native;
 mod object;
 
+mod prefetch;
 mod records;
 mod stack;
 mod state;
@@ -48,6 +49,7 @@ pub(super) use guard::Fuel;
 use guard::Shared;
 pub(crate) use native::{Native, NativeFn, Returned};
 pub(crate) use object::Class;
+pub(crate) use prefetch::prefetch;
 pub(crate) use stack::Stack;
 pub(crate) use state::{HostUsage, Vm};
 pub(crate) use template::Template;

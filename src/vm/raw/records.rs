@@ -81,8 +81,10 @@ impl List<'_> {
 
     /// The items from `first` on, where they are integers.
     #[inline(always)]
-    pub fn integers<const N: usize>(&self, first: i64) -> [Option<i64>; N] {
-        std::array::from_fn(|at| self.item(first + at as i64)?.as_integer())
+    pub fn integers<const N: usize>(&self, first: u8) -> [Option<i64>; N] {
+        let last = self.place(i64::from(first) + N as i64 - 1).filter(|_| first > 0);
+        // SAFETY: an array that has the last has those before it.
+        std::array::from_fn(|at| unsafe { TValue::load(last?.sub(N - 1 - at)) }.as_integer())
     }
 
     /// Replaces an item that [`Self::integers`] has given.

@@ -87,10 +87,11 @@ impl<'a> Stack<'a> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn raw(&self, index: c_int) -> TValue {
         // SAFETY: the thread is live.
-        match index {
-            ffi::LUA_REGISTRYINDEX => unsafe { self.frame().registry() },
+        match unsafe { self.frame().get(index) } {
+            Some(value) => value,
             // SAFETY: as above.
-            _ => unsafe { self.frame().get(index) }.unwrap_or_else(|| self.raw_elsewhere(index)),
+            None if index == ffi::LUA_REGISTRYINDEX => unsafe { self.frame().registry() },
+            None => self.raw_elsewhere(index),
         }
     }
 

@@ -12,6 +12,7 @@ use mlua::{Lua, LuaOptions, StdLib};
 use super::call::stack_address;
 use super::heap::{self, Heap, MluaHeap};
 use super::layout::ShortKey;
+use super::prefetch;
 use super::{Chunk, Cx, Shared, Stack};
 use crate::types::limits::Limits;
 use crate::vm::memory::Memory;
@@ -165,6 +166,15 @@ impl<C: Context> Vm<C> {
             }
         });
         self
+    }
+
+    /// Starts to fetch what a call is likely to read: the main thread, and a small script's own objects.
+    /// Those follow the libraries, in chunks that the system has usually put side by side.
+    pub fn prefetch(&self) {
+        const LIBRARIES_SIZE: usize = 15_000;
+        prefetch(Arc::as_ptr(&self.shared), size_of::<Shared>());
+        prefetch(self.state, 1024);
+        prefetch(self.state.wrapping_byte_add(LIBRARIES_SIZE), 18_000);
     }
 
     /// Runs `body` at the bottom of the VM's stack. `usage` leaves out this VM's memory. Gives the

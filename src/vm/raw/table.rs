@@ -212,7 +212,7 @@ impl Stack<'_> {
         self.charge(self.copy_entries(from, to))
     }
 
-    /// The same for nothing. It gives their number.
+    /// The same for nothing. It gives their number, and leaves out those under a [`Key`].
     pub fn copy_entries(&self, from: Table, to: Table) -> u64 {
         let (Some(from), true) = (self.raw_table(from), self.is_table(to)) else { return 0 };
         let (mut next, mut count) = (0, 0);
@@ -220,10 +220,13 @@ impl Stack<'_> {
         // SAFETY: both tables are on the stack, which has space for an entry, and its key is a valid one.
         unsafe {
             while let Some((position, key, value)) = layout::Table::entry_from(from, next) {
-                self.frame().push(key);
-                self.frame().push(value);
-                ffi::lua_rawset(self.state, to.0.0);
-                (next, count) = (position + 1, count + 1);
+                next = position + 1;
+                if key.kind() != ffi::LUA_TLIGHTUSERDATA {
+                    self.frame().push(key);
+                    self.frame().push(value);
+                    ffi::lua_rawset(self.state, to.0.0);
+                    count += 1;
+                }
             }
         }
         count
