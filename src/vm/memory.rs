@@ -56,9 +56,17 @@ impl Memory {
     /// Sets the limit for a visit to the VM. `others` is what the other VMs use.
     #[inline(always)]
     pub fn begin_visit(&self, limits: &Limits, tick: u64, others: usize) {
-        let available = limits.total_memory.saturating_sub(others).max(self.allocated.get());
-        self.limit.set(self.own_limit(limits).min(available.max(MIN_MEMORY)));
+        let (own, available) = (self.own_limit(limits), limits.total_memory.saturating_sub(others));
+        self.limit.set(own);
+        if available < own {
+            self.lower_limit(available);
+        }
         self.tick.set(tick);
+    }
+
+    #[cold]
+    fn lower_limit(&self, available: usize) {
+        self.limit.update(|own| own.min(available.max(self.allocated.get()).max(MIN_MEMORY)));
     }
 
     /// Whether collecting has lately been futile.

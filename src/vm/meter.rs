@@ -41,6 +41,8 @@ pub(super) struct SetAside(u64);
 pub(super) struct Meter {
     pub limits: Arc<Limits>,
     pub fuel: Fuel,
+    /// The instructions for one call, kept well below [`ENDLESS`].
+    budget: u64,
     /// What the tick's count of instructions will be when the fuel is 0.
     slice_end: Cell<u64>,
     pub slice: Cell<u64>,
@@ -63,6 +65,7 @@ fn nanos(time: Duration) -> u64 {
 impl Meter {
     pub fn new(limits: Arc<Limits>) -> Self {
         Self {
+            budget: limits.instructions.min(ENDLESS / 32),
             limits,
             fuel: Fuel::default(),
             slice_end: Cell::new(0),
@@ -78,7 +81,7 @@ impl Meter {
 
     #[inline]
     pub fn is_counting(&self) -> bool {
-        self.limits.instructions != 0
+        self.budget != 0
     }
 
     /// Instructions run in this tick so far, in every VM.
@@ -92,6 +95,11 @@ impl Meter {
     fn restart(&self, spent: u64, deadline: u64) {
         let end =
             if deadline >= ENDLESS { ENDLESS } else { deadline.min(spent + self.slice.get()) };
+        self.start_slice(spent, deadline, end);
+    }
+
+    #[inline(always)]
+    fn start_slice(&self, spent: u64, deadline: u64, end: u64) {
         self.deadline.set(deadline);
         self.slice_end.set(end);
         self.fuel.set(end.wrapping_sub(spent) as i64);
@@ -117,7 +125,7 @@ impl Meter {
     /// Sets the limits for a call from the host, and tells whether they cover the call's own cost.
     #[inline(always)]
     pub fn begin(&self) -> bool {
-        let (budget, spent) = (self.limits.instructions.min(ENDLESS / 16), self.spent());
+        let (budget, spent) = (self.budget, self.spent());
         if budget == 0 {
             return true;
         }
@@ -129,7 +137,11 @@ impl Meter {
         };
         self.is_tick_spent.set(is_tick_spent);
         self.chain_deadline.set(spent + chain);
-        self.restart(spent + CALL_COST, spent + own);
+        self.start_slice(
+            spent + CALL_COST,
+            spent + own,
+            spent + own.min(CALL_COST + self.slice.get()),
+        );
         own >= CALL_COST
     }
 
@@ -183,10 +195,7 @@ impl Meter {
         if self.is_counting() {
             let deadline = self.spent().saturating_add(left).min(self.chain_deadline.get());
             // The slice goes on, or a chain of short calls would never read the clock.
-            let (spent, end) = (self.spent(), self.slice_end.get().min(deadline));
-            self.deadline.set(deadline);
-            self.slice_end.set(end);
-            self.fuel.set(end.wrapping_sub(spent) as i64);
+            self.start_slice(self.spent(), deadline, self.slice_end.get().min(deadline));
         }
     }
 

@@ -81,6 +81,8 @@ impl LoadedFiles {
     pub fn begin_loading(&mut self, file: LoadedFile) -> usize {
         let index = self.files.len();
         self.indices.entry(file.path.clone()).or_insert(index);
+        // Most VMs have one file.
+        self.files.reserve_exact(usize::from(index == 0));
         self.files.push(file);
         self.loading.push(index);
         index

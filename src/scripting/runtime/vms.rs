@@ -82,7 +82,12 @@ impl Vms {
     pub fn insert(&mut self, lua: Vm<Runtime>, group: Option<Name>, seed: u64) -> VmId {
         let id = VmId(self.entries.vacant_key() as u32);
         self.groups.extend(group.clone().map(|name| (name, id)));
-        let state = Box::new(VmState { group, seed, ..VmState::default() });
+        let state = Box::new(VmState {
+            group,
+            seed,
+            entities: Slab::with_capacity(1),
+            ..VmState::default()
+        });
         self.entries.insert(VmEntry { lua: Some(lua.into()), state });
         id
     }
@@ -137,11 +142,14 @@ impl Runtime {
     /// Runs `body` inside a VM, which stays selected. Code inside a VM never enters another.
     #[inline]
     pub fn enter<R>(&mut self, id: VmId, body: impl FnOnce(&mut super::Cx<'_>) -> R) -> R {
-        self.select(Some(id));
         let vms = &mut self.vms;
+        if let Some(before) = vms.selected.replace(id) {
+            mem::swap(&mut self.vm, &mut vms.entries[before.0 as usize].state);
+        }
+        let entry = &mut vms.entries[id.0 as usize];
+        mem::swap(&mut self.vm, &mut entry.state);
+        let mut lua = entry.lua.take().expect("a VM is entered once at a time");
         let others = HostUsage { memory: vms.usage.memory - self.vm.memory, ..vms.usage };
-        let mut lua =
-            vms.entries[id.0 as usize].lua.take().expect("a VM is entered once at a time");
         let (result, tick, memory) = lua.enter(self, others, |cx| {
             let result = body(cx);
             if !cx.rt.hooks.undestroyed.is_empty() {

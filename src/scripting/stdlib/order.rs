@@ -138,18 +138,18 @@ fn rank_of_other(stack: &Stack<'_>, key: Value) -> Rank {
 
 /// A list of the table's keys in the fixed order. Its cost does not depend on the table's layout.
 pub(crate) fn sorted_keys(stack: &mut Stack<'_>, table: Table) -> Result<Table, Raise> {
-    let list = sorted_list(stack, table, 0)?;
-    stack.charge(sorting_cost(stack.len(list))).map(|()| list)
+    let (list, count) = sorted_list(stack, table, 0)?;
+    stack.charge(sorting_cost(count)).map(|()| list)
 }
 
-/// The same with `spare` empty places before the keys, and without the charge for the sorting.
+/// The same with `spare` empty places before the keys, their number, and no charge for the sorting.
 pub(super) fn sorted_list(
     stack: &mut Stack<'_>,
     table: Table,
     spare: usize,
-) -> Result<Table, Raise> {
+) -> Result<(Table, usize), Raise> {
     if let Some((list, count)) = stack.sorted_fields(table, spare) {
-        return stack.charge(count as u64).map(|()| list);
+        return stack.charge(count as u64).map(|()| (list, count));
     }
     let (mut ranks, mut entries) =
         (Vec::with_capacity(stack.capacity(table).min(64)), stack.entries(table));
@@ -167,7 +167,7 @@ pub(super) fn sorted_list(
         let key = entries.key_at(stack, position);
         stack.set(list, place, key);
     }
-    Ok(list)
+    Ok((list, ranks.len()))
 }
 
 pub(super) fn sorting_cost(keys: usize) -> u64 {

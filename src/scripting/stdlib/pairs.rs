@@ -51,16 +51,14 @@ impl NativeFn for AfterMetamethod {
 
 fn start_loop(cx: &mut Cx<'_>, table: Table) -> Outcome {
     let is_small = cx.capacity(table) <= SMALL_CAPACITY;
-    let state = match is_small {
+    let (state, count) = match is_small {
         true => order::sorted_list(cx, table, KEYS as usize)?,
-        false => cx.new_table_for(KEYS as usize, 0),
+        false => (cx.new_table_for(KEYS as usize, 0), 0),
     };
     cx.set(state, TABLE, table);
     cx.set(state, TICK, if is_small { cx.rt.world.clock.ticks as i64 } else { -1 });
     cx.set(state, PLACE, KEYS);
-    cx.set(state, KEYS, 0i64);
     // A larger table is charged this much in the second round, so a small one is too.
-    let count = cx.len(state) - KEYS as usize;
     cx.set(state, KEYS, count as u64 + order::sorting_cost(count));
     cx.give((native!(step), state, Value::Nil))
 }
@@ -70,13 +68,20 @@ fn step(cx: &mut Cx<'_>) -> Outcome {
     if let Some(state) = cx.list_arg()
         && let [Some(tick), Some(place), Some(unpaid)] = state.integers(TICK as u8)
         && tick == cx.rt.world.clock.ticks as i64
-        && (unpaid == 0 || place == KEYS)
+        && (unpaid == 0 || place == KEYS || pay(cx, unpaid))
         && let Some(entry) = state.give_field(TABLE, place + 1)
     {
         state.set_integer(PLACE, place + 1);
         return Ok(entry);
     }
     any_step(cx)
+}
+
+/// Charges for the sorting, and tells whether the call may go on.
+#[inline(never)]
+fn pay(cx: &Cx<'_>, unpaid: i64) -> bool {
+    cx.list_arg().inspect(|state| state.set_integer(KEYS, 0));
+    cx.charge(unpaid as u64).is_ok()
 }
 
 #[inline(never)]
