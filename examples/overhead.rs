@@ -8,7 +8,7 @@ mod workloads;
 
 use script_host::{ScriptHost, Spawn};
 use workloads::timing::{self, percentile, race, ratio};
-use workloads::{Vms, Work, baselines, host, raw, stalls};
+use workloads::{Vms, Work, baselines, host, raw, rollback, stalls};
 
 fn ticks() {
     for (count, vms, scene) in [
@@ -108,6 +108,34 @@ fn saves() {
     }
 }
 
+fn rollback() {
+    let crab = host::crab(Vms::Own);
+    for (host, scene) in [(host::crowd(30, &crab), "30 crabs"), (host::wardens(30), "30 Wardens")] {
+        let costs = rollback::costs(host, 100);
+        ratio(&format!("{scene}: `save` / `checkpoint`"), costs.save, costs.checkpoint);
+        ratio(
+            &format!("{scene}: `load` / `rollback` after a checkpoint"),
+            costs.load,
+            costs.rollback[0],
+        );
+        ratio(&format!("{scene}: `load` / `rollback` after a tick"), costs.load, costs.rollback[1]);
+        ratio(&format!("{scene}: `checksum` / `digest`"), costs.checksum, costs.digest);
+    }
+    let [running, asleep] = [&crab, &host::sleeper(Vms::Own)]
+        .map(|spawn| rollback::costs(host::crowd(1000, spawn), 11).checkpoint);
+    ratio("`checkpoint` of 1,000 own VMs: running / asleep", running, asleep);
+}
+
+fn frames() {
+    let (crab, mut samples) = (host::crab(Vms::Own), Vec::new());
+    rollback::frames(host::crowd(30, &crab), &crab, 100_000, |frame| {
+        samples.extend((frame % 10_000 == 0).then(|| resident().unwrap_or(f64::NAN) / 1e6));
+    });
+    let (early, late) = (samples[0], samples[9]);
+    let measure = "Process memory with a ring of nine checkpoints: frame 100,000 / frame 10,000";
+    println!("| {measure} | {:.2}× | {late:.1} / {early:.1} MB |", late / early);
+}
+
 fn garbage() {
     for (vms, scene) in [(Vms::Own, "own VMs"), (Vms::Group, "a group")] {
         let mut times = timing::rounds(host::litterers(100, vms), 5000);
@@ -146,12 +174,14 @@ fn main() {
     }
     let word = std::env::args().nth(1).unwrap_or_default();
     println!("{}", timing::HEADER);
-    let sections: [(&str, fn()); 7] = [
+    let sections: [(&str, fn()); 9] = [
         ("memory", memory),
+        ("frames", frames),
         ("ticks", ticks),
         ("patterns", patterns),
         ("entities", entities),
         ("saves", saves),
+        ("rollback", rollback),
         ("garbage", garbage),
         ("runaways", runaways),
     ];

@@ -35,6 +35,7 @@
 //! | Set up files, limits and your own Lua functions | [`HostBuilder`], [`Assets`], [`Signature`] |
 //! | Spawn one enemy, or a level of them | [`Spawn`], [`Frame`] |
 //! | Learn what happened | [`Event`], [`Action`], [`Fault`] |
+//! | Go back in time, or play a game again | [`Checkpoint`], [`Recording`], [`Replay`] |
 //! | Move enemies without a host | [`PatternMovement`], [`PatternBatch`] |
 //! | Test enemies without a game | [`sim`] |
 //! | Print what a script wrote | [`text`] |
@@ -61,12 +62,13 @@ mod world;
 pub use content::assets::{Assets, DirAssets, MemoryAssets};
 pub use content::level::{Fire, Frame, Spawn};
 pub use glam;
-pub use host::{HostBuilder, ScriptHost, sim};
+pub use host::{Checkpoint, HostBuilder, Replay, ScriptHost, sim};
 pub use mlua;
 pub use pattern::{ParsePatternError, PatternBatch, PatternKey, PatternKind, PatternMovement};
 pub use scripting::api::{Answer, ParamType, Queries, Query, Signature};
 pub use scripting::stats::{ScriptStats, Stats};
 pub use serde_json;
+pub use state::recording::{Difference, Recording};
 pub use state::replicate::{Delta, Replica, Snapshot};
 pub use state::save::Save;
 pub use tools::lint::Lint;

@@ -97,7 +97,7 @@ pub fn crabs(count: usize, vms: Vms, has_budget: bool) -> Work {
 
 /// Entities whose one task sleeps.
 pub fn sleepers(count: usize) -> Work {
-    ticking(crowd(count, &script("sleeper.lua", Vms::Group)))
+    ticking(crowd(count, &sleeper(Vms::Group)))
 }
 
 /// Entities that each make ten tables a tick.
@@ -170,6 +170,15 @@ pub fn walks(table: &str) -> Work {
 
 /// The sample boss, which nobody shoots at.
 pub fn warden() -> Work {
+    ticking(wardens(1))
+}
+
+pub fn wardens(count: usize) -> ScriptHost {
     let builder = ScriptHost::builder().asset_dir(env!("CARGO_MANIFEST_DIR"));
-    ticking(populate(builder, 1, |_| Spawn::kind("warden")))
+    populate(builder, count, |_| Spawn::kind("warden"))
+}
+
+/// An enemy whose one task sleeps.
+pub fn sleeper(vms: Vms) -> Spawn {
+    script("sleeper.lua", vms)
 }

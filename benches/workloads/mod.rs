@@ -4,6 +4,7 @@
 pub mod baselines;
 pub mod host;
 pub mod raw;
+pub mod rollback;
 pub mod stalls;
 pub mod timing;
 

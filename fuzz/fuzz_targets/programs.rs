@@ -1,5 +1,5 @@
-//! Generates a Lua program from the input, and runs it twice. The host must not crash or hang, and
-//! both runs must give the same events.
+//! Generates a Lua program from the input, and runs it in three games. The host must not crash or hang, and
+//! all must give the same events.
 
 #![no_main]
 
@@ -8,6 +8,9 @@
 mod dice;
 #[path = "../../tests/it/programs/fuzzer/mod.rs"]
 mod fuzzer;
+
+#[path = "../../tests/it/rewinder.rs"]
+mod rewinder;
 
 use fuzzer::Program;
 use libfuzzer_sys::arbitrary::{Arbitrary, Result, Unstructured};

@@ -26,8 +26,9 @@ pub struct HostBuilder {
     #[cfg(feature = "hot-reload")]
     hot_reload: bool,
     bounds: Option<[Vec2; 2]>,
-    kinds: Vec<(Name, Spawn)>,
-    extensions: Vec<Extension>,
+    record: bool,
+    pub(super) kinds: Vec<(Name, Spawn)>,
+    pub(super) extensions: Vec<Extension>,
     vm_hooks: Vec<VmHook>,
     pub(super) limits: Limits,
 }
@@ -43,6 +44,7 @@ impl Default for HostBuilder {
             #[cfg(feature = "hot-reload")]
             hot_reload: false,
             bounds: None,
+            record: false,
             kinds: Vec::new(),
             extensions: Vec::new(),
             vm_hooks: Vec::new(),
@@ -106,6 +108,13 @@ impl HostBuilder {
         self
     }
 
+    /// Whether the host keeps every call that the game makes, for [`ScriptHost::recording`]. It is off by
+    /// default, since it takes about 3 KB for each second of play.
+    pub fn record(mut self, record: bool) -> Self {
+        self.record = record;
+        self
+    }
+
     /// Despawns a pattern enemy that is outside this rectangle and moving away. There are no
     /// bounds by default.
     pub fn bounds(mut self, min: impl Into<Vec2>, max: impl Into<Vec2>) -> Self {
@@ -135,7 +144,7 @@ impl HostBuilder {
     ///
     /// What it adds is outside the sandbox's promise, and is not saved. A panic in one of its
     /// functions becomes a fault that no script can catch. It must leave mlua's hooks and memory
-    /// limit alone.
+    /// limit alone. A host with such a hook cannot take a [checkpoint](ScriptHost::checkpoint).
     pub fn on_new_vm(
         mut self,
         hook: impl Fn(&mlua::Lua) -> mlua::Result<()> + Send + Sync + 'static,
@@ -157,21 +166,42 @@ impl HostBuilder {
     /// [`Error::Invalid`] if the asset directory does not exist, or if the bounds, a kind or a
     /// signature is not valid.
     pub fn build(self) -> Result<ScriptHost> {
-        let bounds = self.bounds;
-        #[cfg(not(feature = "hot-reload"))]
-        let mut host = ScriptHost { rt: self.into_runtime(true)?, replicator: Default::default() };
+        let record = self.record;
+        self.build_with(record)
+    }
+
+    /// A host that lists the files that it reads, and has nothing that the recording does not say.
+    pub(super) fn build_for_replay(self) -> Result<ScriptHost> {
         #[cfg(feature = "hot-reload")]
-        let mut host = {
+        let builder = self.hot_reload(false);
+        #[cfg(not(feature = "hot-reload"))]
+        let builder = self;
+        Self { bounds: None, record: false, ..builder }.build_with(true)
+    }
+
+    fn build_with(self, remembers_files: bool) -> Result<ScriptHost> {
+        let (bounds, recorder) = (self.bounds, self.record.then(Box::default));
+        #[cfg(feature = "hot-reload")]
+        let watcher = {
             let watch = || crate::state::reload::Watcher::new(Arc::clone(&self.assets));
-            let watcher = self.hot_reload.then(watch).transpose()?.map(Arc::new);
-            let assets = watcher.clone().map_or(self.assets, |watcher| watcher as _);
-            let rt = Self { assets, ..self }.into_runtime(true)?;
-            ScriptHost { rt, replicator: Default::default(), watcher }
+            self.hot_reload.then(watch).transpose()?.map(Arc::new)
         };
+        let assets = Arc::clone(&self.assets);
+        #[cfg(feature = "hot-reload")]
+        let assets = watcher.clone().map_or(assets, |watcher| watcher as _);
+        let files = Files::new(assets, &self.limits).remembering(remembers_files);
+        let mut host = ScriptHost {
+            rt: self.into_runtime(files, true)?,
+            replicator: Default::default(),
+            recorder,
+            reloads: 0,
+            #[cfg(feature = "hot-reload")]
+            watcher,
+        };
+        component::start_mods(&mut host.rt);
         if let Some([min, max]) = bounds {
             host.set_bounds(min, max)?;
         }
-        component::start_mods(&mut host.rt);
         Ok(host)
     }
 
@@ -181,10 +211,11 @@ impl HostBuilder {
     ///
     /// As [`build`](Self::build).
     pub fn build_replica(self) -> Result<Replica> {
-        self.into_runtime(false).map(Replica::new)
+        let files = Files::new(Arc::clone(&self.assets), &self.limits);
+        self.into_runtime(files, false).map(Replica::new)
     }
 
-    fn into_runtime(self, is_server: bool) -> Result<Runtime> {
+    fn into_runtime(self, files: Files, is_server: bool) -> Result<Runtime> {
         if let Some(root) = self.assets.root().filter(|root| !root.is_dir()) {
             let reason = format!("{} is not a directory", root.display());
             return Err(Error::invalid("asset root", reason));
@@ -201,7 +232,8 @@ impl HostBuilder {
             }
         }
         Ok(Runtime::new(Arc::new(Config {
-            files: Files::new(self.assets, &self.limits),
+            files,
+            answers: (self.record && is_server).then(Default::default),
             limits: self.limits.into(),
             seed: self.seed,
             integrate: self.integrate,

@@ -6,6 +6,9 @@ use super::ScriptHost;
 use crate::scripting::lifecycle::End;
 use crate::scripting::runtime::{Resolved, kinds};
 use crate::scripting::{lifecycle, task};
+use crate::state::recording::format::Call;
+use crate::state::save::SavedSpawn;
+use crate::types::limits::NESTING_CEILING;
 use crate::{EntityId, Error, HitOutcome, Info, Phase, Result, Spawn, State};
 
 impl ScriptHost {
@@ -17,6 +20,10 @@ impl ScriptHost {
     /// bad path or a kind that is unknown or malformed, [`Error::Invalid`] for a bad value, and
     /// [`Error::Limit`] if the host is full. A failed spawn leaves nothing behind but its logs.
     pub fn spawn(&mut self, spawn: Spawn) -> Result<EntityId> {
+        // One that nests too deeply to be written is refused, and so changes nothing.
+        if self.recorder.is_some() && !spawn.0.nests_deeper(NESTING_CEILING) {
+            self.record(|| Call::Spawn(SavedSpawn::of(&spawn).into()));
+        }
         self.rt.broken.clear();
         match kinds::resolve(&mut self.rt, spawn.0)? {
             Resolved::Ours(definition) => lifecycle::spawn(&mut self.rt, definition, None),
@@ -41,6 +48,7 @@ impl ScriptHost {
             let reason = format!("must be a finite number, 0 or more, got {damage}");
             return Err(Error::invalid(format!("damage to entity {id}"), reason));
         }
+        self.record(|| Call::Hit(id.to_bits(), damage, source));
         Ok(lifecycle::hit(&mut self.rt, slot, damage, source))
     }
 
@@ -50,6 +58,7 @@ impl ScriptHost {
     ///
     /// [`Error::NoSuchEntity`].
     pub fn kill(&mut self, id: EntityId) -> Result<()> {
+        self.record(|| Call::Kill(id.to_bits()));
         self.slot(id).map(|_| lifecycle::end_entity(&mut self.rt, id, End::Death(None)))
     }
 
@@ -59,6 +68,7 @@ impl ScriptHost {
     ///
     /// [`Error::NoSuchEntity`].
     pub fn despawn(&mut self, id: EntityId) -> Result<()> {
+        self.record(|| Call::Despawn(id.to_bits()));
         self.slot(id).map(|_| lifecycle::end_entity(&mut self.rt, id, End::Despawn))
     }
 
@@ -111,6 +121,7 @@ impl ScriptHost {
     pub fn set_position(&mut self, id: EntityId, position: impl Into<Vec2>) -> Result<()> {
         let position = position.into();
         let slot = self.slot_to_set(id, "position", position.as_ref())?;
+        self.record(|| Call::SetPosition(id.to_bits(), position.into()));
         self.rt.world.entities.set_position(slot, position);
         Ok(())
     }
@@ -123,6 +134,7 @@ impl ScriptHost {
     pub fn set_velocity(&mut self, id: EntityId, velocity: impl Into<Vec2>) -> Result<()> {
         let velocity = velocity.into();
         let slot = self.slot_to_set(id, "velocity", velocity.as_ref())?;
+        self.record(|| Call::SetVelocity(id.to_bits(), velocity.into()));
         self.rt.world.entities.set_velocity(slot, velocity);
         Ok(())
     }
@@ -134,6 +146,7 @@ impl ScriptHost {
     /// [`Error::NoSuchEntity`], or [`Error::Invalid`] if the rotation is not finite.
     pub fn set_rotation(&mut self, id: EntityId, degrees: f32) -> Result<()> {
         let slot = self.slot_to_set(id, "rotation", &[degrees])?;
+        self.record(|| Call::SetRotation(id.to_bits(), degrees));
         self.rt.world.entities.set_rotation(slot, degrees);
         Ok(())
     }
@@ -145,6 +158,7 @@ impl ScriptHost {
     /// [`Error::NoSuchEntity`], or [`Error::Invalid`] if the health is not finite.
     pub fn set_health(&mut self, id: EntityId, health: f32) -> Result<()> {
         let slot = self.slot_to_set(id, "health", &[health])?;
+        self.record(|| Call::SetHealth(id.to_bits(), health));
         if self.rt.world.entities.set_health(slot, health) == 0.0 {
             lifecycle::end_entity(&mut self.rt, id, End::Death(None));
         }
@@ -159,6 +173,7 @@ impl ScriptHost {
     /// [`Error::NoSuchEntity`].
     pub fn set_tag(&mut self, id: EntityId, tag: u64) -> Result<()> {
         let slot = self.slot(id)?;
+        self.record(|| Call::SetTag(id.to_bits(), tag));
         self.rt.world.entities.info_mut(slot).tag = tag;
         Ok(())
     }

@@ -55,7 +55,8 @@ impl HostBuilder {
     }
 
     /// Sets limits under which a runaway script, or a crowd of them, costs about one frame. They suit a
-    /// game that runs mods with up to a thousand or so scripted enemies. A later setter changes one.
+    /// game that runs mods, with up to about 1,000 scripted enemies in groups or 300 in their own VMs.
+    /// It overwrites earlier setters. In an unoptimised build, raise the limit on wall time afterwards.
     ///
     /// | Limit | Value |
     /// |---|---|

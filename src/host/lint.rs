@@ -2,6 +2,7 @@
 
 use super::ScriptHost;
 use crate::Lint;
+use crate::state::recording::format::Call;
 use crate::tools::lint;
 
 impl ScriptHost {
@@ -20,12 +21,14 @@ impl ScriptHost {
     /// # Ok::<(), script_host::Error>(())
     /// ```
     pub fn lint_file(&mut self, path: &str) -> Lint {
+        self.record(|| Call::LintFile(path.into()));
         lint::lint_file(&mut self.rt, path)
     }
 
     /// Finds the mistakes that show only in play: values that cannot be saved, and `_sv` fields
     /// that `initialize` did not declare. It costs as much as a save.
     pub fn lint(&mut self) -> Lint {
+        self.record(|| Call::Lint);
         lint::lint_live(&mut self.rt)
     }
 }

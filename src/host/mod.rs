@@ -5,6 +5,8 @@ mod entities;
 mod limits;
 mod lint;
 mod reload;
+mod replay;
+mod rollback;
 mod scripts;
 pub mod sim;
 mod state;
@@ -15,9 +17,12 @@ use std::fmt;
 
 pub use builder::HostBuilder;
 use glam::Vec2;
+pub use replay::Replay;
+pub use rollback::Checkpoint;
 
 use crate::scripting::runtime::Runtime;
 use crate::scripting::{lifecycle, stats};
+use crate::state::recording::format::Call;
 use crate::state::replicate::Replicator;
 use crate::world::Clock;
 use crate::{Error, Events, Fault, Frame, FrameId, Player, Result};
@@ -30,6 +35,9 @@ use crate::{Error, Events, Fault, Frame, FrameId, Player, Result};
 pub struct ScriptHost {
     rt: Runtime,
     replicator: Replicator,
+    recorder: Option<Box<crate::state::recording::Recorder>>,
+    /// How many reloads there have been. No rollback crosses one.
+    reloads: u64,
     #[cfg(feature = "hot-reload")]
     watcher: Option<std::sync::Arc<crate::state::reload::Watcher>>,
 }
@@ -45,14 +53,20 @@ impl ScriptHost {
     pub fn set_players(&mut self, players: impl IntoIterator<Item = Player>) {
         let world = &mut self.rt.world;
         world.players.clear();
-        for player in players {
-            if player.is_finite() {
-                world.players.push(player);
-            } else {
-                let reason =
-                    format!("player {} is not at a finite position and velocity", player.id);
-                world.outbox.fault(Fault::from(Error::invalid("set_players", reason)));
-            }
+        world.players.extend(players);
+        if let Some(recorder) = &mut self.recorder {
+            let saved = |player: &Player| {
+                (player.id, player.position.into(), player.velocity.into(), player.alive)
+            };
+            recorder.note_call(
+                &self.rt,
+                Call::SetPlayers(self.rt.world.players.iter().map(saved).collect()),
+            );
+        }
+        let world = &mut self.rt.world;
+        for player in world.players.extract_if(.., |player| !player.is_finite()) {
+            let reason = format!("player {} is not at a finite position and velocity", player.id);
+            world.outbox.fault(Fault::from(Error::invalid("set_players", reason)));
         }
     }
 
@@ -66,11 +80,17 @@ impl ScriptHost {
     /// Zero runs nothing, but renews the limits for one tick, so a paused game should go on calling
     /// this. A `dt` that is negative, not finite or over an hour changes nothing, and is reported as an [`Event::Fault`](crate::Event::Fault).
     pub fn tick(&mut self, dt: f32) {
+        #[cfg(feature = "hot-reload")]
         if Clock::accepts(dt) {
-            #[cfg(feature = "hot-reload")]
             self.reload_changed();
+        }
+        self.record(|| Call::Tick(dt));
+        if Clock::accepts(dt) {
             lifecycle::tick(&mut self.rt, dt);
             self.replicator.note_tick(&mut self.rt, dt);
+            if let Some(recorder) = &mut self.recorder {
+                recorder.note_tick(&self.rt);
+            }
         } else if dt == 0.0 {
             self.rt.renew_budgets();
         } else {
@@ -97,6 +117,9 @@ impl ScriptHost {
     /// Takes every event since the last drain, oldest first.
     #[inline]
     pub fn drain_events(&mut self) -> Events {
+        if self.rt.world.outbox.len() > 0 {
+            self.record(|| Call::DrainEvents);
+        }
         self.rt.world.outbox.drain()
     }
 
@@ -112,13 +135,20 @@ impl ScriptHost {
     /// Starts to play a frame, with `offset` added to its positions and waypoints. Frames may
     /// overlap. An enemy that cannot be spawned gives a fault, and the others go on.
     pub fn start_frame(&mut self, frame: &Frame, offset: impl Into<Vec2>) -> FrameId {
+        let offset = offset.into();
+        self.record(|| Call::StartFrame {
+            path: frame.path().into(),
+            text: frame.own_text().map(String::from),
+            offset: offset.into(),
+        });
         self.rt.broken.clear();
-        lifecycle::start_frame(&mut self.rt, frame, offset.into())
+        lifecycle::start_frame(&mut self.rt, frame, offset)
     }
 
     /// Cancels a frame's remaining spawns and events, and tells whether it had any left. The
     /// enemies that it has spawned stay.
     pub fn stop_frame(&mut self, frame: FrameId) -> bool {
+        self.record(|| Call::StopFrame(frame.0));
         self.rt.world.schedule.stop(frame)
     }
 
@@ -132,6 +162,7 @@ impl ScriptHost {
         if !min.cmple(max).all() {
             return Err(Error::invalid("bounds", format!("{min} to {max} is not a rectangle")));
         }
+        self.record(|| Call::SetBounds(min.into(), max.into()));
         self.rt.world.bounds = Some([min, max]);
         Ok(())
     }
@@ -140,6 +171,7 @@ impl ScriptHost {
     /// random streams and the groups' VMs. Players, bounds and undrained events stay, and ids go on
     /// counting.
     pub fn clear(&mut self) {
+        self.record(|| Call::Clear);
         let has_clients = self.replicator.flush(&mut self.rt);
         lifecycle::clear(&mut self.rt);
         if has_clients {

@@ -2,6 +2,7 @@
 
 use super::ScriptHost;
 use crate::content::assets::clean_path;
+use crate::state::recording::format::Call;
 use crate::state::reload;
 use crate::{Fault, Result};
 
@@ -15,6 +16,8 @@ impl ScriptHost {
     /// If the new file cannot be read or does not load. The old code then goes on running, and the
     /// failure is also queued as an [`Event::Fault`](crate::Event::Fault).
     pub fn reload(&mut self, path: &str) -> Result<()> {
+        self.record(|| Call::Reload(path.into()));
+        self.reloads += 1;
         let result = clean_path(path)
             .map_err(Into::into)
             .and_then(|path| reload::reload(&mut self.rt, &path));

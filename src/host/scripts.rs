@@ -7,6 +7,7 @@ use crate::scripting::api::answer_with;
 use crate::scripting::bind::{entity_table, json};
 use crate::scripting::component::{Components, HeldInstance, WORLD};
 use crate::scripting::{callback, component, task};
+use crate::state::recording::format::Call;
 use crate::types::json::nests_deeper;
 use crate::types::limits::too_deep;
 use crate::vm::Value;
@@ -56,6 +57,7 @@ impl ScriptHost {
         self.slot(to)?;
         self.check_nesting(&data)?;
         let name = name.into();
+        self.record(|| Call::Send(to.to_bits(), name.to_string(), data.clone()));
         let message = Message { from: None, to, name, data, has_typed_keys: false, weight: 0 };
         self.rt.world.mail.push(message);
         Ok(())
@@ -70,6 +72,7 @@ impl ScriptHost {
     pub fn call(&mut self, id: EntityId, name: &str, args: &[JsonValue]) -> Result<Json> {
         args.iter().try_for_each(|arg| self.check_nesting(arg))?;
         let vm = self.vm_of(id)?;
+        self.record(|| Call::Script(id.to_bits(), name.into(), recorded(args)));
         self.rt.enter(vm, |cx| {
             let Some(callback) = callback::find(cx, id, name) else {
                 let reason =
@@ -96,6 +99,7 @@ impl ScriptHost {
     /// the field is not plain data.
     pub fn field(&mut self, id: EntityId, name: &str) -> Result<Json> {
         let vm = self.vm_of(id)?;
+        self.record(|| Call::Field(id.to_bits(), name.into()));
         Ok(self.rt.enter(vm, |cx| {
             let table = cx.rt.scripted(id).map(|scripted| cx.load_table(&scripted.table));
             callback::run_as(cx, Owner::Entity(id), "field", |cx| {
@@ -114,6 +118,7 @@ impl ScriptHost {
     /// a field is not plain data.
     pub fn component_data(&mut self, id: EntityId, name: &str) -> Result<Json> {
         self.slot(id)?;
+        self.record(|| Call::ComponentData(id.to_bits(), name.into()));
         let missing =
             Error::invalid(format!("entity {id}"), format!("it has no component {name:?}"));
         self.read_instance_data(name, missing, |components| {
@@ -128,6 +133,7 @@ impl ScriptHost {
     ///
     /// [`Error::Invalid`] if there is no such service; [`Error::Script`] if a field is not plain data.
     pub fn service_data(&mut self, name: &str) -> Result<Json> {
+        self.record(|| Call::ServiceData(name.into()));
         let missing = Error::invalid(format!("service {name:?}"), "no mod has made it");
         self.read_instance_data(name, missing, |components| components.services.get(name))
     }
@@ -163,6 +169,7 @@ impl ScriptHost {
     ) -> Result<Json> {
         let session = session.into();
         args.iter().chain([&*session]).try_for_each(|arg| self.check_nesting(arg))?;
+        self.record(|| Call::Function(name.into(), session.clone(), recorded(args)));
         component::call_function(&mut self.rt, name, &session, args)
     }
 
@@ -178,6 +185,7 @@ impl ScriptHost {
     /// [`Error::NoSuchEntity`].
     pub fn resume(&mut self, id: EntityId) -> Result<()> {
         self.slot(id)?;
+        self.record(|| Call::Resume(id.to_bits()));
         if let Some(scripted) = self.rt.scripted(id) {
             self.rt.enter(scripted.vm, |cx| task::revive(cx, id));
         }
@@ -197,4 +205,8 @@ impl ScriptHost {
             false => Ok(()),
         }
     }
+}
+
+fn recorded(args: &[JsonValue]) -> Vec<Json> {
+    args.iter().cloned().map(Json::from).collect()
 }

@@ -15,10 +15,12 @@
 
 use glam::Vec2;
 
+use super::replay::{Playback, Replay};
 use crate::{
     Action, EntityId, Event, Fault, FrameId, HitOutcome, Json, Player, Queries, Result, ScriptHost,
     Spawn,
 };
+use crate::{Difference, Name};
 
 /// Seconds after which a bullet that has hit nothing is dropped.
 const BULLET_LIFE: f32 = 10.0;
@@ -38,6 +40,8 @@ pub struct Sim {
     bullets_fired: u64,
     player_hits: u64,
     score: i64,
+    /// Present if it shows a replay.
+    playback: Option<Playback>,
 }
 
 /// A bullet in flight.
@@ -74,8 +78,30 @@ impl Sim {
         if host.players().is_empty() {
             host.set_players([Player::new(0, [100.0, 300.0])]);
         }
+        Self::around(host, None)
+    }
+
+    /// A game that shows a replay. Each step plays one of its ticks, with its own length, players and hits.
+    pub fn replaying(Replay { host, playback }: Replay) -> Self {
+        let mut sim = Self::around(host, Some(playback));
+        sim.record();
+        sim
+    }
+
+    /// As [`Replay::difference`], if it shows a replay.
+    pub fn difference(&self) -> Option<&Difference> {
+        self.playback.as_ref()?.difference.as_ref()
+    }
+
+    /// As [`Replay::changed_files`], if it shows a replay.
+    pub fn changed_files(&self) -> Vec<Name> {
+        self.playback.iter().flat_map(|playback| playback.changed_files(&self.host)).collect()
+    }
+
+    fn around(host: ScriptHost, playback: Option<Playback>) -> Self {
         Self {
             host,
+            playback,
             dt: 1.0 / 60.0,
             dps: 0.0,
             bullets: Vec::new(),
@@ -160,6 +186,13 @@ impl Sim {
 
     /// Plays one tick.
     pub fn step(&mut self) {
+        if let Some(playback) = &mut self.playback {
+            if let Some(dt) = playback.step(&mut self.host) {
+                self.dt = dt;
+                self.move_bullets();
+            }
+            return self.record();
+        }
         let before = self.host.ticks();
         self.host.tick(self.dt);
         if self.host.ticks() > before {
@@ -277,7 +310,10 @@ impl Sim {
 
     fn record(&mut self) {
         let (tick, time) = (self.host.ticks(), self.host.time());
-        for event in self.host.drain_events() {
+        // A replay drains its host as the recorded game did.
+        let replayed = self.playback.as_mut().map(|playback| std::mem::take(&mut playback.events));
+        let drained = replayed.is_none().then(|| self.host.drain_events());
+        for event in replayed.into_iter().flatten().chain(drained.into_iter().flatten()) {
             match &event {
                 Event::Action {
                     entity,

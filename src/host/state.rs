@@ -1,6 +1,7 @@
 //! Saving, loading and replicating.
 
 use super::ScriptHost;
+use crate::state::recording::format::Call;
 use crate::state::save;
 use crate::{Delta, Result, Save, Snapshot};
 
@@ -13,6 +14,7 @@ impl ScriptHost {
     /// saved, such as a closure made while running. See also
     /// [`HostBuilder::lenient_saves`](crate::HostBuilder::lenient_saves).
     pub fn save(&mut self) -> Result<Save> {
+        self.record(|| Call::Save);
         save::save(&mut self.rt)
     }
 
@@ -26,9 +28,11 @@ impl ScriptHost {
     /// If the save is malformed, a script is missing or lacks something that the save names, or a
     /// hook fails. The host and its queue are then exactly as they were.
     pub fn load(&mut self, save: &Save) -> Result<()> {
+        self.record(|| Call::Load(save.to_bytes()));
         let loaded = save::load(&self.rt, save)?;
         let has_clients = self.replicator.flush(&mut self.rt);
         self.rt = loaded;
+        self.recorder.iter_mut().for_each(|recorder| recorder.note_load());
         if has_clients {
             self.replicator.restart_from_load(&mut self.rt);
         }
@@ -36,24 +40,28 @@ impl ScriptHost {
     }
 
     /// A digest of all that a save would hold, with which two peers can see that they agree. It
-    /// costs as much as a save. A value that cannot be saved counts as nil.
+    /// costs as much as a save, and misses waiting tasks; see [`digest`](Self::digest).
+    /// A value that cannot be saved counts as nil.
     ///
     /// # Errors
     ///
     /// [`Error::Script`](crate::Error::Script) if a script has built data too costly to walk.
     pub fn checksum(&mut self) -> Result<u64> {
+        self.record(|| Call::Checksum);
         save::checksum(&mut self.rt)
     }
 
     /// The whole public state, for a [`Replica`](crate::Replica) that joins. It disturbs no other:
     /// the next delta suits them all.
     pub fn snapshot(&mut self) -> Snapshot {
+        self.record(|| Call::Snapshot);
         self.replicator.snapshot(&mut self.rt)
     }
 
     /// All that has changed in the public state since the last delta, over any number of ticks.
     /// Send each one to every replica, in order.
     pub fn take_delta(&mut self) -> Delta {
+        self.record(|| Call::TakeDelta);
         self.replicator.delta(&mut self.rt)
     }
 }

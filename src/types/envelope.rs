@@ -1,4 +1,4 @@
-//! The wrapping of saves, snapshots and deltas: a mark, a version, the body and a checksum.
+//! The wrapping of saves, recordings, snapshots and deltas: a mark, a version, the body and a checksum.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;

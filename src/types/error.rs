@@ -29,11 +29,11 @@ pub enum Error {
         /// What is wrong with it.
         reason: String,
     },
-    /// A save, snapshot or delta is cut short, damaged, or of a version that cannot be read.
+    /// A save, recording, snapshot or delta is cut short, damaged, or of a version that cannot be read.
     #[error("cannot read the {what}: {reason}")]
     #[non_exhaustive]
     Unreadable {
-        /// `save`, `snapshot` or `delta`.
+        /// `save`, `recording`, `snapshot` or `delta`.
         what: &'static str,
         /// What is wrong with it.
         reason: String,

@@ -1,5 +1,6 @@
 //! What scripts and files may use. The builder's `max_*` setters document each limit.
 
+use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
 /// Data is walked recursively, so no setting lets it nest deeper than this.
@@ -27,6 +28,18 @@ pub(crate) struct Limits {
     pub nesting: usize,
     /// Whether what is used is also added up for each script.
     pub profile: bool,
+    /// How often the limit on wall time has ended a call.
+    pub timeouts: Counter,
+}
+
+/// A count that all of a host's VMs add to. A clone, being for another host, starts from zero.
+#[derive(Debug, Default)]
+pub(crate) struct Counter(pub AtomicU64);
+
+impl Clone for Counter {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
 }
 
 impl Default for Limits {
@@ -48,6 +61,7 @@ impl Default for Limits {
             json_file_size: 16 * MIB,
             nesting: 128,
             profile: false,
+            timeouts: Counter::default(),
         }
     }
 }

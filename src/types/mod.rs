@@ -1,5 +1,6 @@
 //! Plain data that every other module uses, and small helpers for it.
 
+pub(crate) mod digest;
 pub(crate) mod entity;
 pub(crate) mod envelope;
 pub(crate) mod error;

@@ -25,8 +25,8 @@ pub(super) struct Memory {
     is_group: bool,
     /// The bytes of Lua's blocks.
     pub allocated: Cell<usize>,
-    /// The bytes of the chunks that hold them.
-    pub footprint: Cell<usize>,
+    /// What the chunks that hold them count for.
+    least_used: Cell<usize>,
     /// The VM's own limit, or less if the host is nearly full.
     pub limit: Cell<usize>,
     /// An allocation has passed the limit since the last [`Self::check`].
@@ -43,9 +43,24 @@ impl Memory {
         Self { is_group, allocated: allocated.into(), limit: usize::MAX.into(), ..Self::default() }
     }
 
+    /// Takes back the counts of a clone.
+    pub fn restore(&self, saved: &Self) {
+        self.allocated.set(saved.allocated.get());
+        self.least_used.set(saved.least_used.get());
+        self.is_overdrawn.set(saved.is_overdrawn.get());
+        self.collections.set(saved.collections.get());
+        self.futile.set(saved.futile.get());
+    }
+
+    /// Notes the bytes of the chunks that hold Lua's blocks, and tells whether they count for more now.
+    #[inline(always)]
+    pub fn set_footprint(&self, bytes: usize) -> bool {
+        self.least_used.replace(bytes / MAX_SPREAD) < bytes / MAX_SPREAD
+    }
+
     #[inline(always)]
     pub fn used(&self) -> usize {
-        self.allocated.get().max(self.footprint.get() / MAX_SPREAD)
+        self.allocated.get().max(self.least_used.get())
     }
 
     #[inline(always)]

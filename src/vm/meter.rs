@@ -265,6 +265,7 @@ impl Meter {
 
     #[cold]
     fn time_reason(&self) -> KillReason {
+        self.limits.timeouts.0.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
         let (limit, what) = match self.is_tick_spent.get() {
             true => (self.tick_time(), "in one tick for the whole host"),
             false => (self.limits.callback_time, "in one call"),

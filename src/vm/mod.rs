@@ -13,7 +13,7 @@ pub(crate) use meter::TickUsage;
 pub(crate) use raise::{Outcome, Raise, fail};
 pub(crate) use raw::{
     Chunk, Class, Cx, HostUsage, Native, NativeFn, Resumed, Returned, Stack, Template,
-    ThreadStatus, Variable, Vm, prefetch,
+    ThreadStatus, Variable, Vm, VmCheckpoint, prefetch,
 };
 pub(crate) use value::{
     Function, Key, Operand, Push, RegistryRef, SlotRange, Table, Thread, Value, Values,

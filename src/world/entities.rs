@@ -399,7 +399,9 @@ impl Entities {
         if !integrate {
             return self.patterns.steer(dt, players);
         }
-        self.patterns.step(dt, players);
+        if !self.patterns.is_empty() {
+            self.patterns.step(dt, players);
+        }
         for mover in &mut self.movers {
             // A script may set any finite velocity, and the game must never see an infinity.
             mover.position = (mover.position + mover.velocity * dt).clamp(Vec2::MIN, Vec2::MAX);

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::{fmt, mem};
 
 use super::repeats::Repeats;
+use crate::types::digest::Digest;
 use crate::{Event, Fault};
 
 type Spare = Arc<Mutex<VecDeque<Event>>>;
@@ -19,6 +20,10 @@ pub(crate) struct Outbox {
     /// For replication: copies of the events that clients get, and how much of the queue they cover.
     journal: Option<Vec<Event>>,
     copied: usize,
+    /// Of every event before the one at `digested` in the queue. Events are added late, since a spawn
+    /// that fails takes its events back.
+    digest: Digest,
+    digested: usize,
     /// Present during a tick.
     repeats: Option<Repeats>,
     /// Whether faults are dropped, while the host cleans up after one that it has reported.
@@ -41,6 +46,24 @@ impl Outbox {
         self.push(event);
     }
 
+    /// Reports on a save or a delta, which one peer may make without the others. No digest covers this.
+    pub fn report_aside(&mut self, event: Event) {
+        (self.digest, self.digested) = (self.digest(), self.len() + 1);
+        self.report(event);
+    }
+
+    /// Of every event so far, drained or not.
+    #[inline]
+    pub fn digest(&self) -> Digest {
+        self.since(self.digested).fold(self.digest, Digest::with)
+    }
+
+    /// The events that came after the queue had `len` of them.
+    #[inline]
+    pub fn since(&self, len: usize) -> impl Iterator<Item = &Event> {
+        self.queue.range(len.min(self.len())..)
+    }
+
     pub fn fault(&mut self, fault: impl Into<Box<Fault>>) {
         let fault = match &mut self.repeats {
             _ if self.ignores_faults => None,
@@ -57,7 +80,7 @@ impl Outbox {
 
     /// Queues what has been counted, and stops counting.
     pub fn report_repeats(&mut self) {
-        if let Some(repeats) = self.repeats.take() {
+        if let Some(repeats) = self.repeats.take().filter(Repeats::has_surplus) {
             repeats.summaries().for_each(|fault| self.fault(fault));
         }
     }
@@ -114,7 +137,7 @@ impl Outbox {
             return Events { queue: VecDeque::new(), home: None };
         }
         self.update_journal();
-        (self.payload, self.copied) = (0, 0);
+        (self.digest, self.digested, self.payload, self.copied) = (self.digest(), 0, 0, 0);
         let spare = mem::take(&mut *self.spare.lock().unwrap_or_else(PoisonError::into_inner));
         Events { queue: mem::replace(&mut self.queue, spare), home: Some(Arc::clone(&self.spare)) }
     }

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use rand_core::SeedableRng;
+use rand_core::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 use rustc_hash::FxHashMap;
 
 use crate::EntityId;
+use crate::types::digest::{Digest, Digestible};
 
 /// Who a piece of running code belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -27,6 +28,17 @@ impl Owner {
             Self::Entity(id) => Some(id),
             _ => None,
         }
+    }
+}
+
+impl Digestible for Owner {
+    fn add_to(&self, digest: Digest) -> Digest {
+        digest.with(match *self {
+            Self::Host => (0u64, 0),
+            Self::Entity(id) => (1, id.to_bits()),
+            Self::File(seed) => (2, seed),
+            Self::Service(seed) => (3, seed),
+        })
     }
 }
 
@@ -125,6 +137,12 @@ impl Owners {
         let mut all: Vec<_> = others.chain([(Owner::Host, self.host.clone())]).collect();
         all.sort_by_key(|&(owner, _)| owner);
         all
+    }
+
+    /// A digest of each owner's random stream, in no particular order.
+    pub fn streams(&self) -> impl Iterator<Item = (Owner, u64)> {
+        let all = self.others.iter().chain([(&Owner::Host, &self.host)]);
+        all.map(|(&owner, state)| (owner, state.random.clone().next_u64()))
     }
 
     pub fn restore(&mut self, saved: &[(Owner, OwnerState)]) {

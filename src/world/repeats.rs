@@ -36,6 +36,10 @@ impl Repeats {
         None
     }
 
+    pub fn has_surplus(&self) -> bool {
+        !self.surplus.is_empty()
+    }
+
     /// One fault for each that was repeated too often, with the number that it stands for.
     pub fn summaries(self) -> impl Iterator<Item = Fault> {
         self.surplus.into_iter().map(move |mut fault| {

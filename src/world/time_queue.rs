@@ -59,6 +59,11 @@ impl<K: Ord + Copy, V> TimeQueue<K, V> {
         }
     }
 
+    /// The time and key of every entry, in no particular order.
+    pub fn times(&self) -> impl Iterator<Item = (f64, K)> {
+        self.0.iter().map(|Entry((time, key), _)| (time.seconds(), *key))
+    }
+
     /// Every entry, earliest first.
     pub fn sorted(&self) -> Vec<((TimeKey, K), &V)> {
         let mut entries: Vec<_> = self.0.iter().map(|Entry(when, value)| (*when, value)).collect();

@@ -1,5 +1,6 @@
 //! The `script-host` command, run as a process.
 
+mod replays;
 mod saves;
 
 use std::fs;

@@ -105,6 +105,7 @@ fn statements() -> BoxedStrategy<String> {
         "for _ = 1, $ % 7 do end",
         "for i = 0.5, $ % 6 do b = b + 1 t[2] = i end",
         "if $ % 13 == 0 then return a end",
+        "t.flag = a < b and $ + $ + $ + a + b + a + b + a + b + a + b + a + b < 3",
     ];
     const FAILING: &[&str] = &[
         "a = t.missing.x",
@@ -133,8 +134,10 @@ fn statements() -> BoxedStrategy<String> {
         "for i = 1, 3 do if (a + i) % 2 == 0 then goto skip end do $ end ::skip:: end",
         "(function() local n = 0 ::again:: n = n + 1 do $ end if n < 3 then goto again end end)()",
         "(function(...) do $ end return ... end)(a, b)",
+        "pcall(function() $ end)",
+        "for _ = 1, 3 do pcall(error) pcall(function() do $ end return t.x.y end) end",
         "do local _ <close> = magic\n$\nend",
-        "do local _ENV = { math = { maxinteger = 3 } }\n$\nend",
+        "do local _ENV = { pcall = pcall, error = error, math = { maxinteger = 3 } }\n$\nend",
     ];
     let leaf = prop_oneof![
         40 => forms(SIMPLE, expression()),
@@ -231,4 +234,26 @@ fn lua_that_the_game_adds_has_a_budget_too() {
         matches!(&result, Err(Error::Script(fault)) if fault.kind == FaultKind::Budget),
         "{result:?}"
     );
+}
+
+#[test]
+fn a_loop_with_no_checks_cannot_hide_behind_a_function_that_fails_before_its_first() {
+    let source = &at_the_limits()[4];
+    for padding in 0..8 {
+        let body = format!("while true do u1(u2) {} end", "u3 = u3 ".repeat(padding));
+        let source = source.replace("BODY", &body) + " u1, u2 = pcall, function(t) return t.x end";
+        assert_contains(counted(&source).0.unwrap_err().1, "instructions in one call");
+    }
+}
+
+#[test]
+fn deeply_nested_functions_compile_on_a_small_stack() {
+    let source = format!(
+        "{} {} function run() return 1 end",
+        "function f() ".repeat(185),
+        "end ".repeat(185)
+    );
+    let thread =
+        std::thread::Builder::new().stack_size(600 << 10).spawn(move || counted(&source).0);
+    assert_eq!(thread.unwrap().join().unwrap(), Ok(1));
 }

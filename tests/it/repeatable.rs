@@ -127,3 +127,48 @@ fn keys_that_are_objects_come_in_order_of_creation() {
         }
     }
 }
+
+#[test]
+fn a_walk_and_its_cost_do_not_depend_on_a_tables_capacity() {
+    let source = "function walk(_, spare, change)
+        local t, seen = { a = 1, c = 1, d = 1 }, ''
+        for n = 1, 64 do t[n <= spare and 'k' .. n or 'a' .. ''] = 1 end
+        for n = 1, 64 do t['k' .. n] = nil end
+        WALK = function()
+            for key in pairs(t) do
+                seen = seen .. key
+                if key == 'a' and change then t.b, t.d = 1, nil end
+            end
+            return seen
+        end
+    end
+    function run() return WALK() end";
+    let walk = |spare: u32, change: bool| {
+        let mut host = builder(&[("a.lua", source)]).profile(true).build().unwrap();
+        let id = host.spawn(script_host::Spawn::script("a.lua")).unwrap();
+        host.call(id, "walk", &[spare.into(), change.into()]).unwrap();
+        let before = host.stats().scripts[0].instructions;
+        (
+            host.call(id, "run", &[]).unwrap().to_string(),
+            host.stats().scripts[0].instructions - before,
+        )
+    };
+    for (change, seen) in [(false, "\"acd\""), (true, "\"abc\"")] {
+        assert_eq!(walk(0, change), walk(64, change));
+        assert_eq!(walk(0, change).0, seen);
+    }
+}
+
+#[test]
+fn next_takes_a_key_that_a_loop_gave_and_that_is_gone() {
+    let (sim, _) = enemy(
+        "local t = { a = 1, b = 2 }
+        for key in pairs(t) do
+            t[key] = nil
+            for n = 1, 20 do t['z' .. n] = 1 end
+            print((next(t, key)))
+            break
+        end",
+    );
+    assert_eq!(logs(&sim), ["b"]);
+}

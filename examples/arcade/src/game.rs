@@ -6,9 +6,10 @@ use hecs::{Entity, World};
 use script_host::{EntityId, Frame, Player, ScriptHost};
 
 use crate::effects::Screen;
-use crate::model::{Controls, FIELD, Progress, Run};
+use crate::model::{Body, Controls, FIELD, Mover, Progress, Run};
 use crate::notices::Notices;
 use crate::options::Options;
+use crate::rewind::History;
 use crate::{combat, effects, events};
 
 pub const STEP: f32 = 1.0 / 60.0;
@@ -37,6 +38,8 @@ pub struct Game {
     pub notices: Notices,
     pub pilot: Pilot,
     pub paused: bool,
+    pub is_rewinding: bool,
+    pub history: History,
     first_stage: usize,
 }
 
@@ -58,6 +61,8 @@ impl Game {
             notices: Notices::default(),
             pilot: options.pilot,
             paused: false,
+            is_rewinding: false,
+            history: History::new(),
             first_stage: options.first_stage,
         })
     }
@@ -68,6 +73,7 @@ impl Game {
         self.forget_entities();
         self.run = Run::new(self.first_stage);
         self.paused = false;
+        self.history.clear();
     }
 
     pub fn forget_entities(&mut self) {
@@ -76,6 +82,12 @@ impl Game {
         self.boss = None;
         self.notices.forget_entities();
         self.screen = Screen::default();
+    }
+
+    /// A copy of all that the game moves itself.
+    pub fn movers(&mut self) -> Vec<(Body, Mover)> {
+        let movers = self.world.query_mut::<(&Body, &Mover)>().into_iter();
+        movers.map(|(body, mover)| (*body, mover.clone())).collect()
     }
 
     pub fn step(&mut self, controls: Controls) {

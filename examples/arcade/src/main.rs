@@ -10,6 +10,7 @@ mod model;
 mod notices;
 mod options;
 mod quicksave;
+mod rewind;
 
 use std::process::ExitCode;
 
@@ -63,11 +64,16 @@ async fn play(mut game: Game, options: Options) {
         }
         while lag >= STEP {
             lag -= STEP;
+            if game.is_rewinding {
+                rewind::step_back(&mut game);
+                continue;
+            }
+            rewind::remember(&mut game);
             let keys = held_keys(std::mem::take(&mut bomb));
             game.step(if game.pilot == Pilot::Human { keys } else { autopilot::fly(&game) });
         }
         game.notices.age(elapsed, &game.host);
-        draw::frame(&game, lag);
+        draw::frame(&game, if game.is_rewinding { 0.0 } else { lag });
         next_frame().await;
     }
 }
@@ -81,6 +87,7 @@ fn run_commands(game: &mut Game, options: &Options) {
         game.pilot = if game.pilot == Pilot::Auto { Pilot::Human } else { Pilot::Auto };
     }
     game.paused ^= is_key_pressed(KeyCode::P);
+    game.is_rewinding = is_key_down(KeyCode::R);
     if is_key_pressed(KeyCode::F5) {
         let result = quicksave::save(game, &options.save_file);
         game.notices.report("Quick-save", result);

@@ -44,6 +44,7 @@ impl Mover {
 }
 
 /// The game's half of a host entity. The host keeps its position and health.
+#[derive(Clone)]
 pub struct Enemy {
     pub id: EntityId,
     pub radius: f32,

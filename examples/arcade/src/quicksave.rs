@@ -21,8 +21,7 @@ struct QuickSave {
 
 pub fn save(game: &mut Game, path: &Path) -> Result<(), Box<dyn Error>> {
     let host = game.host.save()?;
-    let movers = game.world.query_mut::<(&Body, &Mover)>().into_iter();
-    let movers = movers.map(|(body, mover)| (*body, mover.clone())).collect();
+    let movers = game.movers();
     let bytes = serde_json::to_vec(&QuickSave { run: game.run.clone(), movers, host })?;
     // A write that fails halfway must not cost the last save.
     let draft = path.with_added_extension("part");

@@ -21,7 +21,7 @@ pub enum Verdict {
 pub enum Failure {
     #[error("{0}")]
     Usage(String),
-    /// A save or a picture could not be read or written.
+    /// A save, a recording or a picture could not be read or written.
     #[error("{0}")]
     File(String),
     #[error("cannot write the output: {0}")]

@@ -9,6 +9,8 @@ mod profile;
 mod progress;
 mod record;
 mod render;
+mod replay;
+mod rollback_check;
 mod run;
 mod save_check;
 mod save_file;
@@ -55,6 +57,7 @@ struct Cli {
 enum Command {
     Run(run::Args),
     Render(render::Args),
+    Replay(replay::Args),
     Check(check::Args),
     Test(test::Args),
     /// Print Lua Language Server definitions of the whole API
@@ -89,6 +92,7 @@ fn execute(cli: Cli) -> Result<Verdict, Failure> {
     let verdict = match cli.command {
         Command::Run(args) => run::run(&cli.assets, &args, &mut out)?,
         Command::Render(args) => render::run(&cli.assets, &args, &mut out)?,
+        Command::Replay(args) => replay::run(&cli.assets, &args, &mut out)?,
         Command::Check(args) => check::run(&cli.assets, &args, &mut out)?,
         Command::Test(args) => test::run(&cli.assets, &args, &mut out)?,
         Command::Init(args) => init::run(&cli.assets, &args, &mut out)?,

@@ -1,13 +1,13 @@
 //! The options that describe a scenario, for every subcommand that plays one.
 
-use std::num::NonZeroU64;
+use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
 use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
 use clap::value_parser;
 use script_host::glam::Vec2;
 use script_host::serde_json::Value;
-use script_host::{HostBuilder, Player, Spawn};
+use script_host::{HostBuilder, Player, Recording, Spawn};
 
 use crate::exit::Failure;
 use crate::values::{self, Hit};
@@ -35,8 +35,37 @@ pub struct ScenarioOptions {
     pub state: StateOptions,
 }
 
+impl ScenarioOptions {
+    /// The mean length of a recording's ticks, and how many of them to play.
+    pub fn length_of_replay(&self, recording: &Recording) -> Result<(f32, u64), Failure> {
+        let Self { time, enemy, players, state, .. } = self;
+        let others = [
+            ("--hit", !players.hits.is_empty()),
+            ("--dps", players.dps > 0.0),
+            ("--save", state.save.is_some()),
+            ("--record", state.record.is_some()),
+            ("--check-saves", state.check_saves.is_some()),
+            ("--check-rollback", state.check_rollback.is_some()),
+            ("--replicate", state.replicate),
+        ];
+        if let Some((option, _)) =
+            enemy.given().into_iter().chain(others).find(|(_, is_given)| *is_given)
+        {
+            return Err(Failure::Usage(format!("{option} does not apply to a recording")));
+        }
+        let dt = if recording.ticks() == 0 {
+            time.dt
+        } else {
+            (recording.seconds() / recording.ticks() as f64) as f32
+        };
+        let wanted =
+            if time.has_length() { TimeOptions { dt, ..*time }.ticks()? } else { u64::MAX };
+        Ok((dt, wanted.min(recording.ticks())))
+    }
+}
+
 #[derive(clap::Args)]
-#[command(next_help_heading = "Saves and replication")]
+#[command(next_help_heading = "Saves, rollback and replication")]
 pub struct StateOptions {
     /// Save to this file when the run ends
     #[arg(long, value_name = "FILE")]
@@ -48,6 +77,14 @@ pub struct StateOptions {
     /// Save and load every N ticks, and report the first difference from an unbroken run
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     pub check_saves: Option<NonZeroU64>,
+    /// After every tick, go back N ticks and play them again, and report the first difference
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    pub check_rollback: Option<NonZeroUsize>,
+
+    /// Write a recording to this file when the run ends, for `replay` and `render`
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
+
     /// Print each tick's delta, and what a replica's renderers do with it
     #[arg(long)]
     pub replicate: bool,
@@ -130,16 +167,20 @@ impl EnemyOptions {
         })
     }
 
-    /// Fails if any of these options was given, as a level describes its own enemies.
-    pub fn refuse_for_level(&self, path: &str) -> Result<(), Failure> {
-        let given = [
+    /// Each option, and whether it was given.
+    fn given(&self) -> [(&'static str, bool); 5] {
+        [
             ("--at", self.at.is_some()),
             ("--health", self.health.is_some()),
             ("--param", !self.params.is_empty()),
             ("--count", self.count.is_some()),
             ("--group", self.group.is_some()),
-        ];
-        match given.iter().find(|(_, is_given)| *is_given) {
+        ]
+    }
+
+    /// Fails if any of these options was given, as a level describes its own enemies.
+    pub fn refuse_for_level(&self, path: &str) -> Result<(), Failure> {
+        match self.given().iter().find(|(_, is_given)| *is_given) {
             Some((option, _)) => Err(Failure::Usage(format!(
                 "{option} does not apply to the level {path}, which describes its own enemies"
             ))),

@@ -78,11 +78,15 @@ impl<'a> Record<'a> {
     pub fn states(host: &ScriptHost, every: Option<NonZeroU64>) -> impl Iterator<Item = Self> {
         let is_due = every.is_some_and(|every| host.ticks() % every == 0);
         let states = is_due.then(|| host.states()).into_iter().flatten();
-        states.map(|(id, State { position, velocity, rotation, health, .. })| {
-            (Self::new("state", Some(id)).at(position).moving(velocity))
-                .float("rotation", rotation)
-                .float("health", health)
-        })
+        states.map(Self::state)
+    }
+
+    pub fn state(
+        (id, State { position, velocity, rotation, health, .. }): (EntityId, State),
+    ) -> Self {
+        (Self::new("state", Some(id)).at(position).moving(velocity))
+            .float("rotation", rotation)
+            .float("health", health)
     }
 
     fn of_action(action: &'a Action, id: Option<EntityId>) -> Self {

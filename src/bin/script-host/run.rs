@@ -38,7 +38,7 @@ pub struct Args {
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     states: Option<NonZeroU64>,
     /// Play in real time until interrupted, and reload files as they are saved
-    #[arg(long, conflicts_with = "check_saves")]
+    #[arg(long, conflicts_with_all = ["check_saves", "check_rollback", "record"])]
     watch: bool,
     /// Print each script's time, instructions and memory at the end (on stderr with --json)
     #[arg(long, conflicts_with = "watch")]

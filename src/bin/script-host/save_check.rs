@@ -57,7 +57,7 @@ fn comparable<'a>(events: impl Iterator<Item = &'a Event>) -> impl Iterator<Item
 }
 
 /// The first pair that differs, with null for a side that has run out.
-fn first_difference<'a, 'b>(
+pub fn first_difference<'a, 'b>(
     mut expected: impl Iterator<Item = Record<'a>>,
     mut got: impl Iterator<Item = Record<'b>>,
 ) -> Option<[Value; 2]> {

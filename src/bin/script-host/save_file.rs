@@ -1,4 +1,4 @@
-//! The files of `--save`, `--load` and `--output`.
+//! The files of saves, recordings and pictures.
 
 use std::error::Error;
 use std::fs::{self, File};
@@ -6,41 +6,64 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process;
 
-use script_host::{Save, ScriptHost};
+use script_host::{Recording, Save, ScriptHost};
 
 use crate::exit::Failure;
 
-/// The bytes that every save starts with.
-const MARK: &[u8] = b"SHSAVE";
+/// The bytes that every save starts with, and every recording.
+const SAVE_MARK: &[u8] = b"SHSAVE";
+const RECORDING_MARK: &[u8] = b"SHPLAY";
 /// Twice the memory that all of a host's scripts may use.
-const MAX_SAVE_LEN: u64 = 2 << 30;
+const MAX_LEN: u64 = 2 << 30;
 
 pub fn load(host: &mut ScriptHost, path: &Path) -> Result<(), Failure> {
-    attempt("load", path, || Ok(host.load(&read_save(path)?)?))
+    attempt("load", path, || Ok(host.load(&Save::from_bytes(&read(path, SAVE_MARK, "save")?)?)?))
 }
 
-/// Reads the whole file only if its start and its length fit a save.
-fn read_save(path: &Path) -> Result<Save, Box<dyn Error>> {
+pub fn read_recording(path: &Path) -> Result<Recording, Failure> {
+    attempt("replay", path, || {
+        Ok(Recording::from_bytes(&read(path, RECORDING_MARK, "recording")?)?)
+    })
+}
+
+/// Whether there is a file at `path` that starts as a recording does.
+pub fn is_recording(path: &Path) -> bool {
+    let mut start = [0; RECORDING_MARK.len()];
+    path.is_file()
+        && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && start == RECORDING_MARK
+}
+
+/// Reads the whole file only if its start and its length fit.
+fn read(path: &Path, mark: &[u8], what: &str) -> Result<Vec<u8>, Box<dyn Error>> {
     let (file, mut bytes) = (File::open(path)?, Vec::new());
-    (&file).take(MARK.len() as u64).read_to_end(&mut bytes)?;
-    if bytes == MARK {
-        check_len(file.metadata()?.len())?;
-        file.take(MAX_SAVE_LEN).read_to_end(&mut bytes)?;
+    (&file).take(mark.len() as u64).read_to_end(&mut bytes)?;
+    if bytes == mark {
+        check_len(file.metadata()?.len(), what)?;
+        file.take(MAX_LEN).read_to_end(&mut bytes)?;
     }
-    Ok(Save::from_bytes(&bytes)?)
+    Ok(bytes)
 }
 
-fn check_len(len: u64) -> Result<(), String> {
-    match len <= MAX_SAVE_LEN {
+fn check_len(len: u64, what: &str) -> Result<(), String> {
+    match len <= MAX_LEN {
         true => Ok(()),
-        false => Err(format!("it is over the limit of {} GiB for a save", MAX_SAVE_LEN >> 30)),
+        false => Err(format!("it is over the limit of {} GiB for a {what}", MAX_LEN >> 30)),
     }
 }
 
 pub fn save(host: &mut ScriptHost, path: &Path) -> Result<(), Failure> {
     attempt("save", path, || {
         let bytes = host.save()?.to_bytes();
-        check_len(bytes.len() as u64)?;
+        check_len(bytes.len() as u64, "save")?;
+        Ok(replace(path, &bytes)?)
+    })
+}
+
+pub fn record(host: &mut ScriptHost, path: &Path) -> Result<(), Failure> {
+    attempt("write", path, || {
+        let bytes = host.recording()?.to_bytes();
+        check_len(bytes.len() as u64, "recording")?;
         Ok(replace(path, &bytes)?)
     })
 }
@@ -61,11 +84,11 @@ fn temporary_for(path: &Path) -> PathBuf {
     path.with_added_extension(format!("{}.tmp", process::id()))
 }
 
-fn attempt(
+fn attempt<T>(
     verb: &str,
     path: &Path,
-    body: impl FnOnce() -> Result<(), Box<dyn Error>>,
-) -> Result<(), Failure> {
+    body: impl FnOnce() -> Result<T, Box<dyn Error>>,
+) -> Result<T, Failure> {
     // A device could be read for ever, and a rename would put a file in its place.
     let result = match fs::metadata(path) {
         Ok(found) if !found.is_file() => Err("it is not a regular file".into()),

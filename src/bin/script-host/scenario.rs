@@ -13,6 +13,7 @@ use crate::options::ScenarioOptions;
 use crate::profile::Profile;
 use crate::progress::Progress;
 use crate::record::Record;
+use crate::rollback_check::RollbackCheck;
 use crate::save_check::SaveCheck;
 use crate::save_file;
 use crate::target::Target;
@@ -79,10 +80,12 @@ pub struct Scenario {
     has_failed_spawn: bool,
     has_reloaded: bool,
     save_to: Option<PathBuf>,
-    /// None once it has found a difference.
+    record_to: Option<PathBuf>,
+    /// Each is none once it has found a difference.
     save_check: Option<SaveCheck>,
+    rollback_check: Option<RollbackCheck>,
     client: Option<Client>,
-    /// The events that those two have yet to see.
+    /// The events that those three have yet to see.
     recent: Vec<Event>,
     profile: Option<Profile>,
 }
@@ -121,7 +124,13 @@ impl Scenario {
     ) -> Result<Self, Failure> {
         let ticks = options.time.ticks()?;
         let builder = || options.host.apply(ScriptHost::builder().asset_dir(assets));
-        let (sim, refusal) = start(adjust(builder()), options)?;
+        let record_to = options.state.record.clone();
+        record_to.as_deref().map(save_file::check_writable).transpose()?;
+        let (sim, refusal) = start(adjust(builder()).record(record_to.is_some()), options)?;
+        let rollback_check = match options.state.check_rollback {
+            Some(distance) => Some(RollbackCheck::new(start(builder(), options)?.0, distance)),
+            None => None,
+        };
         let save_check = match options.state.check_saves {
             Some(every) => Some(SaveCheck::new(start(builder(), options)?.0, every)),
             None => None,
@@ -148,7 +157,9 @@ impl Scenario {
             has_failed_spawn: false,
             has_reloaded: false,
             save_to: options.state.save.clone(),
+            record_to,
             save_check,
+            rollback_check,
             client,
             recent: Vec::new(),
             profile: None,
@@ -173,6 +184,7 @@ impl Scenario {
         self.report_events(observer)?;
         let Some(fault) = self.refusal.clone() else {
             self.deal_hits(observer)?;
+            self.rollback_check.iter_mut().for_each(RollbackCheck::begin);
             return self.replicate(observer);
         };
         self.verdict = Verdict::Faulty;
@@ -186,7 +198,7 @@ impl Scenario {
         self.has_failed_spawn |= self.sim.faults().any(|fault| fault.entity.is_none());
         self.report_events(observer)?;
         self.deal_hits(observer)?;
-        self.check_save(observer)?;
+        self.check_twins(observer)?;
         self.replicate(observer)?;
         self.profile.iter_mut().for_each(|profile| profile.ticked(self.sim.host()));
         observer.ticked(&self.sim)
@@ -206,8 +218,11 @@ impl Scenario {
         // First, so that a reader who has closed the pipe by now does not cost the save.
         let path = self.save_to.as_ref().filter(|_| self.refusal.is_none());
         let saved = path.map(|path| self.sim.with_host(|host| save_file::save(host, path)));
+        let path = self.record_to.as_ref().filter(|_| self.refusal.is_none());
+        let recorded = path.map(|path| self.sim.with_host(|host| save_file::record(host, path)));
         let finished = observer.finish(&self.sim);
         saved.transpose()?;
+        recorded.transpose()?;
         finished?;
         Ok(self.verdict)
     }
@@ -241,21 +256,24 @@ impl Scenario {
                 _ => {}
             }
             observer.event(Moment { tick: timed.tick, time: timed.time }, &timed.event)?;
-            if self.save_check.is_some() || self.client.is_some() {
+            if self.save_check.is_some() || self.rollback_check.is_some() || self.client.is_some() {
                 self.recent.push(timed.event);
             }
         }
         Ok(())
     }
 
-    fn check_save(&mut self, observer: &mut impl Observer) -> io::Result<()> {
-        let check = self.save_check.as_mut();
-        let Some(problem) = check.and_then(|check| check.check(self.sim.host(), &self.recent))
-        else {
-            return Ok(());
-        };
-        (self.save_check, self.verdict) = (None, Verdict::Faulty);
-        observer.record(Moment::now(&self.sim), problem)
+    fn check_twins(&mut self, observer: &mut impl Observer) -> io::Result<()> {
+        let (host, events) = (self.sim.host(), &self.recent);
+        let of_saves = self.save_check.as_mut().and_then(|check| check.check(host, events));
+        let of_rollback = self.rollback_check.as_mut().and_then(|check| check.check(host, events));
+        self.save_check.take_if(|_| of_saves.is_some());
+        self.rollback_check.take_if(|_| of_rollback.is_some());
+        for problem in of_saves.into_iter().chain(of_rollback) {
+            self.verdict = Verdict::Faulty;
+            observer.record(Moment::now(&self.sim), problem)?;
+        }
+        Ok(())
     }
 
     fn replicate(&mut self, observer: &mut impl Observer) -> io::Result<()> {
@@ -277,6 +295,7 @@ impl Scenario {
                 continue;
             };
             self.save_check.iter_mut().for_each(|check| drop(check.twin.hit(id, hit.damage)));
+            self.rollback_check.iter_mut().for_each(|check| check.note_hit(id, hit.damage));
             match self.sim.hit(id, hit.damage) {
                 Ok(outcome) => observer.hit(now, id, outcome)?,
                 Err(error) => warn_of_miss(hit, &error.to_string()),
@@ -312,7 +331,7 @@ fn start(builder: HostBuilder, options: &ScenarioOptions) -> Result<(Sim, Option
     Ok((sim, started.err().map(Fault::from)))
 }
 
-fn usage(error: script_host::Error) -> Failure {
+pub fn usage(error: script_host::Error) -> Failure {
     Failure::Usage(error.to_string())
 }
 

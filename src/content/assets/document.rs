@@ -81,6 +81,10 @@ impl Source {
         &self.file
     }
 
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
     /// An error at `path`. If the file lacks that key or item, the line is that of its nearest parent.
     /// Each call parses the file again.
     pub fn error(&self, path: &[KeyStep<'_>], message: impl fmt::Display) -> FileError {

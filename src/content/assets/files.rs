@@ -1,8 +1,9 @@
 //! Reads Lua and JSON files from the game's assets. All of the host's reads go through here.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::ErrorKind;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::{Assets, Document, clean_path, text};
 use crate::types::limits::{Limits, exceeded};
@@ -14,11 +15,34 @@ use crate::{FileError, Name};
 pub(crate) struct Files {
     assets: Arc<dyn Assets>,
     limits: Arc<Limits>,
+    /// Present while the host records.
+    read: Option<Arc<Mutex<FileDigests>>>,
 }
+
+/// A digest of each text that a file has had when it was read.
+pub(crate) type FileDigests = BTreeMap<String, BTreeSet<u64>>;
 
 impl Files {
     pub fn new(assets: Arc<dyn Assets>, limits: &Limits) -> Self {
-        Self { assets, limits: Arc::new(limits.clone()) }
+        Self { assets, limits: Arc::new(limits.clone()), read: None }
+    }
+
+    /// The same files, which keep a list of those that are read if `remembers`.
+    pub fn remembering(self, remembers: bool) -> Self {
+        Self { read: remembers.then(Arc::default), ..self }
+    }
+
+    pub fn digests(&self) -> FileDigests {
+        self.read
+            .iter()
+            .flat_map(|read| read.lock().unwrap_or_else(PoisonError::into_inner).clone())
+            .collect()
+    }
+
+    /// The digest that a file would have if it were read now.
+    pub fn digest_of(&self, path: &str) -> Option<u64> {
+        let max_len = self.limits.lua_file_size.max(self.limits.json_file_size);
+        self.assets.read(&clean_path(path).ok()?, max_len).ok().map(|bytes| digest(&bytes))
     }
 
     /// Reads and decodes a Lua file. Line numbers stay as in the file.
@@ -66,7 +90,13 @@ impl Files {
             return Err(FileError::new(format!("{written:?}"), "the path names no file"));
         }
         let why = match self.assets.read(&path, max_len) {
-            Ok(bytes) => return Ok((path, bytes)),
+            Ok(bytes) => {
+                if let Some(read) = &self.read {
+                    let mut read = read.lock().unwrap_or_else(PoisonError::into_inner);
+                    read.entry(path.to_string()).or_default().insert(digest(&bytes));
+                }
+                return Ok((path, bytes));
+            }
             Err(error) if error.kind() == ErrorKind::NotFound => self.why_missing(&path),
             Err(error) => format!("cannot read it: {error}"),
         };
@@ -109,6 +139,11 @@ impl Files {
         }
         Some(found)
     }
+}
+
+/// A checkout with other line endings has the same files.
+fn digest(bytes: &[u8]) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(&Vec::from_iter(bytes.iter().copied().filter(|&byte| byte != b'\r')))
 }
 
 #[cfg(test)]

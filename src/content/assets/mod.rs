@@ -17,7 +17,7 @@ mod text;
 pub(crate) use cursor::Cursor;
 pub use dir::DirAssets;
 pub(crate) use document::{Document, KeyStep, Source};
-pub(crate) use files::Files;
+pub(crate) use files::{FileDigests, Files};
 pub(crate) use lua_tokens::{LuaToken, lua_tokens};
 pub use memory::MemoryAssets;
 pub(crate) use path::clean_path;

@@ -70,6 +70,13 @@ impl Definition {
         }
     }
 
+    /// Whether any of its JSON nests more than `depth` deep.
+    pub fn nests_deeper(&self, depth: usize) -> bool {
+        [&self.params, &self.data, &self.components, &self.entity_data]
+            .iter()
+            .any(|json| json.nests_deeper(depth))
+    }
+
     /// The components that Lua implements. A name with no namespace is the game's own.
     pub fn lua_components(&self) -> impl Iterator<Item = &str> {
         self.components.keys().filter(|name| name.contains(':'))

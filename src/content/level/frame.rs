@@ -33,6 +33,8 @@ pub struct Frame(Arc<Contents>);
 #[derive(Debug)]
 struct Contents {
     source: Source,
+    /// Whether a host read it from its assets.
+    is_asset: bool,
     name: Option<String>,
     extra: Json,
     entries: Vec<Entry>,
@@ -58,15 +60,26 @@ impl Frame {
     /// [`Error::File`](crate::Error::File), with the line, key path and cause of the first mistake.
     pub fn parse(file_name: impl Into<Name>, bytes: impl AsRef<[u8]>) -> Result<Self> {
         let document = Document::parse(file_name.into(), bytes.as_ref(), &Limits::default())?;
-        Ok(Self::read(&document)?)
+        Ok(Self::of(&document, false)?)
     }
 
+    /// A frame among the host's assets.
     pub(crate) fn read(document: &Document) -> Result<Self, FileError> {
+        Self::of(document, true)
+    }
+
+    /// Its text, unless the assets have that.
+    pub(crate) fn own_text(&self) -> Option<&str> {
+        (!self.0.is_asset).then(|| self.0.source.text())
+    }
+
+    fn of(document: &Document, is_asset: bool) -> Result<Self, FileError> {
         let root = document.root();
         let extra = Self::game_keys(root)?;
         let entries = root.optional("enemies", |list| list.items()?.map(Entry::read).collect())?;
         Ok(Self(Arc::new(Contents {
             source: document.source().clone(),
+            is_asset,
             name: root.optional("name", Cursor::str)?.map(String::from),
             extra: Value::Object(extra).into(),
             entries: entries.unwrap_or_default(),

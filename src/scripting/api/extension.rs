@@ -1,6 +1,6 @@
 //! Actions and queries that a game adds.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use scoped_tls_hkt::scoped_thread_local;
 use serde_json::{Map, Value as JsonValue};
@@ -144,6 +144,23 @@ pub(crate) fn answer_with<R>(answers: &mut dyn Queries, body: impl FnOnce() -> R
     ANSWERS.set(answers, body)
 }
 
+/// The answers that the game has given, or their errors' texts, until a recording takes them.
+pub(crate) type AnswerLog = Mutex<Vec<Result<JsonValue, String>>>;
+
+fn ask(query: &Query, nesting: usize) -> Result<JsonValue, String> {
+    if !ANSWERS.is_set() {
+        return Err(
+            "nobody is answering queries; the game must run scripts inside `with_queries`".into()
+        );
+    }
+    let answer =
+        ANSWERS.with(|answers| answers.answer(query).map_err(|error| error.to_string()))?;
+    match nests_deeper(&answer, nesting) {
+        true => Err("the game's answer nests too deeply; see `HostBuilder::max_nesting`".into()),
+        false => Ok(answer),
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum ExtensionKind {
     Action,
@@ -172,16 +189,12 @@ impl Extension {
             cx.rt.world.act(Action::Custom { name, args });
             return Ok(Returned::NOTHING);
         }
-        if !ANSWERS.is_set() {
-            fail!("nobody is answering queries; the game must run scripts inside `with_queries`");
-        }
-        let query = Query { name, args, entity: cx.rt.world.emitter() };
         let answer =
-            ANSWERS.with(|answers| answers.answer(&query).map_err(|error| error.to_string()))?;
-        if nests_deeper(&answer, cx.rt.config.limits.nesting) {
-            fail!("the game's answer nests too deeply; see `HostBuilder::max_nesting`");
+            ask(&Query { name, args, entity: cx.rt.world.emitter() }, cx.rt.config.limits.nesting);
+        if let Some(log) = &cx.rt.config.answers {
+            log.lock().unwrap_or_else(PoisonError::into_inner).push(answer.clone());
         }
-        let answer = json::to_lua(cx, &answer)?;
+        let answer = json::to_lua(cx, &answer?)?;
         cx.give(answer)
     }
 

@@ -10,7 +10,7 @@ mod queries;
 pub(crate) use actions::log;
 pub(crate) use entities::{begin_child_spawn, request_despawn};
 pub use extension::{Answer, ParamType, Queries, Query, Signature};
-pub(crate) use extension::{Extension, ExtensionKind, answer_with};
+pub(crate) use extension::{AnswerLog, Extension, ExtensionKind, answer_with};
 
 use crate::scripting::bind::Declaration;
 

@@ -14,7 +14,7 @@ use crate::{EntityId, Error, Json, Name, Result};
 /// Its payload is the number of the call that it belongs to.
 static RESPONSE: Class = Class::new("Response", methods!(METHODS));
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Response {
     /// The number of the call in progress; it moves on when the call ends.
     call: u64,

@@ -31,6 +31,11 @@ impl Dispatcher {
         self.vms.len()
     }
 
+    /// When each timer is due, in no particular order.
+    pub fn timer_times(&self) -> impl Iterator<Item = f64> {
+        self.timers.times().filter(|(_, id)| self.vms.contains_key(id)).map(|(due, _)| due)
+    }
+
     pub fn deferred_len(&self) -> usize {
         self.deferred.len()
     }

@@ -43,6 +43,7 @@ pub(crate) struct Instance {
 }
 
 /// An instance that has left its holder, and whose `destroy` has yet to run.
+#[derive(Clone)]
 pub(crate) struct Undestroyed {
     owner: Owner,
     id: InstanceId,

@@ -76,7 +76,7 @@ pub(crate) struct Components {
 }
 
 /// The host-wide state of the component model: the id counter, and the hooks that are in progress.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Hooks {
     pub last_instance: InstanceId,
     /// The instances that replication has yet to look at, while it is on.

@@ -21,21 +21,25 @@ pub(super) fn update_scripts(rt: &mut Runtime) {
         if is_crowded {
             rt.vms.prefetch_after(vm);
         }
-        rt.enter(vm, |cx| {
-            let is_shared = cx.rt.vm.group.is_some();
-            loop {
-                update_entity(cx, slot as usize, is_shared, due_by);
-                places.start += 1;
-                // Neighbours in one VM run without leaving it.
-                let next =
-                    || cx.rt.update_order.next_due(&cx.rt.world.entities, &mut places, due_by);
-                match is_shared.then(next) {
-                    Some(Some((next_vm, next_slot))) if next_vm == vm => slot = next_slot,
-                    _ => break,
+        rt.enter(
+            vm,
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            |cx| {
+                let is_shared = cx.rt.vm.group.is_some();
+                loop {
+                    update_entity(cx, slot as usize, is_shared, due_by);
+                    places.start += 1;
+                    // Neighbours in one VM run without leaving it.
+                    let next =
+                        || cx.rt.update_order.next_due(&cx.rt.world.entities, &mut places, due_by);
+                    match is_shared.then(next) {
+                        Some(Some((next_vm, next_slot))) if next_vm == vm => slot = next_slot,
+                        _ => break,
+                    }
+                    cx.clear();
                 }
-                cx.clear();
-            }
-        });
+            },
+        );
     }
 }
 
@@ -54,7 +58,7 @@ fn wake_new_updaters(rt: &mut Runtime) {
 
 /// Copies the motion fields into the entity's table, calls `update`, copies them back and runs its
 /// due tasks, all on one budget.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn update_entity(cx: &mut Cx<'_>, slot: usize, is_shared: bool, due_by: f64) {
     let scripted = &cx.rt.vm.entities[slot];
     let (id, script) = (scripted.id, scripted.script.filter(|_| scripted.is_mirrored()));
@@ -64,27 +68,32 @@ fn update_entity(cx: &mut Cx<'_>, slot: usize, is_shared: bool, due_by: f64) {
     let (dt, mut stage, mut has_lost_update) = (cx.rt.world.clock.dt, "update", false);
     cx.rt.world.owners.current = Owner::Entity(id);
     let stopwatch = stats::start_stopwatch(cx, Owner::Entity(id));
-    let result = cx.with_budget(true, |cx| {
-        scripted::fields_in(cx, slot, table, is_shared)?;
-        if let Some(script) = script {
-            has_lost_update = !cx.call_update(table, dt, |rt| {
-                [&rt.vm.files[script].env, &rt.vm.entities[slot].params]
-            })?;
-        }
-        if let Some(scripted) = cx.rt.vm.entities.get(slot).filter(|scripted| scripted.id == id) {
-            let (is_mirrored, has_due_tasks) =
-                (scripted.is_mirrored(), scripted.tasks_due <= due_by);
-            if is_mirrored {
-                scripted::fields_out(cx, slot, table, ALL_FIELDS)?;
+    let result = cx.with_budget(
+        true,
+        #[cfg_attr(not(debug_assertions), inline(always))]
+        |cx| {
+            scripted::fields_in(cx, slot, table, is_shared)?;
+            if let Some(script) = script {
+                has_lost_update = !cx.call_update(table, dt, |rt| {
+                    [&rt.vm.files[script].env, &rt.vm.entities[slot].params]
+                })?;
             }
-            if has_due_tasks {
-                stage = "a task";
-                task::run_due_tasks(cx, Owner::Entity(id))?;
-                scripted::sync(cx, id)?;
+            if let Some(scripted) = cx.rt.vm.entities.get(slot).filter(|scripted| scripted.id == id)
+            {
+                let (is_mirrored, has_due_tasks) =
+                    (scripted.is_mirrored(), scripted.tasks_due <= due_by);
+                if is_mirrored {
+                    scripted::fields_out(cx, slot, table, ALL_FIELDS)?;
+                }
+                if has_due_tasks {
+                    stage = "a task";
+                    task::run_due_tasks(cx, Owner::Entity(id))?;
+                    scripted::sync(cx, id)?;
+                }
             }
-        }
-        Ok(())
-    });
+            Ok(())
+        },
+    );
     if let Some(stopwatch) = stopwatch {
         stats::stop_stopwatch(cx, stopwatch);
     }

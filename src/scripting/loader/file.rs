@@ -1,6 +1,6 @@
 //! Loads Lua files into a VM, once each.
 
-use super::{LoadedFile, env};
+use super::{LoadedFile, env, new_vm};
 use crate::scripting::bind::quota;
 use crate::scripting::component::embedded_source;
 use crate::scripting::runtime::{Cx, Runtime};
@@ -78,7 +78,7 @@ pub(crate) fn run_new_file(
         // It has its own random stream, but runs on the budget of whoever needs it.
         let caller = std::mem::replace(&mut cx.rt.world.owners.current, owner);
         let origin = cx.with_budget(false, |cx| {
-            let chunk = compiled(cx, path)?;
+            let chunk = compiled(cx.rt, path)?;
             let function = cx.instantiate(&chunk, env)?;
             let value = match module {
                 Some(name) => cx.eval(function, (name, path))?,
@@ -115,20 +115,17 @@ pub(crate) fn run_new_file(
     })
 }
 
-fn compiled(cx: &mut Cx<'_>, path: &Name) -> Result<Chunk, Raise> {
-    if let Some(chunk) = cx.rt.chunks.get(path) {
+/// It is compiled in another VM, so that this one's memory and charges do not show who asked first.
+fn compiled(rt: &mut Runtime, path: &Name) -> Result<Chunk, Raise> {
+    if let Some(chunk) = rt.chunks.get(path) {
         return Ok(chunk.clone());
     }
-    let stack = &mut cx.stack;
-    let chunk = cx.rt.parse_once(path, |config| {
-        let is_provided = |name: &str| config.globals.contains_key(name);
-        Ok(match embedded_source(path) {
-            Some(source) => stack.compile(path, source.as_bytes(), &is_provided)?,
-            None => stack.compile(path, &config.files.lua(path)?, &is_provided)?,
-        })
+    let chunk = rt.parse_once(path, |config| match embedded_source(path) {
+        Some(source) => new_vm::compile(config, path, source.as_bytes()),
+        None => new_vm::compile(config, path, &config.files.lua(path)?),
     });
     let chunk = chunk.map_err(|error| Box::new(Fault::from(error)))?;
-    cx.rt.chunks.insert(path.clone(), chunk.clone());
+    rt.chunks.insert(path.clone(), chunk.clone());
     Ok(chunk)
 }
 

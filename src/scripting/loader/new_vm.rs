@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use super::env;
-use crate::scripting::runtime::{Cx, Runtime};
+use crate::scripting::runtime::{Config, Cx, Runtime};
 use crate::scripting::{graph, lifecycle, stdlib};
 use crate::types::limits::Limits;
 use crate::vm::{Chunk, Raise, Stack, Template, Vm};
@@ -40,12 +40,16 @@ fn template() -> Result<&'static Template<Runtime>> {
     TEMPLATE.as_ref().map_err(Error::clone)
 }
 
-/// Compiles a file apart from every running VM.
+/// Reads and compiles a file, whether or not the host has done so before.
 pub(crate) fn compile_alone(rt: &Runtime, path: &Name) -> Result<Chunk> {
-    let limits = Limits { instructions: rt.config.limits.instructions, ..Limits::default() };
+    compile(&rt.config, path, &rt.config.files.lua(path)?)
+}
+
+/// Compiles a file apart from every running VM.
+pub(super) fn compile(config: &Config, path: &Name, source: &[u8]) -> Result<Chunk> {
+    let limits = Limits { instructions: config.limits.instructions, ..Limits::default() };
     let lua = template()?.instantiate(&limits.into(), true, 0).map_err(setup_error)?;
-    Ok(lua
-        .compile(path, &rt.config.files.lua(path)?, &|name| rt.config.globals.contains_key(name))?)
+    Ok(lua.compile(path, source, &|name| config.globals.contains_key(name))?)
 }
 
 fn set_up(cx: &mut Cx<'_>, seed: u64) -> Result<(), Raise> {

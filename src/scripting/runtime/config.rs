@@ -31,6 +31,8 @@ pub(crate) struct Config {
     pub entity_methods: [&'static [Declaration]; 2],
     pub extensions: Vec<Extension>,
     pub vm_hooks: Vec<VmHook>,
+    /// Present while the host records.
+    pub answers: Option<crate::scripting::api::AnswerLog>,
 }
 
 /// One of our globals. A VM makes each when a script first asks for it, and so stays small.

@@ -9,7 +9,7 @@ use std::sync::Arc;
 pub(crate) use config::{Config, Global, VmHook};
 pub(crate) use kinds::{KINDS_DIR, Resolved};
 use rustc_hash::FxHashMap;
-pub(crate) use vms::{VmState, Vms};
+pub(crate) use vms::{VmState, Vms, VmsCheckpoint};
 
 use crate::content::assets::Spellings;
 use crate::content::mods::Mods;

@@ -1,6 +1,7 @@
 //! The host's VMs, and the state that it keeps beside each.
 
 use std::mem;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use slab::Slab;
@@ -11,7 +12,7 @@ use crate::scripting::component;
 use crate::scripting::component::{Components, Subscriptions};
 use crate::scripting::loader::LoadedFiles;
 use crate::scripting::task::Tasks;
-use crate::vm::{HostUsage, TickUsage, Vm, prefetch};
+use crate::vm::{HostUsage, TickUsage, Vm, VmCheckpoint, prefetch};
 use crate::world::VmId;
 use crate::{EntityId, Name};
 
@@ -37,11 +38,20 @@ struct VmEntry {
     lua: Option<Box<Vm<Runtime>>>,
     /// For the selected VM, a blank that stands in for [`Runtime::vm`].
     state: Box<VmState>,
+    /// Whether it is as its entry in [`Vms::saved`] has it.
+    is_saved: bool,
+}
+
+struct SavedVm {
+    lua: VmCheckpoint<Runtime>,
+    state: VmState,
 }
 
 #[derive(Default)]
 pub(crate) struct Vms {
-    entries: Slab<VmEntry>,
+    entries: Vec<Option<VmEntry>>,
+    /// Each VM as the last checkpoint or rollback had it. This hands out their ids too.
+    saved: Slab<Option<Arc<SavedVm>>>,
     groups: FxHashMap<Name, VmId>,
     selected: Option<VmId>,
     /// How many new VMs the pending spawns will need.
@@ -51,7 +61,7 @@ pub(crate) struct Vms {
 
 impl Vms {
     pub fn len(&self) -> usize {
-        self.entries.len()
+        self.saved.len()
     }
 
     pub fn group(&self, name: &str) -> Option<VmId> {
@@ -67,20 +77,25 @@ impl Vms {
     /// follows pointers that the step before has fetched.
     #[inline(never)]
     pub fn prefetch_after(&self, VmId(id): VmId) {
-        let ahead = |count| self.entries.get(id as usize + count);
-        if let Some(VmEntry { lua: Some(lua), state }) = ahead(2) {
+        let ahead = |count: usize| self.entries.get(id as usize + count)?.as_ref();
+        if let Some(VmEntry { lua: Some(lua), state, .. }) = ahead(2) {
             prefetch(&raw const **lua, 1);
             prefetch(&raw const **state, size_of::<VmState>());
         }
-        if let Some(VmEntry { lua: Some(lua), state }) = ahead(1) {
+        if let Some(VmEntry { lua: Some(lua), state, .. }) = ahead(1) {
             lua.prefetch();
             prefetch(state.files.as_ptr(), 128);
             state.entities.get(0).inspect(|&entity| prefetch(entity, 128));
         }
     }
 
+    #[inline(always)]
+    fn entry(&mut self, id: VmId) -> &mut VmEntry {
+        self.entries[id.0 as usize].as_mut().expect("the VM exists")
+    }
+
     pub fn insert(&mut self, lua: Vm<Runtime>, group: Option<Name>, seed: u64) -> VmId {
-        let id = VmId(self.entries.vacant_key() as u32);
+        let id = VmId(self.saved.insert(None) as u32);
         self.groups.extend(group.clone().map(|name| (name, id)));
         let state = Box::new(VmState {
             group,
@@ -88,8 +103,64 @@ impl Vms {
             entities: Slab::with_capacity(1),
             ..VmState::default()
         });
-        self.entries.insert(VmEntry { lua: Some(lua.into()), state });
+        self.entries.resize_with(self.entries.len().max(id.0 as usize + 1), || None);
+        self.entries[id.0 as usize] =
+            Some(VmEntry { lua: Some(lua.into()), state, is_saved: false });
         id
+    }
+}
+
+/// All of a host's VMs, as they were.
+pub(crate) struct VmsCheckpoint {
+    saved: Slab<Option<Arc<SavedVm>>>,
+    groups: FxHashMap<Name, VmId>,
+    promised: usize,
+    usage: HostUsage,
+}
+
+/// For both of these, no VM is selected.
+impl Vms {
+    /// Copies the VMs that have run since the last checkpoint. None if mlua owns one.
+    pub fn checkpoint(&mut self) -> Option<VmsCheckpoint> {
+        for (index, saved) in &mut self.saved {
+            let entry = self.entries[index].as_mut()?;
+            if !entry.is_saved {
+                let (lua, state) = (entry.lua.as_mut()?.checkpoint()?, (*entry.state).clone());
+                (*saved, entry.is_saved) = (Some(Arc::new(SavedVm { lua, state })), true);
+            }
+        }
+        let Self { saved, groups, promised, usage, .. } = self;
+        Some(VmsCheckpoint {
+            saved: saved.clone(),
+            groups: groups.clone(),
+            promised: *promised,
+            usage: *usage,
+        })
+    }
+
+    /// A VM keeps one id in every checkpoint that has it.
+    pub fn rollback(&mut self, to: &VmsCheckpoint) {
+        self.entries.resize_with(self.entries.len().max(to.saved.capacity()), || None);
+        for (index, entry) in self.entries.iter_mut().enumerate() {
+            let Some(Some(wanted)) = to.saved.get(index) else {
+                *entry = None;
+                continue;
+            };
+            let is_wanted =
+                matches!(self.saved.get(index), Some(Some(saved)) if Arc::ptr_eq(saved, wanted));
+            let entry = entry.get_or_insert_with(|| VmEntry {
+                lua: None,
+                state: Box::default(),
+                is_saved: false,
+            });
+            if !(entry.is_saved && is_wanted) {
+                entry.lua = Some(wanted.lua.restore(entry.lua.take()));
+                (*entry.state, entry.is_saved) = (wanted.state.clone(), true);
+            }
+        }
+        self.saved.clone_from(&to.saved);
+        self.groups.clone_from(&to.groups);
+        (self.promised, self.usage) = (to.promised, to.usage);
     }
 }
 
@@ -102,12 +173,12 @@ impl Runtime {
     pub fn vm_state(&self, id: VmId) -> Option<&VmState> {
         match self.vms.selected == Some(id) {
             true => Some(&self.vm),
-            false => self.vms.entries.get(id.0 as usize).map(|entry| &*entry.state),
+            false => self.vms.entries.get(id.0 as usize)?.as_ref().map(|entry| &*entry.state),
         }
     }
 
     pub fn vm_states(&self) -> impl Iterator<Item = (VmId, &VmState)> {
-        let ids = self.vms.entries.iter().map(|(index, _)| VmId(index as u32));
+        let ids = self.vms.saved.iter().map(|(index, _)| VmId(index as u32));
         ids.filter_map(|id| Some((id, self.vm_state(id)?)))
     }
 
@@ -133,7 +204,9 @@ impl Runtime {
         let before = mem::replace(&mut self.vms.selected, id);
         if before != id {
             for id in [before, id].into_iter().flatten() {
-                mem::swap(&mut self.vm, &mut self.vms.entries[id.0 as usize].state);
+                let entry = self.vms.entry(id);
+                entry.is_saved = false;
+                mem::swap(&mut self.vm, &mut entry.state);
             }
         }
         before
@@ -144,21 +217,27 @@ impl Runtime {
     pub fn enter<R>(&mut self, id: VmId, body: impl FnOnce(&mut super::Cx<'_>) -> R) -> R {
         let vms = &mut self.vms;
         if let Some(before) = vms.selected.replace(id) {
-            mem::swap(&mut self.vm, &mut vms.entries[before.0 as usize].state);
+            mem::swap(&mut self.vm, &mut vms.entry(before).state);
         }
-        let entry = &mut vms.entries[id.0 as usize];
+        let entry = vms.entry(id);
+        entry.is_saved = false;
         mem::swap(&mut self.vm, &mut entry.state);
         let mut lua = entry.lua.take().expect("a VM is entered once at a time");
         let others = HostUsage { memory: vms.usage.memory - self.vm.memory, ..vms.usage };
-        let (result, tick, memory) = lua.enter(self, others, |cx| {
-            let result = body(cx);
-            if !cx.rt.hooks.undestroyed.is_empty() {
-                component::finish_destroying(cx);
-            }
-            result
-        });
+        let (result, tick, memory) = lua.enter(
+            self,
+            others,
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            |cx| {
+                let result = body(cx);
+                if !cx.rt.hooks.undestroyed.is_empty() {
+                    component::finish_destroying(cx);
+                }
+                result
+            },
+        );
         let (vms, state) = (&mut self.vms, &mut self.vm);
-        vms.entries[id.0 as usize].lua = Some(lua);
+        vms.entry(id).lua = Some(lua);
         (vms.usage.tick, vms.usage.memory, state.memory) = (tick, others.memory + memory, memory);
         // An entity's own VM ends with it.
         let is_unused = state.entities.is_empty() && !state.awaits_entity;
@@ -176,9 +255,12 @@ impl Runtime {
 
     pub fn drop_vm(&mut self, id: VmId) {
         self.select(None);
-        let Some(VmEntry { state, .. }) = self.vms.entries.try_remove(id.0 as usize) else {
+        let Some(VmEntry { state, .. }) =
+            self.vms.entries.get_mut(id.0 as usize).and_then(Option::take)
+        else {
             return;
         };
+        self.vms.saved.remove(id.0 as usize);
         self.dispatcher.forget(&state.subscriptions);
         self.vms.usage.memory -= state.memory;
         state.group.as_ref().map(|name| self.vms.groups.remove(name));

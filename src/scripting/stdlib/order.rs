@@ -138,18 +138,8 @@ fn rank_of_other(stack: &Stack<'_>, key: Value) -> Rank {
 
 /// A list of the table's keys in the fixed order. Its cost does not depend on the table's layout.
 pub(crate) fn sorted_keys(stack: &mut Stack<'_>, table: Table) -> Result<Table, Raise> {
-    let (list, count) = sorted_list(stack, table, 0)?;
-    stack.charge(sorting_cost(count)).map(|()| list)
-}
-
-/// The same with `spare` empty places before the keys, their number, and no charge for the sorting.
-pub(super) fn sorted_list(
-    stack: &mut Stack<'_>,
-    table: Table,
-    spare: usize,
-) -> Result<(Table, usize), Raise> {
-    if let Some((list, count)) = stack.sorted_fields(table, spare) {
-        return stack.charge(count as u64).map(|()| (list, count));
+    if let Some((list, count)) = stack.sorted_fields(table, 0) {
+        return stack.charge(count as u64 + sorting_cost(count)).map(|()| list);
     }
     let (mut ranks, mut entries) =
         (Vec::with_capacity(stack.capacity(table).min(64)), stack.entries(table));
@@ -161,13 +151,13 @@ pub(super) fn sorted_list(
         (Rank::Text([a, _], ..), Rank::Text([b, _], ..)) if a != b => a.cmp(b),
         _ => a.cmp(b),
     });
-    let list = stack.new_table_for(spare + order.len(), 0);
+    let list = stack.new_table_for(order.len(), 0);
     let mut entries = stack.entries(table);
-    for (place, &(_, position)) in (spare + 1..).zip(order) {
+    for (place, &(_, position)) in (1usize..).zip(order) {
         let key = entries.key_at(stack, position);
         stack.set(list, place, key);
     }
-    Ok((list, ranks.len()))
+    stack.charge(sorting_cost(ranks.len())).map(|()| list)
 }
 
 pub(super) fn sorting_cost(keys: usize) -> u64 {
@@ -253,7 +243,7 @@ fn has_new_keys(cx: &mut Cx<'_>, table: Table, keys: Table) -> Result<bool, Rais
 /// Whether a walk can have given this key. It may have been cleared since, and Lua forgets such a key
 /// at a moment that depends on hashes. After a load, any table may have been walked.
 fn may_have_been_given(cx: &mut Cx<'_>, walks: Table, table: Table, key: Value) -> bool {
-    let was_walked = cx.rt.is_restored || !cx.get(walks, table).is_nil();
+    let was_walked = cx.rt.is_restored || cx.was_walked(table) || !cx.get(walks, table).is_nil();
     !key.number().is_some_and(f64::is_nan) && (was_walked || cx.knows_key(table, key))
 }
 

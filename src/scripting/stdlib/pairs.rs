@@ -7,15 +7,20 @@ use crate::vm::{Native, NativeFn, Outcome, Raise, Table, Value};
 
 pub(super) const PAIRS: Native = Native::pairs_or::<Plain, AfterMetamethod>();
 
-/// A loop's state is a list. It has the table; the tick in which the keys were sorted; the place of
-/// the key given last; and a list of the keys, or else what their sorting has yet to be charged, and
-/// then the keys themselves.
+/// A loop walks the keys that the table has in its second round, since many loops stop after one. A
+/// small table's are sorted at the start all the same, and sorted again only if they have changed.
+///
+/// A loop's state is a list. It has the table; the tick in which the keys were sorted; the place of the
+/// key given last; a list of the keys, or else how many follow and are yet to be confirmed and paid
+/// for; the table's fingerprint; and then a small table's keys.
 const TABLE: i64 = 1;
 const TICK: i64 = 2;
 const PLACE: i64 = 3;
 const KEYS: i64 = 4;
-/// A larger table is sorted only for the loop's second round, since many loops stop after one.
-const SMALL_CAPACITY: usize = 32;
+const FINGERPRINT: i64 = 5;
+/// The places before the keys.
+const HEADER: i64 = 5;
+const NEVER: i64 = -1;
 
 /// For a value that has no `__pairs`.
 struct Plain;
@@ -50,16 +55,17 @@ impl NativeFn for AfterMetamethod {
 }
 
 fn start_loop(cx: &mut Cx<'_>, table: Table) -> Outcome {
-    let is_small = cx.capacity(table) <= SMALL_CAPACITY;
-    let (state, count) = match is_small {
-        true => order::sorted_list(cx, table, KEYS as usize)?,
-        false => (cx.new_table_for(KEYS as usize, 0), 0),
+    let (state, tick, count) = match cx.sorted_fields(table, HEADER as usize) {
+        Some((state, count)) => (state, cx.rt.world.clock.ticks as i64, count),
+        None => (cx.new_table_for(HEADER as usize, 0), NEVER, 0),
     };
+    cx.charge(count as u64)?;
+    cx.note_walk(table);
     cx.set(state, TABLE, table);
-    cx.set(state, TICK, if is_small { cx.rt.world.clock.ticks as i64 } else { -1 });
-    cx.set(state, PLACE, KEYS);
-    // A larger table is charged this much in the second round, so a small one is too.
-    cx.set(state, KEYS, count as u64 + order::sorting_cost(count));
+    cx.set(state, TICK, tick);
+    cx.set(state, PLACE, HEADER);
+    cx.set(state, KEYS, count);
+    cx.set(state, FINGERPRINT, if count > 0 { cx.fingerprint(table) } else { 0 });
     cx.give((native!(step), state, Value::Nil))
 }
 
@@ -68,7 +74,7 @@ fn step(cx: &mut Cx<'_>) -> Outcome {
     if let Some(state) = cx.list_arg()
         && let [Some(tick), Some(place), Some(unpaid)] = state.integers(TICK as u8)
         && tick == cx.rt.world.clock.ticks as i64
-        && (unpaid == 0 || place == KEYS || pay(cx, unpaid))
+        && (unpaid == 0 || place == HEADER || confirm(cx, unpaid as usize))
         && let Some(entry) = state.give_field(TABLE, place + 1)
     {
         state.set_integer(PLACE, place + 1);
@@ -77,11 +83,13 @@ fn step(cx: &mut Cx<'_>) -> Outcome {
     any_step(cx)
 }
 
-/// Charges for the sorting, and tells whether the call may go on.
+/// Whether a small table's keys are as they were. If so, it charges what sorting them now would cost.
 #[inline(never)]
-fn pay(cx: &Cx<'_>, unpaid: i64) -> bool {
-    cx.list_arg().inspect(|state| state.set_integer(KEYS, 0));
-    cx.charge(unpaid as u64).is_ok()
+fn confirm(cx: &Cx<'_>, count: usize) -> bool {
+    let Some(state) = cx.list_arg() else { return false };
+    let is_same = state.integers(FINGERPRINT as u8) == [state.fingerprint_of(TABLE)];
+    state.set_integer(if is_same { KEYS } else { TICK }, if is_same { 0 } else { NEVER });
+    is_same && cx.charge(count as u64 + order::sorting_cost(count)).is_ok()
 }
 
 #[inline(never)]
@@ -96,10 +104,6 @@ fn any_step(cx: &mut Cx<'_>) -> Outcome {
     }
     let keys = cx.get(state, KEYS).table().unwrap_or(state);
     let mut place = cx.get(state, PLACE).integer().unwrap_or(0);
-    if let Some(unpaid @ 1..) = cx.get(state, KEYS).integer().filter(|_| place > KEYS) {
-        cx.set(state, KEYS, 0i64);
-        cx.charge(unpaid as u64)?;
-    }
     let mark = cx.mark();
     loop {
         place += 1;
@@ -122,7 +126,11 @@ fn any_step(cx: &mut Cx<'_>) -> Outcome {
 #[cold]
 fn sort_again(cx: &mut Cx<'_>, state: Table, table: Table, last: Value) -> Result<(), Raise> {
     let keys = order::sorted_keys(cx, table)?;
-    let place = order::count_up_to(cx, keys, last)?;
+    let place = if cx.raw_equal(cx.get(keys, 1i64), last) {
+        1
+    } else {
+        order::count_up_to(cx, keys, last)?
+    };
     cx.set(state, KEYS, keys);
     cx.set(state, PLACE, place);
     cx.set(state, TICK, cx.rt.world.clock.ticks);

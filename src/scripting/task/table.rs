@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::motion::{MoveTo, Tween};
 use super::phase::PhaseState;
+use crate::types::digest::Digest;
 use crate::vm::RegistryRef;
 use crate::world::{Owner, TimeQueue};
 use crate::{EntityId, Name};
@@ -86,6 +87,21 @@ impl Tasks {
         self.all.values().filter_map(|task| match &task.wait {
             Wait::MoveTo(moving) => Some(moving.entity),
             _ => None,
+        })
+    }
+
+    /// For each owner that has tasks, a digest of what they wait for and until when.
+    pub fn digests(&self) -> impl Iterator<Item = (Owner, u64)> {
+        let owners = self.by_owner.iter().filter(|(_, owned)| !owned.members.is_empty());
+        owners.map(|(&owner, owned)| {
+            let due = owned.queue.times().filter(|(_, id)| self.all.contains_key(id));
+            let waits = owned.members.iter().map(|id| match &self.all[id].wait {
+                Wait::Tick(tick) => *tick,
+                Wait::Message(name) => Digest::of(name),
+                _ => 0,
+            });
+            let digest = Digest::default().with_set(due.map(|(due, _)| due)).with_set(waits);
+            (owner, digest.with(owned.phase.next_wake()).0)
         })
     }
 

@@ -40,12 +40,16 @@ impl Replicator {
             _ => self.steps.push(TickRun { dt, count: 1, players }),
         }
         self.ticks += 1;
-        // Nobody is taking deltas. The next, if it comes, starts the clients afresh.
+        // Nobody is taking deltas.
         if self.ticks >= MAX_TICKS || rt.world.outbox.journal_len() > rt.config.limits.events {
-            set_tracking(rt, false);
-            self.first += self.parts.len() as u64;
-            *self = Self { first: self.first, ..Self::default() };
+            self.forget(rt);
         }
+    }
+
+    /// Drops the journal. The next delta, if one comes, starts the clients afresh.
+    pub fn forget(&mut self, rt: &mut Runtime) {
+        set_tracking(rt, false);
+        *self = Self { first: self.first + self.parts.len() as u64, ..Self::default() };
     }
 
     /// Ends a part, if anyone is listening. Before a runtime is replaced, that keeps its last events.
@@ -189,7 +193,7 @@ impl Replicator {
         let tree = read.map_err(|mut fault| {
             let name = rt.vm.components.instances.get(id).map_or("", |instance| &instance.name);
             fault.message = format!("cannot replicate the `_sv` of {name}: {}", fault.message);
-            rt.world.outbox.fault(fault);
+            rt.world.outbox.report_aside(Event::Fault(fault));
         });
         match known {
             Some(store) => Some(data::diff(&store.tree, &tree.ok()?))

@@ -11,6 +11,7 @@ mod format;
 mod hooks;
 mod load;
 mod rebuild;
+mod spawn;
 mod tables;
 mod upgrade;
 mod v1;
@@ -20,6 +21,7 @@ use std::fmt;
 
 pub(crate) use load::load;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+pub(crate) use spawn::SavedSpawn;
 pub(crate) use write::{checksum, find_losses, save};
 
 use crate::Result;

@@ -54,7 +54,11 @@ pub(super) fn accept_losses(rt: &mut Runtime, losses: Losses) -> Result<()> {
             return Err(error);
         }
         let message = format!("{error}; it becomes nil");
-        rt.world.outbox.report(Event::Log { entity: None, level: LogLevel::Warning, message });
+        rt.world.outbox.report_aside(Event::Log {
+            entity: None,
+            level: LogLevel::Warning,
+            message,
+        });
     }
     Ok(())
 }

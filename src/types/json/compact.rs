@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Number, Value};
 
 use super::sorted_fields;
+use crate::types::digest::Digest;
 use crate::types::limits::NESTING_CEILING;
 
 #[derive(Serialize, Deserialize)]
@@ -26,6 +27,20 @@ pub(crate) fn flatten(value: &Value) -> Vec<Token<'_>> {
     let mut tokens = Vec::new();
     write(value, &mut tokens);
     tokens
+}
+
+pub(super) fn digest(value: &Value) -> u64 {
+    let add = |digest: Digest, token| match token {
+        Token::Null => digest.with(0u64),
+        Token::Bool(flag) => digest.with((1u64, flag)),
+        Token::Unsigned(number) => digest.with((2u64, number)),
+        Token::Signed(number) => digest.with((3u64, number)),
+        Token::Float(number) => digest.with((4u64, number)),
+        Token::String(text) => digest.with((5u64, &*text)),
+        Token::Array(len) => digest.with((6u64, len)),
+        Token::Object(len) => digest.with((7u64, len)),
+    };
+    flatten(value).into_iter().fold(Digest::default(), add).0
 }
 
 pub(crate) fn rebuild<'a>(tokens: impl IntoIterator<Item = Token<'a>>) -> Option<Value> {

@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value};
 
+use crate::types::digest::{Digest, Digestible};
 use crate::{Error, Result};
 
 pub(crate) mod compact;
@@ -48,6 +49,8 @@ enum Node {
         value: Value,
         /// The result of [`Json::without_namespaced`], once it has had to make a copy.
         without_namespaced: OnceLock<Json>,
+        /// Kept, since many events share one value.
+        digest: OnceLock<u64>,
     },
     Layered {
         /// Two or more plain objects, the top one first.
@@ -80,11 +83,13 @@ impl Json {
         if self.layers().len() != 1 {
             self.0 = Some(Node::plain(self.value().into_owned()));
         }
-        let Some(Node::Plain { value, without_namespaced }) = self.0.as_mut().map(Arc::make_mut)
+        let Some(Node::Plain { value, without_namespaced, digest }) =
+            self.0.as_mut().map(Arc::make_mut)
         else {
             unreachable!("a value with one layer is plain");
         };
         without_namespaced.take();
+        digest.take();
         value
     }
 
@@ -171,7 +176,7 @@ impl Json {
     /// its result with the others.
     pub(crate) fn without_namespaced(&self) -> Self {
         match self.0.as_deref() {
-            Some(Node::Plain { value: Value::Object(fields), without_namespaced }) => {
+            Some(Node::Plain { value: Value::Object(fields), without_namespaced, .. }) => {
                 let kept = || fields.iter().filter(|(key, _)| !key.contains(':'));
                 let copy = || kept().map(|(key, value)| (key.clone(), value.clone())).collect();
                 match kept().count() {
@@ -197,7 +202,23 @@ impl Json {
 
 impl Node {
     fn plain(value: Value) -> Arc<Self> {
-        Arc::new(Self::Plain { value, without_namespaced: OnceLock::new() })
+        Arc::new(Self::Plain {
+            value,
+            without_namespaced: OnceLock::new(),
+            digest: OnceLock::new(),
+        })
+    }
+}
+
+impl Digestible for Json {
+    fn add_to(&self, digest: Digest) -> Digest {
+        match self.0.as_deref() {
+            None => digest.with(0u64),
+            Some(Node::Plain { value, digest: known, .. }) => {
+                digest.with(known.get_or_init(|| compact::digest(value)))
+            }
+            Some(Node::Layered { layers, .. }) => layers.iter().fold(digest, Digest::with),
+        }
     }
 }
 

@@ -11,6 +11,7 @@ const MAX_DIFFERENCES: usize = 128;
 
 type Text<'a> = Option<&'a [u8]>;
 
+#[derive(Default)]
 pub(super) struct Function<'a> {
     pub source: Text<'a>,
     pub first_line: usize,
@@ -95,11 +96,22 @@ impl<'a> Reader<'a> {
         differences.into_iter().map(next).collect()
     }
 
+    /// Functions nest 200 deep, so this keeps its own frame small.
     fn function(&mut self) -> Option<Function<'a>> {
+        let mut function = self.up_to_children()?;
+        for _ in 0..self.number()? {
+            function.children.push(self.function()?);
+        }
+        self.after_children(&mut function).map(|()| function)
+    }
+
+    #[inline(never)]
+    fn up_to_children(&mut self) -> Option<Function<'a>> {
         let (source, first_line, last_line) = (self.text()?, self.number()?, self.number()?);
         let (parameters, [registers]) = (self.array()?, self.array()?);
         let code = self.list(|reader| reader.array().map(u32::from_ne_bytes).map(Instruction))?;
         let (constants, strings) = self.constants()?;
+        let upvalues = self.list(Self::array)?;
         Some(Function {
             source,
             first_line,
@@ -109,13 +121,18 @@ impl<'a> Reader<'a> {
             code,
             constants,
             strings,
-            upvalues: self.list(Self::array)?,
-            children: self.list(Self::function)?,
-            lines: self.lines(first_line)?,
-            locals: self
-                .list(|reader| Some((reader.text()?, reader.number()?, reader.number()?)))?,
-            upvalue_names: self.list(Self::text)?,
+            upvalues,
+            ..Function::default()
         })
+    }
+
+    #[inline(never)]
+    fn after_children(&mut self, function: &mut Function<'a>) -> Option<()> {
+        function.lines = self.lines(function.first_line)?;
+        function.locals =
+            self.list(|reader| Some((reader.text()?, reader.number()?, reader.number()?)))?;
+        function.upvalue_names = self.list(Self::text)?;
+        Some(())
     }
 }
 

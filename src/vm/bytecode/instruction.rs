@@ -13,6 +13,7 @@ impl Op {
     const MMBIN: Self = Self(46);
     const MMBINI: Self = Self(47);
     const MMBINK: Self = Self(48);
+    pub const TBC: Self = Self(55);
     pub const JMP: Self = Self(56);
     const EQ: Self = Self(57);
     const GEI: Self = Self(65);

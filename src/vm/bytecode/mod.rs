@@ -48,11 +48,26 @@ fn count(
     env: Option<u8>,
     direct_names: &FxHashSet<&[u8]>,
 ) -> bool {
-    if function.upvalues.len() + UPVALUES.len() > MAX_UPVALUES {
-        return false;
+    let Some(added) = count_own(function, inherited, env, direct_names) else { return false };
+    let mut is_complete = true;
+    for child in &mut function.children {
+        let env = env.and_then(|env| globals::env_of(child, env));
+        is_complete &= count(child, added, env, direct_names);
     }
-    let added = function.upvalues.len() as u8;
-    let Some(mut new) = rewrite(function, u32::from(added) + 1) else { return false };
+    is_complete
+}
+
+/// The same for one function. It gives the first of its added upvalues.
+#[inline(never)]
+fn count_own(
+    function: &mut Function<'_>,
+    inherited: u8,
+    env: Option<u8>,
+    direct_names: &FxHashSet<&[u8]>,
+) -> Option<u8> {
+    let added = (function.upvalues.len() + UPVALUES.len() <= MAX_UPVALUES)
+        .then_some(function.upvalues.len() as u8)?;
+    let mut new = rewrite(function, u32::from(added) + 1)?;
     for instruction in &mut new.code {
         let name = env.and_then(|env| globals::name_read(function, env, *instruction));
         if name.is_some_and(|name| direct_names.contains(name)) {
@@ -62,10 +77,7 @@ fn count(
     new.upvalues.extend((0..UPVALUES.len() as u8).map(|place| [0, inherited + place, 0]));
     new.upvalue_names.extend(UPVALUES);
     *function = Function { children: std::mem::take(&mut function.children), ..new };
-    function.children.iter_mut().fold(true, |all, child| {
-        let env = env.and_then(|env| globals::env_of(child, env));
-        count(child, added, env, direct_names) && all
-    })
+    Some(added)
 }
 
 /// The function's own code with checks. None if a loop becomes too long to jump over.

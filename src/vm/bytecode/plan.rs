@@ -79,7 +79,9 @@ impl Plan {
             run.least += u32::from(!is_free);
             run.most += u32::from(!is_free);
 
-            let can_split = pc + 1 < code.len() && !is_attached(pc + 1);
+            // `LFALSESKIP` lands just after the instruction that it skips, so no check may go there.
+            let is_skipped = pc > 0 && code[pc - 1].op() == Op::LFALSESKIP;
+            let can_split = pc + 1 < code.len() && !is_attached(pc + 1) && !is_skipped;
             let next = (pc + 1, if can_split { Edge::FromPrevious } else { Edge::Fixed });
             let is_conditional = pc > 0 && code[pc - 1].is_test();
             let onward = match (instruction.op(), instruction.target(pc)) {
@@ -124,7 +126,8 @@ fn needs_check(instruction: Instruction, pc: usize, run: Run) -> bool {
         _ if instruction.target(pc).is_some_and(|target| target <= pc) => true,
         Op::FORPREP => run.most > MAX_UNCHARGED,
         Op::TFORPREP => run.most > MAX_UNCHARGED || !run.is_checked,
-        Op::CALL => !run.is_checked,
+        // A `__close` runs even if this function then fails before its first check.
+        Op::CALL | Op::TBC => !run.is_checked,
         op if instruction.is_return() || op == Op::TAILCALL => {
             !run.is_checked || run.most > MAX_UNCHARGED
         }

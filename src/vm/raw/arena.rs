@@ -79,8 +79,8 @@ struct Gap {
 #[derive(Clone)]
 pub(super) struct Arena {
     bins: *mut Bins,
-    /// By address.
-    pub chunks: BTreeMap<usize, Arc<Chunk>>,
+    /// By address. A checkpoint shares the map until that changes, and each chunk for good.
+    pub chunks: Arc<BTreeMap<usize, Arc<Chunk>>>,
     /// The size of all the chunks.
     pub footprint: usize,
     max_shared: usize,
@@ -107,7 +107,6 @@ fn header(block: *mut u8) -> *mut u64 {
 }
 
 impl Arena {
-    #[cfg(test)]
     pub fn is_disabled() -> bool {
         *IS_DISABLED
     }
@@ -116,7 +115,7 @@ impl Arena {
     pub fn unfilled() -> Self {
         let max_shared = if *IS_DISABLED { 0 } else { MAX_SHARED };
         let mut arena =
-            Self { bins: ptr::null_mut(), chunks: BTreeMap::new(), footprint: 0, max_shared };
+            Self { bins: ptr::null_mut(), chunks: Arc::default(), footprint: 0, max_shared };
         arena.bins = arena.add_chunk(FIRST_CHUNK).cast();
         arena
     }
@@ -141,18 +140,23 @@ impl Arena {
     }
 
     fn add_chunk(&mut self, len: usize) -> *mut u8 {
-        let layout = Chunk::layout(len);
+        // A checkpoint reads every byte. Whoever makes the arena fills its first chunk, and valgrind should
+        // see any other read of what Lua has not written.
+        let (layout, is_filled) = (Chunk::layout(len), self.chunks.is_empty() || *IS_DISABLED);
         // SAFETY: the size is not zero.
-        let start = NonNull::new(unsafe { alloc::alloc(layout) });
+        let start = NonNull::new(unsafe {
+            if is_filled { alloc::alloc(layout) } else { alloc::alloc_zeroed(layout) }
+        });
         let start = start.unwrap_or_else(|| alloc::handle_alloc_error(layout));
-        self.chunks.insert(start.addr().get(), Arc::new(Chunk { start, len }));
+        Arc::make_mut(&mut self.chunks).insert(start.addr().get(), Arc::new(Chunk { start, len }));
         self.footprint += len;
         start.as_ptr()
     }
 
     #[cold]
     fn remove_chunk(&mut self, start: *mut u8) {
-        self.footprint -= self.chunks.remove(&start.addr()).map_or(0, |chunk| chunk.len);
+        self.footprint -=
+            Arc::make_mut(&mut self.chunks).remove(&start.addr()).map_or(0, |chunk| chunk.len);
     }
 
     /// Makes the last `len` bytes of a new chunk one gap and an end.

@@ -164,7 +164,7 @@ impl<C: Context> Cx<'_, C> {
     ///
     /// With `own_budget`, `body` gets a budget of its own, and a kill goes no further than `body`,
     /// unless the whole chain of calls has run out. The outermost call always has its own.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn with_budget<R>(
         &mut self,
         own_budget: bool,

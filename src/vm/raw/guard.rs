@@ -6,6 +6,7 @@
 use std::any::TypeId;
 use std::cell::{Cell, UnsafeCell};
 use std::ffi::c_int;
+use std::sync::atomic::AtomicBool;
 use std::{mem, ptr};
 
 use mlua::ffi::{self, lua_State};
@@ -90,6 +91,8 @@ pub(super) struct Shared {
     pub error: Cell<Option<Box<Fault>>>,
     /// That error is an old one raised again, whose first report is the better one.
     pub reraised: Cell<bool>,
+    /// Whether a `Vm` has it. A checkpoint may make another only when none does.
+    pub is_held: AtomicBool,
 }
 
 // SAFETY: it is touched only by the thread that is inside the VM (rule 5).
@@ -119,6 +122,7 @@ impl Shared {
             kill_fault: None.into(),
             error: None.into(),
             reraised: false.into(),
+            is_held: true.into(),
         }
     }
 
@@ -129,6 +133,11 @@ impl Shared {
     pub unsafe fn of<'a>(state: *mut lua_State) -> &'a Self {
         // SAFETY: the VM wrote the pointer when it was made, and Lua copies it into each new thread.
         unsafe { &**ffi::lua_getextraspace(state).cast::<*const Self>() }
+    }
+
+    /// The flags that can stay set from one call to the next.
+    pub fn lasting_flags(&self) -> [&Cell<bool>; 3] {
+        [&self.alert, &self.killed, &self.has_uncounted_code]
     }
 
     /// Turns the running thread's hook off, or has it count afresh if it must.

@@ -56,6 +56,7 @@ pub(super) unsafe extern "C" fn allocate(
     let new_block = match unsafe { &mut *shared.heap.get() } {
         // SAFETY: as above.
         Heap::Arena(arena) => unsafe {
+            let footprint = arena.footprint;
             let new_block = if new_size == 0 { ptr::null_mut() } else { arena.allocate(new_size) };
             if !block.is_null() {
                 if new_size > 0 {
@@ -63,7 +64,8 @@ pub(super) unsafe extern "C" fn allocate(
                 }
                 arena.free(block.cast(), old_size);
             }
-            if memory.footprint.replace(arena.footprint) < arena.footprint
+            if arena.footprint != footprint
+                && memory.set_footprint(arena.footprint)
                 && memory.used() > memory.limit.get()
             {
                 shared.overdraw();

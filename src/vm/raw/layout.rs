@@ -291,6 +291,17 @@ impl Table {
         unsafe { (index < (*table).array_limit.into()).then(|| (*table).array.add(index as usize)) }
     }
 
+    /// Sets, if asked, and reads a bit of its flags that Lua does not use.
+    #[inline]
+    pub unsafe fn spare_flag(table: *mut Self, set: bool) -> bool {
+        const SPARE: u8 = 1 << 6;
+        // SAFETY: the caller's promise.
+        unsafe {
+            (*table).flags |= if set { SPARE } else { 0 };
+            (*table).flags & SPARE != 0
+        }
+    }
+
     /// Whether the collector has finished with it, and so must hear of any object that it gains.
     #[inline]
     pub unsafe fn is_marked(table: *const Self) -> bool {
@@ -305,6 +316,24 @@ impl Table {
         // SAFETY: the caller's promise.
         let (limit, flags) = unsafe { ((*table).array_limit as usize, (*table).flags) };
         if flags & LIMIT_IS_A_HINT == 0 || limit == 0 { limit } else { limit.next_power_of_two() }
+    }
+
+    /// A hash of the addresses of its keys. Zero if any is not a short string.
+    pub unsafe fn fingerprint(table: *const Self) -> i64 {
+        // SAFETY: it has so many nodes, and the tags say which fields are in use.
+        unsafe {
+            let (nodes, mut sum) =
+                (std::slice::from_raw_parts((*table).nodes, 1 << (*table).log2_nodes), 1u64);
+            for node in nodes.iter().filter(|node| node.value_tag & 0xf != 0) {
+                if node.key_tag != SHORT_STRING {
+                    return 0;
+                }
+                sum = sum.wrapping_add(crate::types::digest::Digest::of(node.key.object.addr()));
+            }
+            let has_items =
+                (0..Self::array_len(table)).any(|at| (*(*table).array.add(at)).tag & 0xf != 0);
+            if has_items { 0 } else { sum as i64 }
+        }
     }
 
     /// How many places for entries it has: first those of the array, then the nodes.
@@ -413,6 +442,35 @@ impl Frame {
             let last = ((*caller.function).tag == LUA_CLOSURE).then(|| *caller.saved_pc.sub(1))?;
             matches!(last.op(), Op::CALL | Op::TFORCALL).then(|| [last, *caller.saved_pc])
         }
+    }
+}
+
+/// How many Lua functions on a thread are stopped at something other than a call, down to the nearest
+/// frame of one of the C functions in `limit`.
+///
+/// # Safety
+///
+/// The thread is alive, and is running a C function.
+pub(super) unsafe fn frames_between_calls(
+    state: *mut lua_State,
+    limit: [ffi::lua_CFunction; 2],
+) -> u64 {
+    // SAFETY: the caller's promise. A Lua function below the top has passed one instruction.
+    unsafe {
+        let (mut frame, mut count) = ((*(*state.cast::<State>()).frame).previous, 0);
+        while let Some(CallInfo { function, previous, saved_pc, .. }) = frame.as_ref() {
+            let TValue { payload, tag } = TValue::load(*function);
+            if tag == LIGHT_FUNCTION
+                && limit.into_iter().any(|end| ptr::fn_addr_eq(end, payload.function))
+            {
+                break;
+            }
+            let is_calling =
+                || matches!((*saved_pc.sub(1)).op(), Op::CALL | Op::TAILCALL | Op::TFORCALL);
+            count += u64::from(tag == LUA_CLOSURE && !is_calling());
+            frame = *previous;
+        }
+        count
     }
 }
 

@@ -286,6 +286,8 @@ unsafe extern "C-unwind" fn screen_error(state: *mut lua_State) -> c_int {
         let context = shared.context.replace(ptr::null_mut());
         shared.reraised.set(false);
         drop(trace::screen(state));
+        // These may have met no check, and each has run an instruction that it will now never pay for.
+        drop(shared.charge(super::layout::frames_between_calls(state, [pcall, xpcall])));
         shared.context.set(context);
         let handler = Slot(ffi::lua_upvalueindex(1));
         if !shared.killed.get() && ffi::lua_type(state, handler.0) == ffi::LUA_TFUNCTION {

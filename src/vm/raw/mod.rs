@@ -23,10 +23,12 @@
 
 mod arena;
 mod call;
+mod checkpoint;
 mod chunk;
 mod fields;
 mod guard;
 mod heap;
+mod image;
 mod layout;
 mod library;
 mod native;
@@ -44,6 +46,7 @@ mod variable;
 mod weak;
 
 pub(crate) use call::Cx;
+pub(crate) use checkpoint::VmCheckpoint;
 pub(crate) use chunk::Chunk;
 pub(super) use guard::Fuel;
 use guard::Shared;

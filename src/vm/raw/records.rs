@@ -52,6 +52,24 @@ impl Stack<'_> {
         Some((list, count))
     }
 
+    /// A number that changes when the table gains or loses a key, for as long as its keys are alive.
+    pub fn fingerprint(&self, table: Table) -> i64 {
+        // SAFETY: the table is on the stack.
+        self.raw_table(table).map_or(0, |table| unsafe { layout::Table::fingerprint(table) })
+    }
+
+    /// Notes that a loop has begun to walk a table.
+    pub fn note_walk(&self, table: Table) {
+        // SAFETY: the table is on the stack.
+        self.raw_table(table).map(|table| unsafe { layout::Table::spare_flag(table, true) });
+    }
+
+    pub fn was_walked(&self, table: Table) -> bool {
+        // SAFETY: the table is on the stack.
+        self.raw_table(table)
+            .is_some_and(|table| unsafe { layout::Table::spare_flag(table, false) })
+    }
+
     /// The first argument, if it is a list.
     #[inline(always)]
     pub fn list_arg(&self) -> Option<List<'_>> {
@@ -85,6 +103,12 @@ impl List<'_> {
         let last = self.place(i64::from(first) + N as i64 - 1).filter(|_| first > 0);
         // SAFETY: an array that has the last has those before it.
         std::array::from_fn(|at| unsafe { TValue::load(last?.sub(N - 1 - at)) }.as_integer())
+    }
+
+    /// [`Stack::fingerprint`] of the table at `index`.
+    pub fn fingerprint_of(&self, index: i64) -> Option<i64> {
+        // SAFETY: the list keeps it alive.
+        self.item(index)?.table().map(|table| unsafe { layout::Table::fingerprint(table) })
     }
 
     /// Replaces an item that [`Self::integers`] has given.

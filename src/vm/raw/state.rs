@@ -5,12 +5,14 @@ use std::ffi::{CStr, c_int};
 use std::marker::PhantomData;
 use std::ptr;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use mlua::ffi::{self, lua_State};
 use mlua::{Lua, LuaOptions, StdLib};
 
 use super::call::stack_address;
 use super::heap::{self, Heap, MluaHeap};
+use super::image::Image;
 use super::layout::ShortKey;
 use super::prefetch;
 use super::{Chunk, Cx, Shared, Stack};
@@ -49,6 +51,9 @@ pub(crate) struct Vm<C> {
     pub(super) shared: Arc<Shared>,
     /// The owner of a state that the game may see.
     lua: Option<Lua>,
+    /// Its bytes at the last checkpoint or rollback, and whether they may have changed since.
+    pub(super) last_image: Option<Arc<Image>>,
+    pub(super) has_run: bool,
     context: PhantomData<fn(&mut C)>,
 }
 
@@ -92,6 +97,12 @@ impl<C: Context> Vm<C> {
         lua.set_app_data(Arc::clone(&shared));
         // SAFETY: as above.
         let mut vm = unsafe { Self::adopt(state, shared, Some(lua)) };
+        vm.with_stack(|stack| {
+            // mlua has made these before they could be numbered.
+            for (name, _) in LIBRARIES {
+                stack.set_serial(stack.get(stack.globals(), name.to_bytes()), stack.next_serial());
+            }
+        });
         vm.add_fixtures()?;
         Ok(vm.started(is_group, seed))
     }
@@ -114,7 +125,7 @@ impl<C: Context> Vm<C> {
         shared.main.set(state);
         shared.running.set(state);
         shared.meter.set_tick_usage(TickUsage::default());
-        Self { state, shared, lua, context: PhantomData }
+        Self { state, shared, lua, last_image: None, has_run: true, context: PhantomData }
     }
 
     /// Compiles a file in a VM that is then dropped.
@@ -129,6 +140,7 @@ impl<C: Context> Vm<C> {
 
     /// Runs `body` on a VM that runs no script meanwhile, and that the game has not seen.
     pub(super) fn with_stack<R>(&mut self, body: impl FnOnce(&mut Stack<'_>) -> R) -> R {
+        self.has_run = true;
         // SAFETY: nothing is running, so the main thread is the current one.
         let mut stack = unsafe { Stack::new(self.state) };
         let result = body(&mut stack);
@@ -186,6 +198,7 @@ impl<C: Context> Vm<C> {
         usage: HostUsage,
         body: impl FnOnce(&mut Cx<'_, C>) -> R,
     ) -> (R, TickUsage, usize) {
+        self.has_run = true;
         let (state, shared) = (self.state, &*self.shared);
 
         match &self.lua {
@@ -218,8 +231,24 @@ fn visit<C, R>(
     (result, shared.meter.tick_usage(), shared.memory.used())
 }
 
+impl<C> Vm<C> {
+    /// The VM of a checkpoint, after the last has been dropped. It must be restored before it runs.
+    pub(super) fn revive(shared: Arc<Shared>) -> Self {
+        assert!(!shared.is_held.swap(true, Ordering::Acquire), "a VM exists once at a time");
+        Self {
+            state: shared.main.get(),
+            shared,
+            lua: None,
+            last_image: None,
+            has_run: true,
+            context: PhantomData,
+        }
+    }
+}
+
 impl<C> Drop for Vm<C> {
     fn drop(&mut self) {
+        self.shared.is_held.store(false, Ordering::Release);
         // SAFETY: the lock is held, and every block came from this allocator. mlua frees the
         // allocator's own state only if it finds it in place.
         self.lua.iter().for_each(|lua| {

@@ -28,12 +28,12 @@ type SetUp = fn(&mut Stack<'_>) -> Result<(), Raise>;
 pub(crate) struct Template<C> {
     set_up: SetUp,
     /// Without one, as when the arenas are off, each VM is built afresh.
-    image: Option<Image>,
+    image: Option<Relocatable>,
     context: PhantomData<fn(&mut C)>,
 }
 
 /// A VM's first chunk, as if that began at address 0.
-struct Image {
+struct Relocatable {
     words: Box<[usize]>,
     /// The indices of the words that point into it.
     pointers: Box<[u32]>,
@@ -83,7 +83,7 @@ unsafe extern "C" fn allocate_zeroed(
 }
 
 fn new_shared(limits: &Arc<Limits>, memory: Memory, arena: Arena) -> Arc<Shared> {
-    memory.footprint.set(arena.footprint);
+    memory.set_footprint(arena.footprint);
     Arc::new(Shared::new(Meter::new(Arc::clone(limits)), memory, Heap::Arena(arena), None))
 }
 
@@ -94,7 +94,7 @@ impl<C: Context> Template<C> {
         let mut template = Self { set_up, image: None, context: PhantomData };
         let (first, second) =
             (template.build(&Arc::default(), false)?, template.build(&Arc::default(), false)?);
-        template.image = Image::of(&first, &second);
+        template.image = Relocatable::of(&first, &second);
         Ok(template)
     }
 
@@ -119,7 +119,9 @@ impl<C: Context> Template<C> {
             vm.add_fixtures()?;
             vm.with_stack(self.set_up)?;
             ffi::lua_gc(state, ffi::LUA_GCCOLLECT);
-            Ok(Vm::adopt(state, Arc::clone(&vm.shared), None))
+            ffi::lua_setallocf(state, heap::allocate, Arc::as_ptr(&vm.shared).cast_mut().cast());
+            vm.shared.meter.set_tick_usage(Default::default());
+            Ok(vm)
         }
     }
 
@@ -155,7 +157,7 @@ impl<C: Context> Template<C> {
     }
 }
 
-impl Image {
+impl Relocatable {
     /// None unless each is all in its first chunk, and they differ only in their pointers.
     fn of<C>(first: &Vm<C>, second: &Vm<C>) -> Option<Self> {
         let words_of = |vm: &Vm<C>| {

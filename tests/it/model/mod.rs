@@ -1,5 +1,6 @@
 //! Random calls on a host whose scripts misbehave. After each call, the host's events, two replicas
-//! and a twin loaded from a save must all agree with it.
+//! and a twin loaded from a save must all agree with it. Two seeds in three roll the host back after each
+//! tick, and one of those, which edits no file, ends with a replay of its recording.
 
 mod call;
 mod choose;
@@ -11,6 +12,7 @@ mod twin;
 
 use script_host::{EntityId, Event, Save, ScriptHost};
 
+use crate::rewinder::{Rewinder, outcome};
 use crate::seeded::dice::Dice;
 use crate::seeded::{self, count};
 use call::Call;
@@ -35,18 +37,26 @@ fn hosts_replicas_and_saves_agree() {
         "component compared",
         "service compared",
         "twin compared",
+        "rollback",
+        "replay",
     ];
     seeded::run("model::hosts_replicas_and_saves_agree", 12, &goals, |seed| {
         let mut dice = Dice::from_seed(seed);
         let setup = Setup::choose(&mut dice);
         println!("{setup:?}");
-        let mut model = Model::new(setup);
+        let (rolls_back, is_replayed) = (seed % 3 > 0, seed % 3 == 2);
+        let mut model = Model::new(setup, rolls_back);
         for _ in 0..CALLS_PER_SEED {
             let step = choose::step(&mut dice, &model.setup, &model.host);
-            println!("{step:?}");
-            model.step(&step);
+            if !(is_replayed && matches!(step, Step::Call(Call::Edit(..) | Call::Break(..)))) {
+                println!("{step:?}");
+                model.step(&step);
+            }
         }
         model.step(&Step::SendDelta);
+        if is_replayed {
+            model.assert_replays();
+        }
     });
 }
 
@@ -72,6 +82,7 @@ struct Model {
     replicas: Replicas,
     saved: Option<(Save, saves::Expected)>,
     twin: Option<Twin>,
+    rewinder: Option<Rewinder<Call>>,
     /// True if a listener may have stopped after a fault. A load would make it anew, so a twin
     /// would rightly differ.
     has_failed_listener: bool,
@@ -80,8 +91,8 @@ struct Model {
 }
 
 impl Model {
-    fn new(setup: Setup) -> Self {
-        let mut host = setup.builder().build().unwrap();
+    fn new(setup: Setup, rolls_back: bool) -> Self {
+        let mut host = setup.builder().record(true).build().unwrap();
         let mut ledger = Ledger::for_server();
         host.drain_events().for_each(|event| ledger.record(&event));
         let replicas = Replicas::new(&setup, &mut host);
@@ -92,6 +103,7 @@ impl Model {
             replicas,
             saved: None,
             twin: None,
+            rewinder: rolls_back.then(Rewinder::new),
             has_failed_listener: false,
             overdue: Vec::new(),
         }
@@ -107,6 +119,7 @@ impl Model {
                 {
                     (self.twin, self.has_failed_listener) = (None, false);
                     self.overdue.clear();
+                    self.rewinder.iter_mut().for_each(Rewinder::forget);
                 }
             }
             Step::ForkTwin => {
@@ -122,13 +135,39 @@ impl Model {
     }
 
     fn call(&mut self, call: &Call) {
+        let before = self.rewinder.is_some().then(|| self.host.checkpoint().unwrap());
         let result = call.apply(&mut self.host, &self.setup);
         println!("    {result:?}");
         let events = self.drain();
+        if let Some((rewinder, before)) = self.rewinder.as_mut().zip(before) {
+            rewinder.note(before, *call, outcome(&self.host, &result, &events));
+            match call {
+                Call::Edit(..) | Call::Break(..) => rewinder.forget(),
+                Call::Tick(_) => {
+                    let play = |host: &mut ScriptHost, call: &Call| {
+                        let (result, events) =
+                            (call.apply(host, &self.setup), Vec::from_iter(host.drain_events()));
+                        outcome(host, result, &events)
+                    };
+                    assert_eq!(rewinder.replay(&mut self.host, play), None, "a rollback differs");
+                    count("rollback");
+                }
+                _ => {}
+            }
+        }
         if let Some(twin) = &mut self.twin {
             twin.follow(call, &self.setup, &mut self.host, &result, &events);
         }
         self.assert_none_lingers(call, &events);
+    }
+
+    fn assert_replays(&mut self) {
+        let recording = self.host.recording().unwrap();
+        let mut replay = self.setup.client_builder().build_replay(&recording).unwrap();
+        while replay.step() {}
+        assert_eq!((replay.difference(), replay.changed_files()), (None, Vec::new()));
+        assert_eq!(replay.host().digest(), self.host.digest());
+        count("replay");
     }
 
     /// An entity with no health dies at once if the game took it, and at the end of the tick if a

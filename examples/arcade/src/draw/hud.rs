@@ -9,8 +9,7 @@ use crate::game::{Game, Pilot};
 use crate::model::{FIELD, Progress};
 use crate::notices::Notices;
 
-const KEYS: &str =
-    "Arrows move   Space fire   X bomb   Shift slow   P pause   Tab autopilot   F5 save   F9 load";
+const KEYS: &str = "Arrows move  Space fire  X bomb  Shift slow  R rewind  P pause  Tab autopilot  F5 save  F9 load";
 /// The characters that fit on a line of small text.
 const COLUMNS: usize = 104;
 
@@ -30,6 +29,7 @@ pub fn draw(game: &Game) {
     }
     match game.run.progress {
         _ if game.paused => text("PAUSED", [400.0, 310.0], 48, 0.5, WHITE),
+        _ if game.is_rewinding => text("<< REWIND", [400.0, 90.0], 32, 0.5, WHITE),
         _ if game.pilot == Pilot::Attract => banner("REEF RUNNER", "Press Enter to play"),
         Progress::Ready => banner(&level, &format!("Stage {}", game.run.stage + 1)),
         Progress::Cleared if game.run.clock > 1.5 => banner("STAGE CLEAR", &level),

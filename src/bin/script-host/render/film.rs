@@ -10,7 +10,6 @@ use super::Picture;
 use super::paint::{CAPTION, paint, tracks};
 use super::scene::{Camera, Scene};
 use crate::exit::Failure;
-use crate::options::TimeOptions;
 
 const MAX_FRAMES: u64 = 10_000;
 /// How many frames an enemy's track reaches back.
@@ -32,12 +31,12 @@ pub struct Film {
 }
 
 impl Film {
-    pub fn new(camera: Camera, time: &TimeOptions, fps: u8, speed: f32) -> Result<Self, Failure> {
+    pub fn new(camera: Camera, dt: f32, ticks: u64, fps: u8, speed: f32) -> Result<Self, Failure> {
         // A whole number of ticks to each frame keeps motion even.
-        let tick = f64::from(time.dt) / f64::from(speed);
+        let tick = f64::from(dt) / f64::from(speed);
         let wanted = (1.0 / f64::from(fps) / tick).round();
         let ticks_per_frame = wanted.max((MIN_DELAY / tick).ceil()).max(1.0) as u64;
-        let frames = time.ticks()?.div_ceil(ticks_per_frame);
+        let frames = ticks.div_ceil(ticks_per_frame);
         if frames > MAX_FRAMES {
             return Err(Failure::Usage(format!(
                 "the GIF would have {frames} frames, and the most is {MAX_FRAMES}: \

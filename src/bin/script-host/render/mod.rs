@@ -20,7 +20,7 @@ use crate::options::ScenarioOptions;
 use crate::record::Record;
 use crate::scenario::{Moment, Observer, Scenario};
 use crate::target::Target;
-use crate::{save_file, values};
+use crate::{replay, save_file, values};
 use film::Film;
 use scene::{Camera, View};
 use sheet::Sheet;
@@ -40,7 +40,7 @@ Examples:
   A closer look at one part of the screen:
     script-host render boss_crab --view 400,150,400,300 --width 800 -o crab.png";
 
-/// Draw a script, level or kind as a PNG or an animated GIF
+/// Draw a script, level, kind or recording as a PNG or an animated GIF
 ///
 /// A .png has a panel for each phase: the paths that enemies took, and the bullets at the busiest
 /// moment. A .gif shows the fight in motion. Bullets take their colour from data.color or
@@ -82,10 +82,18 @@ pub fn run(assets: &Path, args: &Args, mut out: impl Write) -> Result<Verdict, F
     let path = &args.output;
     let view = args.view.unwrap_or_else(|| screen_of(assets, &args.scenario));
     let camera = Camera::new(view, args.width).map_err(Failure::Usage)?;
+    let target =
+        args.scenario.target.as_deref().map(Path::new).filter(|path| save_file::is_recording(path));
+    let recording = target.map(save_file::read_recording).transpose()?;
+    let time = &args.scenario.time;
+    let (dt, ticks) = match &recording {
+        None => (time.dt, time.ticks()?),
+        Some(recording) => args.scenario.length_of_replay(recording)?,
+    };
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
     let picture: Box<dyn Picture> = match extension.to_str() {
         Some("png") => Box::new(Sheet::new(camera)),
-        Some("gif") => Box::new(Film::new(camera, &args.scenario.time, args.fps, args.speed)?),
+        Some("gif") => Box::new(Film::new(camera, dt, ticks, args.fps, args.speed)?),
         _ => {
             let message = format!("-o {}: the name must end in .png or .gif", path.display());
             return Err(Failure::Usage(message));
@@ -93,13 +101,20 @@ pub fn run(assets: &Path, args: &Args, mut out: impl Write) -> Result<Verdict, F
     };
     save_file::check_writable(path)?;
 
-    let mut scenario = Scenario::new(assets, &args.scenario)?;
-    let is_refused = scenario.refusal().is_some();
     let mut studio = Studio { picture, faults: 0, has_ticked: false };
-    let verdict = scenario.play(&mut studio)?;
-    if is_refused {
-        return Ok(verdict);
-    }
+    let verdict = if let Some(recording) = &recording {
+        let mut sim = replay::start(assets, recording)?;
+        let verdict = replay::play(&mut sim, ticks, &mut studio)?;
+        sim.difference().inspect(|difference| say("error", difference));
+        verdict
+    } else {
+        let mut scenario = Scenario::new(assets, &args.scenario)?;
+        let verdict = scenario.play(&mut studio)?;
+        if scenario.refusal().is_some() {
+            return Ok(verdict);
+        }
+        verdict
+    };
     let (bytes, contents) = studio.picture.finish()?;
     save_file::write(path, &bytes)?;
     let (path, contents) = (one_line(path.display()), one_line(contents));
@@ -126,7 +141,9 @@ impl Observer for Studio {
     }
 
     fn record(&mut self, at: Moment, record: Record<'_>) -> io::Result<()> {
-        if matches!(&*record.event, "fault" | "save_differs" | "save_failed") {
+        if record.event == "fault"
+            || ["_differs", "_failed"].iter().any(|end| record.event.ends_with(end))
+        {
             say("error", format_args!("at {:.2} s: {}", at.time, record.into_json()));
         }
         Ok(())

@@ -10,36 +10,53 @@ use script_host::Event;
 
 use super::dice::Dice;
 pub use generate::Program;
-use play::Game;
+use play::{Game, Variant};
 use steps::Step;
 
-/// Runs `program` in two games, step by step, and gives the first one's events.
+/// Runs `program` in three games, step by step, and gives the first one's events.
 ///
-/// Both games are alive at once, so their objects have different addresses and hash seeds.
-/// `announce` gets each step before it runs.
+/// All are alive at once, so their objects have different addresses. `announce` gets each step before
+/// it runs.
 ///
 /// # Panics
 ///
-/// If the host panics, or the games differ before either has met a limit that is not repeatable.
+/// If the host panics, or the games differ before any has met a limit that is not repeatable.
 pub fn check(program: &Program, announce: impl Fn(&Step)) -> Vec<Event> {
-    let mut games = [Game::new(program), Game::new(program)];
+    let mut games = [Variant::Plain, Variant::Extended, Variant::RolledBack]
+        .map(|variant| Game::new(program, variant));
     let (mut events, mut is_repeatable) = (Vec::new(), true);
     for step in &program.steps {
         announce(step);
-        let [first, second] = games.each_mut().map(|game| game.play(step));
-        for line in first.lines.iter().chain(&second.lines) {
+        let [plain, extended, rolled_back] = games.each_mut().map(|game| game.play(step));
+        let lines = [&plain, &extended, &rolled_back]
+            .map(|outcome| outcome.lines.iter().chain(&outcome.replica_lines));
+        for line in lines.into_iter().flatten().chain(&rolled_back.difference) {
             assert!(!line.contains("a Rust function panicked"), "{line}");
             is_repeatable &= !UNREPEATABLE.iter().any(|limit| line.contains(limit));
         }
         if is_repeatable {
-            for index in 0..first.lines.len().max(second.lines.len()) {
-                let [one, other] = [&first, &second].map(|outcome| outcome.lines.get(index));
-                assert!(one == other, "two runs differ: {one:?}\nagainst {other:?}");
+            assert_same(&plain.lines, &extended.lines);
+            assert_same(&plain.replica_lines, &extended.replica_lines);
+            // A rollback starts the replica afresh, which reports its faults again.
+            if !matches!(step, Step::Replicate) {
+                assert_same(&plain.lines, &rolled_back.lines);
             }
+            assert!(
+                rolled_back.difference.is_none(),
+                "a rollback differs: {:?}",
+                rolled_back.difference
+            );
         }
-        events.extend(first.events);
+        events.extend(plain.events);
     }
     events
+}
+
+fn assert_same(first: &[String], second: &[String]) {
+    for index in 0..first.len().max(second.len()) {
+        let [one, other] = [first, second].map(|lines| lines.get(index));
+        assert!(one == other, "two runs differ: {one:?}\nagainst {other:?}");
+    }
 }
 
 /// What a fault says when its moment may differ between runs.

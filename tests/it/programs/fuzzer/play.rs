@@ -9,17 +9,32 @@ use script_host::{
 
 use super::generate::FIXED_FILES;
 use super::{Program, Step};
+use crate::rewinder::{Rewinder, outcome};
 
 pub struct Game {
     host: ScriptHost,
     replica: Replica,
+    /// Present in a game that rolls back after every tick.
+    rewinder: Option<Rewinder<Step>>,
 }
 
 /// What one step gave.
 pub struct Outcome {
     pub events: Vec<Event>,
-    /// The events, the step's result and the entities' states, as text to compare.
+    /// The host's events, states and digest, and the step's result, as text to compare.
     pub lines: Vec<String>,
+    pub replica_lines: Vec<String>,
+    /// What a rollback made differ.
+    pub difference: Option<String>,
+}
+
+/// How a game differs from the plainest, which no event may show.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Variant {
+    Plain,
+    /// mlua makes its VMs, with another allocator and a random seed for hashes.
+    Extended,
+    RolledBack,
 }
 
 fn builder(program: &Program) -> HostBuilder {
@@ -45,57 +60,77 @@ fn builder(program: &Program) -> HostBuilder {
 }
 
 impl Game {
-    pub fn new(program: &Program) -> Self {
-        let mut host = builder(program).build().unwrap();
+    pub fn new(program: &Program, variant: Variant) -> Self {
+        let builder = match variant {
+            Variant::Extended => builder(program).on_new_vm(|_| Ok(())),
+            _ => builder(program),
+        };
+        let mut host = builder.clone().build().unwrap();
         host.set_players([Player::new(0, [100.0, 300.0])]);
-        let mut replica = builder(program).build_replica().unwrap();
+        let mut replica = builder.build_replica().unwrap();
         replica.apply_snapshot(&host.snapshot()).unwrap();
-        Self { host, replica }
+        Self { host, replica, rewinder: (variant == Variant::RolledBack).then(Rewinder::new) }
     }
 
     pub fn play(&mut self, step: &Step) -> Outcome {
-        let result = self.apply(*step);
-        let events: Vec<_> = self.host.drain_events().chain(self.replica.drain_events()).collect();
-        let mut lines: Vec<_> = events.iter().map(|event| format!("{event:?}")).collect();
-        lines.push(format!("{result:?}"));
-        lines.extend(self.host.states().map(|state| format!("{state:?}")));
-        Outcome { events, lines }
-    }
-
-    /// Gives the step's result as text, if it has one.
-    fn apply(&mut self, step: Step) -> Result<String> {
-        let host = &mut self.host;
-        let ids: Vec<_> = host.states().map(|(id, _)| id).collect();
-        let id =
-            |place: usize| *ids.get(place % ids.len().max(1)).unwrap_or(&EntityId::from_bits(0));
-        match step {
-            Step::Spawn { script, group, component } => {
-                let spawn = group.into_iter().fold(Spawn::script(script), Spawn::group);
-                let add = |spawn: Spawn, name| spawn.component(name, json!({ "n": 1 }));
-                host.spawn(component.into_iter().fold(spawn, add))?;
-            }
-            Step::Tick(dt) => host.tick(dt),
-            Step::Hit(place, damage) => {
-                return Ok(format!("{:?}", host.hit(id(place), damage, 0)?));
-            }
-            Step::Kill(place) => host.kill(id(place))?,
-            Step::Despawn(place) => host.despawn(id(place))?,
-            Step::Send(place, name) => host.send(id(place), name, json!({ "n": [1, 2] }))?,
-            Step::Call(place) => return Ok(host.call(id(place), "poke", &[])?.to_string()),
-            Step::CallFunction(place) => {
-                let args = [json!({ "$entity": id(place) })];
-                return Ok(host.call_function("m:ask", json!({}), &args)?.to_string());
-            }
-            Step::ResumeAll => ids.iter().try_for_each(|&id| host.resume(id))?,
-            Step::Reload(path) => host.reload(path)?,
-            Step::SaveAndLoad => {
-                let bytes = host.save()?.to_bytes();
-                host.load(&Save::from_bytes(&bytes).unwrap())?;
-                return Ok(host.checksum()?.to_string());
-            }
-            Step::Replicate => self.replica.apply_delta(&host.take_delta()).unwrap(),
-            Step::Clear => host.clear(),
+        let before = self.rewinder.is_some().then(|| self.host.checkpoint().unwrap());
+        if matches!(step, Step::Replicate) {
+            self.replica.apply_delta(&self.host.take_delta()).unwrap();
         }
-        Ok(String::new())
+        let (mut events, lines) = play(&mut self.host, step);
+        let replica_events = Vec::from_iter(self.replica.drain_events());
+        let replica_lines = replica_events.iter().map(|event| format!("{event:?}")).collect();
+        events.extend(replica_events);
+        let difference = self.rewinder.as_mut().zip(before).and_then(|(rewinder, before)| {
+            match step {
+                Step::Reload(_) => rewinder.forget(),
+                Step::Replicate => {}
+                _ => rewinder.note(before, *step, lines.clone()),
+            }
+            let replay = || rewinder.replay(&mut self.host, |host, step| play(host, step).1);
+            matches!(step, Step::Tick(_)).then(replay)?.map(|difference| format!("{difference:?}"))
+        });
+        Outcome { events, lines, replica_lines, difference }
     }
+}
+
+fn play(host: &mut ScriptHost, step: &Step) -> (Vec<Event>, Vec<String>) {
+    let (result, events) = (apply(host, *step), Vec::from_iter(host.drain_events()));
+    let lines = outcome(host, result, &events);
+    (events, lines)
+}
+
+/// Gives the step's result as text, if it has one.
+fn apply(host: &mut ScriptHost, step: Step) -> Result<String> {
+    let ids: Vec<_> = host.states().map(|(id, _)| id).collect();
+    let id = |place: usize| *ids.get(place % ids.len().max(1)).unwrap_or(&EntityId::from_bits(0));
+    match step {
+        Step::Spawn { script, group, component } => {
+            let spawn = group.into_iter().fold(Spawn::script(script), Spawn::group);
+            let add = |spawn: Spawn, name| spawn.component(name, json!({ "n": 1 }));
+            host.spawn(component.into_iter().fold(spawn, add))?;
+        }
+        Step::Tick(dt) => host.tick(dt),
+        Step::Hit(place, damage) => {
+            return Ok(format!("{:?}", host.hit(id(place), damage, 0)?));
+        }
+        Step::Kill(place) => host.kill(id(place))?,
+        Step::Despawn(place) => host.despawn(id(place))?,
+        Step::Send(place, name) => host.send(id(place), name, json!({ "n": [1, 2] }))?,
+        Step::Call(place) => return Ok(host.call(id(place), "poke", &[])?.to_string()),
+        Step::CallFunction(place) => {
+            let args = [json!({ "$entity": id(place) })];
+            return Ok(host.call_function("m:ask", json!({}), &args)?.to_string());
+        }
+        Step::ResumeAll => ids.iter().try_for_each(|&id| host.resume(id))?,
+        Step::Reload(path) => host.reload(path)?,
+        Step::SaveAndLoad => {
+            let bytes = host.save()?.to_bytes();
+            host.load(&Save::from_bytes(&bytes).unwrap())?;
+            return Ok(host.checksum()?.to_string());
+        }
+        Step::Replicate => {}
+        Step::Clear => host.clear(),
+    }
+    Ok(String::new())
 }

@@ -1,0 +1,117 @@
+//! The `replay` subcommand.
+
+use std::io::{self, Write};
+use std::num::NonZeroU64;
+use std::path::{Path, PathBuf};
+
+use script_host::sim::Sim;
+use script_host::text::one_line;
+use script_host::{Event, Name, Recording, ScriptHost};
+
+use crate::exit::{Failure, Verdict};
+use crate::progress::Progress;
+use crate::record::Record;
+use crate::save_file;
+use crate::scenario::{Moment, Observer, usage};
+use crate::trace::Trace;
+
+const EXAMPLES: &str = "\
+Examples:
+  Keep a fight, and see later whether an edit has changed it:
+    script-host run warden --dps 80 --record warden.replay
+    script-host replay warden.replay";
+
+/// Play a recording, and report where it first differs
+///
+/// It needs no game, only the scripts. The exit status is 1 if any tick differs.
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A recording from `run --record`, or from the game
+    file: PathBuf,
+
+    /// Print every event as a line of JSON, and the result as the last
+    #[arg(long)]
+    json: bool,
+
+    /// With --json, print every entity's state each Nth tick
+    #[arg(long, value_name = "N", allow_negative_numbers = true, requires = "json")]
+    states: Option<NonZeroU64>,
+}
+
+pub fn run(assets: &Path, args: &Args, mut out: impl Write) -> Result<Verdict, Failure> {
+    let recording = save_file::read_recording(&args.file)?;
+    let (mut sim, ticks) = (start(assets, &recording)?, recording.ticks());
+    if args.json {
+        let mut trace = Trace::new(out, args.states);
+        let verdict = play(&mut sim, ticks, &mut trace)?;
+        trace.record(Moment::now(&sim), result(&sim))?;
+        return Ok(verdict);
+    }
+    let verdict = play(&mut sim, ticks, &mut Silent)?;
+    for file in sim.changed_files() {
+        writeln!(out, "{} has changed since the recording", one_line(file))?;
+    }
+    match sim.difference() {
+        Some(difference) => writeln!(out, "{difference}")?,
+        None => writeln!(
+            out,
+            "all {ticks} ticks match; the last digest is {:016x}",
+            sim.host().digest()
+        )?,
+    }
+    Ok(verdict)
+}
+
+pub fn start(assets: &Path, recording: &Recording) -> Result<Sim, Failure> {
+    ScriptHost::builder()
+        .asset_dir(assets)
+        .build_replay(recording)
+        .map(Sim::replaying)
+        .map_err(usage)
+}
+
+/// Plays so many ticks. A fault is no failure, since the recorded game had it too.
+pub fn play(sim: &mut Sim, ticks: u64, observer: &mut impl Observer) -> io::Result<Verdict> {
+    let progress = Progress::new(ticks);
+    for tick in 0..=ticks {
+        if tick > 0 {
+            sim.step();
+        }
+        for timed in sim.take_events() {
+            observer.event(Moment { tick: timed.tick, time: timed.time }, &timed.event)?;
+        }
+        if tick > 0 {
+            observer.ticked(sim)?;
+        }
+        progress.reach(tick);
+    }
+    observer.finish(sim)?;
+    Ok(if sim.difference().is_some() { Verdict::Faulty } else { Verdict::Clean })
+}
+
+fn result(sim: &Sim) -> Record<'static> {
+    let record = match sim.difference() {
+        None => Record::new("replay_matches", None)
+            .value("digest", format!("{:016x}", sim.host().digest())),
+        Some(difference) => Record::new("replay_differs", difference.entity)
+            .value("first_tick", difference.tick)
+            .value("compared_at", difference.compared_at)
+            .value("field", difference.field.as_str())
+            .value("recorded", &*difference.recorded)
+            .value("replayed", &*difference.replayed),
+    };
+    record.value("changed_files", Vec::from_iter(sim.changed_files().iter().map(Name::as_str)))
+}
+
+struct Silent;
+
+impl Observer for Silent {
+    fn event(&mut self, _: Moment, _: &Event) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn ticked(&mut self, _: &Sim) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,5 @@
+-- fault: budget
+local tree = setmetatable({}, { __add = pcall, __call = function(self)
+  return self + 1, self + 1, self.missing.field
+end })
+return tree + 1
