@@ -1,5 +1,7 @@
 //! The entity store.
 
+use std::sync::Arc;
+
 use glam::Vec2;
 use rustc_hash::FxHashMap;
 use slab::Slab;
@@ -38,7 +40,8 @@ pub(crate) struct Record {
     rotation: f32,
     health: f32,
     max_health: f32,
-    info: Box<Info>,
+    /// Checkpoints share it.
+    info: Arc<Info>,
     /// Its VM and its slot there, if it has any Lua.
     pub place: Option<(VmId, u32)>,
     /// The level frame that spawned it.
@@ -115,7 +118,7 @@ impl Entities {
             rotation: state.rotation,
             health: state.health,
             max_health: state.max_health,
-            info,
+            info: info.into(),
             place: None,
             frame: None,
             weight: 0,
@@ -193,7 +196,7 @@ impl Entities {
             let records = &self.records;
             self.order.retain(|&(id, slot)| records.get(slot as usize).is_some_and(|r| r.id == id));
         }
-        (state, record.info)
+        (state, Arc::unwrap_or_clone(record.info).into())
     }
 
     /// How many entities there are, pending ones included.
@@ -353,7 +356,7 @@ impl Entities {
 
     pub fn info_mut(&mut self, slot: usize) -> &mut Info {
         self.note(slot, Changed::INFO);
-        &mut self.records[slot].info
+        Arc::make_mut(&mut self.records[slot].info)
     }
 
     /// The entity's pattern, as far as it has run.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -13,8 +14,9 @@ use crate::world::Owner;
 /// A VM's files, in the order in which they began to load.
 #[derive(Clone, Default)]
 pub(crate) struct LoadedFiles {
-    files: Vec<LoadedFile>,
-    indices: FxHashMap<Name, usize>,
+    /// Checkpoints share these two, which seldom change.
+    files: Arc<Vec<LoadedFile>>,
+    indices: Arc<FxHashMap<Name, usize>>,
     /// The files whose top levels are running, outermost first.
     pub(super) loading: Vec<usize>,
     /// The files whose globals the others can read, in the order in which they became so.
@@ -80,36 +82,36 @@ impl LoadedFiles {
     /// naming the file that it is a draft of.
     pub fn begin_loading(&mut self, file: LoadedFile) -> usize {
         let index = self.files.len();
-        self.indices.entry(file.path.clone()).or_insert(index);
+        Arc::make_mut(&mut self.indices).entry(file.path.clone()).or_insert(index);
         // Most VMs have one file.
-        self.files.reserve_exact(usize::from(index == 0));
-        self.files.push(file);
+        Arc::make_mut(&mut self.files).reserve_exact(usize::from(index == 0));
+        Arc::make_mut(&mut self.files).push(file);
         self.loading.push(index);
         index
     }
 
     pub fn finish_loading(&mut self, index: usize, origin: RegistryRef) {
         self.finished += 1;
-        (self.files[index].finished, self.files[index].origin) = (self.finished, Some(origin));
+        (self[index].finished, self[index].origin) = (self.finished, Some(origin));
     }
 
     /// Frees a file's place, and gives the references to release. Other files keep their indices.
     pub fn forget(&mut self, index: usize) -> impl Iterator<Item = RegistryRef> + use<> {
-        let file = &mut self.files[index];
+        let file = &mut self[index];
         let references = [Some(file.env.take()), Some(file.roots.take()), file.origin.take()];
         let path = std::mem::replace(&mut file.path, "".into());
         if self.index_of(&path) == Some(index) {
-            self.indices.remove(&path);
+            Arc::make_mut(&mut self.indices).remove(&path);
         }
         while self.files.last().is_some_and(LoadedFile::is_forgotten) {
-            self.files.pop();
+            Arc::make_mut(&mut self.files).pop();
         }
         references.into_iter().flatten()
     }
 
     pub fn note_dependency(&mut self, requirer: &str, required: &Name) {
         if let Some(index) = self.index_of(requirer) {
-            self.files[index].requires.insert(required.clone());
+            self[index].requires.insert(required.clone());
         }
     }
 
@@ -128,6 +130,6 @@ impl Deref for LoadedFiles {
 
 impl DerefMut for LoadedFiles {
     fn deref_mut(&mut self) -> &mut [LoadedFile] {
-        &mut self.files
+        &mut Arc::make_mut(&mut self.files)[..]
     }
 }

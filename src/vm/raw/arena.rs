@@ -29,6 +29,8 @@ const BIN_COUNT: usize = 48;
 
 /// A larger block gets a chunk of its own, which goes back to the system with it.
 const MAX_SHARED: usize = 4 << 10;
+/// A chunk's size is a multiple of this, for checkpoints to compare.
+pub(super) const LINE: usize = 64;
 pub(super) const FIRST_CHUNK: usize = 20 << 10;
 const MAX_CHUNK: usize = 1 << 20;
 
@@ -214,8 +216,11 @@ impl Arena {
     #[inline]
     pub fn allocate(&mut self, size: usize) -> *mut u8 {
         let len = stretch(size);
-        let start =
-            if size > self.max_shared { self.add_chunk(size + WORD) } else { self.carve(len) };
+        let start = if size > self.max_shared {
+            self.add_chunk((size + WORD).next_multiple_of(if *IS_DISABLED { 1 } else { LINE }))
+        } else {
+            self.carve(len)
+        };
         // SAFETY: the stretch is ours, and starts with a word. What is before it is no gap.
         unsafe {
             start.cast::<u64>().write(self.next_serial() << FLAG_BITS);
@@ -245,9 +250,10 @@ impl Arena {
 
     #[cold]
     fn grow(&mut self, needed: usize) {
-        let len =
-            (self.footprint / 8).clamp(2 << 10, MAX_CHUNK).max(2 * needed).next_multiple_of(WORD)
-                + WORD;
+        let len = (self.footprint / 8)
+            .clamp(2 << 10, MAX_CHUNK)
+            .max(2 * needed + WORD)
+            .next_multiple_of(LINE);
         let start = self.add_chunk(len);
         // SAFETY: the chunk is new.
         unsafe { self.open(start, len, len) }

@@ -1,24 +1,28 @@
 //! A copy of an arena's bytes. Few change in a tick, so most copies hold only those.
 
-use std::ops::Range;
+use std::mem::MaybeUninit;
+use std::slice;
 use std::sync::Arc;
-use std::{ptr, slice};
 
-use super::arena::Arena;
+use super::arena::{Arena, LINE};
 
-/// Bytes are compared and copied in blocks of this size.
-const BLOCK: usize = 512;
 /// A copy is made whole once more than one part in this many differs from the last whole one.
 const MAX_CHANGED: usize = 4;
+
+type Line = [u64; LINE / size_of::<u64>()];
 
 pub(super) struct Image {
     pub arena: Arena,
     /// The bytes of each chunk in turn, from this moment or an earlier one.
-    whole: Arc<[u8]>,
-    /// The blocks that differ from those: each one's address, and its place in `whole`.
-    changed: Vec<(*mut u8, Range<usize>)>,
-    /// Their bytes in turn.
-    changes: Vec<u8>,
+    whole: Arc<[MaybeUninit<u8>]>,
+    changes: Vec<Change>,
+}
+
+/// A line that differs from the whole copy.
+struct Change {
+    place: *mut Line,
+    was: Line,
+    is: Line,
 }
 
 // SAFETY: nothing in it changes once it is made, and only `restore` follows its pointers.
@@ -26,17 +30,11 @@ unsafe impl Send for Image {}
 // SAFETY: as above.
 unsafe impl Sync for Image {}
 
-/// Each chunk's address and bytes, with its place among those of all.
-///
-/// # Safety
-///
-/// Nothing writes to the arena while they are borrowed.
-unsafe fn chunks(arena: &Arena) -> impl Iterator<Item = (*mut u8, &[u8], usize)> {
-    arena.chunks.values().scan(0, |offset, chunk| {
-        *offset += chunk.len;
-        // SAFETY: the caller's promise, and a chunk has no byte that was never written.
-        let bytes = unsafe { slice::from_raw_parts(chunk.start.as_ptr(), chunk.len) };
-        Some((chunk.start.as_ptr(), bytes, *offset - chunk.len))
+/// Each chunk's start and size, and its offset in a whole copy.
+fn chunks(arena: &Arena) -> impl Iterator<Item = (*mut u8, usize, usize)> {
+    arena.chunks.values().scan(0, |end, chunk| {
+        *end += chunk.len;
+        Some((chunk.start.as_ptr(), chunk.len, *end - chunk.len))
     })
 }
 
@@ -47,43 +45,45 @@ impl Image {
     pub unsafe fn of(arena: &Arena, earlier: Option<&Self>) -> Self {
         let earlier = earlier.filter(|earlier| Arc::ptr_eq(&earlier.arena.chunks, &arena.chunks));
         // SAFETY: the caller's promise.
-        unsafe {
-            (earlier.filter(|_| !Arena::is_disabled()))
-                .and_then(|earlier| Self::changes_from(arena, &earlier.whole))
-                .unwrap_or_else(|| Self::whole(arena))
+        let changes = |earlier: &Self| unsafe { Self::changes(arena, &earlier.whole) };
+        let changes = earlier.filter(|_| !Arena::is_disabled()).and_then(changes);
+        if let Some((earlier, changes)) = earlier.zip(changes) {
+            return Self { arena: arena.clone(), whole: Arc::clone(&earlier.whole), changes };
         }
-    }
-
-    unsafe fn whole(arena: &Arena) -> Self {
         let mut whole = Arc::<[u8]>::new_uninit_slice(arena.footprint);
-        let start = Arc::get_mut(&mut whole).expect("it is new").as_mut_ptr().cast::<u8>();
-        // SAFETY: the caller's promise. The footprint is the sum of the chunks' sizes.
-        let whole = unsafe {
-            chunks(arena).for_each(|(from, bytes, at)| {
-                ptr::copy_nonoverlapping(from, start.add(at), bytes.len())
-            });
-            whole.assume_init()
-        };
-        Self { arena: arena.clone(), whole, changed: Vec::new(), changes: Vec::new() }
+        let copy = Arc::get_mut(&mut whole).expect("it is new");
+        for (start, len, offset) in chunks(arena) {
+            // SAFETY: the caller's promise, and both have this size.
+            unsafe { start.copy_to_nonoverlapping(copy[offset..][..len].as_mut_ptr().cast(), len) };
+        }
+        Self { arena: arena.clone(), whole, changes: Vec::new() }
     }
 
-    /// None if too much has changed.
-    unsafe fn changes_from(arena: &Arena, whole: &Arc<[u8]>) -> Option<Self> {
-        let (mut changed, mut changes) = (Vec::with_capacity(8), Vec::with_capacity(8 * BLOCK));
-        // SAFETY: the caller's promise.
-        for (start, bytes, at) in unsafe { chunks(arena) } {
-            for (offset, block) in (0..).step_by(BLOCK).zip(bytes.chunks(BLOCK)) {
-                let place = at + offset..at + offset + block.len();
-                if *block != whole[place.clone()] {
-                    changed.push((start.wrapping_add(offset), place));
-                    changes.extend_from_slice(block);
-                    if changes.len() > whole.len() / MAX_CHANGED {
+    /// None if there are too many.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::of`]. `whole` is a copy of the same chunks, and arenas are not disabled.
+    unsafe fn changes(arena: &Arena, whole: &[MaybeUninit<u8>]) -> Option<Vec<Change>> {
+        let mut changes = Vec::with_capacity(7);
+        for (start, len, offset) in chunks(arena) {
+            let (start, copy) =
+                (start.cast::<Line>(), whole[offset..][..len].as_ptr().cast::<Line>());
+            // SAFETY: a chunk is then whole lines, with no byte that was never written.
+            for (index, is) in
+                unsafe { slice::from_raw_parts(start, len / LINE) }.iter().enumerate()
+            {
+                // SAFETY: the copy has the same size.
+                let was = unsafe { copy.add(index).read_unaligned() };
+                if is.iter().zip(was).fold(0, |bits, (is, was)| bits | is ^ was) != 0 {
+                    changes.push(Change { place: start.wrapping_add(index), was, is: *is });
+                    if changes.len() * size_of::<Change>() > whole.len() / MAX_CHANGED {
                         return None;
                     }
                 }
             }
         }
-        Some(Self { arena: arena.clone(), whole: Arc::clone(whole), changed, changes })
+        Some(changes)
     }
 
     /// Writes the bytes back into the chunks.
@@ -92,31 +92,19 @@ impl Image {
     ///
     /// As for [`Self::of`]. If there is a `present`, the VM's bytes are that image's.
     pub unsafe fn restore(&self, present: Option<&Self>) {
-        // SAFETY: the caller's promise. Each block lies in a chunk that this keeps alive, and images
+        // SAFETY: the caller's promise. Each line lies in a chunk that this keeps alive, since images
         // with one whole copy have the same chunks.
         unsafe {
-            let write = |to: *mut u8, bytes: &[u8]| {
-                to.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len())
-            };
             match present.filter(|present| Arc::ptr_eq(&present.whole, &self.whole)) {
-                Some(present) => present
-                    .changed
-                    .iter()
-                    .for_each(|(to, place)| write(*to, &self.whole[place.clone()])),
-                None => {
-                    let mut rest = &*self.whole;
-                    for chunk in self.arena.chunks.values() {
-                        write(
-                            chunk.start.as_ptr(),
-                            rest.split_off(..chunk.len).unwrap_or_default(),
-                        );
-                    }
+                Some(present) => {
+                    present.changes.iter().for_each(|change| change.place.write(change.was))
                 }
+                None => chunks(&self.arena).for_each(|(start, len, offset)| {
+                    start
+                        .copy_from_nonoverlapping(self.whole[offset..][..len].as_ptr().cast(), len);
+                }),
             }
-            let mut rest = &*self.changes;
-            for (to, place) in &self.changed {
-                write(*to, rest.split_off(..place.len()).unwrap_or_default());
-            }
+            self.changes.iter().for_each(|change| change.place.write(change.is));
         }
     }
 }
