@@ -28,6 +28,7 @@ pages! {
     levels: "docs/levels.md",
     patterns: "docs/patterns.md",
     replication: "docs/replication.md",
+    rollback: "docs/rollback.md",
     sandbox: "docs/sandbox.md",
     saves: "docs/saves.md",
     scripting: "docs/scripting.md",
