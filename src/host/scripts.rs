@@ -53,7 +53,7 @@ impl ScriptHost {
         name: impl Into<Name>,
         data: impl Into<Json>,
     ) -> Result<()> {
-        let data = data.into();
+        let data = data.into().merged();
         self.slot(to)?;
         self.check_nesting(&data)?;
         let name = name.into();

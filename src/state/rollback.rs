@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::Name;
+use crate::content::assets::Spellings;
 use crate::content::mods::Mods;
 use crate::scripting::component::{Dispatcher, Hooks};
 use crate::scripting::lifecycle::UpdateOrder;
@@ -18,6 +19,7 @@ pub(crate) struct RuntimeCheckpoint {
     mods: Arc<Mods>,
     is_restored: bool,
     failed_in: Option<Name>,
+    spellings: Spellings,
 }
 
 impl RuntimeCheckpoint {
@@ -35,6 +37,7 @@ impl RuntimeCheckpoint {
             mods,
             is_restored,
             failed_in,
+            spellings,
             config: _,
             vm: _,
             names: _,
@@ -42,7 +45,6 @@ impl RuntimeCheckpoint {
             kinds: _,
             chunks: _,
             broken: _,
-            spellings: _,
             warnings: _,
         } = rt;
         Some(Self {
@@ -54,6 +56,7 @@ impl RuntimeCheckpoint {
             mods: Arc::clone(mods),
             is_restored: *is_restored,
             failed_in: failed_in.clone(),
+            spellings: spellings.clone(),
         })
     }
 
@@ -62,13 +65,23 @@ impl RuntimeCheckpoint {
     }
 
     pub fn restore(&self, rt: &mut Runtime) {
-        let Self { world, vms, update_order, dispatcher, hooks, mods, is_restored, failed_in } =
-            self;
+        let Self {
+            world,
+            vms,
+            update_order,
+            dispatcher,
+            hooks,
+            mods,
+            is_restored,
+            failed_in,
+            spellings,
+        } = self;
         rt.select(None);
         rt.vms.rollback(vms);
         (rt.world, rt.update_order) = (world.clone(), update_order.clone());
         (rt.dispatcher, rt.hooks) = (dispatcher.clone(), hooks.clone());
         (rt.mods, rt.is_restored, rt.failed_in) =
             (Arc::clone(mods), *is_restored, failed_in.clone());
+        rt.spellings = spellings.clone();
     }
 }

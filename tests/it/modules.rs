@@ -129,3 +129,21 @@ fn two_spellings_of_one_file_load_it_once_with_a_warning() {
     assert_eq!(logs(&sim), ["true"]);
     assert_contains(&sim.with_host(ScriptHost::lint).warnings[0], "a.lua:1: Aim.lua is also spelt");
 }
+
+#[test]
+fn a_rollback_forgets_which_spelling_came_first() {
+    let files = [("a.lua", "require 'Aim'"), ("b.lua", "require 'aim'"), ("aim.lua", "return {}")];
+    let play = |has_detour: bool| {
+        let assets = AnyCase(files.into_iter().collect());
+        let mut host = ScriptHost::builder().assets(assets).build().unwrap();
+        let start = host.checkpoint().unwrap();
+        if has_detour {
+            host.spawn(Spawn::script("a.lua")).unwrap();
+            host.rollback(&start).unwrap();
+        }
+        host.spawn(Spawn::script("b.lua")).unwrap();
+        host.spawn(Spawn::script("a.lua")).unwrap();
+        host.save().unwrap()
+    };
+    assert_eq!(play(true), play(false));
+}

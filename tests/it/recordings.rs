@@ -218,3 +218,16 @@ fn a_forged_recording_does_no_harm() {
     }
     assert!(played > 0);
 }
+
+#[test]
+fn params_that_the_game_hands_back_replay_as_they_were_recorded() {
+    let kind = Spawn::script("idle.lua").params(json!({ "a": 1 }));
+    let builder = crate::support::builder(&[("idle.lua", "")]).kind("idle", kind);
+    let mut host = builder.clone().record(true).build().unwrap();
+    let first = host.spawn(Spawn::kind("idle").params(json!({ "b": 2 }))).unwrap();
+    let params = host.info(first).unwrap().params.clone();
+    host.spawn(Spawn::kind("idle").params(params.clone())).unwrap();
+    host.send(first, "params", params).unwrap();
+    let replay = builder.build_replay(&host.recording().unwrap()).unwrap();
+    assert_eq!((replay.difference(), replay.host().digest()), (None, host.digest()));
+}

@@ -1,5 +1,7 @@
 //! On a disk that ignores case, one file has many paths. Each must load as the same module.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use super::Files;
@@ -11,9 +13,9 @@ const MAX_REMEMBERED: usize = 1024;
 #[derive(Clone, Default)]
 pub(crate) struct Spellings {
     /// The first spelling of each path, by its lower case.
-    first: FxHashMap<String, Name>,
+    first: Arc<FxHashMap<String, Name>>,
     /// For each later spelling, whether it has proved to name the same file.
-    later: FxHashMap<Name, bool>,
+    later: Arc<FxHashMap<Name, bool>>,
 }
 
 impl Spellings {
@@ -21,7 +23,7 @@ impl Spellings {
     pub fn first(&mut self, files: &Files, path: &Name) -> Name {
         let Some(first) = self.first.get(&path.to_lowercase()) else {
             if files.exists(path) {
-                self.first.insert(path.to_lowercase(), path.clone());
+                Arc::make_mut(&mut self.first).insert(path.to_lowercase(), path.clone());
             }
             return path.clone();
         };
@@ -31,8 +33,8 @@ impl Spellings {
         let known = self.later.get(path).copied();
         let is_same =
             known.unwrap_or_else(|| files.exists(path) && is_one_file(files, first, path));
-        if self.later.len() < MAX_REMEMBERED {
-            self.later.insert(path.clone(), is_same);
+        if known.is_none() && self.later.len() < MAX_REMEMBERED {
+            Arc::make_mut(&mut self.later).insert(path.clone(), is_same);
         }
         if is_same { first } else { path }.clone()
     }

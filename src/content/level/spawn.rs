@@ -93,13 +93,13 @@ impl Spawn {
 
     /// Replaces all the params set so far. They merge over the kind's.
     pub fn params(mut self, params: impl Into<Json>) -> Self {
-        self.0.params = params.into();
+        self.0.params = params.into().merged();
         self
     }
 
     /// Sets free data for the game, such as a sprite and a hitbox. It merges over the kind's.
     pub fn data(mut self, data: impl Into<Json>) -> Self {
-        self.0.data = data.into();
+        self.0.data = data.into().merged();
         self
     }
 

@@ -143,11 +143,9 @@ pub(crate) fn locate(
 
 /// The path by which the host knows the file at `path`, if there is one.
 fn existing(cx: &mut Cx<'_>, path: &Name) -> Option<Name> {
-    if cx.rt.chunks.contains_key(path) {
-        return Some(path.clone());
-    }
     let files = &cx.rt.config.files;
-    let first = files.exists(path).then(|| cx.rt.spellings.first(files, path))?;
+    let exists = cx.rt.chunks.contains_key(path) || files.exists(path);
+    let first = exists.then(|| cx.rt.spellings.first(files, path))?;
     if first != *path {
         let why = format!(
             "{path} is also spelt {first}; on a disk that minds case, one of the two is missing"

@@ -103,6 +103,11 @@ impl Json {
         }
     }
 
+    /// The same value in one layer. A recording stores it so, and a digest sees the layers.
+    pub(crate) fn merged(self) -> Self {
+        if self.layers().len() > 1 { self.value().into_owned().into() } else { self }
+    }
+
     /// The plain values that it is made of, the top one first. Null has none.
     pub(crate) fn layers(&self) -> &[Self] {
         match self.0.as_deref() {

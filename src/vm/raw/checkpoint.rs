@@ -1,7 +1,7 @@
 //! A copy of a VM's bytes, to be put back at the same addresses.
 
 use std::marker::PhantomData;
-
+use std::ptr;
 use std::sync::Arc;
 
 use super::guard::Shared;
@@ -73,6 +73,12 @@ impl<C> VmCheckpoint<C> {
         shared.kill_fault.set(self.kill_fault.clone());
         shared.error.set(None);
         shared.reraised.set(false);
+        // A panic in the game's code may have ended a call halfway.
+        shared.depth.set(0);
+        shared.context.set(ptr::null_mut());
+        shared.running.set(shared.main.get());
+        shared.task.set(ptr::null_mut());
+        shared.is_loading.set(false);
         vm
     }
 }

@@ -7,6 +7,7 @@ use std::{mem, ptr};
 use mlua::ffi::{self, lua_State};
 
 use super::guard::push_kill;
+use super::layout;
 use super::{Native, NativeFn, Shared, Stack, trace};
 use crate::vm::bytecode::Op;
 use crate::vm::value::Slot;
@@ -266,6 +267,10 @@ unsafe extern "C-unwind" fn finish_protected(
             ffi::lua_settop(state, 0);
             shared.interrupt();
             push_kill(state);
+            // A coroutine can nest any number of these, and Lua walks its whole stack to enter each.
+            if ffi::lua_isyieldable(state) != 0 {
+                layout::unprotect(state);
+            }
             ffi::lua_error(state);
         }
         if status == ffi::LUA_OK || status == ffi::LUA_YIELD {
@@ -277,6 +282,11 @@ unsafe extern "C-unwind" fn finish_protected(
     }
 }
 
+/// What an error may unwind for nothing, and the price of more.
+const FREE_FRAMES: u64 = 256;
+const FREE_NATIVE_FRAMES: u64 = 8;
+const FRAMES_PER_INSTRUCTION: u64 = 16;
+
 /// Sees every error before a script can: before its handler, and before any `__close`.
 unsafe extern "C-unwind" fn screen_error(state: *mut lua_State) -> c_int {
     // SAFETY: Lua calls a handler with the error value and free slots. The context pointer is null
@@ -286,8 +296,13 @@ unsafe extern "C-unwind" fn screen_error(state: *mut lua_State) -> c_int {
         let context = shared.context.replace(ptr::null_mut());
         shared.reraised.set(false);
         drop(trace::screen(state));
-        // These may have met no check, and each has run an instruction that it will now never pay for.
-        drop(shared.charge(super::layout::frames_between_calls(state, [pcall, xpcall])));
+        let callers = layout::callers(state, [pcall, xpcall]);
+        // A function that is between calls may have met no check, and has run an instruction that it will
+        // now never pay for. The rest is for Lua's own work on a deep stack, and for a handler that fails.
+        let deep = callers.all.saturating_sub(FREE_FRAMES) / FRAMES_PER_INSTRUCTION;
+        drop(shared.charge(
+            callers.between_calls + deep + callers.native.saturating_sub(FREE_NATIVE_FRAMES),
+        ));
         shared.context.set(context);
         let handler = Slot(ffi::lua_upvalueindex(1));
         if !shared.killed.get() && ffi::lua_type(state, handler.0) == ffi::LUA_TFUNCTION {

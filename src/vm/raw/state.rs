@@ -248,6 +248,10 @@ impl<C> Vm<C> {
 
 impl<C> Drop for Vm<C> {
     fn drop(&mut self) {
+        // SAFETY: this still holds the VM. A checkpoint that outlives it has the chunks that it needs.
+        if let Heap::Arena(arena) = unsafe { &mut *self.shared.heap.get() } {
+            arena.chunks = Arc::default();
+        }
         self.shared.is_held.store(false, Ordering::Release);
         // SAFETY: the lock is held, and every block came from this allocator. mlua frees the
         // allocator's own state only if it finds it in place.

@@ -14,6 +14,8 @@ use crate::vm::meter::KillReason;
 use crate::{Fault, FaultKind};
 
 const MAX_FRAMES: c_int = 20;
+/// How far down to look for the first Lua frame. Lua nests at most 220 C calls.
+const MAX_NATIVE_FRAMES: c_int = 256;
 /// A script chooses its error text, and the host keeps it.
 const MAX_MESSAGE: usize = 2_000;
 
@@ -46,7 +48,10 @@ pub(super) fn excerpt(bytes: &[u8]) -> String {
 /// `state` is a live thread whose stack is not being moved.
 unsafe fn frames(state: *mut lua_State) -> Vec<Frame> {
     let mut frames = Vec::new();
-    for level in 0..MAX_FRAMES {
+    for level in 0..MAX_NATIVE_FRAMES {
+        if level >= MAX_FRAMES && !frames.is_empty() {
+            break;
+        }
         // SAFETY: `lua_Debug` is plain data, and `lua_getinfo` fills the strings that are read.
         unsafe {
             let mut info: ffi::lua_Debug = mem::zeroed();

@@ -12,7 +12,7 @@ use std::ptr;
 use mlua::ffi::{self, lua_State};
 
 pub(super) use table::Table;
-pub(super) use thread::{Frame, frames_between_calls, set_hash_seed};
+pub(super) use thread::{Frame, callers, set_hash_seed, unprotect};
 
 pub(super) const INTEGER: u8 = 3;
 pub(super) const FLOAT: u8 = 19;

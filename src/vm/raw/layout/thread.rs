@@ -16,6 +16,9 @@ struct CallInfo {
     next: *mut CallInfo,
     /// For a Lua function: its next instruction.
     saved_pc: *const Instruction,
+    unused: [usize; 2],
+    counts: [i16; 3],
+    flags: u16,
 }
 
 #[repr(C)]
@@ -106,32 +109,58 @@ impl Frame {
     }
 }
 
-/// How many Lua functions on a thread are stopped at something other than a call, down to the nearest
-/// frame of one of the C functions in `limit`.
-///
+/// The frames below a thread's running function.
+#[derive(Default)]
+pub(in crate::vm::raw) struct Callers {
+    pub all: u64,
+    /// Above the nearest protected call: the C functions, and the Lua functions that are stopped at
+    /// something other than a call.
+    pub native: u64,
+    pub between_calls: u64,
+}
+
 /// # Safety
 ///
 /// The thread is alive, and is running a C function.
-pub(in crate::vm::raw) unsafe fn frames_between_calls(
+pub(in crate::vm::raw) unsafe fn callers(
     state: *mut lua_State,
-    limit: [ffi::lua_CFunction; 2],
-) -> u64 {
+    protected_calls: [ffi::lua_CFunction; 2],
+) -> Callers {
     // SAFETY: the caller's promise. A Lua function below the top has passed one instruction.
     unsafe {
-        let (mut frame, mut count) = ((*(*state.cast::<State>()).frame).previous, 0);
+        let (mut frame, mut callers, mut is_above) =
+            ((*(*state.cast::<State>()).frame).previous, Callers::default(), true);
         while let Some(CallInfo { function, previous, saved_pc, .. }) = frame.as_ref() {
             let TValue { payload, tag } = TValue::load(*function);
-            if tag == LIGHT_FUNCTION
-                && limit.into_iter().any(|end| ptr::fn_addr_eq(end, payload.function))
-            {
-                break;
-            }
+            let is_protected =
+                || protected_calls.into_iter().any(|call| ptr::fn_addr_eq(call, payload.function));
             let is_calling =
                 || matches!((*saved_pc.sub(1)).op(), Op::CALL | Op::TAILCALL | Op::TFORCALL);
-            count += u64::from(tag == LUA_CLOSURE && !is_calling());
+            is_above &= !(tag == LIGHT_FUNCTION && is_protected());
+            callers.all += 1;
+            callers.native += u64::from(is_above && tag != LUA_CLOSURE);
+            callers.between_calls += u64::from(is_above && tag == LUA_CLOSURE && !is_calling());
             frame = *previous;
         }
-        count
+        callers
+    }
+}
+
+/// Has the next error end a coroutine, whatever protected calls it is in.
+///
+/// # Safety
+///
+/// The thread is running and can yield, so none of those calls is on the native stack. The error is
+/// raised at once.
+pub(in crate::vm::raw) unsafe fn unprotect(state: *mut lua_State) {
+    const IS_PROTECTED: u16 = 1 << 4;
+    // SAFETY: the caller's promise.
+    unsafe {
+        let mut frame = (*state.cast::<State>()).frame;
+        while !frame.is_null() {
+            (*frame).flags &= !IS_PROTECTED;
+            frame = (*frame).previous;
+        }
     }
 }
 

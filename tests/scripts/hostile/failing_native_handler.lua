@@ -1,0 +1,2 @@
+-- fault: budget
+while true do xpcall(error, error) end
