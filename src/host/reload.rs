@@ -17,10 +17,10 @@ impl ScriptHost {
     /// failure is also queued as an [`Event::Fault`](crate::Event::Fault).
     pub fn reload(&mut self, path: &str) -> Result<()> {
         self.record(|| Call::Reload(path.into()));
-        self.reloads += 1;
+
         let result = clean_path(path)
             .map_err(Into::into)
-            .and_then(|path| reload::reload(&mut self.rt, &path));
+            .and_then(|path| reload::reload(&mut self.rt, &path, &mut self.reloads));
         result.inspect_err(|error| self.rt.world.outbox.fault(Fault::from(error.clone())))
     }
 

@@ -13,8 +13,8 @@ use crate::scripting::api::answer_with;
 use crate::state::recording::format::{Body, Call, Entry, Function};
 use crate::state::recording::{Entries, Tally, settings};
 use crate::{
-    Difference, EntityId, Error, Event, Frame, FrameId, Json, Name, Player, Query, Recording,
-    Result, Save,
+    Difference, EntityId, Error, Event, Fault, Frame, FrameId, Json, Name, Player, Query,
+    Recording, Result, Save,
 };
 
 /// Plays a [`Recording`] on a host of its own, and checks each tick against it.
@@ -44,6 +44,8 @@ pub(super) struct Playback {
     files: FileDigests,
     ticks: u64,
     tally: Tally,
+    /// The first since the last digest that matched.
+    fault: Option<Fault>,
     /// The events that the recorded game has drained, and the viewer has not.
     pub events: Vec<Event>,
     pub difference: Option<Difference>,
@@ -94,6 +96,7 @@ impl HostBuilder {
             files,
             ticks: 0,
             tally: Tally::default(),
+            fault: None,
             events: Vec::new(),
             difference: None,
         };
@@ -178,6 +181,11 @@ impl Playback {
     }
 
     fn play(&mut self, host: &mut ScriptHost, entry: Entry) {
+        for event in self.tally.uncounted(&host.rt) {
+            if let Event::Fault(fault) = event {
+                self.fault.get_or_insert_with(|| (**fault).clone());
+            }
+        }
         self.tally.count_events(&host.rt);
         match entry {
             Entry::Call(Call::DrainEvents) => {
@@ -187,18 +195,24 @@ impl Playback {
             Entry::Call(call) => {
                 let is_load = matches!(call, Call::Load(_));
                 // A call may have failed for the game too. If it did not, a digest will differ.
-                if self.answering(|| make_call(host, call)).is_ok() && is_load {
-                    self.tally.note_new_queue();
+                match self.answering(|| make_call(host, call)) {
+                    Ok(()) if is_load => self.tally.note_new_queue(),
+                    Err(error @ (Error::File(_) | Error::Script(_))) => {
+                        self.fault.get_or_insert_with(|| error.into());
+                    }
+                    _ => {}
                 }
             }
-            Entry::Digest(recorded) if self.difference.is_none() && host.digest() != recorded => {
-                self.difference =
-                    Some(Difference::of_digests(self.ticks, [recorded, host.digest()]));
-            }
+            Entry::Digest(recorded) if self.difference.is_none() => match host.digest() {
+                replayed if replayed == recorded => self.fault = None,
+                replayed => {
+                    self.difference = Some(Difference::of_digests(self.ticks, [recorded, replayed]))
+                }
+            },
             Entry::States(recorded) => {
                 let replayed = self.tally.take_states(&host.rt);
                 if let Some(difference) = &mut self.difference {
-                    difference.locate(self.ticks, [&recorded, &replayed]);
+                    difference.locate(self.ticks, [&recorded, &replayed], self.fault.as_ref());
                 }
             }
             // An answer here is to a query that the scripts no longer ask.

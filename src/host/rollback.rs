@@ -70,12 +70,12 @@ impl ScriptHost {
     /// taken. The host is then unchanged.
     pub fn rollback(&mut self, Checkpoint(to): &Checkpoint) -> Result<()> {
         if to.config.as_ptr() != Arc::as_ptr(&self.rt.config) {
-            return Err(Error::invalid("checkpoint", "it is another host's"));
+            return Err(Error::invalid("rollback", "the checkpoint is another host's"));
         }
         if to.reloads != self.reloads {
             return Err(Error::invalid(
-                "checkpoint",
-                "a file has been reloaded since it was taken",
+                "rollback",
+                "a file has been reloaded since the checkpoint",
             ));
         }
         if let Some((recorder, earlier)) = self.recorder.as_mut().zip(to.recorder.as_ref()) {

@@ -169,6 +169,20 @@ fn misuse_is_an_error_and_leaves_the_host_whole() {
 }
 
 #[test]
+fn a_file_that_cannot_be_reloaded_costs_no_checkpoint() {
+    let files = script_host::MemoryAssets::new().with("a.lua", COUNTER);
+    let mut host = ScriptHost::builder().assets(files.clone()).build().unwrap();
+    host.spawn(Spawn::script("a.lua")).unwrap();
+    let (checkpoint, digest) = (host.checkpoint().unwrap(), host.digest());
+    files.insert("a.lua", "locl x");
+    for path in ["a.lua", "missing.lua", "missing.json", "../a.lua"] {
+        assert!(host.reload(path).is_err());
+    }
+    host.rollback(&checkpoint).unwrap();
+    assert_eq!(host.digest(), digest);
+}
+
+#[test]
 fn after_a_rollback_the_next_delta_replaces_everything() {
     let (mut host, mut replica) = (start(COUNTER), ScriptHost::builder().build_replica().unwrap());
     replica.apply_snapshot(&host.snapshot()).unwrap();

@@ -15,6 +15,8 @@ use crate::values::{self, Hit};
 /// Half a year at 60 ticks a second: more is a slip of the keyboard.
 const MAX_TICKS: u64 = 1_000_000_000;
 const DEFAULT_SECONDS: f32 = 30.0;
+const DEFAULT_DT: f32 = 1.0 / 60.0;
+const DEFAULT_PLAYER: Vec2 = Vec2::new(100.0, 300.0);
 const MAX_COUNT: u64 = 1_000_000;
 
 /// What to play, for how long, and against whom.
@@ -38,10 +40,16 @@ pub struct ScenarioOptions {
 impl ScenarioOptions {
     /// The mean length of a recording's ticks, and how many of them to play.
     pub fn length_of_replay(&self, recording: &Recording) -> Result<(f32, u64), Failure> {
-        let Self { time, enemy, players, state, .. } = self;
+        let Self { time, enemy, players, host, state, .. } = self;
         let others = [
             ("--hit", !players.hits.is_empty()),
             ("--dps", players.dps > 0.0),
+            ("--player", players.positions != [DEFAULT_PLAYER]),
+            ("--no-player", players.no_player),
+            ("--dt", time.dt != DEFAULT_DT),
+            ("--seed", host.seed != 0),
+            ("--max-instructions", host.max_instructions.is_some()),
+            ("--max-memory", host.max_memory.is_some()),
             ("--save", state.save.is_some()),
             ("--record", state.record.is_some()),
             ("--check-saves", state.check_saves.is_some()),

@@ -49,18 +49,25 @@ pub fn run(assets: &Path, args: &Args, mut out: impl Write) -> Result<Verdict, F
         return Ok(verdict);
     }
     let verdict = play(&mut sim, ticks, &mut Silent)?;
-    for file in sim.changed_files() {
-        writeln!(out, "{} has changed since the recording", one_line(file))?;
+    for line in report(assets, &sim) {
+        writeln!(out, "{}", one_line(line))?;
     }
-    match sim.difference() {
-        Some(difference) => writeln!(out, "{difference}")?,
-        None => writeln!(
-            out,
-            "all {ticks} ticks match; the last digest is {:016x}",
-            sim.host().digest()
-        )?,
+    if sim.difference().is_none() {
+        writeln!(out, "all {ticks} ticks match; the last digest is {:016x}", sim.host().digest())?;
     }
     Ok(verdict)
+}
+
+/// The files that have changed, and where the replay differs.
+pub fn report(assets: &Path, sim: &Sim) -> Vec<String> {
+    let changes = sim.changed_files().into_iter().map(|file| match assets.join(&*file).exists() {
+        true => format!("{file} has changed since the recording"),
+        false => format!("{file} is missing from {}", assets.display()),
+    });
+    let fault = sim.difference().and_then(|difference| difference.fault.as_ref());
+    (changes.chain(sim.difference().map(ToString::to_string)))
+        .chain(fault.map(|fault| format!("the replay had a fault by then: {fault}")))
+        .collect()
 }
 
 pub fn start(assets: &Path, recording: &Recording) -> Result<Sim, Failure> {
@@ -99,7 +106,8 @@ fn result(sim: &Sim) -> Record<'static> {
             .value("compared_at", difference.compared_at)
             .value("field", difference.field.as_str())
             .value("recorded", &*difference.recorded)
-            .value("replayed", &*difference.replayed),
+            .value("replayed", &*difference.replayed)
+            .value("fault", difference.fault.as_ref().map(ToString::to_string)),
     };
     record.value("changed_files", Vec::from_iter(sim.changed_files().iter().map(Name::as_str)))
 }

@@ -41,6 +41,10 @@ fn read(path: &Path, mark: &[u8], what: &str) -> Result<Vec<u8>, Box<dyn Error>>
     if bytes == mark {
         check_len(file.metadata()?.len(), what)?;
         file.take(MAX_LEN).read_to_end(&mut bytes)?;
+    } else if bytes == SAVE_MARK {
+        return Err("it is a save, which `run --load` takes".into());
+    } else if bytes == RECORDING_MARK {
+        return Err("it is a recording, which `replay` takes".into());
     }
     Ok(bytes)
 }

@@ -125,6 +125,10 @@ impl Scenario {
         let ticks = options.time.ticks()?;
         let builder = || options.host.apply(ScriptHost::builder().asset_dir(assets));
         let record_to = options.state.record.clone();
+        let whole = |path: &Option<PathBuf>| std::path::absolute(path.as_ref()?).ok();
+        if record_to.is_some() && whole(&record_to) == whole(&options.state.save) {
+            return Err(Failure::Usage("--save and --record name the same file".into()));
+        }
         record_to.as_deref().map(save_file::check_writable).transpose()?;
         let (sim, refusal) = start(adjust(builder()).record(record_to.is_some()), options)?;
         let rollback_check = match options.state.check_rollback {

@@ -8,7 +8,7 @@ use crate::scripting::runtime::Runtime;
 use crate::state::digest;
 use crate::types::digest::{Digest, describe};
 use crate::types::text::one_line;
-use crate::{EntityId, Name};
+use crate::{EntityId, Event, Fault, Name};
 
 const STATE_FIELDS: [&str; 6] = ["x", "y", "vx", "vy", "rotation", "health"];
 
@@ -29,6 +29,9 @@ pub struct Difference {
     pub recorded: String,
     /// The field in the replay, as text.
     pub replayed: String,
+    /// The replay's first fault or failed call between the last tick that matched and `compared_at`. It is
+    /// often the cause.
+    pub fault: Option<Fault>,
 }
 
 /// Counts each entity's events since the last states.
@@ -40,9 +43,13 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
+    pub fn uncounted<'a>(&self, rt: &'a Runtime) -> impl Iterator<Item = &'a Event> + use<'a> {
+        rt.world.outbox.since(self.counted)
+    }
+
     pub fn count_events(&mut self, rt: &Runtime) {
         let (outbox, tick) = (&rt.world.outbox, rt.world.clock.ticks);
-        for event in outbox.since(self.counted) {
+        for event in self.uncounted(rt) {
             let ((sort, of_event), sorts) =
                 (describe(event), self.events.entry(event.entity()).or_default());
             let (count, digest) = match sorts.get_mut(sort) {
@@ -88,11 +95,19 @@ impl Tally {
 impl Difference {
     pub(crate) fn of_digests(tick: u64, digests: [u64; 2]) -> Self {
         let [recorded, replayed] = digests.map(|digest| format!("{digest:016x}"));
-        Self { tick, compared_at: tick, entity: None, field: "digest".into(), recorded, replayed }
+        Self {
+            tick,
+            compared_at: tick,
+            entity: None,
+            field: "digest".into(),
+            recorded,
+            replayed,
+            fault: None,
+        }
     }
 
     /// Names the first field in which the recorded rows and the replayed ones differ, if it has none yet.
-    pub(crate) fn locate(&mut self, compared_at: u64, sides: [&[Row]; 2]) {
+    pub(crate) fn locate(&mut self, compared_at: u64, sides: [&[Row]; 2], fault: Option<&Fault>) {
         let sides = sides.map(|rows| BTreeMap::from_iter(rows.iter().map(|row| (row.entity, row))));
         let ids: BTreeSet<u64> = sides.iter().flat_map(BTreeMap::keys).flatten().copied().collect();
         let blank = Row::default();
@@ -103,8 +118,9 @@ impl Difference {
         if let Some((entity, (field, [recorded, replayed]))) =
             found.filter(|_| self.field == "digest")
         {
-            let entity = entity.map(EntityId::from_bits);
-            *self = Self { compared_at, entity, field: field.into(), recorded, replayed, ..*self };
+            let (entity, field, fault) =
+                (entity.map(EntityId::from_bits), field.into(), fault.cloned());
+            *self = Self { tick: self.tick, compared_at, entity, field, recorded, replayed, fault };
         }
     }
 }
@@ -127,18 +143,22 @@ fn first_field(rows: [&Row; 2]) -> Option<(&str, [String; 2])> {
     });
     let sorts: BTreeSet<&str> = counts.iter().flat_map(BTreeMap::keys).copied().collect();
     let events = sorts.into_iter().map(|sort| {
-        let describe = |(count, digest): &(&u64, &u32)| format!("{count} with digest {digest:08x}");
+        let describe = |(count, digest): &(&u64, &u32)| {
+            let events = if **count == 1 { "event" } else { "events" };
+            format!("{count} {events} with digest {digest:08x}")
+        };
         (sort, counts.each_ref().map(|counts| counts.get(sort).map_or("none".into(), describe)))
     });
     let digests = [("random", rows.map(|row| row.random)), ("tasks", rows.map(|row| row.tasks))];
-    let digests = digests.map(|(field, pair)| (field, pair.map(|digest| format!("{digest:08x}"))));
+    let digests =
+        digests.map(|(field, pair)| (field, pair.map(|digest| format!("digest {digest:08x}"))));
     let mut fields = [("exists", exists)].into_iter().chain(states).chain(events).chain(digests);
     fields.find(|(_, [recorded, replayed])| recorded != replayed)
 }
 
 impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { tick, compared_at, entity, field, recorded, replayed } = self;
+        let Self { tick, compared_at, entity, field, recorded, replayed, fault: _ } = self;
         write!(
             f,
             "tick {tick} is the first that differs; after tick {compared_at}, `{}`",

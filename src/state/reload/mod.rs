@@ -20,18 +20,20 @@ use crate::scripting::{callback, component, loader, task};
 use crate::vm::{Chunk, Table};
 use crate::{EntityId, Event, Fault, Name, Result};
 
-/// Reads a file again, and gives it to everything that uses it.
-pub(crate) fn reload(rt: &mut Runtime, path: &Name) -> Result<()> {
+/// Reads a file again, and gives it to everything that uses it. `count` rises unless the file is refused
+/// before anything has had it.
+pub(crate) fn reload(rt: &mut Runtime, path: &Name, count: &mut u64) -> Result<()> {
     rt.broken.clear();
     let path = &rt.spellings.first(&rt.config.files, path);
     // Ahead of the events that it causes.
     let before = rt.world.outbox.len();
     rt.world.outbox.push(Event::Reloaded { path: path.clone() });
     let result = match path.ends_with(".json") {
-        true => kinds::reload_definitions(rt, path),
-        false => {
-            loader::compile_alone(rt, path).and_then(|chunk| Ok(reload_code(rt, path, chunk)?))
-        }
+        true => kinds::reload_definitions(rt, path).inspect(|()| *count += 1),
+        false => loader::compile_alone(rt, path).and_then(|chunk| {
+            *count += 1;
+            Ok(reload_code(rt, path, chunk)?)
+        }),
     };
     result.inspect_err(|_| {
         rt.world.outbox.retain_since(before, |event| !matches!(event, Event::Reloaded { .. }))

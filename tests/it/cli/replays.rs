@@ -43,10 +43,11 @@ fn a_recording_plays_in_another_process() {
     let [live, replayed] =
         ["live.png", "replayed.png"].map(|name| fs::read(assets.0.path().join(name)).unwrap());
     assert!(live == replayed);
-    assert_contains(
-        assets.any("render fight --dps 5 -o a.png").err,
-        "--dps does not apply to a recording",
-    );
+    for option in ["--dps 5", "--seed 1", "--dt 1/30", "--player 1,1", "--max-memory 99999"] {
+        let refusal =
+            format!("{} does not apply to a recording", option.split(' ').next().unwrap());
+        assert_contains(assets.any(&format!("render fight {option} -o a.png")).err, &refusal);
+    }
 }
 
 #[test]
@@ -65,15 +66,35 @@ fn after_an_edit_replay_says_what_differs() {
 }
 
 #[test]
+fn replay_gives_the_fault_behind_a_difference() {
+    let assets = assets(&[("boss.lua", BOSS)]);
+    assets.any("run boss.lua --ticks 90 --record fight");
+    let path = assets.0.path().join("boss.lua");
+    for (from, to, cause) in [("while", "whle", "syntax error"), ("wait(", "wiat(", "wiat")] {
+        fs::write(&path, BOSS.replace(from, to)).unwrap();
+        for args in ["replay fight", "render fight -o a.png"] {
+            let run = assets.any(args);
+            let text = run.out + &run.err;
+            assert_contains(text.split_once("fault by then: boss.lua:1").unwrap().1, cause);
+        }
+    }
+    fs::remove_file(path).unwrap();
+    assert_contains(assets.any("replay fight").out, "boss.lua is missing from .");
+}
+
+#[test]
 fn a_bad_recording_is_refused() {
     let assets = assets(&[("boss.lua", BOSS)]);
-    assets.any("run boss.lua --ticks 9 --record fight");
+    assets.any("run boss.lua --ticks 9 --record fight --save kept");
+    assert_eq!(assets.any("run boss.lua --record ./kept --save kept").status, 2);
     let path = assets.0.path().join("fight");
     fs::write(&path, &fs::read(&path).unwrap()[..100]).unwrap();
     let cases = [
         ("replay fight", "cut short"),
         ("render fight -o a.png", "cut short"),
         ("replay boss.lua", "something else"),
+        ("replay kept", "it is a save"),
+        ("run --load fight", "it is a recording"),
         ("replay .", "not a regular file"),
         ("run boss.lua --record missing/fight", "cannot write missing/fight"),
     ];

@@ -105,7 +105,9 @@ pub fn run(assets: &Path, args: &Args, mut out: impl Write) -> Result<Verdict, F
     let verdict = if let Some(recording) = &recording {
         let mut sim = replay::start(assets, recording)?;
         let verdict = replay::play(&mut sim, ticks, &mut studio)?;
-        sim.difference().inspect(|difference| say("error", difference));
+        if sim.difference().is_some() {
+            replay::report(assets, &sim).iter().for_each(|line| say("error", line));
+        }
         verdict
     } else {
         let mut scenario = Scenario::new(assets, &args.scenario)?;
