@@ -29,9 +29,9 @@ impl<C: Context> Cx<'_, C> {
         let mut fields = [f32::NAN; 5];
         for (key, field) in fields.iter_mut().enumerate() {
             // SAFETY: the table is on the stack.
+            let read = || unsafe { self.field(table, key).and_then(|place| (*place).number()) };
             if which & (1 << key) != 0
-                && let Some(number) =
-                    unsafe { self.field(table, key).and_then(|place| (*place).number()) }
+                && let Some(number) = read()
             {
                 *field = number as f32;
             }

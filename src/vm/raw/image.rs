@@ -70,9 +70,8 @@ impl Image {
             let (start, copy) =
                 (start.cast::<Line>(), whole[offset..][..len].as_ptr().cast::<Line>());
             // SAFETY: a chunk is then whole lines, with no byte that was never written.
-            for (index, is) in
-                unsafe { slice::from_raw_parts(start, len / LINE) }.iter().enumerate()
-            {
+            let lines = unsafe { slice::from_raw_parts(start, len / LINE) };
+            for (index, is) in lines.iter().enumerate() {
                 // SAFETY: the copy has the same size.
                 let was = unsafe { copy.add(index).read_unaligned() };
                 if is.iter().zip(was).fold(0, |bits, (is, was)| bits | is ^ was) != 0 {

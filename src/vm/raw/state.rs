@@ -253,9 +253,9 @@ impl<C> Drop for Vm<C> {
             arena.chunks = Arc::default();
         }
         self.shared.is_held.store(false, Ordering::Release);
-        // SAFETY: the lock is held, and every block came from this allocator. mlua frees the
-        // allocator's own state only if it finds it in place.
         self.lua.iter().for_each(|lua| {
+            // SAFETY: the lock is held, and every block came from this allocator. mlua frees the
+            // allocator's own state only if it finds it in place.
             lua.exec_raw_lua(|_| unsafe {
                 if let Heap::Mlua(heap) = &*self.shared.heap.get() {
                     ffi::lua_setallocf(self.state, heap.allocator.0, heap.allocator.1);

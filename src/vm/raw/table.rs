@@ -147,10 +147,10 @@ impl Stack<'_> {
         if let Operand::Int(index) = key.operand()
             && let Some(place) = self.item(table, index)
         {
-            // SAFETY: the table is on the stack.
             let is_unmarked = || {
-                self.raw_table(table)
-                    .is_some_and(|table| unsafe { !layout::Table::is_marked(table) })
+                // SAFETY: the table is on the stack.
+                let is_marked = |table| unsafe { layout::Table::is_marked(table) };
+                self.raw_table(table).is_some_and(|table| !is_marked(table))
             };
             let value = match value.operand() {
                 Operand::Int(number) => Some(TValue::integer(number)),

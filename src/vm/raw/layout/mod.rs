@@ -99,17 +99,22 @@ impl TValue {
     #[inline]
     pub fn number(self) -> Option<f64> {
         // SAFETY: the tag says which field is in use.
-        match self.tag {
-            FLOAT => Some(unsafe { self.payload.float }),
-            INTEGER => Some(unsafe { self.payload.integer } as f64),
-            _ => None,
+        unsafe {
+            match self.tag {
+                FLOAT => Some(self.payload.float),
+                INTEGER => Some(self.payload.integer as f64),
+                _ => None,
+            }
         }
     }
 
     #[inline]
     pub fn as_integer(self) -> Option<i64> {
-        // SAFETY: the tag says which field is in use.
-        (self.tag == INTEGER).then(|| unsafe { self.payload.integer })
+        match self.tag {
+            // SAFETY: the tag says which field is in use.
+            INTEGER => Some(unsafe { self.payload.integer }),
+            _ => None,
+        }
     }
 
     #[inline]
@@ -124,8 +129,8 @@ impl TValue {
     ///
     /// It is alive.
     pub unsafe fn upvalue_count(self) -> u8 {
-        // SAFETY: the tag says that it is a closure.
         if self.tag == LUA_CLOSURE {
+            // SAFETY: the tag says that it is a closure.
             unsafe { (*self.payload.object.cast::<Closure>()).upvalue_count }
         } else {
             0
