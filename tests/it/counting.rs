@@ -237,7 +237,7 @@ fn lua_that_the_game_adds_has_a_budget_too() {
 }
 
 #[test]
-fn a_loop_with_no_checks_cannot_hide_behind_a_function_that_fails_before_its_first() {
+fn a_loop_at_the_limits_cannot_hide_behind_a_function_that_fails_before_its_first_check() {
     let source = &at_the_limits()[4];
     for padding in 0..8 {
         let body = format!("while true do u1(u2) {} end", "u3 = u3 ".repeat(padding));

@@ -5,8 +5,11 @@ use script_host::sim::Sim;
 use script_host::{EntityId, Event, Fault, HostBuilder, MemoryAssets, ScriptHost, Spawn};
 
 /// A builder whose assets are these paths and texts.
+/// Allows a call five minutes, so that a slow machine or valgrind changes no result.
 pub fn builder(files: &[(&str, &str)]) -> HostBuilder {
-    ScriptHost::builder().assets(files.iter().copied().collect::<MemoryAssets>())
+    ScriptHost::builder()
+        .assets(files.iter().copied().collect::<MemoryAssets>())
+        .max_callback_time(std::time::Duration::from_secs(300))
 }
 
 pub fn sim(files: &[(&str, &str)]) -> Sim {
