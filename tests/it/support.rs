@@ -4,8 +4,8 @@ use script_host::serde_json::Value;
 use script_host::sim::Sim;
 use script_host::{EntityId, Event, Fault, HostBuilder, MemoryAssets, ScriptHost, Spawn};
 
-/// A builder whose assets are these paths and texts.
-/// Allows a call five minutes, so that a slow machine or valgrind changes no result.
+/// A builder whose assets are these paths and texts. A call may take five minutes, so that a slow
+/// machine or valgrind changes no result.
 pub fn builder(files: &[(&str, &str)]) -> HostBuilder {
     ScriptHost::builder()
         .assets(files.iter().copied().collect::<MemoryAssets>())

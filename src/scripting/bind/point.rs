@@ -27,7 +27,7 @@ pub(crate) static CONSTRUCTOR: Class = Class::new(
     "Vec2Class",
     &[
         ("__call", native!(|cx| construct(cx).map_err(|raise| raise.within("Vec2")))),
-        ("__index", native!(|cx| member(cx))),
+        ("__index", native!(|cx| member(cx, cx.arg_bytes(1).unwrap_or_default()))),
     ],
 );
 
@@ -130,28 +130,28 @@ fn construct(cx: &mut Cx<'_>) -> Outcome {
     cx.give(new(cx, point))
 }
 
-fn member(stack: &Stack<'_>) -> Outcome {
-    match stack.arg_bytes(1).unwrap_or_default() {
+fn member(stack: &Stack<'_>, name: &[u8]) -> Outcome {
+    match name {
         b"zero" => stack.give(new(stack, DVec2::ZERO)),
         b"one" => stack.give(new(stack, DVec2::ONE)),
-        name => stack.give(find(METHODS, name)),
+        _ => stack.give(find(METHODS, name)),
     }
 }
 
 fn field(cx: &mut Cx<'_>) -> Outcome {
     let point = get(cx, cx.arg(0)).unwrap_or_default();
-    match cx.arg_bytes(1) {
-        Some(b"x") => cx.give(point.x),
-        Some(b"y") => cx.give(point.y),
-        _ => member(cx),
+    match cx.arg_bytes(1).unwrap_or_default() {
+        b"x" => cx.give(point.x),
+        b"y" => cx.give(point.y),
+        name => member(cx, name),
     }
 }
 
 fn set_field(cx: &mut Cx<'_>) -> Outcome {
     let mut point = get(cx, cx.arg(0)).unwrap_or_default();
-    let (axis, name) = match cx.arg_bytes(1) {
-        Some(b"x") => (&mut point.x, "x"),
-        Some(b"y") => (&mut point.y, "y"),
+    let (axis, name) = match cx.arg_bytes(1).unwrap_or_default() {
+        b"x" => (&mut point.x, "x"),
+        b"y" => (&mut point.y, "y"),
         _ => fail!("a Vec2 has only x and y, not {}", cx.describe(cx.arg(1))),
     };
     let value = cx.arg(2);
