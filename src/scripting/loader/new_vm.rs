@@ -57,6 +57,7 @@ fn set_up(cx: &mut Cx<'_>, seed: u64) -> Result<(), Raise> {
         stdlib::install(cx)?;
         run_vm_hooks(cx, seed)?;
         seal(cx)?;
+        cx.rt.vm.first_script_serial = Some(cx.next_serial());
     }
     graph::claims::claim_globals(cx);
     Ok(())

@@ -22,6 +22,8 @@ pub(crate) struct VmState {
     /// None for an entity's own VM.
     pub group: Option<Name>,
     pub seed: u64,
+    /// Objects with a lower serial number than this are the work of the game's `on_new_vm` hooks.
+    pub first_script_serial: Option<u64>,
     pub files: LoadedFiles,
     pub entities: Slab<ScriptedEntity>,
     pub tasks: Tasks,

@@ -146,6 +146,22 @@ fn a_phase_that_on_restore_leaves_starts_before_it_ends() {
 }
 
 #[test]
+fn a_scripts_table_in_a_library_is_saved_and_the_games_is_left_to_its_hook() {
+    let source = "function on_spawn() math.cache = { 7 } end
+        function update() print(math.cache[1], math.extra.twice(2)) end";
+    let builder = builder(&[("a.lua", source)])
+        .on_new_vm(|lua| lua.load("math.extra = { twice = function(n) return 2 * n end }").exec());
+    let mut host = builder.build().unwrap();
+    host.spawn(Spawn::script("a.lua")).unwrap();
+    for _ in 0..2 {
+        let saved = save(&mut host);
+        host.load(&saved).unwrap();
+        host.tick(DT);
+        assert_eq!(logs(&mut host), ["7\t4"]);
+    }
+}
+
+#[test]
 fn plain_values_that_a_script_keeps_in_a_library_are_saved() {
     let source = "function on_spawn() math.pi, math.tau, radiant.log.level = 3, 6, 'all' end
         function update() print(math.pi, math.tau, radiant.log.level) end";

@@ -37,13 +37,13 @@ impl Capture {
     /// Captures what scripts keep in the libraries, apart from what their files put there as they
     /// load. Nothing says what a plain value started as, so each is saved.
     pub fn find_library_edits(&mut self, cx: &mut Cx<'_>) -> Result<(), Raise> {
-        // The game's hook may have put objects there, and will again.
-        let takes_tables = cx.rt.config.vm_hooks.is_empty();
+        // The tables that the game's hooks have put there, they will put there again.
+        let first_serial = cx.rt.vm.first_script_serial;
         let is_wanted = |stack: &Stack<'_>, key, value| {
             let is_plain =
                 !matches!(value, Value::Function(_) | Value::Userdata(_) | Value::Thread(_));
-            let is_fresh =
-                value.table().is_none() || (takes_tables && claims::get(stack, value).is_none());
+            let is_fresh = value.table().is_none()
+                || (stack.serial(value) >= first_serial && claims::get(stack, value).is_none());
             is_plain && is_fresh && libraries::is_addition(stack, key, value)
         };
         for (name, table) in libraries::tables(cx) {
