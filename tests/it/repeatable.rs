@@ -1,9 +1,10 @@
 //! What must not depend on the process: its hash seeds, its processor and its locale.
 
+use std::collections::BTreeSet;
 use std::process::Command;
 
 use script_host::sim::Sim;
-use script_host::{Spawn, mlua};
+use script_host::{Event, MemoryAssets, ScriptHost, Spawn, mlua};
 
 use crate::support::*;
 
@@ -41,6 +42,54 @@ fn an_error_names_the_same_one_of_two_bad_keys() {
     let first = logs(&enemy(source).0).concat();
     assert_contains(&first, "has a key that is");
     (0..20).for_each(|_| assert_eq!(logs(&enemy(source).0).concat(), first));
+}
+
+/// What `a.lua` prints as it spawns and is then edited to `edit`, in each of several VMs. mlua makes
+/// them, which gives each a hash seed of its own.
+fn printed_under_many_seeds(files: &[(&str, &str)], edit: Option<&str>) -> BTreeSet<String> {
+    let run = |_| {
+        let assets: MemoryAssets = files.iter().copied().collect();
+        let builder = ScriptHost::builder().assets(assets.clone()).on_new_vm(|_| Ok(()));
+        let mut host = builder.build().unwrap();
+        host.spawn(Spawn::script("a.lua")).unwrap();
+        if let Some(edit) = edit {
+            assets.insert("a.lua", edit);
+            host.reload("a.lua").unwrap();
+        }
+        let messages = host.drain_events().filter_map(|event| match event {
+            Event::Log { message, .. } => Some(message),
+            Event::Fault(fault) => panic!("{fault}"),
+            _ => None,
+        });
+        messages.collect::<Vec<_>>().join(" ")
+    };
+    (0..24).map(run).collect()
+}
+
+#[test]
+fn the_tables_of_a_deep_copy_have_one_order_as_keys() {
+    let source = "local names = {}
+        for name, part in pairs(radiant.deep_copy { c = {}, a = {}, b = {} }) do names[part] = name end
+        for _, name in pairs(names) do print(name) end";
+    assert_eq!(printed_under_many_seeds(&[("a.lua", source)], None), ["a b c".into()].into());
+}
+
+#[test]
+fn a_reload_knows_a_callback_in_two_lists_by_the_older_list() {
+    let hooks = "local older = {} local newer = {} return { older = older, newer = newer }";
+    let source = |extra, word| {
+        format!(
+            "local hooks = require 'hooks' {extra}
+            do local function both() print('{word}') end
+                table.insert(hooks.older, both) table.insert(hooks.newer, both) end
+            function on_spawn(e) e.held = hooks.older[1] end
+            function on_reload(e) e.held() print(#hooks.older, #hooks.newer) end"
+        )
+    };
+    let first = source("table.insert(hooks.newer, function() end)", "old");
+    let files = [("a.lua", &*first), ("hooks.lua", hooks)];
+    let printed = printed_under_many_seeds(&files, Some(&source("", "new")));
+    assert_eq!(printed, ["new 1\t1".into()].into());
 }
 
 #[test]

@@ -30,12 +30,15 @@ declare! {
                     return Ok(());
                 };
                 stdlib::adopt_metatable(cx, copy, visible_metatable(cx, original))?;
-                let mut entries = cx.entries(table);
-                while let Some((key, value)) = entries.next(cx) {
-                    cx.charge(2)?;
-                    cx.set(copy, key, copy_of(cx, copies, &mut queue, value));
+                // Sorted, since the order in which the copies are made is their order as keys.
+                let keys = sorted_keys(cx, table)?;
+                for place in 1..=cx.len(keys) {
+                    cx.scope(|cx| {
+                        let key = cx.get(keys, place);
+                        cx.set(copy, key, copy_of(cx, copies, &mut queue, cx.get(table, key)));
+                    });
                 }
-                Ok::<_, Raise>(())
+                cx.charge(cx.len(keys) as u64)
             })?;
         }
         cx.give(result)

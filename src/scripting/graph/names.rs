@@ -218,8 +218,7 @@ impl Names {
                 }
             }
         }
-        let mut order: Vec<usize> = (0..found.len()).collect();
-        order.sort_by_cached_key(|&number| cx.scope(|cx| cx.serial(found.get(cx, number))));
+        let order = found.oldest_first(cx);
         order.into_iter().for_each(|number| cx.scope(|cx| cx.append(list, found.get(cx, number))));
         list
     }

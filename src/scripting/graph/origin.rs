@@ -116,9 +116,8 @@ pub(crate) fn copy_object(cx: &mut Cx<'_>, origin: Table, object: Value) {
 pub(crate) fn make_newest(cx: &mut Cx<'_>, files: &[usize]) {
     cx.scope(|cx| {
         let objects = objects_of_files(cx, files);
-        let mut order: Vec<usize> = (0..objects.len()).collect();
+        let mut order = objects.oldest_first(cx);
         order.retain(|&number| cx.scope(|cx| claims::get(cx, objects.get(cx, number)).is_some()));
-        order.sort_by_cached_key(|&number| cx.scope(|cx| cx.serial(objects.get(cx, number))));
         for number in order {
             cx.scope(|cx| cx.set_serial(objects.get(cx, number), cx.next_serial()));
         }

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::scripting::runtime::Cx;
 use crate::vm::{Stack, Table, Value};
 
 /// The objects that a walk has met, numbered from 0 in the order met.
@@ -38,6 +39,13 @@ impl Queue {
 
     pub fn get(&self, stack: &Stack<'_>, number: usize) -> Value {
         stack.get(self.list, number + 1)
+    }
+
+    /// The objects' numbers in order of creation. The order in which a walk meets them depends on hashes.
+    pub fn oldest_first(&self, cx: &mut Cx<'_>) -> Vec<usize> {
+        let mut order: Vec<usize> = (0..self.len()).collect();
+        order.sort_by_cached_key(|&number| cx.scope(|cx| cx.serial(self.get(cx, number))));
+        order
     }
 
     /// The number of the oldest object that has not been visited.

@@ -1,12 +1,15 @@
 //! What a file's top level does to other files' state, such as adding a callback to a module's list.
 //! A reload runs it again, and must not leave it done twice.
 
+use rustc_hash::FxHashSet;
+
 use crate::scripting::graph::{Queue, copy_object, libraries, objects_of_files, same};
 use crate::scripting::runtime::Cx;
 use crate::vm::{RegistryRef, Stack, Table, Value};
 
 /// The other files' objects, and what they held before the reload.
 pub(super) struct Others {
+    /// In an order that repeats, since a callback that several hold is named after the first.
     pub objects: Queue,
     /// Maps each to its copy. It is in the registry, where a patch finds the objects in it.
     before: RegistryRef,
@@ -20,8 +23,11 @@ impl Others {
     pub fn new(cx: &mut Cx<'_>, reloaded: usize) -> Self {
         let files: Vec<usize> =
             (0..cx.rt.vm.files.len()).filter(|&file| file != reloaded).collect();
-        let mut objects = objects_of_files(cx, &files);
+        let (found, mut objects) = (objects_of_files(cx, &files), Queue::new(cx));
         libraries::tables(cx).into_iter().for_each(|(_, table)| _ = objects.add(cx, table.into()));
+        for number in found.oldest_first(cx) {
+            cx.scope(|cx| objects.add(cx, found.get(cx, number)));
+        }
         let before = copy_all(cx, &objects);
         Self { objects, before: cx.create_ref(before) }
     }
@@ -84,6 +90,8 @@ impl Others {
         let now = self.now(cx);
         self.for_each(cx, |cx, object, before| {
             if let Value::Table(list) = object
+                && is_list(cx, before)
+                && is_list(cx, list)
                 && let lengths = [before, list].map(|list| cx.len(list) as i64)
                 && let Some(&[old, new, _]) =
                     shortened.iter().find(|of| of[..2] == lengths && of[2] == of[0])
@@ -184,20 +192,20 @@ fn id_prefix(stack: &Stack<'_>, key: Value) -> Option<String> {
 
 /// In a table by id: removes the older entry of an item that has been given a new id.
 fn remove_older_ids(cx: &mut Cx<'_>, table: Table, before: Table, dropped: Table) {
-    let added = cx.new_table();
+    let mut added = FxHashSet::default();
     let mut entries = cx.entries(table);
     while let Some((key, item)) = entries.next(cx) {
         if has_identity(item)
             && cx.get(before, key).is_nil()
             && let Some(prefix) = id_prefix(cx, key)
         {
-            cx.set(added, item, prefix);
+            added.insert((cx.address(item), prefix));
         }
     }
     let mut entries = cx.entries(before);
     while let Some((key, item)) = entries.next(cx) {
-        let has_new_id =
-            id_prefix(cx, key).is_some_and(|prefix| cx.raw_equal(cx.get(added, item), prefix));
+        let has_new_id = has_identity(item)
+            && id_prefix(cx, key).is_some_and(|prefix| added.contains(&(cx.address(item), prefix)));
         if (has_new_id || cx.get(dropped, item).is_truthy()) && same(cx, item, cx.get(table, key)) {
             cx.set(table, key, Value::Nil);
         }
