@@ -54,12 +54,15 @@ fn with_capacity(stack: &Stack<'_>, id: EntityId, fields: usize) -> Table {
     let (entity, backing) = (stack.new_table_for(0, fields), stack.new_table_for(0, 4));
     stack.set(backing, "id", id.to_bits());
     stack.set(backing, &FRONT, entity);
-    let shared = stack.private_table(&BACKING_METATABLE, |metatable| {
-        stack.set(metatable, "__index", native!(read_missing));
-    });
-    stack.set_metatable(backing, Some(shared));
+    stack.set_metatable(backing, Some(backing_metatable(stack)));
     stack.set_metatable(entity, Some(new_metatable(stack, id, backing)));
     entity
+}
+
+pub(crate) fn backing_metatable(stack: &Stack<'_>) -> Table {
+    stack.private_table(&BACKING_METATABLE, |metatable| {
+        stack.set(metatable, "__index", native!(read_missing));
+    })
 }
 
 /// A table for a new entity. One that is about to be mirrored gets its motion fields first, and

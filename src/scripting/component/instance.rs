@@ -67,9 +67,10 @@ impl Instances {
 
 /// The id of a component, controller or service.
 pub(crate) fn instance_of(stack: &Stack<'_>, table: Table) -> Option<InstanceId> {
+    let instances = stack.get(stack.registry(), &TABLES).table()?;
     let [id, _] = stack.payload(stack.get(table, "__saved_variables"), &STORE)?;
     // A copy of an instance has its store too.
-    stack.raw_equal(instance_table(stack, id), table).then_some(id)
+    stack.raw_equal(stack.get(instances, id), table).then_some(id)
 }
 
 declare! {

@@ -16,30 +16,48 @@ pub(crate) enum Claim {
     Handed,
 }
 
+/// A VM's table of claims, for a caller that looks at many objects.
+#[derive(Clone, Copy)]
+pub(crate) struct Claims(Table);
+
+impl Claims {
+    pub fn of(stack: &Stack<'_>) -> Self {
+        Self(stack.weak_table_for(&CLAIMS, "k", 32))
+    }
+
+    pub fn get(self, stack: &Stack<'_>, object: Value) -> Option<Claim> {
+        let index = stack.get(self.0, object).integer()?;
+        [Claim::Hosts, Claim::Named, Claim::Handed].into_iter().find(|&claim| claim as i64 == index)
+    }
+
+    pub fn set(self, stack: &Stack<'_>, object: Value, claim: Option<Claim>) {
+        stack.set(self.0, object, claim.map(|claim| claim as i64));
+    }
+
+    /// Whether a file has a name for the object, or it is the host's.
+    pub fn is_claimed(self, stack: &Stack<'_>, object: Value) -> bool {
+        self.get(stack, object).is_some_and(|claim| claim != Claim::Handed)
+    }
+}
+
 /// Claims the libraries, and whatever else the host and the game have put among a new VM's globals.
 pub(crate) fn claim_globals(stack: &mut Stack<'_>) {
-    let (claims, mut entries) = (claims(stack), stack.entries(stack.globals()));
+    let (claims, mut entries) = (Claims::of(stack), stack.entries(stack.globals()));
     while let Some((_, value)) = entries.next_object(stack) {
         if is_object(stack, value) {
-            stack.set(claims, value, Claim::Hosts as i64);
+            claims.set(stack, value, Some(Claim::Hosts));
         }
     }
 }
 
-fn claims(stack: &Stack<'_>) -> Table {
-    stack.weak_table_for(&CLAIMS, "k", 32)
-}
-
 pub(crate) fn get(stack: &Stack<'_>, object: Value) -> Option<Claim> {
-    let index = stack.get(claims(stack), object).integer()?;
-    [Claim::Hosts, Claim::Named, Claim::Handed].into_iter().find(|&claim| claim as i64 == index)
+    Claims::of(stack).get(stack, object)
 }
 
 pub(crate) fn set(stack: &Stack<'_>, object: Value, claim: Option<Claim>) {
-    stack.set(claims(stack), object, claim.map(|claim| claim as i64));
+    Claims::of(stack).set(stack, object, claim);
 }
 
-/// Whether a file has a name for the object, or it is the host's.
 pub(crate) fn is_claimed(stack: &Stack<'_>, object: Value) -> bool {
-    get(stack, object).is_some_and(|claim| claim != Claim::Handed)
+    Claims::of(stack).is_claimed(stack, object)
 }

@@ -1,6 +1,6 @@
 //! Remembers what a file's objects held when it had just run.
 
-use super::claims::{self, Claim};
+use super::claims::{self, Claim, Claims};
 use super::{Queue, libraries, walk};
 use crate::scripting::bind::point;
 use crate::scripting::runtime::Cx;
@@ -13,10 +13,11 @@ use crate::vm::{Raise, Stack, Table, Value};
 /// The origin also has what the file made and only handed to a module, such as a callback that it
 /// registered. `first_serial` is the number of the first object that it made.
 pub(crate) fn record(cx: &mut Cx<'_>, file: usize, first_serial: u64) -> Result<Table, Raise> {
+    let claims = Claims::of(cx);
     let walk_roots = |cx: &mut Cx<'_>, follows_keys| {
         let mut reached = Queue::new(cx);
         reached.add(cx, cx.load(&cx.rt.vm.files[file].roots));
-        let is_free = |stack: &Stack<'_>, object| !claims::is_claimed(stack, object);
+        let is_free = |stack: &Stack<'_>, object| !claims.is_claimed(stack, object);
         (walk(cx, &mut reached, follows_keys, is_free), reached)
     };
     // What it only keeps as a key or in a library, a later file may name too. Saves of version 1 know
@@ -43,12 +44,13 @@ fn claim_and_copy(
     claim: Claim,
     first_serial: u64,
 ) {
+    let claims = Claims::of(cx);
     for number in 0..objects.len() {
         cx.scope(|cx| {
             let object = objects.get(cx, number);
-            let is_free = claim == Claim::Named || claims::get(cx, object).is_none();
+            let is_free = claim == Claim::Named || claims.get(cx, object).is_none();
             if is_free && (first_serial == 0 || cx.serial(object) >= Some(first_serial)) {
-                claims::set(cx, object, Some(claim));
+                claims.set(cx, object, Some(claim));
                 copy_object(cx, origin, object);
             }
         });

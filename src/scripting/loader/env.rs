@@ -21,13 +21,16 @@ pub(super) fn offer_our_globals(stack: &Stack<'_>) {
 }
 
 pub(super) fn new(stack: &Stack<'_>) -> Table {
-    let env = stack.new_table();
+    let env = stack.new_table_for(0, 8);
     stack.set(env, "_G", env);
-    let metatable = stack.private_table(&ENV_METATABLE, |metatable| {
-        fill_metatable(stack, metatable, stack.globals());
-    });
-    stack.set_metatable(env, Some(metatable));
+    stack.set_metatable(env, Some(shared_metatable(stack)));
     env
+}
+
+pub(super) fn shared_metatable(stack: &Stack<'_>) -> Table {
+    stack.private_table(&ENV_METATABLE, |metatable| {
+        fill_metatable(stack, metatable, stack.globals());
+    })
 }
 
 fn fill_metatable(stack: &Stack<'_>, metatable: Table, index: impl Push) {

@@ -67,7 +67,7 @@ pub(crate) fn run_new_file(
     let seed = derive_seed(cx.rt.vm.seed, path.as_bytes());
     let (owner, older_subscriptions) = (Owner::File(seed), cx.rt.dispatcher.last_id);
     cx.scope(|cx| {
-        let (env, roots) = (env::new(cx), cx.new_table());
+        let (env, roots) = (env::new(cx), cx.new_table_for(0, 2));
         cx.set(roots, Root::Globals.key(), env);
         let (env_ref, roots_ref) = (cx.create_ref(env), cx.create_ref(roots));
         let file = LoadedFile::new(path.clone(), module.cloned(), owner, env_ref, roots_ref);

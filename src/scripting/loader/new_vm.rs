@@ -3,6 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use super::env;
+use crate::scripting::bind::entity_table;
 use crate::scripting::runtime::{Config, Cx, Runtime};
 use crate::scripting::{graph, lifecycle, stdlib};
 use crate::types::limits::Limits;
@@ -34,8 +35,11 @@ pub(crate) fn new_vm(rt: &mut Runtime, group: Option<Name>, seed: u64) -> Result
 
 fn template() -> Result<&'static Template<Runtime>> {
     static TEMPLATE: LazyLock<Result<Template<Runtime>>> = LazyLock::new(|| {
-        Template::new(|stack| stdlib::install(stack).and_then(|()| seal(stack)))
-            .map_err(setup_error)
+        let set_up = |stack: &mut Stack<'_>| {
+            stdlib::install(stack)?;
+            seal(stack).map(|()| make_common_tables(stack))
+        };
+        Template::new(set_up).map_err(setup_error)
     });
     TEMPLATE.as_ref().map_err(Error::clone)
 }
@@ -67,6 +71,16 @@ fn set_up(cx: &mut Cx<'_>, seed: u64) -> Result<(), Raise> {
 /// without running our code.
 fn seal(stack: &Stack<'_>) -> Result<(), Raise> {
     stack.disable_weak_tables().map(|()| env::offer_our_globals(stack))
+}
+
+/// Makes in the template what every VM would otherwise make as its first file loads.
+fn make_common_tables(stack: &Stack<'_>) {
+    const USUAL_REFS: usize = 5;
+    env::shared_metatable(stack);
+    entity_table::backing_metatable(stack);
+    graph::claims::Claims::of(stack);
+    let refs = [(); USUAL_REFS].map(|()| stack.create_ref(true));
+    refs.into_iter().for_each(|handle| stack.release(handle));
 }
 
 /// Runs the game's `on_new_vm` hooks, with a random stream that no script shares.

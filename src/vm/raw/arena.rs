@@ -31,7 +31,7 @@ const BIN_COUNT: usize = 48;
 const MAX_SHARED: usize = 4 << 10;
 /// A chunk's size is a multiple of this, for checkpoints to compare.
 pub(super) const LINE: usize = 64;
-pub(super) const FIRST_CHUNK: usize = 20 << 10;
+pub(super) const FIRST_CHUNK: usize = 23_040;
 const MAX_CHUNK: usize = 1 << 20;
 
 /// Gives every block a chunk of its own, so that valgrind sees each.
