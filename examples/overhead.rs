@@ -110,8 +110,9 @@ fn saves() {
 
 fn rollback() {
     let crab = host::crab(Vms::Own);
-    for (host, scene) in [(host::crowd(30, &crab), "30 crabs"), (host::wardens(30), "30 Wardens")] {
-        let costs = rollback::costs(host, 100);
+    let crabs = rollback::costs(|| host::crowd(30, &crab), 100);
+    let wardens = rollback::costs(|| host::wardens(30), 100);
+    for (costs, scene) in [(crabs, "30 crabs"), (wardens, "30 Wardens")] {
         ratio(&format!("{scene}: `save` / `checkpoint`"), costs.save, costs.checkpoint);
         ratio(
             &format!("{scene}: `load` / `rollback` after a checkpoint"),
@@ -122,7 +123,7 @@ fn rollback() {
         ratio(&format!("{scene}: `checksum` / `digest`"), costs.checksum, costs.digest);
     }
     let [running, asleep] = [&crab, &host::sleeper(Vms::Own)]
-        .map(|spawn| rollback::costs(host::crowd(1000, spawn), 11).checkpoint);
+        .map(|spawn| rollback::costs(|| host::crowd(1000, spawn), 5).checkpoint);
     ratio("`checkpoint` of 1,000 own VMs: running / asleep", running, asleep);
 }
 

@@ -1,6 +1,5 @@
 //! Checkpoints, beside the saves that they stand in for.
 
-use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::hint::black_box;
 use std::time::Instant;
@@ -21,42 +20,48 @@ pub struct Costs {
     pub checksum: f64,
 }
 
-/// The host ticks before each call that is timed, so that every VM that runs has changed.
-pub fn costs(mut host: ScriptHost, rounds: usize) -> Costs {
-    let mut time = |before: &dyn Fn(&mut ScriptHost), work: &dyn Fn(&mut ScriptHost)| {
-        let mut once = || {
-            before(&mut host);
-            let started = Instant::now();
-            work(&mut host);
-            started.elapsed().as_nanos() as f64
-        };
-        percentile(&mut Vec::from_iter((0..rounds).map(|_| once())), 0.5)
-    };
-    let ring = RefCell::new(VecDeque::new());
-    let tick = |host: &mut ScriptHost| {
-        host.tick(DT);
-        host.drain_events();
-    };
-    let remember = |host: &mut ScriptHost| {
-        ring.borrow_mut().truncate(8);
-        ring.borrow_mut().push_front(host.checkpoint().unwrap());
-    };
-    let checkpoint = time(&tick, &remember);
-    let rollback = [9, 8].map(|remembered| {
-        let play = |host: &mut ScriptHost| {
+/// The calls take turns, so that noise meets them all alike. The host ticks before each, so that every
+/// VM that runs has changed. A second host loads, since a load replaces the VMs that the ring holds.
+pub fn costs(new_host: impl Fn() -> ScriptHost, rounds: usize) -> Costs {
+    let (mut host, mut loader, mut ring) = (new_host(), new_host(), VecDeque::new());
+    let mut times: [Vec<f64>; 7] = Default::default();
+    let [checkpoint, after_checkpoint, after_tick, digest, save, load, checksum] = &mut times;
+    for _ in 0..rounds {
+        for (remembered, rollback) in [(9, &mut *after_checkpoint), (8, &mut *after_tick)] {
             for count in 0..9 {
-                tick(host);
-                (count < remembered).then(|| remember(host));
+                tick(&mut host);
+                if count < remembered {
+                    time(checkpoint, || {
+                        ring.truncate(8);
+                        ring.push_front(host.checkpoint().unwrap());
+                    });
+                }
             }
-        };
-        time(&play, &|host| host.rollback(&ring.borrow()[remembered - 1]).unwrap())
-    });
-    let digest = time(&tick, &|host| _ = black_box(host.digest()));
-    let checksum = time(&tick, &|host| _ = black_box(host.checksum().unwrap()));
-    let saved = RefCell::new(None);
-    let save = time(&tick, &|host| *saved.borrow_mut() = Some(host.save().unwrap()));
-    let load = time(&tick, &|host| host.load(saved.borrow().as_ref().unwrap()).unwrap());
-    Costs { checkpoint, rollback, digest, save, load, checksum }
+            time(rollback, || host.rollback(&ring[remembered - 1]).unwrap());
+        }
+        tick(&mut host);
+        time(digest, || host.digest());
+        tick(&mut loader);
+        time(checksum, || loader.checksum().unwrap());
+        tick(&mut loader);
+        let saved = time(save, || loader.save().unwrap());
+        time(load, || loader.load(&saved).unwrap());
+    }
+    let [checkpoint, after_checkpoint, after_tick, digest, save, load, checksum] =
+        times.map(|mut times| percentile(&mut times, 0.5));
+    Costs { checkpoint, rollback: [after_checkpoint, after_tick], digest, save, load, checksum }
+}
+
+fn tick(host: &mut ScriptHost) {
+    host.tick(DT);
+    host.drain_events();
+}
+
+fn time<T>(times: &mut Vec<f64>, work: impl FnOnce() -> T) -> T {
+    let started = Instant::now();
+    let result = black_box(work());
+    times.push(started.elapsed().as_nanos() as f64);
+    result
 }
 
 /// Plays with a ring of nine checkpoints and a rollback in every tenth frame. An enemy dies and another
