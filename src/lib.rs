@@ -35,6 +35,7 @@
 //! | Set up files, limits and your own Lua functions | [`HostBuilder`], [`Assets`], [`Signature`] |
 //! | Spawn one enemy, or a level of them | [`Spawn`], [`Frame`] |
 //! | Learn what happened | [`Event`], [`Action`], [`Fault`] |
+//! | Draw bullets, fire the players' shots, or bomb | [`Bullets`], [`Volley`], [`Selector`] |
 //! | Go back in time, or play a game again | [`Checkpoint`], [`Recording`], [`Replay`] |
 //! | Move enemies without a host | [`PatternMovement`], [`PatternBatch`] |
 //! | Test enemies without a game | [`sim`] |
@@ -47,6 +48,7 @@
 #[cfg(not(feature = "lua54"))]
 compile_error!("script-host needs a Lua back end: turn on its `lua54` feature");
 
+mod bullet;
 mod content;
 #[cfg(doctest)]
 mod doctests;
@@ -59,6 +61,7 @@ mod types;
 mod vm;
 mod world;
 
+pub use bullet::{Bullet, BulletKind, Bullets, KindIndex, Selector, Volley};
 pub use content::assets::{Assets, DirAssets, MemoryAssets};
 pub use content::level::{Fire, Frame, Spawn};
 pub use glam;
@@ -72,6 +75,7 @@ pub use state::recording::{Difference, Recording};
 pub use state::replicate::{Delta, Replica, Snapshot};
 pub use state::save::Save;
 pub use tools::lint::Lint;
+pub use types::bullet::{BulletId, BulletInfo, Team};
 pub use types::entity::{EntityId, HitOutcome, Info, Phase, State};
 pub use types::error::{Error, FileError, Result};
 pub use types::event::{Action, Event, FrameId, LogLevel};

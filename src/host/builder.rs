@@ -7,6 +7,7 @@ use std::sync::Arc;
 use glam::Vec2;
 
 use super::ScriptHost;
+use crate::bullet::Settings;
 use crate::content::assets::Files;
 use crate::scripting::api::{Extension, ExtensionKind, globals};
 use crate::scripting::component;
@@ -23,6 +24,8 @@ pub struct HostBuilder {
     seed: u64,
     lenient_saves: bool,
     integrate: bool,
+    native_bullets: bool,
+    bullet_rate: u32,
     #[cfg(feature = "hot-reload")]
     hot_reload: bool,
     bounds: Option<[Vec2; 2]>,
@@ -41,6 +44,8 @@ impl Default for HostBuilder {
             seed: 0,
             lenient_saves: false,
             integrate: true,
+            native_bullets: false,
+            bullet_rate: Settings::DEFAULT_RATE,
             #[cfg(feature = "hot-reload")]
             hot_reload: false,
             bounds: None,
@@ -83,6 +88,19 @@ impl HostBuilder {
     /// physics disables this and calls [`ScriptHost::set_position`].
     pub fn integrate(mut self, integrate: bool) -> Self {
         self.integrate = integrate;
+        self
+    }
+
+    /// Whether `spawn_bullet`, its two relatives and every enemy's `fire` make native bullets. By default they
+    /// send [`Action::SpawnBullet`](crate::Action::SpawnBullet), and only `game.bullets` makes native ones.
+    pub fn native_bullets(mut self, native: bool) -> Self {
+        self.native_bullets = native;
+        self
+    }
+
+    /// Sets how many steps native bullets take in a second, from 1 to 1,000. The default is 60.
+    pub fn bullet_rate(mut self, steps: u32) -> Self {
+        self.bullet_rate = steps;
         self
     }
 
@@ -220,6 +238,11 @@ impl HostBuilder {
             let reason = format!("{} is not a directory", root.display());
             return Err(Error::invalid("asset root", reason));
         }
+        if !(1..=Settings::MAX_RATE).contains(&self.bullet_rate) {
+            let reason =
+                format!("must be from 1 to {}, got {}", Settings::MAX_RATE, self.bullet_rate);
+            return Err(Error::invalid("bullet_rate", reason));
+        }
         for (name, Spawn(definition)) in &self.kinds {
             let invalid = |error| Error::invalid(format!("kind {name:?}"), error);
             definition.validate(&self.limits).map_err(invalid)?;
@@ -237,6 +260,9 @@ impl HostBuilder {
             limits: self.limits.into(),
             seed: self.seed,
             integrate: self.integrate,
+            native_bullets: self.native_bullets && is_server,
+            bullet_rate: self.bullet_rate,
+            game_fields: globals::game_fields(is_server),
             is_server,
             lenient_saves: self.lenient_saves,
             mods_dir: crate::content::assets::clean_path(&self.mods_dir)?,

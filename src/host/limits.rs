@@ -6,10 +6,10 @@ use super::HostBuilder;
 use crate::types::limits::NESTING_CEILING;
 
 macro_rules! setters {
-    ($($(#[$doc:meta])+ $setter:ident($value:ident: $type:ty) => $field:ident;)*) => {$(
+    ($($(#[$doc:meta])+ $setter:ident($value:ident: $type:ty) => $($field:ident).+;)*) => {$(
         $(#[$doc])+
         pub fn $setter(mut self, $value: $type) -> Self {
-            self.limits.$field = $value;
+            self.limits.$($field).+ = $value;
             self
         }
     )*};
@@ -48,7 +48,20 @@ impl HostBuilder {
         max_vms(count: usize) => vms;
         /// Events that the game has not drained yet. The default is 1,000,000.
         max_events(count: usize) => events;
-        /// The size of a Lua file. The default is 1 MiB.
+        /// Live native bullets and emitters. A curved laser counts once for each step of its trail. The
+        /// default is 1,000,000. They may have three times as many programs, loops and calls in progress.
+        max_bullets(count: usize) => bullets.live;
+        /// The bullets that bullets fire in one step, and those that scripts and the game fire in one tick.
+        /// The default is 100,000.
+        max_bullet_births(count: usize) => bullets.births;
+        /// The operations of all bullets' programs in one step. The default is 2,000,000. There may be eight
+        /// times as many collision tests.
+        max_bullet_work(count: usize) => bullets.work;
+        /// How deeply one bullet's loops and calls may nest. The default is 1,000.
+        max_bullet_depth(levels: usize) => bullets.depth;
+        /// The compiled size of all the kinds that live bullets use. The default is 16 MiB.
+        max_bullet_code(bytes: usize) => bullets.program_bytes;
+        /// The size of a Lua or BulletML file. The default is 1 MiB.
         max_lua_file_size(bytes: usize) => lua_file_size;
         /// The size of a JSON file. The default is 16 MiB.
         max_json_file_size(bytes: usize) => json_file_size;
@@ -66,6 +79,7 @@ impl HostBuilder {
     /// | Outputs, and their payload, of one entity in one tick | 1,000; 64 KiB |
     /// | Tasks of one entity; entities; VMs | 256; 20,000; 300 |
     /// | Undrained events | 50,000 |
+    /// | Bullets; their births and operations in a step; their kinds | 30,000; 5,000 and 150,000; 1 MiB |
     pub fn strict_limits(self) -> Self {
         self.max_instructions(20_000)
             .max_tick_instructions(60_000)
@@ -79,6 +93,10 @@ impl HostBuilder {
             .max_entities(20_000)
             .max_vms(300)
             .max_events(50_000)
+            .max_bullets(30_000)
+            .max_bullet_births(5000)
+            .max_bullet_work(150_000)
+            .max_bullet_code(1 << 20)
     }
 
     /// How deeply any data may nest. The default is 128, and anything above 256 counts as 256.

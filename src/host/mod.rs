@@ -1,6 +1,7 @@
 //! [`ScriptHost`], the one object that a game talks to.
 
 mod builder;
+mod bullets;
 mod entities;
 mod limits;
 mod lint;
@@ -20,6 +21,7 @@ use glam::Vec2;
 pub use replay::Replay;
 pub use rollback::Checkpoint;
 
+use crate::bullet::Settings;
 use crate::scripting::runtime::Runtime;
 use crate::scripting::{lifecycle, stats};
 use crate::state::recording::format::Call;
@@ -48,24 +50,23 @@ impl ScriptHost {
         HostBuilder::default()
     }
 
-    /// Replaces the players that enemies see. One whose position or velocity is not finite is
+    /// Replaces the players that enemies see. One whose position, velocity or radius is not finite is
     /// left out, with an [`Event::Fault`](crate::Event::Fault).
     pub fn set_players(&mut self, players: impl IntoIterator<Item = Player>) {
         let world = &mut self.rt.world;
         world.players.clear();
         world.players.extend(players);
         if let Some(recorder) = &mut self.recorder {
-            let saved = |player: &Player| {
-                (player.id, player.position.into(), player.velocity.into(), player.alive)
-            };
-            recorder.note_call(
-                &self.rt,
-                Call::SetPlayers(self.rt.world.players.iter().map(saved).collect()),
-            );
+            recorder.note_call(&self.rt, Call::set_players(&self.rt.world.players));
         }
         let world = &mut self.rt.world;
         for player in world.players.extract_if(.., |player| !player.is_finite()) {
-            let reason = format!("player {} is not at a finite position and velocity", player.id);
+            let reason = match player.has_sound_radii() {
+                true => format!("player {} is not at a finite position and velocity", player.id),
+                false => {
+                    format!("player {} has a radius that is negative or not finite", player.id)
+                }
+            };
             world.outbox.fault(Fault::from(Error::invalid("set_players", reason)));
         }
     }
@@ -158,16 +159,17 @@ impl ScriptHost {
     ///
     /// [`Error::Invalid`] if a corner is NaN or `min` is beyond `max`.
     pub fn set_bounds(&mut self, min: impl Into<Vec2>, max: impl Into<Vec2>) -> Result<()> {
-        let (min, max) = (min.into(), max.into());
-        if !min.cmple(max).all() {
-            return Err(Error::invalid("bounds", format!("{min} to {max} is not a rectangle")));
-        }
+        let [min, max] = rectangle(min.into(), max.into())?;
         self.record(|| Call::SetBounds(min.into(), max.into()));
         self.rt.world.bounds = Some([min, max]);
+        let bounds = Some([min.into(), max.into()]);
+        self.change_settings(
+            |old| if old.has_own_bounds { old } else { Settings { bounds, ..old } },
+        );
         Ok(())
     }
 
-    /// Restarts a level: despawns every entity, stops every frame, and resets the clock, the
+    /// Restarts a level: removes every entity and bullet, stops every frame, and resets the clock, the
     /// random streams and the groups' VMs. Players, bounds and undrained events stay, and ids go on
     /// counting.
     pub fn clear(&mut self) {
@@ -177,6 +179,13 @@ impl ScriptHost {
         if has_clients {
             self.replicator.restart(&mut self.rt);
         }
+    }
+}
+
+fn rectangle(min: Vec2, max: Vec2) -> Result<[Vec2; 2]> {
+    match min.cmple(max).all() {
+        true => Ok([min, max]),
+        false => Err(Error::invalid("bounds", format!("{min} to {max} is not a rectangle"))),
     }
 }
 

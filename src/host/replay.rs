@@ -8,13 +8,14 @@ use glam::Vec2;
 use serde_json::Value;
 
 use super::{HostBuilder, ScriptHost};
+use crate::bullet::{Encoded, Settings};
 use crate::content::assets::FileDigests;
 use crate::scripting::api::answer_with;
 use crate::state::recording::format::{Body, Call, Entry, Function};
 use crate::state::recording::{Entries, Tally, settings};
 use crate::{
     Difference, EntityId, Error, Event, Fault, Frame, FrameId, Json, Name, Player, Query,
-    Recording, Result, Save,
+    Recording, Result, Save, Selector, Volley,
 };
 
 /// Plays a [`Recording`] on a host of its own, and checks each tick against it.
@@ -83,7 +84,10 @@ impl HostBuilder {
     /// As [`build`](Self::build).
     pub fn build_replay(mut self, recording: &Recording) -> Result<Replay> {
         let Body { settings, files, entries } = recording.decode()?;
-        settings::apply_limits(&settings.limits, &mut self.limits);
+        settings::apply_limits(&settings.numbers, &mut self.limits);
+        let rate =
+            settings.number("bullet_rate").map_or(Settings::DEFAULT_RATE, |rate| rate as u32);
+        self = self.bullet_rate(rate).native_bullets(settings.number("native_bullets") == Some(1));
         let kinds =
             settings.kinds.into_iter().map(|(name, kind)| Ok((name.into(), kind.into_spawn()?)));
         self.kinds = kinds.collect::<Result<_>>()?;
@@ -242,6 +246,22 @@ fn make_call(host: &mut ScriptHost, call: Call) -> Result<()> {
                 Player::new(id, at).velocity(velocity).alive(alive)
             }))
         }
+        Call::SetPlayersWithRadii(players) => host.set_players(players.into_iter().map(
+            |((id, at, velocity, alive), [hit, graze])| {
+                Player::new(id, at)
+                    .velocity(velocity)
+                    .alive(alive)
+                    .hit_radius(hit)
+                    .graze_radius(graze)
+            },
+        )),
+        Call::BulletKind(definition) => _ = host.bullet_kind(definition)?,
+        Call::Fire(Encoded(kind), order) => host.fire(&kind, Volley(*order))?,
+        Call::CancelBullets(filter) => _ = host.cancel_bullets(&Selector(filter)),
+        Call::SetBulletBounds(min, max) => host.set_bullet_bounds(min, max)?,
+        Call::SetRank(rank) => host.set_rank(rank)?,
+        Call::FixRand(rand) => host.fix_rand(rand)?,
+        Call::SetRadius(id, radius) => host.set_radius(entity(id), radius)?,
         Call::StartFrame { path, text, offset } => {
             let frame =
                 text.map_or_else(|| host.load_frame(&path), |text| Frame::parse(&path, text))?;

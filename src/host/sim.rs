@@ -20,31 +20,44 @@ use crate::{
     Action, EntityId, Event, Fault, FrameId, HitOutcome, Json, Player, Queries, Result, ScriptHost,
     Spawn,
 };
-use crate::{Difference, Name};
+use crate::{BulletKind, Difference, Name, Selector, Volley};
 
 /// Seconds after which a bullet that has hit nothing is dropped.
 const BULLET_LIFE: f32 = 10.0;
 /// How near a bullet must pass to hit a player, in pixels.
 const PLAYER_RADIUS: f32 = 8.0;
 
-/// A game around a [`ScriptHost`]. It moves players and bullets, keeps score, records every event,
-/// and can wear the enemies down. Players count their hits, but never die of them.
+/// The screen, for a host whose bullets have no bounds.
+const SCREEN: Vec2 = Vec2::new(800.0, 600.0);
+/// Of the players' shots, in pixels a second.
+const SHOT_SPEED: f32 = 900.0;
+
+/// A game around a [`ScriptHost`]. It moves players, keeps score, records every event, and can shoot, bomb
+/// and wear the enemies down. Players count their hits, but never die of them.
+///
+/// Native bullets are the host's. It moves those of [`Action::SpawnBullet`] itself, as a game would.
 #[derive(Debug)]
 pub struct Sim {
     host: ScriptHost,
     dt: f32,
     dps: f32,
+    /// The kind of the players' shots, and how many each fires in a second.
+    shots: Option<(BulletKind, f32)>,
+    bombs: Vec<u64>,
     bullets: Vec<Bullet>,
     events: Vec<Timed>,
     cleared: Vec<FrameId>,
     bullets_fired: u64,
+    /// The host's own count of bullets when it was last read.
+    native_fired: u64,
     player_hits: u64,
+    grazes: u64,
     score: i64,
     /// Present if it shows a replay.
     playback: Option<Playback>,
 }
 
-/// A bullet in flight.
+/// A bullet in flight that came as an [`Action::SpawnBullet`].
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Bullet {
@@ -73,10 +86,14 @@ pub struct Timed {
 }
 
 impl Sim {
-    /// A game at 60 ticks a second. If the host has no players, it gets one at 100, 300.
+    /// A game at 60 ticks a second. If the host has no players, it gets one at 100, 300. If its bullets
+    /// have no bounds, they get a screen of 800 by 600.
     pub fn new(mut host: ScriptHost) -> Self {
         if host.players().is_empty() {
             host.set_players([Player::new(0, [100.0, 300.0])]);
+        }
+        if host.bullets().settings().bounds.is_none() {
+            host.set_bullet_bounds(Vec2::ZERO, SCREEN).expect("the screen is a rectangle");
         }
         Self::around(host, None)
     }
@@ -100,10 +117,14 @@ impl Sim {
 
     fn around(host: ScriptHost, playback: Option<Playback>) -> Self {
         Self {
+            native_fired: host.bullets().fired(),
             host,
             playback,
             dt: 1.0 / 60.0,
             dps: 0.0,
+            shots: None,
+            bombs: Vec::new(),
+            grazes: 0,
             bullets: Vec::new(),
             events: Vec::new(),
             cleared: Vec::new(),
@@ -125,6 +146,24 @@ impl Sim {
     #[must_use]
     pub fn dps(mut self, dps: f32) -> Self {
         self.dps = dps;
+        self
+    }
+
+    /// Has each living player fire so many native shots a second, of 1 damage each, at the oldest enemy
+    /// that has a [radius](ScriptHost::radius).
+    #[must_use]
+    pub fn shots(mut self, per_second: f32) -> Self {
+        let definition =
+            serde_json::json!({ "sprite": "needle", "colour": "#5dffb0", "team": "player" });
+        let kind = (per_second > 0.0).then(|| self.host.bullet_kind(definition).ok());
+        self.shots = kind.flatten().map(|kind| (kind, per_second));
+        self
+    }
+
+    /// Drops a [`bomb`](Self::bomb) after each of these ticks.
+    #[must_use]
+    pub fn bombs(mut self, ticks: impl IntoIterator<Item = u64>) -> Self {
+        self.bombs = ticks.into_iter().collect();
         self
     }
 
@@ -184,6 +223,11 @@ impl Sim {
         self.with_host(|host| host.hit(id, damage, 0))
     }
 
+    /// Removes all of the enemies' bullets that are not immune, and gives how many.
+    pub fn bomb(&mut self) -> usize {
+        self.with_host(|host| host.cancel_bullets(&Selector::all())) + self.bullets.drain(..).len()
+    }
+
     /// Plays one tick.
     pub fn step(&mut self) {
         if let Some(playback) = &mut self.playback {
@@ -193,12 +237,14 @@ impl Sim {
             }
             return self.record();
         }
-        let before = self.host.ticks();
+        let (before, then) = (self.host.ticks(), self.host.time());
         self.host.tick(self.dt);
         if self.host.ticks() > before {
             self.move_players();
             self.move_bullets();
             self.wear_down();
+            self.shoot(then);
+            self.bombs.contains(&self.host.ticks()).then(|| self.bomb());
         }
         self.record();
     }
@@ -250,19 +296,25 @@ impl Sim {
         self.cleared.contains(&frame)
     }
 
-    /// The bullets in flight. Each lasts ten seconds, or until it hits a player.
+    /// The bullets in flight that came as actions. Each lasts ten seconds, or until it hits a player. For
+    /// native ones, see [`ScriptHost::bullets`].
     pub fn bullets(&self) -> &[Bullet] {
         &self.bullets
     }
 
-    /// How many bullets have been fired in all.
+    /// How many bullets the enemies have fired in all.
     pub fn bullets_fired(&self) -> u64 {
         self.bullets_fired
     }
 
-    /// How many bullets have come within 8 pixels of a living player.
+    /// How many bullets have hit a living player. One that came as an action does so within 8 pixels.
     pub fn player_hits(&self) -> u64 {
         self.player_hits
+    }
+
+    /// How many native bullets have grazed a player.
+    pub fn grazes(&self) -> u64 {
+        self.grazes
     }
 
     /// The sum of every `add_score`.
@@ -308,7 +360,26 @@ impl Sim {
         }
     }
 
+    /// At most one shot for each player in a tick. When they fire follows from the time alone, so a load
+    /// or a rollback does not disturb it.
+    fn shoot(&mut self, then: f64) {
+        let Some((kind, rate)) = &self.shots else { return };
+        let [before, now] = [then, self.host.time()].map(|time| (time * f64::from(*rate)).floor());
+        let mut enemies = self.host.states().filter(|&(id, _)| self.host.radius(id) > Some(0.0));
+        let Some((_, target)) = (now > before).then(|| enemies.next()).flatten() else { return };
+        drop(enemies);
+        for player in self.host.players().to_vec().into_iter().filter(|player| player.alive) {
+            let way = target.position - player.position;
+            let volley = Volley::at(player.position).angle(libm::atan2f(way.y, way.x).to_degrees());
+            // When the host is full of bullets, the player's gun jams.
+            _ = self.host.fire(kind, volley.speed(SHOT_SPEED).source(player.id));
+        }
+    }
+
     fn record(&mut self) {
+        let fired = self.host.bullets().fired();
+        let mut newly_fired =
+            fired.saturating_sub(std::mem::replace(&mut self.native_fired, fired));
         let (tick, time) = (self.host.ticks(), self.host.time());
         // A replay drains its host as the recorded game did.
         let replayed = self.playback.as_mut().map(|playback| std::mem::take(&mut playback.events));
@@ -327,11 +398,14 @@ impl Sim {
                 Event::Action { action: Action::AddScore { points, .. }, .. } => {
                     self.score = self.score.saturating_add(*points);
                 }
-                Event::Reset {} => self.bullets.clear(),
+                Event::PlayerHit { .. } => self.player_hits += 1,
+                Event::Grazed { .. } => self.grazes += 1,
+                Event::Reset {} => (self.bullets, newly_fired) = (Vec::new(), 0),
                 Event::FrameCleared { frame } => self.cleared.push(*frame),
                 _ => {}
             }
             self.events.push(Timed { tick, time, event });
         }
+        self.bullets_fired += newly_fired;
     }
 }

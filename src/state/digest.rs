@@ -1,7 +1,7 @@
 //! A cheap digest of a host's history and state, with which peers and replays see that they agree.
 
 use crate::scripting::runtime::Runtime;
-
+use crate::types::digest::Digest;
 use crate::world::Owner;
 
 pub(crate) fn digest(rt: &Runtime) -> u64 {
@@ -14,6 +14,7 @@ pub(crate) fn digest(rt: &Runtime) -> u64 {
     for message in world.mail.iter() {
         digest = digest.with((message.from, message.to, &message.name, &message.data));
     }
+    digest = world.bullets.digest().into_iter().fold(digest, Digest::with);
     let guns = world.guns.times().filter(|&(_, id)| entities.slot(id).is_some());
     (digest.with_set(world.owners.streams()).with_set(tasks(rt)))
         .with_set(rt.dispatcher.timer_times())

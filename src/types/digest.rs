@@ -137,6 +137,18 @@ pub(crate) fn describe(event: &Event) -> (&str, u64) {
         Event::Fault(fault) => described!("fault", fault.kind as u64, &fault.file, fault.repeats),
         Event::Reset {} => described!("reset"),
         Event::DataChanged { name, .. } => described!("data_changed", name),
+        Event::PlayerHit { player, bullet, position, .. } => {
+            described!("player_hit", player, bullet.0, position)
+        }
+        Event::Grazed { player, bullet, position, .. } => {
+            described!("grazed", player, bullet.0, position)
+        }
+        Event::EnemyHit { bullet, position, source, .. } => {
+            described!("enemy_hit", bullet.0, position, source)
+        }
+        Event::BulletsCancelled { positions, .. } => {
+            described!("bullets_cancelled", Digest::default().with_set(positions).0)
+        }
         Event::Action { action, .. } => match action {
             Action::SpawnBullet { position, velocity, data } => {
                 described!("spawn_bullet", position, velocity, data)

@@ -1,11 +1,12 @@
 //! Everything that comes out of the host.
 
 use std::fmt;
+use std::sync::Arc;
 
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
-use crate::{EntityId, Fault, Info, Json, Name, State};
+use crate::{BulletId, BulletInfo, EntityId, Fault, Info, Json, Name, State};
 
 /// Something that happened, in the order that it happened.
 ///
@@ -121,6 +122,56 @@ pub enum Event {
         /// The `namespace:name` of the component or service.
         name: Name,
     },
+    /// A native bullet has begun to touch a player. It is gone now, unless it pierces.
+    #[non_exhaustive]
+    PlayerHit {
+        /// The game's own id for the player.
+        player: u64,
+        /// The bullet.
+        bullet: BulletId,
+        /// What it is.
+        kind: Arc<BulletInfo>,
+        /// Where it is.
+        position: Vec2,
+        /// The entity that fired it.
+        owner: Option<EntityId>,
+    },
+    /// A native bullet has come within a player's graze radius, and has not hit yet.
+    #[non_exhaustive]
+    Grazed {
+        /// The game's own id for the player.
+        player: u64,
+        /// The bullet.
+        bullet: BulletId,
+        /// What it is.
+        kind: Arc<BulletInfo>,
+        /// Where it is.
+        position: Vec2,
+        /// The entity that fired it.
+        owner: Option<EntityId>,
+    },
+    /// A player's shot has begun to touch an enemy. The events of the hit come next.
+    #[non_exhaustive]
+    EnemyHit {
+        /// The enemy.
+        entity: EntityId,
+        /// The shot. It is gone now, unless it pierces.
+        bullet: BulletId,
+        /// What it is.
+        kind: Arc<BulletInfo>,
+        /// Where it is.
+        position: Vec2,
+        /// The source of its volley.
+        source: u64,
+    },
+    /// One cancel has removed some native bullets.
+    #[non_exhaustive]
+    BulletsCancelled {
+        /// The entity whose script cancelled them. None if the game did.
+        entity: Option<EntityId>,
+        /// Where each was, oldest first.
+        positions: Vec<Vec2>,
+    },
 }
 
 impl Event {
@@ -131,9 +182,13 @@ impl Event {
             | Self::PhaseStarted { entity, .. }
             | Self::PhaseEnded { entity, .. }
             | Self::Died { entity, .. }
+            | Self::EnemyHit { entity, .. }
             | Self::Despawned { entity, .. } => Some(*entity),
             Self::Action { entity, .. }
             | Self::Log { entity, .. }
+            | Self::PlayerHit { owner: entity, .. }
+            | Self::Grazed { owner: entity, .. }
+            | Self::BulletsCancelled { entity, .. }
             | Self::DataChanged { entity, .. } => *entity,
             Self::Fault(fault) => fault.entity,
             Self::Reset {}

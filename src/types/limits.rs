@@ -3,6 +3,8 @@
 use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 /// Data is walked recursively, so no setting lets it nest deeper than this.
 pub(crate) const NESTING_CEILING: usize = 256;
 
@@ -26,10 +28,33 @@ pub(crate) struct Limits {
     pub lua_file_size: usize,
     pub json_file_size: usize,
     pub nesting: usize,
+    pub bullets: BulletLimits,
     /// Whether what is used is also added up for each script.
     pub profile: bool,
     /// How often the limit on wall time has ended a call.
     pub timeouts: Counter,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct BulletLimits {
+    pub live: usize,
+    pub births: usize,
+    pub work: usize,
+    pub depth: usize,
+    pub program_bytes: usize,
+}
+
+impl BulletLimits {
+    /// The lower of each.
+    pub fn min(self, other: Self) -> Self {
+        Self {
+            live: self.live.min(other.live),
+            births: self.births.min(other.births),
+            work: self.work.min(other.work),
+            depth: self.depth.min(other.depth),
+            program_bytes: self.program_bytes.min(other.program_bytes),
+        }
+    }
 }
 
 /// A count that all of a host's VMs add to. A clone, being for another host, starts from zero.
@@ -60,6 +85,13 @@ impl Default for Limits {
             lua_file_size: MIB,
             json_file_size: 16 * MIB,
             nesting: 128,
+            bullets: BulletLimits {
+                live: 1_000_000,
+                births: 100_000,
+                work: 2_000_000,
+                depth: 1000,
+                program_bytes: 16 * MIB,
+            },
             profile: false,
             timeouts: Counter::default(),
         }

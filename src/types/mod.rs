@@ -1,6 +1,8 @@
 //! Plain data that every other module uses, and small helpers for it.
 
+pub(crate) mod bullet;
 pub(crate) mod digest;
+pub(crate) mod easing;
 pub(crate) mod entity;
 pub(crate) mod envelope;
 pub(crate) mod error;

@@ -1,10 +1,11 @@
-//! Fans of bullets, and the guns that fire them without Lua.
+//! Fans of bullets, and the guns that fire without Lua.
 
 use glam::{DVec2, Vec2};
 
 use super::World;
+use crate::bullet::code::{Basis, Shot, Value};
 use crate::types::player;
-use crate::{Action, EntityId, Event, Fire, Json, Player};
+use crate::{Action, EntityId, Event, Fire, Json, Name, Player};
 
 /// Bullets that leave one point at evenly spaced angles, in degrees.
 pub(crate) struct Fan {
@@ -25,6 +26,18 @@ impl Fan {
 
     pub fn circle(count: usize, first: f64) -> Self {
         Self { count, first, step: 360.0 / count.max(1) as f64 }
+    }
+
+    /// The same bullets, for the native engine.
+    pub fn shot(&self, speed: f32) -> Shot {
+        let arc = self.step * self.count.saturating_sub(1) as f64;
+        Shot {
+            direction: Some(Value(Basis::Zero, (self.first % 360.0 + arc / 2.0).into())),
+            speed: Some(Value(Basis::Zero, f64::from(speed).into())),
+            count: Some((self.count as f64).into()),
+            arc: Some(arc.into()),
+            ..Shot::default()
+        }
     }
 
     /// The angle from `origin` to the nearest player; toward −x when there is none to aim at.
@@ -49,7 +62,17 @@ fn direction(degrees: f64) -> DVec2 {
     }
 }
 
+/// How an enemy fires without Lua.
+#[derive(Clone)]
+pub(crate) struct Gun {
+    pub fire: Fire,
+    /// The kind of native bullet, if it names one.
+    pub bullet: Option<Name>,
+}
+
 impl World {
+    /// Has the game fire a bullet.
+    #[inline]
     pub fn shoot(&mut self, entity: Option<EntityId>, position: Vec2, velocity: Vec2, data: Json) {
         let action = Action::SpawnBullet { position, velocity, data };
         self.outbox.push(Event::Action { entity, action });
@@ -70,29 +93,8 @@ impl World {
         }
     }
 
-    pub fn add_gun(&mut self, entity: EntityId, fire: Fire) {
+    pub fn add_gun(&mut self, entity: EntityId, gun: Gun) {
         self.guns.prune(self.entities.len(), |id| self.entities.slot(id).is_some());
-        self.guns.push(self.clock.now + f64::from(fire.every), entity, fire);
-    }
-
-    /// Fires every shot that is due. Gives false if any was dropped because the event queue is
-    /// full.
-    pub fn fire_guns(&mut self, max_events: usize) -> bool {
-        let mut all_fired = true;
-        while let Some((was_due, entity, fire)) = self.guns.pop_due(self.clock.due_by()) {
-            let Some(slot) = self.entities.slot(entity) else { continue };
-            let (position, count) = (self.entities.state(slot).position, fire.count as usize);
-            let mut due = (was_due + f64::from(fire.every)).max(was_due.next_up());
-            let fits = self.outbox.len() + count <= max_events;
-            all_fired &= fits;
-            if fits && self.entities[slot].is_active() {
-                let fan = Fan::spread(count, Fan::aim(&self.players, position), None);
-                self.shoot_fan(Some(entity), position, fan, fire.speed, &Json::NULL);
-            } else {
-                due = due.max(self.clock.next_tick());
-            }
-            self.guns.push(due, entity, fire);
-        }
-        all_fired
+        self.guns.push(self.clock.now + f64::from(gun.fire.every), entity, gun);
     }
 }

@@ -8,7 +8,7 @@ use slab::Slab;
 
 use super::Changed;
 use crate::pattern::SharedPattern;
-use crate::{EntityId, FrameId, Info, PatternBatch, PatternKey, Player, State};
+use crate::{EntityId, FrameId, Info, Json, PatternBatch, PatternKey, Player, State};
 
 /// Entities by id and in spawn order. A slot is an entity's place here, for as long as it exists.
 #[derive(Clone, Default)]
@@ -40,6 +40,10 @@ pub(crate) struct Record {
     rotation: f32,
     health: f32,
     max_health: f32,
+    /// How near a player's shot must come to hit it. At 0 none does.
+    pub radius: f32,
+    /// The direction of the last volley that its script fired.
+    pub last_shot: Option<f32>,
     /// Checkpoints share it.
     info: Arc<Info>,
     /// Its VM and its slot there, if it has any Lua.
@@ -102,6 +106,14 @@ impl Record {
     }
 }
 
+/// The `radius` in an entity's data, if that is a size.
+fn radius_in(data: &Json) -> f32 {
+    let radius = data.layers().iter().find_map(|layer| layer.top().get("radius"));
+    radius
+        .and_then(|radius| radius.as_f64())
+        .map_or(0.0, |radius| (radius as f32).clamp(0.0, f32::MAX))
+}
+
 impl Entities {
     pub fn next_id(&mut self) -> EntityId {
         self.last_id += 1;
@@ -118,6 +130,8 @@ impl Entities {
             rotation: state.rotation,
             health: state.health,
             max_health: state.max_health,
+            radius: radius_in(&info.data),
+            last_shot: None,
             info: info.into(),
             place: None,
             frame: None,

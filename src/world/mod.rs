@@ -13,7 +13,7 @@ mod tracking;
 
 use std::collections::VecDeque;
 
-pub(crate) use bullets::Fan;
+pub(crate) use bullets::{Fan, Gun};
 pub(crate) use clock::Clock;
 pub(crate) use entities::{Entities, Life, VmId};
 use glam::Vec2;
@@ -26,7 +26,7 @@ pub(crate) use time_queue::{TimeKey, TimeQueue};
 pub(crate) use tracking::Changed;
 
 use crate::content::level::Definition;
-use crate::{Action, EntityId, Event, Fire, Json, Player};
+use crate::{Action, Bullets, EntityId, Event, Json, Player};
 
 #[derive(Clone)]
 pub(crate) struct World {
@@ -38,7 +38,8 @@ pub(crate) struct World {
     pub owners: Owners,
     pub schedule: Schedule,
     /// The next shot of each enemy that fires without Lua.
-    pub guns: TimeQueue<EntityId, Fire>,
+    pub guns: TimeQueue<EntityId, Gun>,
+    pub bullets: Box<Bullets>,
     pub requests: VecDeque<Request>,
     pub mail: Mail,
     pub boss_bar: Option<EntityId>,
@@ -70,7 +71,7 @@ pub(crate) struct PendingSpawn {
 }
 
 impl World {
-    pub fn new(seed: u64) -> Self {
+    pub fn new(seed: u64, bullets: Bullets) -> Self {
         Self {
             clock: Clock::default(),
             entities: Entities::default(),
@@ -80,6 +81,7 @@ impl World {
             owners: Owners::new(seed),
             schedule: Schedule::default(),
             guns: TimeQueue::default(),
+            bullets: bullets.into(),
             requests: VecDeque::new(),
             mail: Mail::default(),
             boss_bar: None,

@@ -5,8 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// Each may use only those before it.
-const LAYERS: [&str; 9] =
-    ["types", "pattern", "content", "world", "vm", "scripting", "state", "tools", "host"];
+const LAYERS: [&str; 10] =
+    ["types", "pattern", "bullet", "content", "world", "vm", "scripting", "state", "tools", "host"];
 
 fn src() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("src")

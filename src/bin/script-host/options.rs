@@ -7,7 +7,7 @@ use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
 use clap::value_parser;
 use script_host::glam::Vec2;
 use script_host::serde_json::Value;
-use script_host::{HostBuilder, Player, Recording, Spawn};
+use script_host::{HostBuilder, Player, Recording, ScriptHost, Spawn};
 
 use crate::exit::Failure;
 use crate::values::{self, Hit};
@@ -22,7 +22,7 @@ const MAX_COUNT: u64 = 1_000_000;
 /// What to play, for how long, and against whom.
 #[derive(clap::Args)]
 pub struct ScenarioOptions {
-    /// A .lua script, a level frame, or an enemy kind by its name or file
+    /// A .lua script, a level frame, an enemy kind by its name or file, a .xml of BulletML, or a bullet's .json
     #[arg(value_parser = NonEmptyStringValueParser::new(), required_unless_present = "load")]
     pub target: Option<String>,
     #[command(flatten)]
@@ -44,6 +44,11 @@ impl ScenarioOptions {
         let others = [
             ("--hit", !players.hits.is_empty()),
             ("--dps", players.dps > 0.0),
+            ("--shots", players.shots > 0.0),
+            ("--bomb", !players.bombs.is_empty()),
+            ("--rank", host.rank.is_some()),
+            ("--rand", host.rand.is_some()),
+            ("--native-bullets", host.native_bullets),
             ("--player", players.positions != [DEFAULT_PLAYER]),
             ("--no-player", players.no_player),
             ("--dt", time.dt != DEFAULT_DT),
@@ -157,9 +162,13 @@ pub struct EnemyOptions {
 }
 
 impl EnemyOptions {
+    pub fn start(&self) -> Vec2 {
+        self.at.unwrap_or(Vec2::new(700.0, 300.0))
+    }
+
     /// The enemies to spawn, each made from `base`.
     pub fn spawns(&self, base: Spawn) -> impl Iterator<Item = Spawn> {
-        let mut base = base.at(self.at.unwrap_or(Vec2::new(700.0, 300.0)));
+        let mut base = base.at(self.start());
         if let Some(health) = self.health {
             base = base.health(health);
         }
@@ -184,6 +193,16 @@ impl EnemyOptions {
             ("--count", self.count.is_some()),
             ("--group", self.group.is_some()),
         ]
+    }
+
+    /// Fails if any of these options but `--at` was given.
+    pub fn refuse_for_bullet(&self, path: &str) -> Result<(), Failure> {
+        match self.given()[1..].iter().find(|(_, is_given)| *is_given) {
+            Some((option, _)) => {
+                Err(Failure::Usage(format!("{option} does not apply to {path}, which is no enemy")))
+            }
+            None => Ok(()),
+        }
     }
 
     /// Fails if any of these options was given, as a level describes its own enemies.
@@ -215,6 +234,14 @@ pub struct PlayerOptions {
     #[arg(long, value_name = "D", default_value = "0")]
     #[arg(allow_hyphen_values = true, value_parser = values::not_negative)]
     pub dps: f32,
+    /// Shots that each player fires in a second, at the oldest enemy that has a radius
+    #[arg(long, value_name = "N", default_value = "0")]
+    #[arg(allow_hyphen_values = true, value_parser = values::not_negative)]
+    pub shots: f32,
+    /// Cancel the enemies' bullets after that tick (repeats)
+    #[arg(long = "bomb", value_name = "TICK", allow_negative_numbers = true)]
+    #[arg(value_parser = value_parser!(u64).range(1..))]
+    pub bombs: Vec<u64>,
 }
 
 impl PlayerOptions {
@@ -230,6 +257,15 @@ pub struct HostOptions {
     /// Seeds math.random
     #[arg(long, value_name = "N", default_value = "0", allow_negative_numbers = true)]
     seed: u64,
+    /// Sets $rank, by which bullet patterns grow harder [default: 0.5]
+    #[arg(long, value_name = "R", allow_hyphen_values = true, value_parser = values::precise)]
+    rank: Option<f64>,
+    /// Makes every $rand this value
+    #[arg(long, value_name = "X", allow_hyphen_values = true, value_parser = values::precise)]
+    rand: Option<f64>,
+    /// Make native bullets of spawn_bullet, its relatives, and every enemy's `fire`
+    #[arg(long)]
+    native_bullets: bool,
     /// Lua instructions for one enemy in one tick; 0 turns the budget off
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     max_instructions: Option<u64>,
@@ -247,6 +283,12 @@ impl HostOptions {
         if let Some(bytes) = self.max_memory {
             builder = builder.max_memory(bytes).max_group_memory(bytes);
         }
-        builder.seed(self.seed)
+        builder.seed(self.seed).native_bullets(self.native_bullets)
+    }
+
+    /// Sets what a save would otherwise decide.
+    pub fn apply_to_host(&self, host: &mut ScriptHost) -> script_host::Result<()> {
+        self.rank.map_or(Ok(()), |rank| host.set_rank(rank))?;
+        self.rand.map_or(Ok(()), |rand| host.fix_rand(Some(rand)))
     }
 }

@@ -5,8 +5,19 @@ use std::num::NonZeroU64;
 
 use script_host::glam::Vec2;
 use script_host::serde_json::{self, Value};
-use script_host::{Action, EntityId, Event, ScriptHost, State};
+use script_host::{Action, Bullet, BulletId, BulletInfo, EntityId, Event, ScriptHost, State};
 use serde::Serialize;
+
+/// How often to print what is there, besides what happens.
+#[derive(Clone, Copy, Default, clap::Args)]
+pub struct Every {
+    /// Print every entity's state each Nth tick
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    pub states: Option<NonZeroU64>,
+    /// Print every native bullet each Nth tick
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    pub bullets: Option<NonZeroU64>,
+}
 
 /// One thing that happened, with its fields in the order that they print.
 #[derive(PartialEq)]
@@ -70,15 +81,46 @@ impl<'a> Record<'a> {
                 .value("file", fault.file.as_deref())
                 .value("line", fault.line)
                 .text("message", &fault.message),
+            Event::PlayerHit { player, bullet, kind, position, .. } => {
+                named("player_hit").value("player", *player).touch(*bullet, kind, *position)
+            }
+            Event::Grazed { player, bullet, kind, position, .. } => {
+                named("grazed").value("player", *player).touch(*bullet, kind, *position)
+            }
+            Event::EnemyHit { source, bullet, kind, position, .. } => {
+                named("enemy_hit").value("source", *source).touch(*bullet, kind, *position)
+            }
+            Event::BulletsCancelled { positions, .. } => {
+                named("bullets_cancelled").value("count", positions.len())
+            }
             other => Self::of_variant(other, id),
         }
     }
 
-    /// Every entity's state, if the host is at a tick that `--states` asks for.
-    pub fn states(host: &ScriptHost, every: Option<NonZeroU64>) -> impl Iterator<Item = Self> {
-        let is_due = every.is_some_and(|every| host.ticks() % every == 0);
-        let states = is_due.then(|| host.states()).into_iter().flatten();
-        states.map(Self::state)
+    /// Every entity's state and every native bullet, if the host is at a tick that asks for them.
+    pub fn samples(host: &ScriptHost, every: Every) -> impl Iterator<Item = Self> {
+        let is_due =
+            |every: Option<NonZeroU64>| every.is_some_and(|every| host.ticks() % every == 0);
+        let states = is_due(every.states).then(|| host.states()).into_iter().flatten();
+        let bullets = is_due(every.bullets).then(|| host.bullets().iter()).into_iter().flatten();
+        states.map(Self::state).chain(bullets.map(Self::bullet))
+    }
+
+    pub fn bullet(bullet: Bullet<'_>) -> Self {
+        (Self::new("bullet", None).value("bullet", bullet.id().to_bits()).at(bullet.position()))
+            .float("angle", bullet.angle())
+            .float("speed", bullet.speed())
+    }
+
+    fn touch(self, bullet: BulletId, kind: &'a BulletInfo, position: Vec2) -> Self {
+        self.value("bullet", bullet.to_bits()).at(position).names_of(kind)
+    }
+
+    /// Adds those of a bullet's sprite and tag that it has.
+    pub fn names_of(self, kind: &'a BulletInfo) -> Self {
+        let names = [("sprite", &kind.sprite), ("tag", &kind.tag)].into_iter();
+        let names = names.filter_map(|(key, name)| Some((key, name.as_ref()?)));
+        names.fold(self, |record, (key, name)| record.text(key, name))
     }
 
     pub fn state(

@@ -10,6 +10,7 @@ use script_host::{Event, Name, Recording, ScriptHost};
 
 use crate::exit::{Failure, Verdict};
 use crate::progress::Progress;
+use crate::record::Every;
 use crate::record::Record;
 use crate::save_file;
 use crate::scenario::{Moment, Observer, usage};
@@ -37,13 +38,16 @@ pub struct Args {
     /// With --json, print every entity's state each Nth tick
     #[arg(long, value_name = "N", allow_negative_numbers = true, requires = "json")]
     states: Option<NonZeroU64>,
+    /// With --json, print every native bullet each Nth tick
+    #[arg(long, value_name = "N", allow_negative_numbers = true, requires = "json")]
+    bullets: Option<NonZeroU64>,
 }
 
 pub fn run(assets: &Path, args: &Args, mut out: impl Write) -> Result<Verdict, Failure> {
     let recording = save_file::read_recording(&args.file)?;
     let (mut sim, ticks) = (start(assets, &recording)?, recording.ticks());
     if args.json {
-        let mut trace = Trace::new(out, args.states);
+        let mut trace = Trace::new(out, Every { states: args.states, bullets: args.bullets });
         let verdict = play(&mut sim, ticks, &mut trace)?;
         trace.record(Moment::now(&sim), result(&sim))?;
         return Ok(verdict);

@@ -1,13 +1,13 @@
 //! The `run` subcommand.
 
 use std::io::{self, IsTerminal, Write};
-use std::num::NonZeroU64;
 use std::path::Path;
 
 use crate::exit::{Failure, Verdict};
 use crate::options::ScenarioOptions;
 use crate::profile::Profile;
 use crate::progress::AboveBar;
+use crate::record::Every;
 use crate::scenario::{Observer, Scenario};
 use crate::timeline::Timeline;
 use crate::trace::Trace;
@@ -19,6 +19,8 @@ Examples:
     script-host run warden --dps 80 --seconds 60
   Try a script with a parameter, and one hit after tick 120:
     script-host run scripts/enemies/boss_crab.lua --param phase2_speed=200 --hit 120:60
+  List the bullets of a BulletML file, once a second:
+    script-host run scripts/bullets/bloom.xml --at 400,300 --bullets 60 --json
   Edit a boss while it plays:
     script-host run warden --watch
   Find the script that costs the most in a level:
@@ -27,16 +29,15 @@ Examples:
 /// Play a script, level or kind headless, and print what happens
 ///
 /// The timeline gathers repeated events into rows, and ends with a summary. Players stand still
-/// and never fire, so a phase that waits for damage needs --dps or --hit.
+/// and hold their fire, so a phase that waits for damage needs --dps, --shots or --hit.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// Print every event as a line of JSON, in place of the timeline
     #[arg(long)]
     json: bool,
-    /// Print every entity's state each Nth tick
-    #[arg(long, value_name = "N", allow_negative_numbers = true)]
-    states: Option<NonZeroU64>,
+    #[command(flatten)]
+    every: Every,
     /// Play in real time until interrupted, and reload files as they are saved
     #[arg(long, conflicts_with_all = ["check_saves", "check_rollback", "record"])]
     watch: bool,
@@ -56,9 +57,9 @@ pub fn run(assets: &Path, args: &Args, out: impl Write) -> Result<Verdict, Failu
 
 fn print(assets: &Path, args: &Args, mut out: impl Write) -> Result<Verdict, Failure> {
     let (verdict, profile) = match (args.json, args.watch) {
-        (true, _) => play(assets, args, Trace::new(&mut out, args.states)),
-        (false, true) => play(assets, args, Timeline::new(&mut out, args.states).live()),
-        (false, false) => play(assets, args, Timeline::new(&mut out, args.states)),
+        (true, _) => play(assets, args, Trace::new(&mut out, args.every)),
+        (false, true) => play(assets, args, Timeline::new(&mut out, args.every).live()),
+        (false, false) => play(assets, args, Timeline::new(&mut out, args.every)),
     }?;
     out.flush()?;
     match profile {

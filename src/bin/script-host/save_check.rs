@@ -6,7 +6,7 @@ use script_host::serde_json::Value;
 use script_host::sim::Sim;
 use script_host::{Event, Save, ScriptHost};
 
-use crate::record::Record;
+use crate::record::{Every, Record};
 
 pub struct SaveCheck {
     /// Gets the same ticks and hits as the unbroken run.
@@ -26,7 +26,8 @@ impl SaveCheck {
     pub fn check(&mut self, unbroken: &ScriptHost, events: &[Event]) -> Option<Record<'static>> {
         let ours = self.twin.take_events();
         let ours = ours.iter().map(|timed| &timed.event);
-        let states = |host| Record::states(host, Some(NonZeroU64::MIN));
+        let always = Some(NonZeroU64::MIN);
+        let states = |host| Record::samples(host, Every { states: always, bullets: always });
         let difference = first_difference(comparable(events.iter()), comparable(ours))
             .or_else(|| first_difference(states(unbroken), states(self.twin.host())));
         // Before the first save, only the events that came before the twin can differ.

@@ -4,8 +4,10 @@ use std::collections::VecDeque;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use script_host::glam::Vec2;
+use script_host::serde_json::json;
 use script_host::sim::Sim;
-use script_host::{EntityId, Event, Fault, HitOutcome, HostBuilder, ScriptHost, Spawn};
+use script_host::{EntityId, Event, Fault, HitOutcome, HostBuilder, ScriptHost, Spawn, Volley};
 
 use crate::client::Client;
 use crate::exit::{Failure, Verdict, warn};
@@ -316,8 +318,11 @@ fn start(builder: HostBuilder, options: &ScenarioOptions) -> Result<(Sim, Option
     if let Some(path) = &options.state.load {
         save_file::load(&mut host, path)?;
     }
+    options.host.apply_to_host(&mut host).map_err(usage)?;
     let mut sim = (Sim::new(host).dt(options.time.dt))
         .dps(options.players.dps)
+        .shots(options.players.shots)
+        .bombs(options.players.bombs.iter().copied())
         .players(options.players.players());
 
     let mut spawn_all =
@@ -327,12 +332,34 @@ fn start(builder: HostBuilder, options: &ScenarioOptions) -> Result<(Sim, Option
         Some(Target::Kind(name)) => spawn_all(Spawn::kind(name)),
         Some(Target::Level(path)) => {
             options.enemy.refuse_for_level(&path)?;
+            if let Some(size) = size_of_level(sim.host(), &path) {
+                sim.with_host(|host| host.set_bullet_bounds(Vec2::ZERO, size)).map_err(usage)?;
+            }
             sim.start_frame(&path).map(drop)
+        }
+        Some(Target::Bullet(path)) => {
+            options.enemy.refuse_for_bullet(&path)?;
+            // BulletML has no edges and no hits, so its bullets are left to go where the file sends them.
+            let definition = match path.to_ascii_lowercase().ends_with(".xml") {
+                true => json!({ "bulletml": path, "edge": "keep", "pierce": true }),
+                false => json!(path),
+            };
+            let volley = Volley::at(options.enemy.start());
+            sim.with_host(|host| {
+                host.bullet_kind(definition).and_then(|kind| host.fire(&kind, volley))
+            })
         }
         // Records the events of the load.
         None => sim.with_host(|_| Ok(())),
     };
     Ok((sim, started.err().map(Fault::from)))
+}
+
+/// The size that a level gives itself. One that does not load is reported when it is played.
+pub fn size_of_level(host: &ScriptHost, path: &str) -> Option<Vec2> {
+    let frame = host.load_frame(path).ok()?;
+    let side = |key| frame.extra()[key].as_f64().filter(|side| *side >= 1.0);
+    Some(Vec2::new(side("width")? as f32, side("height")? as f32))
 }
 
 pub fn usage(error: script_host::Error) -> Failure {

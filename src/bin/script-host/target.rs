@@ -14,6 +14,8 @@ pub enum Target {
     Level(String),
     /// The name of an enemy kind.
     Kind(String),
+    /// The path of a BulletML file, or of a bullet's kind.
+    Bullet(String),
 }
 
 impl Target {
@@ -24,12 +26,18 @@ impl Target {
             Self::Script(name.into())
         } else if lower.ends_with(".wgf.json") {
             Self::Level(name.into())
+        } else if lower.ends_with(".xml") || (lower.ends_with(".json") && is_in_bullets(name)) {
+            Self::Bullet(name.into())
         } else if lower.ends_with(".json") {
             kind_in(name).map_or_else(|| Self::Level(name.into()), Self::Kind)
         } else {
             Self::Kind(name.into())
         }
     }
+}
+
+fn is_in_bullets(path: &str) -> bool {
+    cleaned(path).is_some_and(|path| path.starts_with("scripts/bullets/"))
 }
 
 /// The kind that the file at `path` defines, however the path is spelt.

@@ -1,24 +1,23 @@
 //! The JSON trace: one object per line.
 
 use std::io::{self, Write};
-use std::num::NonZeroU64;
 
 use script_host::sim::Sim;
 use script_host::text::needs_escape;
 use script_host::{Event, serde_json};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
-use crate::record::Record;
+use crate::record::{Every, Record};
 use crate::scenario::{Moment, Observer};
 
 pub struct Trace<W> {
     out: W,
-    states_every: Option<NonZeroU64>,
+    every: Every,
 }
 
 impl<W: Write> Trace<W> {
-    pub fn new(out: W, states_every: Option<NonZeroU64>) -> Self {
-        Self { out, states_every }
+    pub fn new(out: W, every: Every) -> Self {
+        Self { out, every }
     }
 
     fn write(&mut self, tick: u64, record: Record<'_>) -> io::Result<()> {
@@ -39,8 +38,7 @@ impl<W: Write> Observer for Trace<W> {
 
     fn ticked(&mut self, sim: &Sim) -> io::Result<()> {
         let host = sim.host();
-        Record::states(host, self.states_every)
-            .try_for_each(|state| self.write(host.ticks(), state))
+        Record::samples(host, self.every).try_for_each(|state| self.write(host.ticks(), state))
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -63,3 +63,8 @@ pub fn param(text: &str) -> Result<(String, Value), String> {
         Err(_) => Ok((key.into(), value.into())),
     }
 }
+
+/// A finite number, with all the digits that an `f64` has.
+pub fn precise(text: &str) -> Result<f64, String> {
+    finite(text).and_then(|_| text.trim().parse().map_err(|_| "expected a number".into()))
+}

@@ -113,7 +113,13 @@ impl<'a> Cursor<'a> {
 
     /// Checks that this is an object with no key but `known`.
     pub fn only_keys(self, known: &[&str]) -> Read<()> {
-        let Some((key, at)) = self.fields()?.find(|(key, _)| !known.contains(key)) else {
+        self.only_keys_or(known, |_| false)
+    }
+
+    /// The same, with the keys that `is_other` accepts.
+    pub fn only_keys_or(self, known: &[&str], is_other: impl Fn(&str) -> bool) -> Read<()> {
+        let is_unknown = |key: &&str| !known.contains(key) && !is_other(key);
+        let Some((key, at)) = self.fields()?.find(|(key, _)| is_unknown(key)) else {
             return Ok(());
         };
         let mut hint = suggest::hint(key, known.iter().copied());

@@ -1,4 +1,4 @@
-//! Reads Lua and JSON files from the game's assets. All of the host's reads go through here.
+//! Reads Lua, JSON and XML files from the game's assets. All of the host's reads go through here.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::ErrorKind;
@@ -47,13 +47,23 @@ impl Files {
 
     /// Reads and decodes a Lua file. Line numbers stay as in the file.
     pub fn lua(&self, path: &str) -> Result<Vec<u8>, FileError> {
+        self.code(path, "bytes in a Lua file").and_then(|(path, bytes)| text::lua(&path, &bytes))
+    }
+
+    /// Reads and decodes a BulletML file.
+    pub fn xml(&self, path: &str) -> Result<String, FileError> {
+        self.code(path, "bytes in a BulletML file")
+            .and_then(|(path, bytes)| text::xml(&path, &bytes))
+    }
+
+    fn code(&self, path: &str, what: &str) -> Result<(Name, Vec<u8>), FileError> {
         let max_len = self.limits.lua_file_size;
-        let (path, bytes) = self.read(path, max_len)?;
-        if bytes.len() > max_len {
-            let why = exceeded(max_len, "bytes in a Lua file", "max_lua_file_size");
-            return Err(FileError::new(path, why));
+        match self.read(path, max_len)? {
+            (path, bytes) if bytes.len() > max_len => {
+                Err(FileError::new(path, exceeded(max_len, what, "max_lua_file_size")))
+            }
+            file => Ok(file),
         }
-        text::lua(&path, &bytes)
     }
 
     pub fn json(&self, path: &str) -> Result<Document, FileError> {

@@ -91,6 +91,13 @@ pub(super) fn json(file: &str, bytes: &[u8]) -> Result<String, FileError> {
     Ok(text)
 }
 
+/// Decodes an XML file, and ends each line with LF. Old patterns have comments in Shift JIS, which may
+/// become anything.
+pub(super) fn xml(file: &str, bytes: &[u8]) -> Result<String, FileError> {
+    let decoded = decode(file, bytes)?;
+    Ok(String::from_utf8_lossy(unpadded(file, &decoded)?).replace("\r\n", "\n").replace('\r', "\n"))
+}
+
 /// The line, from 1, that the byte at `offset` is on. LF, CRLF and a lone CR each end a line.
 pub(crate) fn line_at(text: &(impl AsRef<[u8]> + ?Sized), offset: usize) -> u32 {
     let bytes = text.as_ref();
@@ -103,7 +110,7 @@ pub(crate) fn line_at(text: &(impl AsRef<[u8]> + ?Sized), offset: usize) -> u32 
 
 /// Drops byte-order marks and turns UTF-16 into UTF-8. Any other bytes pass through.
 fn decode(file: &str, mut bytes: &[u8]) -> Result<Vec<u8>, FileError> {
-    // Lua and JSON start with an ASCII character, so with no mark its zero bytes show the encoding.
+    // Lua, JSON and XML start with an ASCII character, so with no mark its zero bytes show the encoding.
     let encoding = match bytes {
         [0xff, 0xfe, 0, 0, ..]
         | [0, 0, 0xfe, 0xff, ..]

@@ -30,6 +30,8 @@ pub(crate) struct Definition {
     pub pattern_params: PatternParams,
     pub data: Json,
     pub fire: Option<Fire>,
+    /// The kind of native bullet that it fires.
+    pub bullet: Option<Name>,
     pub formation: Option<Formation>,
     pub components: Json,
     pub entity_data: Json,
@@ -62,6 +64,7 @@ impl Definition {
             params: self.params.over(&kind.params),
             data: self.data.over(&kind.data),
             fire: self.fire.or(kind.fire),
+            bullet: self.bullet.or_else(|| kind.bullet.clone().filter(|_| self.fire.is_none())),
             formation: self.formation.or(kind.formation),
             components: self.components.over(&kind.components),
             entity_data: self.entity_data.over(&kind.entity_data),

@@ -48,7 +48,8 @@ impl Fire {
     }
 
     pub(super) fn read(at: Cursor<'_>) -> Result<Self, FileError> {
-        at.only_keys(&["every", "speed", "count"])?;
+        at.only_keys(&["every", "speed", "count", "kind"])?;
+        at.optional("kind", Cursor::str)?;
         let often = |seconds| seconds >= Self::MIN_EVERY;
         let mut fire = Self::every(at.require("every")?.f32_where("at least 0.01", often)?);
         if let Some(speed) = at.get("speed") {

@@ -79,6 +79,7 @@ impl Definition {
             pattern_params: at.optional("pattern_params", PatternParams::read)?.unwrap_or_default(),
             data: data(at, loose)?,
             fire: at.optional("fire", Fire::read)?,
+            bullet: at.get("fire").and_then(|fire| fire.get("kind")).map(name).transpose()?,
             formation: at.optional("formation", Formation::read)?,
             components: at.optional("components", object)?.unwrap_or_default(),
             entity_data: at.optional("entity_data", object)?.unwrap_or_default(),

@@ -121,6 +121,20 @@ impl Spawn {
         self
     }
 
+    /// Makes what it [fires](Self::fire) native bullets of this kind: a name, or the path of a file.
+    pub fn bullet(mut self, kind: impl Into<Name>) -> Self {
+        self.0.bullet = Some(kind.into());
+        self
+    }
+
+    /// Sets `radius` in its data, which is how near a player's shot must come to hit it. An enemy with no
+    /// radius is never hit by a shot.
+    pub fn radius(mut self, radius: f32) -> Self {
+        self.0.data =
+            Json::from(serde_json::json!({ "radius": radius })).over(&self.0.data).merged();
+        self
+    }
+
     /// Adds the component `namespace:name`, with the JSON that its `get_json` gives.
     pub fn component(mut self, name: impl Into<String>, json: impl Into<Value>) -> Self {
         self.0.components.make_mut()[name.into()] = json.into();

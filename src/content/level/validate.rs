@@ -50,6 +50,9 @@ impl Definition {
         if let Some(movement) = self.movement() {
             validate_movement(&movement)?;
         }
+        if self.bullet.is_some() && self.fire.is_none() && self.kind.is_none() {
+            return Err(Error::invalid("bullet", "needs a `fire`, to say how often"));
+        }
         self.fire.map_or(Ok(()), |fire| fire.validate())
     }
 

@@ -6,7 +6,7 @@ use crate::Name;
 use crate::scripting::api::{self, Extension};
 use crate::scripting::bind::{Declaration, declare, handle, point};
 use crate::scripting::loader::require;
-use crate::scripting::runtime::Global;
+use crate::scripting::runtime::{GameField, Global};
 use crate::scripting::{component, lifecycle, task};
 
 /// The functions that a replica lacks, since they change state that the server owns.
@@ -47,6 +47,10 @@ pub(crate) fn table(extensions: &[Extension], is_server: bool) -> FxHashMap<Name
         .chain(games)
         .map(|(name, global)| (name.into(), global))
         .collect()
+}
+
+pub(crate) fn game_fields(is_server: bool) -> &'static [GameField] {
+    if is_server { &[("bullets", api::bullets::object)] } else { &[] }
 }
 
 /// The functions under `radiant`, by the table that holds them.

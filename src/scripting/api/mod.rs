@@ -1,7 +1,7 @@
 //! The queries and actions that enemy scripts call.
 
 mod actions;
-mod bullets;
+pub(crate) mod bullets;
 mod entities;
 mod extension;
 pub(crate) mod globals;
@@ -17,7 +17,7 @@ use crate::scripting::bind::Declaration;
 /// The declared functions, by topic.
 pub(crate) static TOPICS: &[(&str, &[Declaration])] = &[
     ("Queries", queries::FUNCTIONS),
-    ("Bullets", bullets::FUNCTIONS),
+    ("Bullets", bullets::PLAIN_FUNCTIONS),
     ("Other entities", entities::FUNCTIONS),
     ("Sight, sound and score", actions::FUNCTIONS),
 ];

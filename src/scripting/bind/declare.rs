@@ -2,7 +2,7 @@
 
 use super::Param;
 use crate::scripting::runtime::Cx;
-use crate::vm::{Class, Native, Outcome, Raise, Stack, Value};
+use crate::vm::{Class, Native, Outcome, Raise, Stack};
 
 /// A function that scripts can call.
 pub(crate) struct Declaration {
@@ -117,7 +117,14 @@ fn game_index(cx: &mut Cx<'_>) -> Outcome {
     let name = cx.arg_bytes(1).and_then(|name| str::from_utf8(name).ok()).unwrap_or_default();
     match cx.rt.config.globals.get(name).copied() {
         Some(global) => global.as_method(cx, name).and_then(|method| cx.give(method)),
-        None => cx.give(Value::Nil),
+        None => cx.give(
+            cx.rt
+                .config
+                .game_fields
+                .iter()
+                .find(|(field, _)| *field == name)
+                .map(|(_, make)| make(cx)),
+        ),
     }
 }
 

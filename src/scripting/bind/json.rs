@@ -40,6 +40,8 @@ enum Purpose {
     Payload,
     /// A script sends it to another.
     TypedPayload,
+    /// It defines a bullet, where `math.huge` means for ever.
+    Definition,
     /// The game has asked for it.
     Inspection,
 }
@@ -174,6 +176,10 @@ pub(crate) fn typed_from_lua(cx: &mut Cx<'_>, value: Value) -> Result<Payload, R
     read(cx, value, Purpose::TypedPayload)
 }
 
+pub(crate) fn definition_from_lua(cx: &mut Cx<'_>, value: Value) -> Result<Json, Raise> {
+    read(cx, value, Purpose::Definition).map(|payload| payload.json)
+}
+
 /// Reads a value that the game has asked for, which `what` names in an error. A controller or
 /// component becomes its `_sv`, and the handle of a task or listener becomes null.
 pub(crate) fn for_game(cx: &mut Cx<'_>, value: Value, what: &str) -> Result<Json, Raise> {
@@ -244,6 +250,7 @@ impl Reader {
             Plain::Nil => JsonValue::Null,
             Plain::Bool(flag) => flag.into(),
             Plain::Int(integer) => integer.into(),
+            Plain::Float(f64::INFINITY) if self.purpose == Purpose::Definition => f32::MAX.into(),
             Plain::Float(float) => number(float)?.into(),
             Plain::Bytes(bytes) => {
                 self.weigh(stack, bytes.len())?;

@@ -1,6 +1,7 @@
 //! The types that a declared function can take.
 
 use crate::scripting::runtime::Cx;
+use crate::types::easing::Easing;
 use crate::vm::{Function, Raise, SlotRange, Stack, Table, Value, fail};
 use crate::{EntityId, Name};
 
@@ -158,6 +159,14 @@ impl Param<'_> for Name {
     fn read(cx: &mut Cx<'_>, position: usize) -> Result<Self, Raise> {
         let text = <&str>::read(cx, position)?;
         Ok(cx.rt.names.intern(text))
+    }
+}
+
+impl Param<'_> for Easing {
+    const LUA_TYPE: &'static str = "Easing";
+
+    fn read(cx: &mut Cx<'_>, position: usize) -> Result<Self, Raise> {
+        Ok(Self::parse(<&str>::read(cx, position)?)?)
     }
 }
 

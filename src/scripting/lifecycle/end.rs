@@ -60,11 +60,13 @@ pub(crate) fn clear(rt: &mut Runtime) {
         remove(rt, id, End::Despawn);
     }
     let old = std::mem::replace(rt, Runtime::new(Arc::clone(&rt.config)));
-    let World { players, bounds, outbox, mut schedule, entities, .. } = old.world;
+    let World { players, bounds, outbox, mut schedule, entities, bullets, .. } = old.world;
     schedule.stop_all();
-    rt.world = World { players, bounds, outbox, schedule, ..World::new(rt.config.seed) };
+    let fresh = World::new(rt.config.seed, bullets.cleared(rt.config.bullet_rate));
+    rt.world = World { players, bounds, outbox, schedule, ..fresh };
     rt.world.entities.last_id = entities.last_id;
     (rt.chunks, rt.spellings) = (old.chunks, old.spellings);
+    rt.kinds.bullets = old.kinds.bullets;
     component::start_mods(rt);
 }
 

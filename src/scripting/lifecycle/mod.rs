@@ -1,8 +1,10 @@
 //! An entity's life, from spawn to removal, and the order of a tick.
 
+pub(crate) mod bullets;
 pub(crate) mod creation;
 mod end;
 mod frames;
+mod guns;
 mod hit;
 mod order;
 mod pending;

@@ -3,7 +3,7 @@
 use crate::content::assets::clean_path;
 use crate::content::level::Definition;
 use crate::scripting::component::WORLD;
-use crate::scripting::runtime::Runtime;
+use crate::scripting::runtime::{Runtime, bullet_kinds};
 use crate::types::limits::{exceeded, too_many_entities};
 use crate::world::{PendingSpawn, derive_seed};
 use crate::{Action, Error, Info, Json, Result, State};
@@ -62,8 +62,9 @@ impl Definition {
 
 /// Adds a pending entity, as a child of the current owner.
 pub(crate) fn begin_spawn(rt: &mut Runtime, mut definition: Definition) -> Result<PendingSpawn> {
+    definition.validate(&rt.config.limits)?;
+    definition.bullet.as_ref().map(|name| bullet_kinds::named(rt, name)).transpose()?;
     let limits = &rt.config.limits;
-    definition.validate(limits)?;
     if let Some(pattern) = definition.movement() {
         pattern.validate().map_err(|reason| Error::invalid("pattern", reason))?;
     }

@@ -5,13 +5,14 @@ use crate::content::level::Definition;
 use crate::scripting::bind::{entity_table, json, scripted};
 use crate::scripting::runtime::{Cx, Runtime};
 use crate::scripting::{callback, component, loader, task};
-use crate::world::{Life, Owner, PendingSpawn, Request};
+use crate::world::{Gun, Life, Owner, PendingSpawn, Request};
 use crate::{Action, EntityId, Event, Fault, FrameId, Result};
 
 /// How long the world's queues were before a spawn, so that a failed one leaves nothing behind.
 #[derive(Clone, Copy)]
 struct SpawnUndo {
     last_id: u64,
+    last_bullet: u64,
     events: usize,
     requests: usize,
     mail: usize,
@@ -69,7 +70,7 @@ fn announce_spawn(rt: &mut Runtime, PendingSpawn { id, definition, .. }: Pending
         world.entities.set_pattern(slot, definition.movement());
     }
     if let Some(fire) = definition.fire {
-        world.add_gun(id, fire);
+        world.add_gun(id, Gun { fire, bullet: definition.bullet });
     }
     let (state, info) = (world.entities.state(slot), world.entities[slot].info().clone().into());
     world.outbox.push(Event::Spawned { entity: id, state, info, restored: false });
@@ -80,6 +81,7 @@ pub(crate) fn start_script(cx: &mut Cx<'_>, pending: PendingSpawn) -> Result<(),
     let (id, world) = (pending.id, &cx.rt.world);
     let undo = SpawnUndo {
         last_id: world.entities.last_id,
+        last_bullet: world.bullets.last_id(),
         events: world.outbox.len(),
         requests: world.requests.len(),
         mail: world.mail.len(),
@@ -153,14 +155,18 @@ fn undo_spawn(cx: &mut Cx<'_>, failed: EntityId, before: SpawnUndo) {
         }
     }
     world.mail.truncate(before.mail);
+    world.bullets.take_back(before.last_bullet);
     if world.boss_bar.is_none() {
         world.show_boss_bar(before.boss_bar);
     }
     world.outbox.retain_since(before.events, |event| {
-        // Log lines stay, to help the script's author find what went wrong.
-        let kept =
-            matches!(event, Event::Log { .. }) || subject(event).is_some_and(|id| !never_was(id));
-        if let Event::Action { entity, .. } | Event::Log { entity, .. } = event {
+        // Log lines stay, to help the script's author find what went wrong. A cancel cannot be undone.
+        let kept = matches!(event, Event::Log { .. } | Event::BulletsCancelled { .. })
+            || subject(event).is_some_and(|id| !never_was(id));
+        if let Event::Action { entity, .. }
+        | Event::Log { entity, .. }
+        | Event::BulletsCancelled { entity, .. } = event
+        {
             entity.take_if(|id| never_was(*id));
         }
         kept

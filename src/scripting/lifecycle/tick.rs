@@ -1,12 +1,11 @@
 //! The order of a tick.
 
-use super::{End, end, frames, spawn, update};
+use super::{End, bullets, end, frames, guns, spawn, update};
+use crate::Fault;
 use crate::scripting::bind::{handle, json};
 use crate::scripting::runtime::Runtime;
 use crate::scripting::{callback, component, task};
-use crate::types::limits::too_many_events;
 use crate::world::{Life, Message, Request};
-use crate::{Error, Fault};
 
 /// Runs one tick of a positive, finite length.
 pub(crate) fn tick(rt: &mut Runtime, dt: f32) {
@@ -23,7 +22,8 @@ pub(crate) fn tick(rt: &mut Runtime, dt: f32) {
     task::run_service_tasks(rt);
     rt.world.is_before_movement = false;
     rt.world.entities.step(dt, &rt.world.players, rt.config.integrate);
-    fire_guns(rt);
+    guns::fire_due(rt);
+    bullets::run_steps(rt, dt);
     apply_requests(rt);
     despawn_out_of_bounds(rt);
     rt.world.outbox.report_repeats();
@@ -50,14 +50,6 @@ fn deliver_mail(rt: &mut Runtime) {
                 task::wake_for_message(cx, &message);
             });
         }
-    }
-}
-
-fn fire_guns(rt: &mut Runtime) {
-    let max_events = rt.config.limits.events;
-    if !rt.world.fire_guns(max_events) && rt.world.outbox.len() <= max_events {
-        let refusal = too_many_events(max_events);
-        rt.world.outbox.fault(Fault::from(Error::limit(refusal)));
     }
 }
 

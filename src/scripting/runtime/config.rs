@@ -11,21 +11,28 @@ use crate::scripting::api::Extension;
 use crate::scripting::bind::Declaration;
 use crate::scripting::runtime::Cx;
 use crate::types::limits::Limits;
-use crate::vm::{Native, Raise, Value};
+use crate::vm::{Native, Raise, Stack, Value};
 
 pub(crate) type VmHook = Arc<dyn Fn(&mlua::Lua) -> mlua::Result<()> + Send + Sync>;
+
+pub(crate) type GameField = (&'static str, fn(&Stack<'_>) -> Value);
 
 pub(crate) struct Config {
     pub files: Files,
     pub limits: Arc<Limits>,
     pub seed: u64,
     pub integrate: bool,
+    /// Whether `spawn_bullet` and its relatives fire native bullets.
+    pub native_bullets: bool,
+    pub bullet_rate: u32,
     /// False in a replica.
     pub is_server: bool,
     pub lenient_saves: bool,
     pub mods_dir: Name,
     pub kinds: FxHashMap<Name, Arc<Definition>>,
     pub globals: FxHashMap<Name, Global>,
+    /// What `game` has besides the global functions.
+    pub game_fields: &'static [GameField],
     /// The functions under `radiant`, by the table that holds them.
     pub libraries: Vec<(&'static str, &'static [Declaration])>,
     pub entity_methods: [&'static [Declaration]; 2],

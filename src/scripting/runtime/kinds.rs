@@ -23,6 +23,7 @@ pub(crate) struct Kinds {
     misses: usize,
     /// The files that scripts have read with `load_json`.
     resources: FxHashMap<Name, Json>,
+    pub bullets: super::bullet_kinds::Cache,
 }
 
 /// A definition with its kind's defaults filled in.
@@ -52,7 +53,8 @@ pub(crate) fn reload_definitions(rt: &mut Runtime, path: &Name) -> Result<()> {
     for (name, _) in in_use {
         mods.read_definition(files, &kind_path(rt, name)?)?;
     }
-    (rt.mods, rt.kinds) = (Arc::new(mods), Kinds::default());
+    (rt.mods, rt.kinds) =
+        (Arc::new(mods), Kinds { bullets: rt.kinds.bullets.files_only(), ..Kinds::default() });
     Ok(())
 }
 

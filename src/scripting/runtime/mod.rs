@@ -1,16 +1,18 @@
 //! The state of one host, as native functions and tick stages see it.
 
+pub(crate) mod bullet_kinds;
 mod config;
 pub(crate) mod kinds;
 mod vms;
 
 use std::sync::Arc;
 
-pub(crate) use config::{Config, Global, VmHook};
+pub(crate) use config::{Config, GameField, Global, VmHook};
 pub(crate) use kinds::{KINDS_DIR, Resolved};
 use rustc_hash::FxHashMap;
 pub(crate) use vms::{VmState, Vms, VmsCheckpoint};
 
+use crate::bullet::Settings;
 use crate::content::assets::Spellings;
 use crate::content::mods::Mods;
 use crate::scripting::component::{Dispatcher, Hooks};
@@ -18,7 +20,7 @@ use crate::scripting::lifecycle::UpdateOrder;
 use crate::types::name::Interner;
 use crate::vm::{self, Chunk};
 use crate::world::World;
-use crate::{Error, FileError, Name, Result};
+use crate::{Bullets, Error, FileError, Name, Result};
 
 /// What a native function gets: its Lua stack frame, and the runtime as `rt`.
 pub(crate) type Cx<'a> = vm::Cx<'a, Runtime>;
@@ -78,7 +80,10 @@ impl vm::Context for Runtime {
 impl Runtime {
     pub fn new(config: Arc<Config>) -> Self {
         Self {
-            world: World::new(config.seed),
+            world: World::new(
+                config.seed,
+                Bullets::new(Settings::new(config.bullet_rate), config.limits.bullets),
+            ),
             vms: Vms::default(),
             vm: Box::default(),
             update_order: UpdateOrder::default(),

@@ -253,6 +253,7 @@ impl Runtime {
     pub fn renew_budgets(&mut self) {
         self.vms.usage.tick = TickUsage::default();
         self.vms.usage.period += 1;
+        self.world.bullets.renew_budget();
     }
 
     pub fn drop_vm(&mut self, id: VmId) {

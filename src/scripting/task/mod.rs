@@ -3,7 +3,6 @@
 //! Rust schedules every task. Each keeps its own time, which runs behind the clock by whatever its
 //! last wait overshot, so that cadence depends on no frame rate.
 
-mod easing;
 mod motion;
 mod phase;
 mod run;
@@ -25,7 +24,7 @@ use crate::scripting::bind::Declaration;
 
 /// The name of every easing curve.
 pub(crate) fn easing_names() -> impl Iterator<Item = String> {
-    easing::Easing::names()
+    crate::types::easing::Easing::names()
 }
 
 /// The declared functions, by topic.

@@ -2,13 +2,13 @@
 
 use glam::{DVec2, Vec2};
 
-use super::easing::Easing;
 use super::table::Wait;
 use super::waits;
 use crate::content::assets::Cursor;
 use crate::content::level::PatternParams;
 use crate::scripting::bind::{Payload, Target, declare, mismatch, quota, scripted};
 use crate::scripting::runtime::Cx;
+use crate::types::easing::Easing;
 use crate::vm::{Raise, RegistryRef, Returned, Stack, Value, fail};
 use crate::{EntityId, PatternKind, PatternMovement};
 

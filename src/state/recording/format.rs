@@ -2,12 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Json;
+use crate::bullet::{Encoded, Filter, Order};
 use crate::content::assets::FileDigests;
 use crate::state::save::SavedSpawn;
+use crate::{Json, Player};
 
 type Id = u64;
 type Point = [f32; 2];
+/// Its id, position and velocity, and whether it is alive.
+type SavedPlayer = (u64, Point, Point, bool);
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Body {
@@ -24,8 +27,8 @@ pub(crate) struct Settings {
     pub integrate: bool,
     pub lenient_saves: bool,
     pub mods_dir: String,
-    /// By name, so that a later release can have more.
-    pub limits: Vec<(String, u64)>,
+    /// The limits and the bullets' settings. They are by name, so that a later release can have more.
+    pub numbers: Vec<(String, u64)>,
     pub kinds: Vec<(String, SavedSpawn)>,
     pub functions: Vec<Function>,
 }
@@ -55,8 +58,8 @@ pub(crate) enum Entry {
 pub(crate) enum Call {
     Tick(f32),
     DrainEvents,
-    /// Each one's id, position, velocity, and whether it is alive.
-    SetPlayers(Vec<(u64, Point, Point, bool)>),
+    /// With the default radii.
+    SetPlayers(Vec<SavedPlayer>),
     /// The text is there unless the assets have it.
     StartFrame {
         path: String,
@@ -90,6 +93,29 @@ pub(crate) enum Call {
     TakeDelta,
     Lint,
     LintFile(String),
+    /// Each with its hit radius and its graze radius.
+    SetPlayersWithRadii(Vec<(SavedPlayer, [f32; 2])>),
+    BulletKind(Json),
+    Fire(Encoded, Box<Order>),
+    CancelBullets(Filter),
+    SetBulletBounds(Point, Point),
+    SetRank(f64),
+    FixRand(Option<f64>),
+    SetRadius(Id, f32),
+}
+
+impl Call {
+    pub fn set_players(players: &[Player]) -> Self {
+        let saved = |player: &Player| {
+            (player.id, player.position.into(), player.velocity.into(), player.alive)
+        };
+        match players.iter().all(|player| player.radii() == Player::DEFAULT_RADII) {
+            true => Self::SetPlayers(players.iter().map(saved).collect()),
+            false => Self::SetPlayersWithRadii(
+                players.iter().map(|player| (saved(player), player.radii())).collect(),
+            ),
+        }
+    }
 }
 
 /// What is known of one entity, or of all that is no entity's.

@@ -14,16 +14,16 @@ const PARAM_TYPES: [ParamType; 7] = {
 
 /// The limits that are recorded. That on wall time is not, since it depends on the machine.
 macro_rules! recorded_limits {
-    ($($field:ident),*) => {
+    ($($field:ident $(.$part:ident)?),*) => {
         fn limits_of(limits: &Limits) -> Vec<(String, u64)> {
-            vec![$((stringify!($field).into(), limits.$field as u64)),*]
+            vec![$((concat!(stringify!($field) $(, ".", stringify!($part))?).into(), limits.$field$(.$part)? as u64)),*]
         }
 
         /// Sets the limits that were recorded.
         pub(crate) fn apply_limits(recorded: &[(String, u64)], limits: &mut Limits) {
             for (name, value) in recorded {
                 match name.as_str() {
-                    $(stringify!($field) => limits.$field = *value as _,)*
+                    $(concat!(stringify!($field) $(, ".", stringify!($part))?) => limits.$field$(.$part)? = *value as _,)*
                     _ => {}
                 }
             }
@@ -46,7 +46,12 @@ recorded_limits!(
     events,
     lua_file_size,
     json_file_size,
-    nesting
+    nesting,
+    bullets.live,
+    bullets.births,
+    bullets.work,
+    bullets.depth,
+    bullets.program_bytes
 );
 
 pub(super) fn of(config: &Config) -> Settings {
@@ -56,14 +61,28 @@ pub(super) fn of(config: &Config) -> Settings {
         .map(|(name, kind)| (name.to_string(), SavedSpawn::of(&Spawn((**kind).clone()))));
     let mut kinds: Vec<_> = kinds.collect();
     kinds.sort_by(|(a, _), (b, _)| a.cmp(b));
+    let others = [
+        ("native_bullets", config.native_bullets.into()),
+        ("bullet_rate", config.bullet_rate.into()),
+    ];
     Settings {
         seed: config.seed,
         integrate: config.integrate,
         lenient_saves: config.lenient_saves,
         mods_dir: config.mods_dir.to_string(),
-        limits: limits_of(&config.limits),
+        numbers: [
+            limits_of(&config.limits),
+            others.map(|(name, value)| (name.into(), value)).into(),
+        ]
+        .concat(),
         kinds,
         functions: config.extensions.iter().map(Function::of).collect(),
+    }
+}
+
+impl Settings {
+    pub fn number(&self, name: &str) -> Option<u64> {
+        self.numbers.iter().find(|(known, _)| known == name).map(|&(_, value)| value)
     }
 }
 

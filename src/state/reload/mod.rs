@@ -11,13 +11,15 @@ use others::Others;
 #[cfg(feature = "hot-reload")]
 pub(crate) use watch::Watcher;
 
+use crate::content::bullets::is_kind_file;
 use crate::scripting::component::WORLD;
 use crate::scripting::graph::{self, Names};
 use crate::scripting::loader::LoadedFile;
 use crate::scripting::loader::require::module_name;
-use crate::scripting::runtime::{Cx, Runtime, VmState, kinds};
+use crate::scripting::runtime::{Cx, Runtime, VmState, bullet_kinds, kinds};
 use crate::scripting::{callback, component, loader, task};
 use crate::vm::{Chunk, Table};
+use crate::world::VmId;
 use crate::{EntityId, Event, Fault, Name, Result};
 
 /// Reads a file again, and gives it to everything that uses it. `count` rises unless the file is refused
@@ -29,6 +31,13 @@ pub(crate) fn reload(rt: &mut Runtime, path: &Name, count: &mut u64) -> Result<(
     let before = rt.world.outbox.len();
     rt.world.outbox.push(Event::Reloaded { path: path.clone() });
     let result = match path.ends_with(".json") {
+        _ if is_kind_file(path) || rt.kinds.bullets.has_read(path) => {
+            bullet_kinds::reload(rt, path).and_then(|()| {
+                *count += 1;
+                let users = users_of(rt, path);
+                Ok(reload_in(rt, path, users).1?)
+            })
+        }
         true => kinds::reload_definitions(rt, path).inspect(|()| *count += 1),
         false => loader::compile_alone(rt, path).and_then(|chunk| {
             *count += 1;
@@ -55,7 +64,8 @@ fn try_alone(rt: &Runtime, path: &Name, chunk: &Chunk) -> Result<(), Box<Fault>>
     trial.enter(vm, |cx| loader::load_file(cx, path, Some(&module_name(path))).map(drop))
 }
 
-fn reload_code(rt: &mut Runtime, path: &Name, chunk: Chunk) -> Result<(), Box<Fault>> {
+/// The VMs that use a file, each with its entities.
+fn users_of(rt: &Runtime, path: &Name) -> Vec<(VmId, Vec<EntityId>)> {
     let users = rt.vm_states().filter(|(_, vm)| !affected_files(vm, path).is_empty());
     let members =
         |vm: &VmState| Vec::from_iter(vm.entities.iter().map(|(_, scripted)| scripted.id));
@@ -63,7 +73,11 @@ fn reload_code(rt: &mut Runtime, path: &Name, chunk: Chunk) -> Result<(), Box<Fa
     // In spawn order, so that the events do not depend on which VM was made when.
     users.iter_mut().for_each(|(_, members)| members.sort_unstable());
     users.sort_by_key(|(_, members)| members.first().copied());
+    users
+}
 
+fn reload_code(rt: &mut Runtime, path: &Name, chunk: Chunk) -> Result<(), Box<Fault>> {
+    let users = users_of(rt, path);
     // A module may rely on its surroundings, so it is only blamed if the old code could do without.
     if users.is_empty()
         && let Err(fault) = try_alone(rt, path, &chunk)
@@ -72,20 +86,28 @@ fn reload_code(rt: &mut Runtime, path: &Name, chunk: Chunk) -> Result<(), Box<Fa
         return Err(fault);
     }
     let old = rt.chunks.insert(path.clone(), chunk);
-    let mut failure = None;
-    let mut is_in_use = false;
-    for (vm, members) in users {
-        rt.renew_budgets();
-        match rt.enter(vm, |cx| reload_here(cx, path, &members)) {
-            Ok(()) => is_in_use = true,
-            Err(fault) => drop(failure.get_or_insert(fault)),
-        }
-    }
-    if failure.is_some() && !is_in_use {
+    let (is_in_use, result) = reload_in(rt, path, users);
+    if result.is_err() && !is_in_use {
         rt.chunks.remove(path);
         rt.chunks.extend(old.map(|old| (path.clone(), old)));
     }
-    failure.map_or(Ok(()), Err)
+    result
+}
+
+/// Gives whether any VM has taken the new file, and the first failure.
+fn reload_in(
+    rt: &mut Runtime,
+    path: &Name,
+    users: Vec<(VmId, Vec<EntityId>)>,
+) -> (bool, Result<(), Box<Fault>>) {
+    let (mut is_in_use, mut first) = (false, Ok(()));
+    for (vm, members) in users {
+        rt.renew_budgets();
+        let result = rt.enter(vm, |cx| reload_here(cx, path, &members));
+        is_in_use |= result.is_ok();
+        first = first.and(result);
+    }
+    (is_in_use, first)
 }
 
 /// The file at `path` and all that require it, in the order in which they must run again.

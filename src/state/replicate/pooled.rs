@@ -21,6 +21,7 @@ pub(super) struct PooledPart<'a> {
     events: Vec<PooledEvent<'a>>,
     entities: Vec<PooledChange>,
     stores: Cow<'a, [StoreChange]>,
+    bullets: Cow<'a, [u8]>,
 }
 
 /// The index in `jsons` of each layer of a value. Null has none.
@@ -66,7 +67,7 @@ struct PooledPattern {
 }
 
 impl<'a> PooledPart<'a> {
-    pub fn of(Part { reset, steps, events, entities, stores }: &'a Part) -> Self {
+    pub fn of(Part { reset, steps, events, entities, stores, bullets }: &'a Part) -> Self {
         let mut pools = Pools::default();
         Self {
             reset: Cow::Borrowed(reset),
@@ -74,6 +75,7 @@ impl<'a> PooledPart<'a> {
             events: events.iter().map(|event| pools.event(event)).collect(),
             entities: entities.iter().map(|change| pools.change(change)).collect(),
             stores: stores.into(),
+            bullets: bullets.into(),
             jsons: pools.jsons.entries,
             names: pools.names.entries,
             routes: pools.routes.entries,
@@ -92,6 +94,7 @@ impl<'a> PooledPart<'a> {
             events: events.collect::<Option<_>>()?,
             entities: entities.collect::<Option<_>>()?,
             stores: self.stores.into_owned(),
+            bullets: self.bullets.into_owned(),
         })
     }
 }

@@ -7,16 +7,21 @@ use std::sync::Arc;
 use super::renderer::Renderer;
 use super::stores::Stores;
 use super::wire::{self, DELTA, EntityChange, Home, Part, Reset, SNAPSHOT, StoreChange};
+use crate::bullet::Update;
 use crate::scripting::component;
 use crate::scripting::component::InstanceId;
 use crate::scripting::runtime::Runtime;
 use crate::world::Life;
-use crate::{Delta, EntityId, Error, Event, Events, Info, Json, Player, Result, Snapshot, State};
+use crate::{
+    Bullets, Delta, EntityId, Error, Event, Events, Info, Json, Player, Result, Snapshot, State,
+};
 
 /// The controllers that renderers make are numbered from here, clear of the server's instances.
 const LAST_SERVER_INSTANCE: InstanceId = 1 << 62;
 
-/// A client's copy of a server's public state. It steps patterns itself, and runs mods' component
+const UNSOUND: &str = "it is malformed, or has more bullets than `HostBuilder::max_bullets` allows";
+
+/// A client's copy of a server's public state. It steps patterns and bullets itself, and runs mods' component
 /// renderers in a sandboxed VM of its own.
 ///
 /// Make one with [`HostBuilder::build_replica`](crate::HostBuilder::build_replica).
@@ -63,10 +68,10 @@ impl Replica {
     ///
     /// [`Error::Unreadable`] if it is malformed. The replica is then as it was.
     pub fn apply_snapshot(&mut self, snapshot: &Snapshot) -> Result<()> {
-        if snapshot.part.reset.is_none() || !wire::is_sound(std::slice::from_ref(&snapshot.part)) {
-            return Err(SNAPSHOT.error("it is malformed"));
-        }
-        self.apply_part(&snapshot.part);
+        let bullets = wire::check(std::slice::from_ref(&snapshot.part), &self.rt.config.limits);
+        let bullets =
+            bullets.and_then(|mut all| all.pop()).filter(|_| snapshot.part.reset.is_some());
+        self.apply_part(&snapshot.part, bullets.ok_or_else(|| SNAPSHOT.error(UNSOUND))?);
         self.next = Some(snapshot.next);
         Ok(())
     }
@@ -79,8 +84,8 @@ impl Replica {
     /// [`Error::Unreadable`] if it is malformed. The replica is then as it was.
     pub fn apply_delta(&mut self, delta: &Delta) -> Result<()> {
         let end = delta.first.checked_add(delta.parts.len() as u64);
-        let end = end.filter(|_| wire::is_sound(&delta.parts));
-        let end = end.ok_or_else(|| DELTA.error("it is malformed"))?;
+        let checked = end.zip(wire::check(&delta.parts, &self.rt.config.limits));
+        let (end, bullets) = checked.ok_or_else(|| DELTA.error(UNSOUND))?;
         let seen = match self.next {
             None => return Err(out_of_step("the replica needs a snapshot before any delta")),
             Some(next) if next >= end => {
@@ -95,12 +100,17 @@ impl Replica {
                 ));
             }
         };
-        delta.parts[seen..].iter().for_each(|part| self.apply_part(part));
+        delta
+            .parts
+            .iter()
+            .zip(bullets)
+            .skip(seen)
+            .for_each(|(part, bullets)| self.apply_part(part, bullets));
         self.next = Some(end);
         Ok(())
     }
 
-    fn apply_part(&mut self, part: &Part) {
+    fn apply_part(&mut self, part: &Part, bullets: Update) {
         self.rt.renew_budgets();
         part.reset.iter().for_each(|reset| self.reset(reset));
         let world = &mut self.rt.world;
@@ -111,6 +121,7 @@ impl Replica {
                 world.entities.step(step.dt, &world.players, self.integrate);
             }
         }
+        world.bullets.apply(bullets);
         part.events.iter().for_each(|event| self.apply_event(event));
         part.entities.iter().for_each(|change| self.apply_change(change));
 
@@ -236,6 +247,11 @@ impl Replica {
     /// What an entity is, and how it looks now.
     pub fn info(&self, id: EntityId) -> Option<&Info> {
         self.rt.world.entities.info_of(id)
+    }
+
+    /// The native bullets in flight, exactly as the server has them.
+    pub fn bullets(&self) -> &Bullets {
+        &self.rt.world.bullets
     }
 
     /// The players, as the server had them in its latest tick.

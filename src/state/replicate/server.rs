@@ -13,6 +13,9 @@ use crate::scripting::runtime::Runtime;
 use crate::world::Changed;
 use crate::{Event, Player};
 
+/// So many bytes of the bullets' journal count as one event that waits.
+const BYTES_PER_EVENT: usize = 64;
+
 /// Records what clients must be told. It starts with the first snapshot or delta, so a host with no
 /// clients pays nothing.
 #[derive(Default)]
@@ -22,6 +25,8 @@ pub(crate) struct Replicator {
     parts: Vec<Part>,
     steps: Vec<TickRun>,
     ticks: u64,
+    /// The bullets' steps in `parts`.
+    bullet_steps: u64,
     /// The players and the stores as the replicas have them.
     players: Vec<Player>,
     stores: Stores,
@@ -41,7 +46,11 @@ impl Replicator {
         }
         self.ticks += 1;
         // Nobody is taking deltas.
-        if self.ticks >= MAX_TICKS || rt.world.outbox.journal_len() > rt.config.limits.events {
+        let (bullet_bytes, bullet_steps) = rt.world.bullets.journal_size();
+        let entries = rt.world.outbox.journal_len() + bullet_bytes / BYTES_PER_EVENT;
+        if self.ticks.max(self.bullet_steps + bullet_steps) >= MAX_TICKS
+            || entries > rt.config.limits.events
+        {
             self.forget(rt);
         }
     }
@@ -81,7 +90,7 @@ impl Replicator {
     pub fn delta(&mut self, rt: &mut Runtime) -> Delta {
         self.cut(rt);
         let delta = Delta { first: self.first, parts: mem::take(&mut self.parts) };
-        (self.first, self.ticks) = (self.first + delta.parts.len() as u64, 0);
+        (self.first, self.ticks, self.bullet_steps) = (self.first + delta.parts.len() as u64, 0, 0);
         delta
     }
 
@@ -110,7 +119,9 @@ impl Replicator {
         let unsent = rt.hooks.unsent.as_mut().map(mem::take).unwrap_or_default();
         let stores = self.update_stores(rt, unsent);
         let (steps, events) = (mem::take(&mut self.steps), rt.world.outbox.take_journal());
-        self.parts.push(Part { reset: None, steps, events, entities, stores });
+        self.bullet_steps += rt.world.bullets.journal_size().1;
+        let bullets = rt.world.bullets.take_journal();
+        self.parts.push(Part { reset: None, steps, events, entities, stores, bullets });
     }
 
     /// A part that takes a replica from any state to the present one.
@@ -138,6 +149,7 @@ impl Replicator {
             events: spawned.collect(),
             entities: patterns.map(|(slot, _)| change_of(rt, slot, Changed::MOTION)).collect(),
             stores: stores.collect(),
+            bullets: rt.world.bullets.whole_journal(),
         }
     }
 
@@ -238,5 +250,6 @@ fn change_of(rt: &Runtime, slot: usize, changed: Changed) -> EntityChange {
 fn set_tracking(rt: &mut Runtime, on: bool) {
     rt.world.entities.set_tracking(on);
     rt.world.outbox.keep_journal(on);
+    rt.world.bullets.keep_journal(on);
     rt.hooks.unsent = on.then(BTreeSet::new);
 }

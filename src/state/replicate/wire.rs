@@ -3,14 +3,16 @@
 use serde::{Deserialize, Serialize};
 
 use super::data::Op;
+use crate::bullet::Update;
 use crate::pattern::SharedPattern;
 use crate::scripting::component::InstanceId;
 use crate::types::envelope::Envelope;
+use crate::types::limits::Limits;
 use crate::world::Clock;
 use crate::{EntityId, Event, Info, Name, Player, Result};
 
 /// Both ends must have the same version; nothing here is stored.
-const VERSION: u16 = 2;
+const VERSION: u16 = 3;
 pub(super) const SNAPSHOT: Envelope =
     Envelope { what: "snapshot", mark: b"SHS", version: VERSION, oldest: VERSION };
 pub(super) const DELTA: Envelope =
@@ -18,7 +20,7 @@ pub(super) const DELTA: Envelope =
 pub(super) const PART: Envelope =
     Envelope { what: "packed data", mark: b"SHP", version: VERSION, oldest: VERSION };
 
-/// The ticks that one delta may span. After more, the next delta starts the clients afresh.
+/// The ticks, and the bullets' steps, that one delta may span. After more, the next delta starts the clients afresh.
 pub(super) const MAX_TICKS: u64 = 100_000;
 
 /// A server's whole public state, for a client that joins.
@@ -45,6 +47,8 @@ pub(super) struct Part {
     pub events: Vec<Event>,
     pub entities: Vec<EntityChange>,
     pub stores: Vec<StoreChange>,
+    /// The bullets' journal. It stays as bytes in any format, since a float's text may not read back exactly.
+    pub bullets: Vec<u8>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -122,11 +126,15 @@ impl Delta {
     }
 }
 
-/// Whether `parts` can be applied. Applying them cannot fail then, so a replica is never left torn.
-pub(super) fn is_sound(parts: &[Part]) -> bool {
+/// Each part's bullets, if all of `parts` can be applied. That cannot fail then, so a replica is never
+/// left torn.
+pub(super) fn check(parts: &[Part], limits: &Limits) -> Option<Vec<Update>> {
     let ticks =
         parts.iter().flat_map(|part| &part.steps).map(|step| u64::from(step.count)).sum::<u64>();
-    ticks <= MAX_TICKS && parts.iter().all(Part::is_sound)
+    (ticks <= MAX_TICKS && parts.iter().all(Part::is_sound)).then_some(())?;
+    let updates = parts.iter().map(|part| Update::decode(&part.bullets, &limits.bullets));
+    let updates: Vec<Update> = updates.collect::<Option<_>>()?;
+    (updates.iter().map(Update::steps).sum::<u64>() <= MAX_TICKS).then_some(updates)
 }
 
 impl Part {

@@ -2,6 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::scripting::api::bullets;
+use crate::scripting::bind::declare::GAME;
 use crate::scripting::graph::Queue;
 use crate::scripting::runtime::Cx;
 use crate::scripting::stdlib::sorted_keys;
@@ -48,15 +50,28 @@ pub(super) fn paths(
             Ok::<_, Raise>(())
         })?;
     }
+    add_bullets(cx, &mut paths);
     Ok(paths)
+}
+
+/// `game.bullets` and its functions, which no table holds.
+fn add_bullets(cx: &mut Cx<'_>, paths: &mut FxHashMap<usize, Vec<String>>) {
+    let path = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect();
+    paths.insert(cx.address(bullets::object(cx)), path(&["game", "bullets"]));
+    for declared in bullets::FUNCTIONS {
+        let address = cx.scope(|cx| cx.address(cx.load(declared.native)));
+        paths.insert(address, path(&["game", "bullets", declared.name]));
+    }
 }
 
 /// What is at a path now; nil if nothing is.
 pub(super) fn resolve(cx: &mut Cx<'_>, path: &[String]) -> Result<Value, Raise> {
     path.iter().take(MAX_DEPTH).try_fold(cx.globals().into(), |parent: Value, key| {
-        match parent.table() {
-            Some(table) => cx.index(table, key.as_str()),
-            None => Ok(Value::Nil),
+        let is_ours =
+            [&GAME, &bullets::CLASS].iter().any(|class| cx.payload(parent, class).is_some());
+        match is_ours || parent.table().is_some() {
+            true => cx.index(parent, key.as_str()),
+            false => Ok(Value::Nil),
         }
     })
 }

@@ -52,6 +52,8 @@ impl SaveData {
             ensure(can_exist, "an entity cannot exist")?;
             let state: State = to_live(&entity.state);
             ensure(state.is_sound(), "an entity's state is out of range")?;
+            let has_size = entity.radius.is_none_or(|radius| (0.0..=f32::MAX).contains(&radius));
+            ensure(has_size, "an entity's radius is out of range")?;
             check_pattern(tables.load(&entity.pattern))?;
         }
         let with_life = |wanted: fn(Life) -> bool| -> FxHashSet<u64> {

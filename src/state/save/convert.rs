@@ -115,7 +115,7 @@ macro_rules! values {
 
 structs! {
     Clock as Clock { now, ticks, dt, frame_start }
-    Player as Player { id, position, velocity, alive }
+    Player as Player { id, position, velocity, alive, hit_radius, graze_radius }
     State as State { position, velocity, rotation, health, max_health }
     Info as Info in Tables {
         kind, parent, params, data, components, tag, sprite, animation, boss_bar, phase
@@ -129,7 +129,7 @@ structs! {
     FrameProgress as FrameProgress { waiting, alive, finished }
     Definition as Definition in Tables {
         kind, spawn_time, position, velocity, rotation, health, tag, script, group, params, pattern,
-        pattern_params, data, fire, formation, components, entity_data, observers, in_world
+        pattern_params, data, fire, bullet, formation, components, entity_data, observers, in_world
     }
     Fire as Fire { every, speed, count }
     Formation as Formation { shape, count, spacing }

@@ -6,17 +6,18 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::convert::to_live;
-use super::format::{Item, Node, Role, SaveData, SavedFile, SavedScript, SavedVm, Stopped};
+use super::format::{self, Item, Node, Role, SaveData, SavedFile, SavedScript, SavedVm, Stopped};
 use super::rebuild::Rebuilt;
 use super::tables::Tables;
 use super::{Save, fields, hooks, write};
+use crate::bullet::{Refusal, Settings};
 use crate::scripting::bind::{entity_table, scripted};
 use crate::scripting::component::{HeldInstance, Subscription, Trigger, WORLD};
 use crate::scripting::runtime::{Cx, Runtime};
 use crate::scripting::{callback, component, loader, task};
 use crate::vm::Raise;
-use crate::world::{Life, Owner, OwnerState, Owners, Request, VmId};
-use crate::{EntityId, Event, Fault, Info, Name, Result};
+use crate::world::{Gun, Life, Owner, OwnerState, Owners, Request, VmId};
+use crate::{Bullets, EntityId, Error, Event, Fault, Info, Name, Result};
 
 /// One VM in the course of a load.
 struct Loading<'a> {
@@ -32,12 +33,28 @@ pub(crate) fn load(rt: &Runtime, save: &Save) -> Result<Runtime> {
     let mut loaded = Runtime::new(Arc::clone(&rt.config));
     (loaded.chunks, loaded.spellings) = (rt.chunks.clone(), rt.spellings.clone());
     loaded.is_restored = true;
-    restore(&mut loaded, &data, &tables)?;
+    loaded.kinds.bullets = rt.kinds.bullets.files_only();
+    let bullets = restore_bullets(rt, &mut data)?;
+    loaded.world.bullets.set_settings(bullets.settings());
+    restore(&mut loaded, &data, &tables, bullets)?;
     loaded.renew_budgets();
     Ok(loaded)
 }
 
-fn restore(rt: &mut Runtime, data: &SaveData, tables: &Tables) -> Result<()> {
+/// A save from before there were native bullets leaves their settings as the game has them.
+fn restore_bullets(rt: &Runtime, data: &mut SaveData) -> Result<Bullets> {
+    let (limits, settings) = (rt.config.limits.bullets, rt.world.bullets.settings());
+    let Some(image) = data.bullets.take() else {
+        let bounds = if settings.has_own_bounds { settings.bounds } else { data.bounds };
+        return Ok(Bullets::new(Settings { bounds, ..settings }, limits));
+    };
+    image.into_bullets(limits).map_err(|refusal| match refusal {
+        Refusal::Malformed => super::ENVELOPE.error("it is malformed: a bullet cannot exist"),
+        Refusal::Limit(problem) => Error::limit(problem.describe(&limits)),
+    })
+}
+
+fn restore(rt: &mut Runtime, data: &SaveData, tables: &Tables, bullets: Bullets) -> Result<()> {
     let world = &mut rt.world;
     (world.clock, world.players, world.bounds) =
         (to_live(&data.clock), to_live(&data.players), to_live(&data.bounds));
@@ -48,6 +65,7 @@ fn restore(rt: &mut Runtime, data: &SaveData, tables: &Tables) -> Result<()> {
     let vms = run_files(rt, data)?;
     let owners: Vec<(Owner, OwnerState)> = to_live(&data.owners);
     restore_world(rt, data, tables);
+    *rt.world.bullets = bullets;
     rt.world.owners.restore(&owners);
     let mut loadings = Vec::new();
     for (&vm, saved) in vms.iter().zip(&data.vms) {
@@ -131,6 +149,8 @@ fn restore_world(rt: &mut Runtime, data: &SaveData, tables: &Tables) {
             world.entities.insert_whole(id, state, info.clone(), tables.load(&saved.pattern));
         world.entities.set_life(slot, life);
         world.entities[slot].frame = to_live(&saved.frame);
+        world.entities[slot].last_shot = saved.last_shot;
+        saved.radius.into_iter().for_each(|radius| world.entities[slot].radius = radius);
         world.entities.raise_weight(slot, saved.weight);
         world.boss_bar = saved.info.boss_bar.then_some(id).or(world.boss_bar);
         if life != Life::Pending {
@@ -139,8 +159,12 @@ fn restore_world(rt: &mut Runtime, data: &SaveData, tables: &Tables) {
     }
     faults.into_iter().for_each(|fault| world.outbox.push(fault));
     world.schedule = tables.load(&data.schedule);
+    let gun = |saved: &format::Gun| Gun {
+        fire: to_live(&saved.fire),
+        bullet: tables.load(&saved.bullet),
+    };
     world.guns =
-        data.guns.iter().map(|gun| (to_live(&(gun.due, gun.entity)), to_live(&gun.fire))).collect();
+        data.guns.iter().map(|saved| (to_live(&(saved.due, saved.entity)), gun(saved))).collect();
     world.requests = tables.load(&data.requests);
     world.mail = Default::default();
     data.mail.iter().for_each(|message| world.mail.push(tables.load(message)));

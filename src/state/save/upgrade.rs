@@ -3,9 +3,9 @@
 //! This only moves data. The result is checked and loaded like any other save.
 
 use super::format::{
-    Definition, Info, JsonRef, Message, NameListRef, NameRef, PatternMovement, PatternParams,
-    PendingSpawn, Point, Request, SaveData, SavedEntity, SavedFile, SavedScript, SavedTimer,
-    SavedVm, Schedule, Shared, SharedJson, SharedPattern, Token, Waypoints,
+    Definition, Gun, Info, JsonRef, Message, NameListRef, NameRef, PatternMovement, PatternParams,
+    PendingSpawn, Player, Point, Request, SaveData, SavedEntity, SavedFile, SavedScript,
+    SavedTimer, SavedVm, Schedule, Shared, SharedJson, SharedPattern, Token, Waypoints,
 };
 use super::v1;
 use crate::scripting::loader::require::module_name;
@@ -14,7 +14,7 @@ pub(super) fn upgrade(old: v1::SaveData) -> SaveData {
     let mut shared = Shared::default();
     SaveData {
         clock: old.clock,
-        players: old.players,
+        players: old.players.into_iter().map(player).collect(),
         bounds: old.bounds,
         last_entity: old.last_entity,
         last_instance: old.last_instance,
@@ -22,13 +22,23 @@ pub(super) fn upgrade(old: v1::SaveData) -> SaveData {
         entities: old.entities.into_iter().map(|old| entity(old, &mut shared)).collect(),
         owners: old.accounts,
         schedule: schedule(old.schedule, &mut shared),
-        guns: old.guns,
+        guns: old.guns.into_iter().map(gun).collect(),
+        bullets: None,
         requests: old.requests.into_iter().map(|old| request(old, &mut shared)).collect(),
         mail: old.mail.into_iter().map(message).collect(),
         marked: old.marked,
         vms: old.realms.into_iter().map(|old| vm(old, &mut shared)).collect(),
         shared,
     }
+}
+
+fn player(v1::Player { id, position, velocity, alive }: v1::Player) -> Player {
+    let [hit_radius, graze_radius] = crate::Player::DEFAULT_RADII;
+    Player { id, position, velocity, alive, hit_radius, graze_radius }
+}
+
+fn gun(v1::Gun { due, entity, fire }: v1::Gun) -> Gun {
+    Gun { due, entity, fire, bullet: None }
 }
 
 fn json(old: v1::Json, shared: &mut Shared) -> JsonRef {
@@ -94,6 +104,8 @@ fn entity(old: v1::SavedEntity, shared: &mut Shared) -> SavedEntity {
         }),
         frame: old.frame,
         weight: old.weight,
+        radius: None,
+        last_shot: None,
     }
 }
 
@@ -139,6 +151,7 @@ fn definition(old: v1::Definition, shared: &mut Shared) -> Definition {
         pattern_params: pattern_params(old.pattern_params, shared),
         data: json(old.data, shared),
         fire: old.fire,
+        bullet: None,
         formation: old.formation,
         components: json(old.components, shared),
         entity_data: json(old.entity_data, shared),

@@ -78,11 +78,13 @@ fn save_data(rt: &mut Runtime, purpose: Purpose) -> Result<(SaveData, Losses)> {
     let world = &rt.world;
     let guns =
         world.guns.sorted().into_iter().filter(|&((_, id), _)| world.entities.slot(id).is_some());
-    let guns = guns.map(|((due, id), fire)| Gun {
+    let guns = guns.map(|((due, id), gun)| Gun {
         due: due.0,
         entity: to_saved(&id),
-        fire: to_saved(fire),
+        fire: to_saved(&gun.fire),
+        bullet: tables.save(&gun.bullet),
     });
+    let guns = guns.collect();
     // Entities that a task is moving are saved at rest: no task survives a load to stop them.
     let moving_entities =
         rt.vm_states().flat_map(|(_, vm)| vm.tasks.moving_entities()).collect::<FxHashSet<_>>();
@@ -98,6 +100,8 @@ fn save_data(rt: &mut Runtime, purpose: Purpose) -> Result<(SaveData, Losses)> {
         pattern: tables.save(&world.entities.pattern(slot)),
         frame: to_saved(&record.frame),
         weight: record.weight(),
+        radius: Some(record.radius),
+        last_shot: record.last_shot,
     });
     let counter = |last_id| if purpose == Purpose::Save { last_id } else { 0 };
     let data = SaveData {
@@ -110,7 +114,8 @@ fn save_data(rt: &mut Runtime, purpose: Purpose) -> Result<(SaveData, Losses)> {
         entities: entities.collect(),
         owners: to_saved(&world.owners.sorted()),
         schedule: tables.save(&world.schedule),
-        guns: guns.collect(),
+        guns,
+        bullets: Some(world.bullets.image()),
         requests: tables.save(&world.requests),
         mail: world.mail.iter().map(|message| tables.save(message)).collect(),
         marked: rt.vm_states().flat_map(|(_, vm)| &vm.components.marked).copied().collect(),

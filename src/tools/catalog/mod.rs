@@ -7,7 +7,7 @@ mod reference;
 pub(crate) use definitions::definitions;
 
 use crate::ParamType;
-use crate::scripting::api::{Extension, ExtensionKind, globals};
+use crate::scripting::api::{self, Extension, ExtensionKind, globals};
 use crate::scripting::bind::{Declaration, handle, point};
 use crate::scripting::{component, task};
 use crate::state::replicate;
@@ -128,6 +128,9 @@ fn sections(extensions: &[Extension]) -> Vec<Section> {
         add(String::new(), title, functions);
     }
     add(String::new(), "The game's own", extensions.iter().map(Function::added).collect());
+    if extensions.iter().all(|games| games.signature.name != *"bullets") {
+        add("game.bullets.".into(), "game.bullets", all(api::bullets::FUNCTIONS));
+    }
     for (path, list) in globals::libraries(true) {
         add(format!("{path}."), path, all(list));
     }

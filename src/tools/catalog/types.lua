@@ -56,6 +56,82 @@ local Task = {}
 ---@field timeout? number The seconds after which it ends.
 ---@field on_exit? fun(entity: Entity, params: any)
 
+---A number, or an expression in `$rand`, `$rank`, `$1` to `$9`, `$i`, `$age`, `$speed`, `sin` and `cos`.
+---@alias BulletNumber number|string
+
+---What `game.bullets.kind` or `game.bullets.load` has compiled.
+---@class BulletKind
+
+---@class BulletLook
+---@field sprite? string The game's own name for its picture.
+---@field colour? string
+---@field color? string The same as `colour`.
+---@field radius? number By default 4. At 0 it touches nothing.
+---@field length? number Makes it a straight laser.
+---@field trail? number Makes it a curved laser, which covers so many seconds of its path.
+---@field delay? number The seconds for which it is shown but harmless.
+---@field life? number The seconds after which it is removed.
+---@field edge? "remove"|"keep"|"bounce"|"wrap" What it does at the bounds.
+---@field bounces? integer How often it may bounce or wrap.
+---@field team? "enemy"|"player"
+---@field damage? number By default 1.
+---@field pierce? boolean|integer How many targets it passes through. A laser passes through all.
+---@field immune? boolean Whether a cancel without `force` leaves it.
+---@field tag? string A name for selectors.
+---@field data? any Goes to the game unchanged.
+
+---A kind's keys, and then its steps. With no `sprite`, `radius`, `length` or `trail`, it is an emitter.
+---@class BulletDefinition: BulletLook
+---@field [integer] BulletStep
+
+---@class BulletMLOptions: BulletLook
+---@field rank? number Fixes `$rank` for this file.
+---@field scale? number Multiplies its speeds.
+---@field facing? number Where the pattern points: by default 90, which is down, or 180 if it is horizontal.
+---@field labels? table<string, BulletLook> The looks of the `<bullet>`s with these labels.
+
+---@class BulletSpread
+---@field angle? BulletNumber An absolute direction.
+---@field aim? BulletNumber A direction from the nearest player's bearing.
+---@field rotate? BulletNumber A direction from the shooter's own.
+---@field next? BulletNumber A direction from that of the last shot.
+---@field speed? BulletNumber
+---@field count? BulletNumber
+---@field arc? BulletNumber From the first bullet to the last. Without it they form a ring.
+---@field layers? BulletNumber How many copies there are, each slower than the last.
+---@field slowest? BulletNumber The speed of the last layer: by default half of `speed`.
+---@field offset? BulletNumber|Vec2|table A distance along each bullet's direction, or a point.
+---@field link? boolean Whether they move in the shooter's frame. As a step of its own, false lets go.
+---@field args? BulletNumber[] Their `$1` to `$9`.
+
+---@class Shot: BulletSpread
+---@field from? Entity|EntityHandle|Vec2|table By default the caller.
+
+---@class BulletStep: BulletSpread
+---@field fire? BulletKind|BulletDefinition|string
+---@field wait? BulletNumber
+---@field times? BulletNumber|"forever" Repeats this step, and those inside it.
+---@field vanish? boolean
+---@field signal? string A message to the owner's `on_message`.
+---@field kind? BulletKind|BulletDefinition|string Takes on this kind's keys, but not its steps.
+---@field accel? BulletNumber In pixels a second, each second.
+---@field turn? BulletNumber In degrees a second.
+---@field keep? BulletNumber The share of its speed that is left after a second.
+---@field gravity? BulletNumber|Vec2|table A number pulls toward +y.
+---@field over? BulletNumber The seconds that the change takes. The next step does not wait for it.
+---@field easing? Easing
+---@field limit? BulletNumber With `aim`, it homes at up to so many degrees a second.
+---@field [integer] BulletStep
+
+---@class BulletSelector
+---@field owner? Entity|EntityHandle|integer
+---@field tag? string
+---@field kind? BulletKind|string
+---@field near? Entity|EntityHandle|Vec2|table The centre of a circle.
+---@field radius? number
+---@field team? "enemy"|"player" By default "enemy".
+---@field force? boolean Whether a cancel takes immune bullets too.
+
 ---A listener, timer or watch.
 ---@class Subscription
 local Subscription = {}
@@ -90,7 +166,11 @@ local StateMachine = {}
 
 ---Has each global function as a method, even one that the script has shadowed.
 ---@class Game
-game = {}
+game = {
+    ---Fires and steers native bullets. A component renderer lacks it.
+    ---@class Bullets
+    bullets = {},
+}
 
 radiant = {
     ---False in a component renderer.

@@ -11,7 +11,7 @@ use crate::scripting::runtime::{KINDS_DIR, Resolved, Runtime, kinds};
 use crate::scripting::{callback, component, loader};
 use crate::types::suggest;
 use crate::world::Owner;
-use crate::{FileError, Frame, Name, Result, Spawn};
+use crate::{Error, FileError, Frame, Name, Result, Spawn};
 
 /// The most findings to report, since finding the line of each takes a pass over the file.
 const MAX_FINDINGS: usize = 200;
@@ -141,12 +141,19 @@ fn follow(rt: &Runtime, at: Cursor<'_>, path: &str, lint: &mut Lint) -> bool {
 }
 
 fn offer_trial(
-    rt: &Runtime,
+    rt: &mut Runtime,
     mut definition: Definition,
     at: Cursor<'_>,
     lint: &mut Lint,
 ) -> Result<()> {
     definition.validate(&rt.config.limits).map_err(|error| at.error(error))?;
+    if let Some(name) = &definition.bullet {
+        let written = at.get("fire").and_then(|fire| fire.get("kind")).unwrap_or(at);
+        super::lint_bullet(rt, name, lint).map_err(|error| match error {
+            Error::File(error) if error.line.is_none() => written.error(error).into(),
+            other => other,
+        })?;
+    }
     let is_unused = definition.pattern.is_none() && !definition.pattern_params.is_empty();
     if let Some(params) = at.get("pattern_params").filter(|_| is_unused) {
         lint.warnings.push(params.error("has no effect without a \"pattern\""));

@@ -7,7 +7,8 @@ mod lua;
 pub(crate) use live::lint_live;
 
 use crate::content::assets::clean_path;
-use crate::scripting::runtime::Runtime;
+use crate::content::bullets;
+use crate::scripting::runtime::{Runtime, bullet_kinds};
 use crate::{Error, Fault, FileError, Name, Result, Spawn};
 
 /// What [`lint_file`](crate::ScriptHost::lint_file) or [`lint`](crate::ScriptHost::lint) found.
@@ -56,6 +57,8 @@ fn lint_by_name(rt: &mut Runtime, path: &str, lint: &mut Lint) -> Result<()> {
     let lower = path.to_ascii_lowercase();
     if lower.ends_with(".lua") {
         lua::lint_lua(rt, &path, lint)
+    } else if bullets::is_kind_file(&path) {
+        lint_bullet(rt, &path, lint)
     } else if lower.ends_with(".json") {
         definitions::lint_json(rt, &path, lint)
     } else {
@@ -65,9 +68,16 @@ fn lint_by_name(rt: &mut Runtime, path: &str, lint: &mut Lint) -> Result<()> {
             return Err(error.into());
         }
         let advice = if lower.ends_with(".txt") { "; remove its \".txt\"" } else { "" };
-        let why = format!("its name ends in neither .lua nor .json{advice}");
+        let why = format!("its name ends in none of .lua, .json and .xml{advice}");
         Err(FileError::new(path, why).into())
     }
+}
+
+/// Compiles the kind of bullet that a name or a path stands for.
+fn lint_bullet(rt: &mut Runtime, name: &Name, lint: &mut Lint) -> Result<()> {
+    let compiled = bullet_kinds::find(rt, name);
+    lint.files.extend(compiled.paths.iter().filter(|path| rt.config.files.exists(path)).cloned());
+    Ok(compiled.kind.clone().map(drop)?)
 }
 
 /// The rest of a path that is in the folder of the mods.

@@ -23,7 +23,7 @@ Examples:
 
 Exit status: 0 if there are only warnings or nothing, 1 if there is an error.";
 
-/// Look for mistakes in scripts, levels, kinds and mods
+/// Look for mistakes in scripts, levels, kinds, bullets and mods
 ///
 /// Reads each file and those that it names, then gives each enemy a trial: it is spawned, played,
 /// hit, saved and killed. Every problem is printed once, with its file and line.

@@ -44,12 +44,17 @@ pub fn expand(root: &Path, written: &str, report: &mut Report) -> Vec<String> {
     files
 }
 
-/// Other JSON files are the game's.
+/// Other JSON and XML files are the game's.
 fn is_ours(path: &str) -> bool {
     let lower = path.to_ascii_lowercase();
-    let is_in_our_folder =
-        path.starts_with("scripts/enemies/") || path.starts_with("scripts/mods/");
-    is_lua(path) || lower.ends_with(".wgf.json") || (is_in_our_folder && lower.ends_with(".json"))
+    let is_in_our_folder = ["scripts/enemies/", "scripts/bullets/", "scripts/mods/"]
+        .iter()
+        .any(|folder| path.starts_with(folder));
+    let is_bulletml = path.starts_with("scripts/bullets/") && lower.ends_with(".xml");
+    is_lua(path)
+        || is_bulletml
+        || lower.ends_with(".wgf.json")
+        || (is_in_our_folder && lower.ends_with(".json"))
 }
 
 pub fn is_lua(path: &str) -> bool {

@@ -83,8 +83,8 @@ impl Canvas {
         self.fill(PathBuilder::from_circle(centre.x, centre.y, radius), colour);
     }
 
-    pub fn triangle(&mut self, corners: [Vec2; 3], colour: Rgb) {
-        self.fill(path_through(&corners), colour);
+    pub fn polygon(&mut self, corners: &[Vec2], colour: Rgb) {
+        self.fill(path_through(corners), colour);
     }
 
     pub fn line(&mut self, points: &[Vec2], width: f32, colour: Rgb) {

@@ -1,5 +1,6 @@
 //! The `render` subcommand.
 
+mod bullets;
 mod canvas;
 mod film;
 mod paint;
@@ -18,7 +19,7 @@ use script_host::{Event, ScriptHost};
 use crate::exit::{Failure, Verdict, say};
 use crate::options::ScenarioOptions;
 use crate::record::Record;
-use crate::scenario::{Moment, Observer, Scenario};
+use crate::scenario::{Moment, Observer, Scenario, size_of_level};
 use crate::target::Target;
 use crate::{replay, save_file, values};
 use film::Film;
@@ -43,8 +44,8 @@ Examples:
 /// Draw a script, level, kind or recording as a PNG or an animated GIF
 ///
 /// A .png has a panel for each phase: the paths that enemies took, and the bullets at the busiest
-/// moment. A .gif shows the fight in motion. Bullets take their colour from data.color or
-/// data.colour, and enemies their size from data.radius.
+/// moment. A .gif shows the fight in motion. Bullets take their colour from their kind, or
+/// from data.color or data.colour, and enemies their size from data.radius.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -164,13 +165,10 @@ impl Observer for Studio {
     }
 }
 
-/// The size that a level gives itself. One that does not load is reported when it is played.
 fn screen_of(assets: &Path, options: &ScenarioOptions) -> View {
     let level_size = || {
         let Target::Level(path) = Target::named(options.target.as_deref()?) else { return None };
-        let frame = ScriptHost::builder().asset_dir(assets).build().ok()?.load_frame(&path).ok()?;
-        let side = |key| frame.extra()[key].as_f64().filter(|side| *side >= 1.0);
-        Some(Vec2::new(side("width")? as f32, side("height")? as f32))
+        size_of_level(&ScriptHost::builder().asset_dir(assets).build().ok()?, &path)
     };
     View { corner: Vec2::ZERO, size: level_size().unwrap_or(DEFAULT_SCREEN) }
 }

@@ -5,6 +5,7 @@ use std::io;
 
 use script_host::glam::Vec2;
 
+use super::bullets;
 use super::canvas::{Canvas, LETTER, Rgb};
 use super::scene::{Bullet, Camera, Enemy, Scene};
 
@@ -62,16 +63,17 @@ pub fn paint(
         // A still has only trails to show speed and direction.
         for &Bullet { at, tail, radius, colour, .. } in &scene.bullets {
             let side = (at - tail).normalize_or_zero().perp() * radius * 0.8;
-            canvas.triangle([at + side, at - side, tail], colour.over(FIELD, 0.45));
+            canvas.polygon(&[at + side, at - side, tail], colour.over(FIELD, 0.45));
         }
     }
     for bullet in &scene.bullets {
         canvas.disc(bullet.at, bullet.radius, bullet.colour);
     }
+    bullets::paint(&mut canvas, &scene.native);
     let size = (12.0 * camera.scale).clamp(5.0, 24.0);
     for &player in &scene.players {
         let ship = [Vec2::X, Vec2::new(-0.8, 0.8), Vec2::new(-0.8, -0.8)];
-        canvas.triangle(ship.map(|corner| player + corner * size), PLAYER);
+        canvas.polygon(&ship.map(|corner| player + corner * size), PLAYER);
     }
     caption(&mut canvas, camera, scene, note);
     Ok(canvas)
@@ -92,6 +94,9 @@ fn caption(canvas: &mut Canvas, camera: &Camera, scene: &Scene, note: &str) {
             let health =
                 format!("{} {:.0}/{:.0}", boss.kind, boss.health.ceil(), boss.max_health.ceil());
             (boss.phase.as_ref().unwrap_or(&boss.kind).to_string(), health)
+        }
+        None if scene.enemies.is_empty() && !scene.native.is_empty() => {
+            (format!("{} bullets", scene.native.len()), String::new())
         }
         None => (format!("{} enemies", scene.enemies.len()), String::new()),
     };

@@ -7,6 +7,7 @@ use script_host::{EntityId, Name, ScriptHost};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::MAX_SIDE;
+use super::bullets::Native;
 use super::canvas::Rgb;
 
 const DEFAULT_RADIUS: f32 = 12.0;
@@ -15,7 +16,7 @@ const BULLET_RADIUS: f32 = 4.0;
 const TRAIL_TIME: f32 = 0.12;
 /// Things this far off the picture are kept, so that paths and trails run to its edge.
 const MARGIN: f32 = 40.0;
-const BULLET: Rgb = Rgb(0xffd166);
+pub const BULLET: Rgb = Rgb(0xffd166);
 const KINDS: [Rgb; 8] = [
     Rgb(0xff8a65),
     Rgb(0x64b5f6),
@@ -61,9 +62,13 @@ impl Camera {
         Vec2::new(self.width.into(), self.height.into())
     }
 
+    pub fn pixel_of(&self, position: Vec2) -> Vec2 {
+        (position - self.corner) * self.scale
+    }
+
     /// Where a circle of `radius` pixels is in the picture, unless it is well outside.
-    fn project(&self, position: Vec2, radius: f32) -> Option<Vec2> {
-        let at = (position - self.corner) * self.scale;
+    pub fn project(&self, position: Vec2, radius: f32) -> Option<Vec2> {
+        let at = self.pixel_of(position);
         let reach = Vec2::splat(MARGIN + radius);
         (at.cmpge(-reach).all() && at.cmple(self.size() + reach).all()).then_some(at)
     }
@@ -74,6 +79,7 @@ pub struct Scene {
     pub boss: Option<Boss>,
     pub enemies: Vec<Enemy>,
     pub bullets: Vec<Bullet>,
+    pub native: Vec<Native>,
     pub players: Vec<Vec2>,
 }
 
@@ -134,12 +140,15 @@ impl Scene {
             boss: Boss::of(host),
             enemies: enemies.collect(),
             bullets: bullets.collect(),
+            native: host.bullets().iter().filter_map(|bullet| Native::of(bullet, camera)).collect(),
             players: players.filter_map(|player| camera.project(player.position, 0.0)).collect(),
         }
     }
 
     pub fn crowd(&self) -> usize {
-        self.enemies.len() + self.bullets.len()
+        self.enemies.len()
+            + self.bullets.len()
+            + self.native.iter().map(Native::weight).sum::<usize>()
     }
 }
 

@@ -61,11 +61,14 @@ impl Shot {
     /// Dims the bullets that are left over from before the phase began, at `since`.
     fn new(mut scene: Scene, visit: u64, since: f64) -> Self {
         let mut interest = scene.enemies.len() * ENEMY_INTEREST;
-        for bullet in &mut scene.bullets {
-            if f64::from(bullet.age) > scene.time - since + AGE_ERROR {
-                bullet.colour = bullet.colour.over(FIELD, 0.35);
+        let plain = scene.bullets.iter_mut().map(|bullet| (bullet.age, 1, &mut bullet.colour));
+        let native =
+            scene.native.iter_mut().map(|bullet| (bullet.age, bullet.weight(), &mut bullet.colour));
+        for (age, weight, colour) in plain.chain(native) {
+            if f64::from(age) > scene.time - since + AGE_ERROR {
+                *colour = colour.over(FIELD, 0.35);
             } else {
-                interest += 1;
+                interest += weight;
             }
         }
         Self { scene, visit, interest }

@@ -20,7 +20,7 @@ function assert_eq(actual, expected, message) end
 function assert_near(actual, expected, tolerance, message) end
 
 ---A real host with the project's mods, and one player at 100, 300.
----@param options? { seed?: integer, dt?: number }
+---@param options? { seed?: integer, dt?: number, rank?: number, native_bullets?: boolean }
 ---@return TestWorld
 function new_world(options) end
 
@@ -36,6 +36,28 @@ function new_world(options) end
 ---@field id? integer
 ---@field [string] any
 
+---@class TestPlayer
+---@field x number
+---@field y number
+---@field vx? number
+---@field vy? number
+---@field alive? boolean
+---@field hit_radius? number
+---@field graze_radius? number
+
+---A native bullet, as it was when it was asked for.
+---@class TestBullet
+---@field bullet integer Its own id.
+---@field id? integer Its owner's.
+---@field x number
+---@field y number
+---@field angle number
+---@field speed number
+---@field sprite? string
+---@field tag? string
+---@field team "enemy"|"player"
+---@field harmless boolean
+
 ---@class TestWorld
 local World = {}
 
@@ -50,7 +72,7 @@ function World:spawn(target, options) end
 function World:start_level(path) end
 
 ---Replaces the players. Their ids count from 0.
----@param players { x: number, y: number, vx?: number, vy?: number, alive?: boolean }[]
+---@param players TestPlayer[]
 function World:set_players(players) end
 
 ---Plays `count` ticks, by default one.
@@ -122,6 +144,19 @@ function World:enemies(kind) end
 ---@param fields? table
 ---@return TestEvent[]
 function World:events(name, fields) end
+
+---The native bullets in flight, oldest first: all, or those with these fields.
+---@param fields? table
+---@return TestBullet[]
+function World:bullets(fields) end
+
+---Fires a player's shot: by default toward +x at 900 pixels a second, for 1 damage, from source 0.
+---@param shot { x: number, y: number, angle?: number, speed?: number, damage?: number, source?: integer }
+function World:shoot(shot) end
+
+---Removes all of the enemies' bullets that are not immune, and gives how many.
+---@return integer
+function World:bomb() end
 
 ---Runs `body`, which must cause a fault that contains `text`, and gives the first such fault.
 ---@param text string

@@ -5,7 +5,7 @@ use std::time::Instant;
 use script_host::serde_json::{Map, Value, json};
 use script_host::sim::Sim;
 use script_host::text::one_line;
-use script_host::{DirAssets, EntityId, Error, Event, Fault, Player, ScriptHost, Spawn};
+use script_host::{DirAssets, EntityId, Error, Event, Fault, Player, ScriptHost, Spawn, Volley};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -54,6 +54,19 @@ impl From<Error> for Problem {
 struct WorldOptions {
     seed: u64,
     dt: Option<f32>,
+    rank: Option<f64>,
+    native_bullets: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ShotOptions {
+    x: f32,
+    y: f32,
+    angle: Option<f32>,
+    speed: Option<f32>,
+    damage: Option<f32>,
+    source: Option<u64>,
 }
 
 #[derive(Default, Deserialize)]
@@ -74,6 +87,8 @@ struct PlayerOptions {
     vx: Option<f32>,
     vy: Option<f32>,
     alive: Option<bool>,
+    hit_radius: Option<f32>,
+    graze_radius: Option<f32>,
 }
 
 impl Worlds {
@@ -140,7 +155,9 @@ impl Worlds {
         if self.worlds.len() == MAX_WORLDS {
             return Err(misuse(format!("a test may make at most {MAX_WORLDS} worlds")));
         }
-        let host = ScriptHost::builder().assets(self.assets.clone()).seed(options.seed).build()?;
+        let builder = ScriptHost::builder().assets(self.assets.clone()).seed(options.seed);
+        let mut host = builder.native_bullets(options.native_bullets).build()?;
+        options.rank.map_or(Ok(()), |rank| host.set_rank(rank))?;
         let mut sim = Sim::new(host).dt(dt);
         // Records the events of the mods' start.
         sim.with_host(|_| ());
@@ -161,7 +178,9 @@ impl World {
             }
             "set_players" => {
                 let players = (0..).zip(list::<PlayerOptions>(args, "players")?).map(|(id, at)| {
-                    Player::new(id, [at.x, at.y])
+                    let player = Player::new(id, [at.x, at.y]);
+                    (player.hit_radius(at.hit_radius.unwrap_or(player.hit_radius)))
+                        .graze_radius(at.graze_radius.unwrap_or(player.graze_radius))
                         .velocity([at.vx.unwrap_or(0.0), at.vy.unwrap_or(0.0)])
                         .alive(at.alive.unwrap_or(true))
                 });
@@ -203,6 +222,19 @@ impl World {
                 let ids = ids.filter(|&id| kind.as_ref().is_none_or(|kind| is_of(id, kind)));
                 json!(ids.collect::<Vec<_>>())
             }
+            "shoot" => {
+                let ShotOptions { x, y, angle, speed, damage, source } = argument(args, "shot")?;
+                let kind = json!({ "sprite": "needle", "team": "player", "damage": damage });
+                let volley =
+                    Volley::at([x, y]).angle(angle.unwrap_or(0.0)).source(source.unwrap_or(0));
+                let kind = sim
+                    .with_host(|host| host.bullet_kind(kind))
+                    .map_err(|error| misuse(error.to_string()))?;
+                sim.with_host(|host| host.fire(&kind, volley.speed(speed.unwrap_or(900.0))))?;
+                Value::Null
+            }
+            "bomb" => json!(sim.bomb()),
+            "bullets" => self.bullets(argument(args, "from")?),
             "events" => self.events(argument(args, "from")?),
             "field" => self.field(id()?, &name()?)?,
             _ => return Err(misuse("a world cannot do that")),
@@ -222,6 +254,18 @@ impl World {
             let mut line = Record::of(&timed.event).into_json();
             line["tick"] = timed.tick.into();
             line
+        });
+        lines.collect()
+    }
+
+    /// The next of the native bullets, a batch at a time.
+    fn bullets(&self, from: usize) -> Value {
+        let lines = self.sim.host().bullets().iter().skip(from).take(1000).map(|bullet| {
+            let record = Record::bullet(bullet).names_of(bullet.info());
+            let record = record
+                .value("harmless", bullet.is_harmless())
+                .value("team", readable(&bullet.info().team));
+            Record { id: bullet.owner(), ..record }.into_json()
         });
         lines.collect()
     }
@@ -248,6 +292,9 @@ fn spawn(args: &Value) -> Result<Spawn, Problem> {
         Target::Script(path) => Spawn::script(path),
         Target::Kind(name) => Spawn::kind(name),
         Target::Level(path) => return Err(misuse(format!("{path} is a level; use start_level"))),
+        Target::Bullet(path) => {
+            return Err(misuse(format!("{path} is a bullet; spawn an enemy that fires it")));
+        }
     };
     spawn = spawn.at([options.x.unwrap_or(700.0), options.y.unwrap_or(300.0)]);
     spawn = options.health.into_iter().fold(spawn, Spawn::health);

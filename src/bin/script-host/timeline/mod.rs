@@ -3,14 +3,13 @@
 mod rows;
 
 use std::io::{self, Write};
-use std::num::NonZeroU64;
 
 use rustc_hash::FxHashMap;
 use script_host::sim::Sim;
 use script_host::text::one_line;
-use script_host::{Action, EntityId, Event, HitOutcome, LogLevel, Name};
+use script_host::{Action, Bullets, EntityId, Event, HitOutcome, LogLevel, Name, Team};
 
-use crate::record::{Field, Record};
+use crate::record::{Every, Field, Record};
 use crate::scenario::{Moment, Observer};
 use crate::traceback;
 use rows::{Content, Rows, Sameness, Topic};
@@ -20,11 +19,13 @@ const MAX_LISTED: usize = 5;
 
 pub struct Timeline<W> {
     rows: Rows<W>,
-    states_every: Option<NonZeroU64>,
+    every: Every,
     /// The kind of each living entity.
     kinds: FxHashMap<EntityId, Name>,
     /// The bullets that have just come from one entity, with nothing between them.
     volley: Option<Volley>,
+    /// The id of the newest native bullet that has been counted.
+    last_bullet: u64,
     spawned: u64,
     died: u64,
     despawned: u64,
@@ -38,12 +39,13 @@ struct Volley {
 }
 
 impl<W: Write> Timeline<W> {
-    pub fn new(out: W, states_every: Option<NonZeroU64>) -> Self {
+    pub fn new(out: W, every: Every) -> Self {
         Self {
             rows: Rows::new(out),
-            states_every,
+            every,
             kinds: FxHashMap::default(),
             volley: None,
+            last_bullet: 0,
             spawned: 0,
             died: 0,
             despawned: 0,
@@ -84,6 +86,18 @@ impl<W: Write> Timeline<W> {
             _ => {
                 self.end_volley();
                 self.volley = Some(Volley { at, id, size: 1 });
+            }
+        }
+    }
+
+    /// No event tells of a native bullet's birth, so this looks for new ids.
+    fn add_native_bullets(&mut self, at: Moment, bullets: &Bullets) {
+        let ids = bullets.ids();
+        let new = &ids[ids.partition_point(|id| id.to_bits() <= self.last_bullet)..];
+        for bullet in new.iter().filter_map(|&id| bullets.get(id)) {
+            self.last_bullet = bullet.id().to_bits();
+            if bullet.info().team == Team::Enemy {
+                self.add_bullet(at, bullet.owner());
             }
         }
     }
@@ -138,9 +152,11 @@ impl<W: Write> Timeline<W> {
         if left > MAX_LISTED {
             writeln!(out, "         and {} more", left - MAX_LISTED)?;
         }
+        let grazes =
+            if sim.grazes() > 0 { format!(", {} grazed one", sim.grazes()) } else { String::new() };
         writeln!(
             out,
-            "bullets  {} fired, {} hit a player",
+            "bullets  {} fired, {} hit a player{grazes}",
             sim.bullets_fired(),
             sim.player_hits()
         )?;
@@ -218,8 +234,9 @@ impl<W: Write> Observer for Timeline<W> {
 
     fn ticked(&mut self, sim: &Sim) -> io::Result<()> {
         let now = Moment::now(sim);
+        self.add_native_bullets(now, sim.host().bullets());
         self.end_volley();
-        for state in Record::states(sim.host(), self.states_every) {
+        for state in Record::samples(sim.host(), self.every) {
             self.add(now, state.id, Sameness::Unique, Content::Text(describe(&state)));
         }
         self.rows.print_closed(now)
@@ -234,7 +251,7 @@ impl<W: Write> Observer for Timeline<W> {
     fn start_over(&mut self) -> io::Result<()> {
         self.add_break(Moment { tick: 0, time: 0.0 }, "== starting over".into());
         self.kinds.clear();
-        (self.spawned, self.died, self.despawned) = (0, 0, 0);
+        (self.spawned, self.died, self.despawned, self.last_bullet) = (0, 0, 0, 0);
         self.rows.print_all()
     }
 

@@ -1,7 +1,8 @@
 //! Version 2 of the save format, which this release writes.
 //!
 //! The body is [`SaveData`] in postcard's encoding, which has no field names. So the order of the
-//! fields and variants of every type here *is* the format. None of them names a live type.
+//! fields and variants of every type here *is* the format. None of them names a live type, apart
+//! from the bullets' [`Image`], which is a format of its own.
 //!
 //! To change a type that comes from version 1, define it here instead, with each type that holds
 //! it, and say in `upgrade` what an old save gets.
@@ -12,13 +13,14 @@ pub use graph::{Edit, Graph, Node, Step};
 use serde::{Deserialize, Serialize};
 
 pub use super::v1::{
-    Account as OwnerState, Action, Clock, Contents, Fire, Formation, FrameProgress, Gun, Instance,
-    Item, Json, KeyClass, Life, Mirror, Owner, PatternKind, PatternProgress, PhaseChange, Player,
-    Point, Random, Role, SavedPhase, Shape, State, Token,
+    Account as OwnerState, Action, Clock, Contents, Fire, Formation, FrameProgress, Instance, Item,
+    Json, KeyClass, Life, Mirror, Owner, PatternKind, PatternProgress, PhaseChange, Point, Random,
+    Role, SavedPhase, Shape, State, Token,
 };
+use crate::bullet::Image;
 
 #[derive(Serialize, Deserialize)]
-pub struct SaveData {
+pub(in crate::state::save) struct SaveData {
     pub clock: Clock,
     pub players: Vec<Player>,
     pub bounds: Option<[Point; 2]>,
@@ -30,12 +32,32 @@ pub struct SaveData {
     pub owners: Vec<(Owner, OwnerState)>,
     pub schedule: Schedule,
     pub guns: Vec<Gun>,
+    pub bullets: Option<Image>,
     pub requests: Vec<Request>,
     pub mail: Vec<Message>,
     /// The instances whose `mark_changed` their traces have yet to hear of.
     pub marked: Vec<u64>,
     pub vms: Vec<SavedVm>,
     pub shared: Shared,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Player {
+    pub id: u64,
+    pub position: Point,
+    pub velocity: Point,
+    pub alive: bool,
+    pub hit_radius: f32,
+    pub graze_radius: f32,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Gun {
+    /// The bits of the time of its next shot.
+    pub due: u64,
+    pub entity: u64,
+    pub fire: Fire,
+    pub bullet: Option<NameRef>,
 }
 
 /// The values that many entities and level entries may have in common, each written once.
@@ -111,6 +133,9 @@ pub struct SavedEntity {
     pub pattern: Option<SharedPattern>,
     pub frame: Option<u64>,
     pub weight: u32,
+    /// None for the one in its data.
+    pub radius: Option<f32>,
+    pub last_shot: Option<f32>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -154,6 +179,7 @@ pub struct Definition {
     pub pattern_params: PatternParams,
     pub data: JsonRef,
     pub fire: Option<Fire>,
+    pub bullet: Option<NameRef>,
     pub formation: Option<Formation>,
     pub components: JsonRef,
     pub entity_data: JsonRef,

@@ -221,6 +221,33 @@ function World:events(name, fields)
     return found
 end
 
+---@param fields? table
+---@return table[]
+function World:bullets(fields)
+    local found, seen = {}, 0
+    repeat
+        local batch = request(self, "bullets", { from = seen })
+        if type(fields or {}) ~= "table" then
+            error("bullets: expected a table of fields, or nil", 0)
+        end
+        for _, bullet in ipairs(batch) do
+            found[#found + 1] = has_fields(bullet, fields or {}) and bullet or nil
+        end
+        seen = seen + #batch
+    until #batch == 0
+    return found
+end
+
+---@param shot table
+function World:shoot(shot)
+    request(self, "shoot", { shot = shot })
+end
+
+---@return integer
+function World:bomb()
+    return request(self, "bomb", {})
+end
+
 ---@param text string
 ---@param body function
 ---@return table

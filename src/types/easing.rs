@@ -2,19 +2,19 @@
 
 use std::f64::consts::{FRAC_PI_2, TAU};
 
-use crate::scripting::bind::Param;
-use crate::scripting::runtime::Cx;
-use crate::types::suggest;
-use crate::vm::{Raise, fail};
+use serde::{Deserialize, Serialize};
 
-/// A curve from 0, 0 to 1, 1, such as `out_cubic`.
-#[derive(Clone, Copy)]
-pub(super) struct Easing {
+use super::suggest;
+
+/// A curve from 0, 0 to 1, 1, such as `out_cubic`. Saves hold its two numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Easing {
     mode: Mode,
-    curve: Curve,
+    /// An index into [`CURVES`]. Any other number is the straight line.
+    curve: u8,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 enum Mode {
     In,
     Out,
@@ -49,12 +49,21 @@ fn bounce(t: f64) -> f64 {
 }
 
 impl Easing {
-    pub const LINEAR: Self = Self { mode: Mode::In, curve: |t| t };
+    pub const LINEAR: Self = Self { mode: Mode::In, curve: u8::MAX };
 
     /// Every name that scripts may use.
     pub fn names() -> impl Iterator<Item = String> {
         let of = |(curve, _)| MODES.iter().rev().map(move |(mode, _)| format!("{mode}{curve}"));
         std::iter::once("linear".to_owned()).chain(CURVES.into_iter().flat_map(of))
+    }
+
+    /// An error continues a sentence that names the parameter.
+    pub fn parse(name: &str) -> Result<Self, String> {
+        Self::named(name).ok_or_else(|| {
+            let names: Vec<String> = Self::names().collect();
+            let hint = suggest::hint(name, names.iter().map(String::as_str));
+            format!("must be a curve such as \"linear\" or \"out_cubic\", got {name:?}{hint}")
+        })
     }
 
     fn named(name: &str) -> Option<Self> {
@@ -63,12 +72,13 @@ impl Easing {
         }
         let (rest, mode) =
             MODES.iter().find_map(|&(prefix, mode)| Some((name.strip_prefix(prefix)?, mode)))?;
-        CURVES.iter().find(|(curve, _)| *curve == rest).map(|&(_, curve)| Self { mode, curve })
+        let curve = CURVES.iter().position(|(curve, _)| *curve == rest)?;
+        Some(Self { mode, curve: curve as u8 })
     }
 
     /// Exactly 0 up to `t` = 0, and exactly 1 from `t` = 1.
     pub fn at(self, t: f64) -> f64 {
-        let curve = self.curve;
+        let curve = |t| CURVES.get(usize::from(self.curve)).map_or(t, |(_, curve)| curve(t));
         match self.mode {
             _ if t <= 0.0 => 0.0,
             _ if t >= 1.0 || t.is_nan() => 1.0,
@@ -77,19 +87,5 @@ impl Easing {
             Mode::InOut if t < 0.5 => curve(2.0 * t) / 2.0,
             Mode::InOut => 1.0 - curve(2.0 - 2.0 * t) / 2.0,
         }
-    }
-}
-
-impl Param<'_> for Easing {
-    const LUA_TYPE: &'static str = "Easing";
-
-    fn read(cx: &mut Cx<'_>, position: usize) -> Result<Self, Raise> {
-        let name = <&str>::read(cx, position)?;
-        if let Some(easing) = Self::named(name) {
-            return Ok(easing);
-        }
-        let names: Vec<String> = Self::names().collect();
-        let hint = suggest::hint(name, names.iter().map(String::as_str));
-        fail!("must be a curve such as \"linear\" or \"out_cubic\", got {name:?}{hint}")
     }
 }
