@@ -22,6 +22,8 @@ macro_rules! pages {
 pages! {
     readme: "README.md",
     architecture: "docs/architecture.md",
+    bullets: "docs/bullets.md",
+    bullets_in_a_game: "docs/bullets-in-a-game.md",
     cli: "docs/cli.md",
     components: "docs/components.md",
     embedding: "docs/embedding.md",
