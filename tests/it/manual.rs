@@ -38,6 +38,36 @@ fn the_level_sample_spawns_its_enemies() {
 }
 
 #[test]
+fn each_bullet_sample_has_a_picture_and_fills_the_screen() {
+    let page = std::fs::read_to_string(format!("{ROOT}/docs/bullets.md")).unwrap();
+    let pattern = "scripts/bullets/bloom.xml";
+    let xml = std::fs::read_to_string(format!("{ROOT}/{pattern}")).unwrap();
+    for source in samples::<7>("docs/bullets.md", "lua") {
+        let mut sim = sim(&[("boss.lua", &source), (pattern, &xml)]);
+        let boss = sim.spawn(Spawn::script("boss.lua").at([400.0, 300.0])).unwrap();
+        sim.run(2.0);
+        assert!(sim.host().bullets().len() >= 20, "{source}");
+        sim.run(5.0);
+        assert_no_faults(&sim);
+
+        let picture =
+            format!("bullets/{}.png", sim.host().info(boss).unwrap().phase.as_ref().unwrap());
+        assert!(page.contains(&format!("]({picture})")), "{picture}");
+        assert!(std::fs::exists(format!("{ROOT}/docs/{picture}")).unwrap(), "{picture}");
+    }
+}
+
+#[test]
+fn the_json_bullet_bursts_when_a_level_fires_it() {
+    let [flare, level] = samples("docs/bullets.md", "jsonc");
+    let mut sim = sim(&[("scripts/bullets/flare.json", &flare), ("a.wgf.json", &level)]);
+    sim.start_frame("a.wgf.json").unwrap();
+    sim.run(3.5);
+    assert_no_faults(&sim);
+    assert_eq!((sim.bullets_fired(), sim.host().bullets().len()), (17, 16));
+}
+
+#[test]
 fn the_component_samples_make_a_working_mod() {
     let [init, door, handler] = samples("docs/components.md", "lua");
     let [entity] = samples("docs/components.md", "jsonc");
@@ -92,7 +122,7 @@ fn the_migration_sample_loads_a_save_of_version_zero() {
     assert_eq!(*new.component_data(id, "m:shield").unwrap(), json!({ "charge": 30 }));
 }
 
-/// Each command runs in a copy of `scripts/`, with the tutorial's boss and the sample tests beside it.
+/// Each command runs in a copy of `scripts/`, with the sample scripts and tests beside it.
 #[cfg(feature = "cli")]
 #[test]
 fn the_shell_samples_and_the_sample_tests_succeed() {
@@ -111,11 +141,12 @@ fn the_shell_samples_and_the_sample_tests_succeed() {
     std::fs::create_dir(root.join("docs")).unwrap();
     std::fs::write(root.join("boss.lua"), blocks("docs/tutorial.md", "lua").pop().unwrap())
         .unwrap();
+    std::fs::write(root.join("rings.lua"), &blocks("docs/bullets.md", "lua")[0]).unwrap();
     for (index, test) in blocks("docs/testing.md", "lua").into_iter().enumerate() {
         std::fs::write(root.join(format!("scripts/tests/test_sample_{index}.lua")), test).unwrap();
     }
 
-    let pages = ["cli", "checking", "testing", "tutorial", "performance"];
+    let pages = ["bullets", "cli", "checking", "testing", "tutorial", "performance"];
     let shell: String =
         pages.iter().flat_map(|page| blocks(&format!("docs/{page}.md"), "sh")).collect();
     let commands: Vec<_> =
@@ -126,7 +157,7 @@ fn the_shell_samples_and_the_sample_tests_succeed() {
         let command = command
             .replace("my-game", ".")
             .replace("--watch", "--watch --ticks 2")
-            .replace("--seconds 41.1", "--seconds 2");
+            .replace("--seconds 31", "--seconds 2");
         let words = command.split_whitespace().take_while(|word| !["#", ">"].contains(word));
         let output = std::process::Command::new(env!("CARGO_BIN_EXE_script-host"))
             .args(words)
