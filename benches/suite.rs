@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
 use script_host::Spawn;
-use workloads::{Vms, Work, baselines, host};
+use workloads::{Vms, Work, baselines, bullets, host};
 
 /// Sets the work up only if its name passes the filter, and only once.
 fn measure(
@@ -65,6 +65,19 @@ fn patterns(criterion: &mut Criterion) {
     }
 }
 
+fn bullets(criterion: &mut Criterion) {
+    for count in [100_000, 1_000_000] {
+        let mut measure = |name, set_up: &dyn Fn() -> Work| {
+            measure(criterion, "tick/bullets", name, count, count, set_up)
+        };
+        measure("curving", &|| bullets::flying(count, 30.0));
+        measure("straight", &|| bullets::flying(count, 0.0));
+        measure("churning", &|| bullets::churning(count));
+        measure("scalar", &|| bullets::scalar(count, 30.0));
+    }
+    measure(criterion, "tick/bullets", "shots", 1000, 1000, || bullets::shots(1000, 10_000));
+}
+
 fn entities(criterion: &mut Criterion) {
     measure(criterion, "spawn/own", "host", 0, 1, || {
         host::spawn_and_despawn(0, host::crab(Vms::Own))
@@ -100,6 +113,6 @@ criterion_group! {
         .sample_size(10)
         .warm_up_time(Duration::from_millis(300))
         .measurement_time(Duration::from_secs(1));
-    targets = scripts, patterns, entities, saves
+    targets = scripts, patterns, bullets, entities, saves
 }
 criterion_main!(suite);

@@ -8,7 +8,7 @@ mod workloads;
 
 use script_host::{ScriptHost, Spawn};
 use workloads::timing::{self, percentile, race, ratio};
-use workloads::{Vms, Work, baselines, host, raw, rollback, stalls};
+use workloads::{Vms, Work, baselines, bullets, host, raw, rollback, stalls};
 
 fn ticks() {
     for (count, vms, scene) in [
@@ -57,6 +57,24 @@ fn patterns() {
     ]);
     ratio("100,000 mixed patterns: scalar / host", scalar, batch);
     ratio("Patterns' cost per entity: 1,000,000 / 100,000", million, batch);
+}
+
+fn bullets() {
+    const COUNT: usize = 100_000;
+    let [scalar, curving, straight, churning, million] = race([
+        (bullets::scalar(COUNT, 30.0), COUNT),
+        (bullets::flying(COUNT, 30.0), COUNT),
+        (bullets::flying(COUNT, 0.0), COUNT),
+        (bullets::churning(COUNT), COUNT),
+        (bullets::flying(10 * COUNT, 30.0), 10 * COUNT),
+    ]);
+    ratio("100,000 curving bullets: scalar / host", scalar, curving);
+    ratio("100,000 straight bullets: scalar / host", scalar, straight);
+    ratio("100,000 with programs, births and removals: scalar / host", scalar, churning);
+    ratio("Curving bullets' cost each: 1,000,000 / 100,000", million, curving);
+    // A test of every pair would cost 100 times as much.
+    let [many, few] = race([(bullets::shots(1000, 10_000), 1), (bullets::shots(100, 1000), 1)]);
+    ratio("A tick of 1,000 shots among 10,000 enemies / 100 among 1,000", many, few);
 }
 
 /// The process's resident memory in bytes, where the system tells.
@@ -175,11 +193,12 @@ fn main() {
     }
     let word = std::env::args().nth(1).unwrap_or_default();
     println!("{}", timing::HEADER);
-    let sections: [(&str, fn()); 9] = [
+    let sections: [(&str, fn()); 10] = [
         ("memory", memory),
         ("frames", frames),
         ("ticks", ticks),
         ("patterns", patterns),
+        ("bullets", bullets),
         ("entities", entities),
         ("saves", saves),
         ("rollback", rollback),

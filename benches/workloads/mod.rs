@@ -2,6 +2,7 @@
 //! a closure that does one round of the work.
 
 pub mod baselines;
+pub mod bullets;
 pub mod host;
 pub mod raw;
 pub mod rollback;

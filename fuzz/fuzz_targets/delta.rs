@@ -7,7 +7,7 @@
 use std::sync::LazyLock;
 
 use libfuzzer_sys::fuzz_target;
-use script_host::{Delta, HostBuilder, ScriptHost, Snapshot, Spawn};
+use script_host::{Delta, HostBuilder, ScriptHost, Selector, Snapshot, Spawn, Volley};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// The mark and the version.
@@ -19,7 +19,15 @@ static MESSAGES: LazyLock<(Snapshot, Delta)> = LazyLock::new(|| {
     let mut server = builder().build().unwrap();
     let boss = server.spawn(Spawn::kind("bulwark:bastion")).unwrap();
     let escort = server.spawn(Spawn::kind("bulwark:escort")).unwrap();
+    let fire = |server: &mut ScriptHost| {
+        let kind = server.bullet_kind("scripts/bullets/bloom.xml").unwrap();
+        server.fire(&kind, Volley::at([0.0, 0.0])).unwrap();
+        server.tick(0.05);
+        server.cancel_bullets(&Selector::all().within([30.0, 0.0], 20.0));
+    };
+    fire(&mut server);
     let snapshot = server.snapshot();
+    fire(&mut server);
     server.tick(0.1);
     server.hit(boss, 200.0, 0).unwrap();
     server.kill(escort).unwrap();
@@ -28,7 +36,7 @@ static MESSAGES: LazyLock<(Snapshot, Delta)> = LazyLock::new(|| {
 });
 
 fn builder() -> HostBuilder {
-    ScriptHost::builder().asset_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
+    ScriptHost::builder().asset_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/..")).strict_limits()
 }
 
 fn damage(mut bytes: Vec<u8>, replace: bool, input: &[u8]) -> Vec<u8> {

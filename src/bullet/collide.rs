@@ -48,10 +48,10 @@ impl Bullets {
 
     /// One of those, in order of the bullets' ages and then of distance. None if its bullet has gone since.
     pub(crate) fn touch(&self, index: usize) -> Option<Touch> {
-        let &((bullet, target), _) = self.scratch.touches.get(index)?;
+        let &((bullet, target), _, position) = self.scratch.touches.get(index)?;
         let row = self.rows.find(bullet)?;
         let (kind, record) = (self.library.info(self.rows.kinds[row])?, &self.rows.records[row]);
-        let (position, owner, source) = (self.rows.position(row), record.owner, record.source);
+        let (owner, source) = (record.owner, record.source);
         Some(Touch { bullet, target, kind: Arc::clone(kind), position, owner, source })
     }
 
@@ -74,8 +74,8 @@ impl Bullets {
         let mut meet = |target, centre: Vec2, is_reported: bool| {
             contacts.push((id, target));
             if is_reported && self.contacts.binary_search(&(id, target)).is_err() {
-                touches
-                    .push(((id, target), path.pieces()[0][0].distance_squared(centre.as_dvec2())));
+                let distance = path.pieces()[0][0].distance_squared(centre.as_dvec2());
+                touches.push(((id, target), distance, sweep.nearest_to(centre.as_dvec2())));
             }
         };
         let mut tests = 0;

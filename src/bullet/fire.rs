@@ -210,13 +210,9 @@ impl Bullets {
                 born: self.steps,
                 changed: self.steps,
                 place: birth.place,
-                bounces: 0,
-                hits: 0,
-                children: 0,
                 last_angle: motion.angle,
-                threads: List::EMPTY,
                 link,
-                trail: Trail::default(),
+                ..Record::default()
             };
             let row = self.rows.push(BulletId(self.last_id), birth.kind, record);
             self.rows.set_motion(row, &motion);

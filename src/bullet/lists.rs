@@ -17,6 +17,12 @@ impl<T> Clone for List<T> {
 
 impl<T> Copy for List<T> {}
 
+impl<T> Default for List<T> {
+    fn default() -> Self {
+        Self::EMPTY
+    }
+}
+
 impl<T> List<T> {
     pub const EMPTY: Self = Self(END, PhantomData);
 

@@ -35,7 +35,7 @@ pub(super) struct Block {
 }
 
 /// What the pass does not read.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Record {
     pub owner: Option<EntityId>,
     pub source: u64,

@@ -23,11 +23,17 @@ pub(super) struct Sweep<'a> {
     pub trail: &'a [Vec2],
 }
 
+/// From the nearest point of a segment to a point.
 #[inline]
-fn distance_squared(point: DVec2, [start, end]: Segment) -> f64 {
+fn separation(point: DVec2, [start, end]: Segment) -> DVec2 {
     let (along, offset) = (end - start, point - start);
     let share = (offset.dot(along) / along.length_squared().max(f64::MIN_POSITIVE)).clamp(0.0, 1.0);
-    (offset - along * share).length_squared()
+    offset - along * share
+}
+
+#[inline]
+fn distance_squared(point: DVec2, segment: Segment) -> f64 {
+    separation(point, segment).length_squared()
 }
 
 /// From a segment to the one that runs along +x from the origin.
@@ -63,6 +69,17 @@ impl Sweep<'_> {
             |pair: &[Vec2]| distance_squared(point, [pair[0].as_dvec2(), pair[1].as_dvec2()]);
         let all = self.pieces.iter().map(of_piece).chain(self.trail.windows(2).map(of_trail));
         all.fold(f64::INFINITY, f64::min).sqrt() - self.radius
+    }
+
+    /// Where it came nearest to a point. A straight laser is taken as it lies after the step.
+    pub fn nearest_to(&self, point: DVec2) -> Vec2 {
+        let beam = (self.angle + Angle(self.turn as u32)).precise_unit() * self.length;
+        let piece =
+            |&[from, to]: &Segment| if self.length > 0.0 { [to, to + beam] } else { [from, to] };
+        let trail = self.trail.windows(2).map(|pair| [pair[0].as_dvec2(), pair[1].as_dvec2()]);
+        let all = self.pieces.iter().map(piece).chain(trail).map(|line| separation(point, line));
+        let least = all.min_by(|a, b| a.length_squared().total_cmp(&b.length_squared()));
+        (point - least.unwrap_or_default()).as_vec2()
     }
 
     /// Seen from the laser, which then stands still, the point moves along a gentle curve.

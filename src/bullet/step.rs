@@ -48,8 +48,8 @@ pub(super) struct Scratch {
     pub has_aimed: bool,
     pub enemies: Grid,
     pub contacts: Vec<Contact>,
-    /// The contacts that have begun, each with its distance along the bullet's way.
-    pub touches: Vec<(Contact, f64)>,
+    /// The contacts that have begun, each with its distance along the bullet's way, and its place.
+    pub touches: Vec<(Contact, f64, Vec2)>,
     pub signals: Vec<Signal>,
     pub failures: Vec<Failure>,
 }

@@ -25,7 +25,7 @@ impl ScriptHost {
     /// use script_host::{ScriptHost, Spawn, Volley, serde_json::json};
     ///
     /// let mut host = ScriptHost::builder().build()?;
-    /// let crab = host.spawn(Spawn::kind("boss_crab").at([700.0, 300.0]).radius(40.0))?;
+    /// let crab = host.spawn(Spawn::kind("boss_crab").at([700.0, 300.0]).health(100.0).radius(40.0))?;
     ///
     /// let needle = host.bullet_kind(json!({ "sprite": "needle", "team": "player", "damage": 2 }))?;
     /// host.fire(&needle, Volley::at([600.0, 300.0]).angle(0.0).speed(900.0))?;

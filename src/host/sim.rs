@@ -30,6 +30,7 @@ const PLAYER_RADIUS: f32 = 8.0;
 /// The screen, for a host whose bullets have no bounds.
 const SCREEN: Vec2 = Vec2::new(800.0, 600.0);
 /// Of the players' shots, in pixels a second.
+const TARGET_RADIUS: f32 = 12.0;
 const SHOT_SPEED: f32 = 900.0;
 
 /// A game around a [`ScriptHost`]. It moves players, keeps score, records every event, and can shoot, bomb
@@ -150,7 +151,7 @@ impl Sim {
     }
 
     /// Has each living player fire so many native shots a second, of 1 damage each, at the oldest enemy
-    /// that has a [radius](ScriptHost::radius).
+    /// that has a [radius](ScriptHost::radius). If none has, the oldest gets one of 12.
     #[must_use]
     pub fn shots(mut self, per_second: f32) -> Self {
         let definition =
@@ -365,11 +366,14 @@ impl Sim {
     fn shoot(&mut self, then: f64) {
         let Some((kind, rate)) = &self.shots else { return };
         let [before, now] = [then, self.host.time()].map(|time| (time * f64::from(*rate)).floor());
-        let mut enemies = self.host.states().filter(|&(id, _)| self.host.radius(id) > Some(0.0));
-        let Some((_, target)) = (now > before).then(|| enemies.next()).flatten() else { return };
-        drop(enemies);
+        let has_radius = |&(id, _): &(EntityId, _)| self.host.radius(id) > Some(0.0);
+        let choose = || self.host.states().find(has_radius).or_else(|| self.host.states().next());
+        let Some(target) = (now > before).then(choose).flatten() else { return };
+        if !has_radius(&target) {
+            _ = self.host.set_radius(target.0, TARGET_RADIUS);
+        }
         for player in self.host.players().to_vec().into_iter().filter(|player| player.alive) {
-            let way = target.position - player.position;
+            let way = target.1.position - player.position;
             let volley = Volley::at(player.position).angle(libm::atan2f(way.y, way.x).to_degrees());
             // When the host is full of bullets, the player's gun jams.
             _ = self.host.fire(kind, volley.speed(SHOT_SPEED).source(player.id));

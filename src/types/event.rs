@@ -131,9 +131,9 @@ pub enum Event {
         bullet: BulletId,
         /// What it is.
         kind: Arc<BulletInfo>,
-        /// Where it is.
+        /// The point of its path, or of a laser's middle line, that was nearest.
         position: Vec2,
-        /// The entity that fired it.
+        /// The entity that fired it, which may be gone by now.
         owner: Option<EntityId>,
     },
     /// A native bullet has come within a player's graze radius, and has not hit yet.
@@ -145,9 +145,9 @@ pub enum Event {
         bullet: BulletId,
         /// What it is.
         kind: Arc<BulletInfo>,
-        /// Where it is.
+        /// The point of its path, or of a laser's middle line, that was nearest.
         position: Vec2,
-        /// The entity that fired it.
+        /// The entity that fired it, which may be gone by now.
         owner: Option<EntityId>,
     },
     /// A player's shot has begun to touch an enemy. The events of the hit come next.
@@ -159,7 +159,7 @@ pub enum Event {
         bullet: BulletId,
         /// What it is.
         kind: Arc<BulletInfo>,
-        /// Where it is.
+        /// The point of its path, or of a laser's middle line, that was nearest.
         position: Vec2,
         /// The source of its volley.
         source: u64,
@@ -186,12 +186,12 @@ impl Event {
             | Self::Despawned { entity, .. } => Some(*entity),
             Self::Action { entity, .. }
             | Self::Log { entity, .. }
-            | Self::PlayerHit { owner: entity, .. }
-            | Self::Grazed { owner: entity, .. }
             | Self::BulletsCancelled { entity, .. }
             | Self::DataChanged { entity, .. } => *entity,
             Self::Fault(fault) => fault.entity,
             Self::Reset {}
+            | Self::PlayerHit { .. }
+            | Self::Grazed { .. }
             | Self::Reloaded { .. }
             | Self::FrameFinished { .. }
             | Self::FrameCleared { .. } => None,

@@ -1,6 +1,7 @@
 //! What a steady tick allocates.
 
-use script_host::{Fire, PatternKind, PatternMovement, Player, Spawn};
+use script_host::serde_json::json;
+use script_host::{Fire, PatternKind, PatternMovement, Player, Spawn, Volley};
 
 use crate::support::*;
 
@@ -37,6 +38,33 @@ fn a_steady_tick_with_bullets_and_sounds_allocates_nothing() {
     let mut events = 0;
     let allocations = allocation_counter::measure(|| events = play(200));
     assert!(events > 200 * 24, "{events}");
+    assert_eq!(allocations.count_total, 0);
+}
+
+#[test]
+fn a_steady_tick_of_native_bullets_allocates_nothing() {
+    let script = "local spark = game.bullets.kind { radius = 2, life = 0.4, { speed = '90 * $rand', over = 0.2 } }
+        local comet = game.bullets.kind { trail = 0.2, life = 1, edge = 'bounce',
+            { aim = 0, limit = 90 }, { times = 9, fire = spark, count = 3, next = 9, wait = 0.05 } }
+        local beam = game.bullets.kind { length = 200, life = 0.5, { turn = 90 } }
+        local fan, ring = { count = 4, arc = 30, speed = 500 }, { count = 2, link = true }
+        function update() game.bullets.fire(comet, fan) game.bullets.fire(beam, ring) end";
+    let mut host = builder(&[("a.lua", script)]).bounds([-99.0; 2], [99.0; 2]).build().unwrap();
+    host.spawn(Spawn::script("a.lua").radius(10.0)).unwrap();
+    let shot = host.bullet_kind(json!({ "team": "player", "radius": 1, "damage": 0 })).unwrap();
+    let mut play = |ticks| {
+        let tick = |_| {
+            host.set_players([Player::new(0, [50.0, 0.0]).hit_radius(0.0)]);
+            host.fire(&shot, Volley::at([50.0, 0.0]).angle(180.0).speed(600.0)).unwrap();
+            host.tick(1.0 / 60.0);
+            host.drain_events().count()
+        };
+        (0..ticks).map(tick).sum::<usize>()
+    };
+    play(300);
+    let mut events = 0;
+    let allocations = allocation_counter::measure(|| events = play(200));
+    assert!(events > 200 * 2 && host.bullets().len() > 1000, "{events}, {:?}", host.bullets());
     assert_eq!(allocations.count_total, 0);
 }
 

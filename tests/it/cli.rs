@@ -1,5 +1,6 @@
 //! The `script-host` command, run as a process.
 
+mod bullets;
 mod replays;
 mod saves;
 

@@ -3,6 +3,7 @@
 mod allocation;
 mod api;
 mod assets;
+mod bullets;
 mod cadence;
 #[cfg(feature = "cli")]
 mod cli;

@@ -3,7 +3,7 @@
 use script_host::serde_json::json;
 use script_host::{
     Difference, Error, Event, Frame, HostBuilder, MemoryAssets, ParamType, PatternMovement, Player,
-    Query, Recording, ScriptHost, Signature, Spawn,
+    Query, Recording, ScriptHost, Selector, Signature, Spawn, Team, Volley,
 };
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -67,8 +67,15 @@ fn play() -> (ScriptHost, Vec<Event>) {
             .or(host.call_function("m:f", json!(1), &[]))
             .is_err()
     );
+    let shot = json!({ "team": "player", "radius": 2, "steps": [{ "turn": "$rand + $rank" }] });
+    let shot = host.bullet_kind(shot).unwrap();
+    host.set_players([Player::new(0, [0.0; 2]).graze_radius(9.0)]);
+    host.set_rank(0.9).and(host.fix_rand(Some(0.2))).and(host.set_radius(hunter, 30.0)).unwrap();
+    host.set_bullet_bounds([0.0; 2], [900.0; 2]).unwrap();
+    host.fire(&shot, Volley::at([650.0, 300.0]).angle(0.0).speed(200.0).count(4)).unwrap();
     host.tick(0.0);
     run(&mut host);
+    host.cancel_bullets(&Selector::all().team(Team::Player).within([600.0, 300.0], 40.0));
     let save = host.save().unwrap();
     host.checksum().unwrap();
     (_, _, _, _) = (host.snapshot(), host.take_delta(), host.lint(), host.lint_file("hunter.lua"));

@@ -81,11 +81,13 @@ impl<'a> Record<'a> {
                 .value("file", fault.file.as_deref())
                 .value("line", fault.line)
                 .text("message", &fault.message),
-            Event::PlayerHit { player, bullet, kind, position, .. } => {
-                named("player_hit").value("player", *player).touch(*bullet, kind, *position)
+            Event::PlayerHit { player, bullet, kind, position, owner, .. } => {
+                Self::new("player_hit", *owner)
+                    .value("player", *player)
+                    .touch(*bullet, kind, *position)
             }
-            Event::Grazed { player, bullet, kind, position, .. } => {
-                named("grazed").value("player", *player).touch(*bullet, kind, *position)
+            Event::Grazed { player, bullet, kind, position, owner, .. } => {
+                Self::new("grazed", *owner).value("player", *player).touch(*bullet, kind, *position)
             }
             Event::EnemyHit { source, bullet, kind, position, .. } => {
                 named("enemy_hit").value("source", *source).touch(*bullet, kind, *position)

@@ -175,14 +175,20 @@ impl<'a> Compiler<'a> {
         }
         if let Some(path) = at.get("bulletml") {
             let KindFile::BulletMl(file, text) = (self.open)(path.str()?)? else {
-                return Err(path.expected("the path of a .xml file"));
+                return Err(path.error("names a JSON file, and only BulletML has options"));
             };
             return self.add_bulletml(&file, &text, &bulletml::Options::read(at)?, identity);
         }
         let steps = keys::steps_of(at, &[keys::KIND_KEYS, &["steps", "bulletml"]].concat())?;
         let (index, start) = (self.code.kinds.len() as u32, self.code.here());
         let threads = if steps.is_empty() { Vec::new() } else { vec![start] };
-        self.code.kinds.push(Kind { identity, threads, ..keys::kind(at, Kind::plain())? });
+        let kind = Kind { identity, threads, ..keys::kind(at, Kind::plain())? };
+        if kind.is_emitter && kind.colour.is_some() && steps.is_empty() {
+            return Err(
+                at.error("has a colour, but is invisible; give it a `sprite` or a `radius`")
+            );
+        }
+        self.code.kinds.push(kind);
         self.code.mark(file, line);
         steps.into_iter().try_for_each(|step| self.add_step(step, inner))?;
         self.code.ops.push(Op::Return);

@@ -114,7 +114,10 @@ impl Compiler<'_> {
             values.extend(channels.zip(pair.map(|to| Value(Basis::Zero, to))));
         }
         if let Some(easing) = at.get("easing").filter(|_| over.is_none() || values.is_empty()) {
-            return Err(easing.error("needs an `over`, and something to change in that time"));
+            return Err(easing.error(match at.get("limit").filter(|_| values.is_empty()) {
+                Some(_) => "does not apply to homing",
+                None => "needs an `over`, and something to change in that time",
+            }));
         }
         if let Some(over) =
             at.get("over").filter(|_| values.is_empty() && at.get("limit").is_none())

@@ -102,7 +102,18 @@ fn path_of(rt: &Runtime, name: &str) -> Result<Name, FileError> {
     }
     match bullets::is_bulletml(name) || name.to_ascii_lowercase().ends_with(".json") {
         true => clean_path(name),
-        false => clean_path(&format!("{BULLETS_DIR}/{name}.json")),
+        false => {
+            let [json, xml] =
+                ["json", "xml"].map(|end| clean_path(&format!("{BULLETS_DIR}/{name}.{end}")));
+            let has_read = |path: &Name| rt.kinds.bullets.has_read(path);
+            let exists = |path: &Name| rt.config.files.exists(path);
+            let both = [json?, xml?];
+            let found = both
+                .iter()
+                .find(|path| has_read(path))
+                .or_else(|| both.iter().find(|path| exists(path)));
+            Ok(found.unwrap_or(&both[0]).clone())
+        }
     }
 }
 

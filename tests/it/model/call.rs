@@ -2,7 +2,8 @@
 
 use script_host::serde_json::json;
 use script_host::{
-    Assets, EntityId, Fire, PatternKind, PatternMovement, Player, Result, ScriptHost, Spawn,
+    Assets, EntityId, Fire, PatternKind, PatternMovement, Player, Result, ScriptHost, Selector,
+    Spawn, Volley,
 };
 
 use super::setup::{FILES, Setup};
@@ -33,6 +34,9 @@ pub enum Call {
     SetTag(EntityId, u64),
     SetPlayers(u64, Point),
     SetBounds(Point),
+    /// Gives an enemy a radius, and fires a ring of the player's shots.
+    Shoot(EntityId, Point),
+    Bomb(Point),
     Send(EntityId, Deed),
     Script(EntityId, Deed),
     Function(EntityId, Deed),
@@ -76,6 +80,15 @@ impl Call {
                 host.set_players((0..count).map(|id| Player::new(id, at)))
             }
             Self::SetBounds(max) => host.set_bounds([-100.0, -100.0], max)?,
+            Self::Shoot(id, at) => {
+                host.set_radius(id, 60.0)?;
+                let shot = json!({ "team": "player", "radius": 9, "damage": 30, "life": 2 });
+                let shot = host.bullet_kind(shot)?;
+                host.fire(&shot, Volley::at(at).count(12).speed(900.0).source(5))?;
+            }
+            Self::Bomb(at) => {
+                return Ok(host.cancel_bullets(&Selector::all().within(at, 300.0)).to_string());
+            }
             Self::Send(id, Deed(name, target)) => host.send(id, name, json!(target))?,
             Self::Script(id, Deed(name, target)) => {
                 return Ok(host.call(id, "act", &[json!(name), json!(target)])?.to_string());

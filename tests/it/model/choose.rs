@@ -40,7 +40,8 @@ pub fn step(dice: &mut Dice, setup: &Setup, host: &ScriptHost) -> Step {
 
 fn call(dice: &mut Dice, cast: Cast, host: &ScriptHost) -> Call {
     let (id, at) = (entity(dice, host), [dice.below(800) as f32, dice.below(600) as f32]);
-    let deed = Deed(dice.pick(&DEEDS), entity(dice, host));
+    let name = if dice.one_in(6) { "fire" } else { dice.pick(&DEEDS) };
+    let deed = Deed(name, entity(dice, host));
     // A host with few entities spawns more often.
     let roll = if host.len() < 3 && dice.one_in(2) { 0 } else { dice.below(100) };
     match roll {
@@ -51,8 +52,10 @@ fn call(dice: &mut Dice, cast: Cast, host: &ScriptHost) -> Call {
         }
         10..12 => Call::SpawnPattern(dice.pick(PatternKind::ALL), at),
         12..14 => Call::StartFrame(at),
-        14..42 => Call::Tick(dice.pick(&[1.0 / 60.0, 1.0 / 60.0, 0.1, 0.1, 0.25, 1.5, 0.0])),
-        42..50 => Call::Hit(id, dice.pick(&[0.0, 10.0, 40.0, 500.0])),
+        14..17 => Call::Shoot(id, at),
+        17 => Call::Bomb(at),
+        18..44 => Call::Tick(dice.pick(&[1.0 / 60.0, 1.0 / 60.0, 0.1, 0.1, 0.25, 1.5, 0.0])),
+        44..50 => Call::Hit(id, dice.pick(&[0.0, 10.0, 40.0, 500.0])),
         50 => Call::Kill(id),
         51 => Call::Despawn(id),
         52 => Call::SetPosition(id, at),

@@ -36,6 +36,8 @@ fn hosts_replicas_and_saves_agree() {
         "reload",
         "component compared",
         "service compared",
+        "bullets compared",
+        "enemy shot",
         "twin compared",
         "rollback",
         "replay",
@@ -205,6 +207,7 @@ impl Model {
                     self.has_failed_listener |= setup::is_listener(callback);
                 }
                 Event::Died { .. } => count("death"),
+                Event::EnemyHit { .. } => count("enemy shot"),
                 Event::PhaseEnded { .. } => count("phase ended"),
                 Event::Reloaded { .. } => count("reload"),
                 _ => {}

@@ -5,6 +5,7 @@ use script_host::{Delta, Error, Json, Replica, Result, ScriptHost, Snapshot};
 
 use super::ledger::Ledger;
 use super::setup::{COMPONENTS, SERVICE, Setup};
+use crate::bullets::seen;
 use crate::seeded::count;
 
 pub struct Replicas {
@@ -59,6 +60,8 @@ impl Client {
         let states: Vec<_> = server.states().collect();
         assert_eq!(replica.states().collect::<Vec<_>>(), states, "{name}: states");
         assert_eq!((replica.ticks(), replica.time()), (server.ticks(), server.time()), "{name}");
+        assert_eq!(seen(replica.bullets()), seen(server.bullets()), "{name}: bullets");
+        replica.bullets().iter().take(1).for_each(|_| count("bullets compared"));
         for (id, _) in states {
             assert_eq!(replica.info(id), server.info(id), "{name}: info of {id}");
             for part in COMPONENTS {

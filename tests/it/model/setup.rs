@@ -65,6 +65,8 @@ pub struct Setup {
     entities: usize,
     vms: usize,
     events: usize,
+    bullets: usize,
+    native_bullets: bool,
     /// Shared by the host, its twin and the replicas.
     pub assets: MemoryAssets,
 }
@@ -84,6 +86,8 @@ impl Setup {
             entities: dice.pick(&[6, 12, 24]),
             vms: dice.pick(&[3, 8]),
             events: dice.pick(&[40, 10_000, 10_000]),
+            bullets: dice.pick(&[60, 400]),
+            native_bullets: dice.one_in(2),
             assets: FILES.iter().collect(),
         }
     }
@@ -107,5 +111,9 @@ impl Setup {
             .max_entities(self.entities)
             .max_vms(self.vms)
             .max_events(self.events)
+            .max_bullets(self.bullets)
+            .max_bullet_births(self.bullets / 2)
+            .max_bullet_work(self.bullets * 10)
+            .native_bullets(self.native_bullets)
     }
 }

@@ -116,6 +116,61 @@ ANSWER = {
     response:reject(DATA),
 }
 
+-- Bullets
+
+BULLET_NUMBER = { 1, 0, 3, 90, 400, -70, NUMBER, "$rand * 200", "$1 - $i", "$age * $speed", "1 / $i", "1e300 * $rank" }
+DIRECTION = { "aim", "angle", "rotate", "next" }
+RATE = { "speed", "accel", "turn", "keep", "gravity", DIRECTION }
+EDGE = { "remove", "keep", "bounce", "wrap" }
+
+BULLET_DEFINITION = {
+    { radius = 3 },
+    { radius = 40, edge = EDGE, tag = STATE, BULLET_STEP, BULLET_STEP }, -- x3
+    { BULLET_STEP, BULLET_STEP, BULLET_STEP }, -- x2
+    { trail = 0.2, edge = EDGE, life = SECONDS, BULLET_STEP },
+    { length = 500, delay = SECONDS, immune = true, BULLET_STEP },
+    { team = "player", radius = 5, damage = NUMBER, pierce = 1, data = DATA, BULLET_STEP },
+}
+
+BULLET_KIND = {
+    (pick("BulletKind", AGE) or game.bullets.kind { radius = 3 }),
+    keep("BulletKind", game.bullets.kind(BULLET_DEFINITION)), -- x3
+}
+
+BULLET_STEP = {
+    { wait = 0.1 }, -- x3
+    { [RATE] = BULLET_NUMBER }, -- x2
+    { [RATE] = BULLET_NUMBER, over = SECONDS, easing = EASING }, -- x2
+    { aim = 0, limit = BULLET_NUMBER },
+    { fire = BULLET_KIND, count = 3, [DIRECTION] = BULLET_NUMBER, link = seldom() }, -- x3
+    { times = BULLET_NUMBER, BULLET_STEP, BULLET_STEP }, -- x2
+    { times = "forever", BULLET_STEP, wait = 0.05 },
+    { kind = BULLET_KIND },
+    { signal = NAME },
+    { link = false },
+    { vanish = true },
+}
+
+BULLET_STEPS = {
+    { { speed = 0 } },
+    { BULLET_STEP, BULLET_STEP }, -- x3
+}
+
+SHOT = {
+    { from = Vec2(90, 290) },
+    { count = 5, speed = BULLET_NUMBER, link = seldom() }, -- x3
+    { from = ENTITYHANDLE, [DIRECTION] = BULLET_NUMBER, layers = 2, offset = BULLET_NUMBER, args = { NUMBER } }, -- x2
+    { count = BULLET_NUMBER, arc = BULLET_NUMBER },
+}
+
+SELECTOR = {
+    {},
+    { owner = ENTITYHANDLE, force = true },
+    { tag = STATE },
+    { kind = BULLET_KIND },
+    { near = POINT, radius = NUMBER },
+}
+
 -- Functions and tables
 
 FUNCTION = {
@@ -276,6 +331,7 @@ STATEMENT = {
     TASK_STATEMENT, -- x8
     COROUTINE_STATEMENT, -- x8
     EVENT_STATEMENT, -- x8
+    function() game.bullets.fire(BULLET_KIND, SHOT) end, -- x5
     ERROR_STATEMENT, -- x4
     LIBRARY_STATEMENT, -- x5
     WALK, -- x4

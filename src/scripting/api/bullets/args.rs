@@ -26,6 +26,7 @@ pub(super) struct Steps(pub JsonValue);
 pub(super) struct Options(pub Map<String, JsonValue>);
 pub(super) struct Kind(pub BulletKind);
 pub(super) struct Aimed(pub Order);
+#[derive(Default)]
 pub(super) struct Picked(pub Filter);
 
 /// Implements [`Param`] from a function of the argument.
@@ -56,7 +57,7 @@ params! {
     };
     Kind: "BulletKind|string", false, kind;
     Aimed: "Shot", true, order;
-    Picked: "BulletSelector", true, filter;
+    Picked: "BulletSelector", false, filter;
 }
 
 fn data(cx: &mut Cx<'_>, value: Value) -> Result<JsonValue, Raise> {
@@ -90,6 +91,7 @@ pub(super) fn compile(cx: &mut Cx<'_>, value: &JsonValue, name: &str) -> Result<
             lua_path(name, error.key.as_deref()),
             error.message.replace("unknown key", "is an unknown key")
         )
+        .replace("`options.bulletml`", "`path`")
         .into(),
         false => error.into(),
     })

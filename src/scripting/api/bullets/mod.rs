@@ -60,18 +60,18 @@ declare! {
     }
 
     /// Removes the bullets that a selector picks, and tells the game where they were.
-    fn cancel(cx, selector: Picked) -> "integer count" {
+    fn cancel(cx, selector: Option<Picked>) -> "integer count" {
         quota::spend_on_events(cx, 1, 1)?;
         charge_selector(cx)?;
         let entity = cx.rt.world.emitter();
-        let count = lifecycle::bullets::cancel(&mut cx.rt.world, &selector.0, entity);
+        let count = lifecycle::bullets::cancel(&mut cx.rt.world, &selector.unwrap_or_default().0, entity);
         cx.give(count)
     }
 
     /// How many bullets a selector picks.
-    fn count(cx, selector: Picked) -> "integer" {
+    fn count(cx, selector: Option<Picked>) -> "integer" {
         charge_selector(cx)?;
-        cx.give(cx.rt.world.bullets.count(&selector.0))
+        cx.give(cx.rt.world.bullets.count(&selector.unwrap_or_default().0))
     }
 
     /// The value of `$rank`, by which a game makes its patterns harder. It is 0.5 unless the game sets it.

@@ -43,6 +43,11 @@ fn read_function(paragraph: &str) -> Option<Function> {
 fn rule_for(function: &str, param: &str, lua_type: &str) -> &'static str {
     let about = |topic| function.contains(topic);
     match (param, lua_type.split(' ').next().unwrap_or("")) {
+        (_, "BulletDefinition") => "BULLET_DEFINITION",
+        (_, "BulletKind|string") => "BULLET_KIND",
+        (_, "BulletSelector") => "SELECTOR",
+        (_, "BulletStep[]") => "BULLET_STEPS",
+        (_, "Shot") => "SHOT",
         ("name", _) if about("_component") => "COMPONENT_NAME",
         ("name", _) if about("_observer") || about("_controller") => "CONTROLLER_NAME",
         ("name", _) if about("pattern") => "PATTERN",

@@ -57,6 +57,11 @@ fn builder(program: &Program) -> HostBuilder {
         .max_entities(10)
         .max_vms(6)
         .max_events(2000)
+        .max_bullets(300)
+        .max_bullet_births(100)
+        .max_bullet_work(2000)
+        .max_bullet_code(8 << 10)
+        .bounds([-200.0, -200.0], [400.0, 400.0])
 }
 
 impl Game {
@@ -76,6 +81,9 @@ impl Game {
         let before = self.rewinder.is_some().then(|| self.host.checkpoint().unwrap());
         if matches!(step, Step::Replicate) {
             self.replica.apply_delta(&self.host.take_delta()).unwrap();
+            let [theirs, ours] = [self.replica.bullets(), self.host.bullets()]
+                .map(|bullets| format!("{:?}", Vec::from_iter(bullets.iter())));
+            assert_eq!(theirs, ours, "the replica's bullets differ");
         }
         let (mut events, lines) = play(&mut self.host, step);
         let replica_events = Vec::from_iter(self.replica.drain_events());
@@ -106,7 +114,7 @@ fn apply(host: &mut ScriptHost, step: Step) -> Result<String> {
     let id = |place: usize| *ids.get(place % ids.len().max(1)).unwrap_or(&EntityId::from_bits(0));
     match step {
         Step::Spawn { script, group, component } => {
-            let spawn = group.into_iter().fold(Spawn::script(script), Spawn::group);
+            let spawn = group.into_iter().fold(Spawn::script(script).radius(20.0), Spawn::group);
             let add = |spawn: Spawn, name| spawn.component(name, json!({ "n": 1 }));
             host.spawn(component.into_iter().fold(spawn, add))?;
         }

@@ -22,6 +22,30 @@ function deeds.shoot(entity)
     spawn_bullet_spread(entity.x, entity.y, math.random(4), POWER, nil, nil, { done = done })
 end
 
+local SPARK = game.bullets.kind { radius = 3, life = 2, { speed = "90 * $rand", over = 0.5 } }
+local BULLETS = {
+    SPARK,
+    game.bullets.kind { trail = 0.2, edge = "bounce", { aim = 0, limit = 90 }, { wait = 0.3 }, { signal = "steer" } },
+    game.bullets.kind { length = 900, delay = 0.1, life = 3, { turn = 70 } },
+    game.bullets.kind { { times = 20, fire = SPARK, count = 3, next = 11, link = true, wait = 0.1 } },
+    game.bullets.kind { team = "player", radius = 90, damage = 25, pierce = 2, life = 1 },
+    game.bullets.kind { { wait = 0.2 }, { times = "forever", fire = SPARK, wait = "0.1 * $i" } },
+}
+
+function deeds.fire(entity, id)
+    local shot = { from = find(entity, id), count = math.random(6), next = 10, link = math.random(3) == 1 }
+    game.bullets.fire(any(BULLETS), shot)
+end
+
+function deeds.command(entity, id)
+    local selector = any({ { owner = id }, { kind = SPARK }, { near = entity, radius = 200 } })
+    if math.random(2) == 1 then
+        game.bullets.run(selector, { { speed = 0, wait = 0.1 }, { aim = 0, speed = POWER, over = 0.3 } })
+    else
+        add_score(game.bullets.cancel(selector))
+    end
+end
+
 function deeds.steer(entity)
     entity.vx, entity.vy, entity.rotation = math.random(-90, 90), math.random() * 50, math.random(360)
 end
@@ -117,7 +141,7 @@ function deeds.overdo(entity, id)
     end
     local first, second = table.unpack(any({
         { "equip", "unequip" }, { "create", "steer" }, { "spawn", "dress" }, { "observe", "observe" },
-        { "set_timer", "steer" }, { "ping", "tell" }, { "push", "follow_pattern" },
+        { "set_timer", "steer" }, { "ping", "tell" }, { "push", "follow_pattern" }, { "fire", "command" },
     }))
     while true do
         pcall(deeds[first], entity, id)
