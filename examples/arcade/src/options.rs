@@ -24,7 +24,7 @@ impl Options {
             first_stage: 0,
         };
         while let Some(arg) = args.next() {
-            let mut value = || args.next().ok_or(format!("{arg} needs a value\n{USAGE}"));
+            let mut value = || args.next().ok_or(format!("{arg} needs a value; {USAGE}"));
             match arg.as_str() {
                 "--autopilot" => options.pilot = Pilot::Auto,
                 "--save" => options.save_file = value()?.into(),
@@ -32,10 +32,10 @@ impl Options {
                     let stage = value()?;
                     options.first_stage = match stage.parse::<usize>() {
                         Ok(number) if (1..=STAGES.len()).contains(&number) => number - 1,
-                        _ => return Err(format!("there is no stage {stage}\n{USAGE}")),
+                        _ => return Err(format!("there is no stage {stage}; {USAGE}")),
                     };
                 }
-                _ if arg.starts_with('-') => return Err(format!("unknown option {arg}\n{USAGE}")),
+                _ if arg.starts_with('-') => return Err(format!("unknown option {arg}; {USAGE}")),
                 _ => options.asset_root = arg.into(),
             }
         }
