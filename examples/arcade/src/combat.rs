@@ -1,16 +1,16 @@
-//! The ship, and what touches what.
+//! The ship: its weapons, and what it touches. The host moves every bullet and reports its hits.
 
 use hecs::Entity;
 use script_host::glam::{Vec2, vec2};
-use script_host::{EntityId, State};
+use script_host::{EntityId, Player, Selector, State, Volley};
 
 use crate::effects;
 use crate::game::{Game, PLAYER, STEP};
-use crate::model::{BULLET_RADIUS, Body, Controls, Enemy, FIELD, Mover, Progress};
+use crate::model::{BOMBS_PER_LIFE, Controls, FIELD, GRAZE_RADIUS, Powerup, Progress, Run};
 use crate::model::{SHIP_RADIUS, SHIP_SPEED};
 
 const SHOT_EVERY: f32 = 0.11;
-const SHOT_DAMAGE: f32 = 3.0;
+const SHOT_SPEED: f32 = 720.0;
 const BOMB_DAMAGE: f32 = 40.0;
 const RAM_DAMAGE: f32 = 20.0;
 const PICKUP_RADIUS: f32 = 28.0;
@@ -24,7 +24,7 @@ pub struct Target {
 /// The enemies on the field, oldest first, so that hits fall the same way after a load.
 pub fn targets(game: &Game) -> Vec<Target> {
     let target = |(id, state): (EntityId, State)| {
-        let radius = game.world.get::<&Enemy>(*game.enemies.get(&id)?).ok()?.radius;
+        let radius = game.host.radius(id)?;
         on_field(state.position, radius).then_some(Target { id, state, radius })
     };
     game.host.states().filter_map(target).collect()
@@ -32,6 +32,13 @@ pub fn targets(game: &Game) -> Vec<Target> {
 
 fn on_field(position: Vec2, margin: f32) -> bool {
     position.cmpge(Vec2::splat(-margin)).all() && position.cmple(FIELD + margin).all()
+}
+
+/// The ship, as the host sees it. While it cannot be hurt, bullets neither hit nor graze it.
+pub fn player(run: &Run) -> Player {
+    let (hit, graze) = if run.can_be_hurt() { (SHIP_RADIUS, GRAZE_RADIUS) } else { (0.0, 0.0) };
+    let player = Player::new(PLAYER, run.ship.position).velocity(run.ship.velocity);
+    player.alive(run.lives > 0).hit_radius(hit).graze_radius(graze)
 }
 
 pub fn fly_ship(game: &mut Game, controls: Controls) {
@@ -47,69 +54,55 @@ pub fn fly_ship(game: &mut Game, controls: Controls) {
     run.grace -= STEP;
     if controls.fire && run.reload <= 0.0 {
         run.reload = SHOT_EVERY;
-        for side in [-6.0, 6.0] {
-            let shot =
-                Body { position: nose + vec2(14.0, side), velocity: vec2(720.0, side * 2.0) };
-            game.world.spawn((shot, Mover::Shot));
+        for side in [-1.0, 1.0] {
+            let volley = Volley::at(nose + vec2(14.0, side * 6.0)).angle(side).speed(SHOT_SPEED);
+            if let Err(error) = game.host.fire(&game.shot, volley.source(PLAYER)) {
+                game.notices.error(error.to_string());
+            }
         }
     }
-    if controls.bomb && run.bombs > 0 {
-        run.bombs -= 1;
-        run.grace = run.grace.max(1.0);
-        game.screen.flash = 0.7;
-        effects::explode(game, nose, 260.0);
-        cancel_bullets(game);
-        for target in targets(game) {
-            game.host.hit(target.id, BOMB_DAMAGE, PLAYER).ok();
+    if controls.bomb && game.run.bombs > 0 {
+        bomb(game);
+    }
+}
+
+/// Bullets that are `immune` outlast a bomb, so it also shields the ship for a moment.
+fn bomb(game: &mut Game) {
+    game.run.bombs -= 1;
+    game.run.grace = game.run.grace.max(1.5);
+    game.screen.flash = 0.45;
+    effects::explode(game, game.run.ship.position, 260.0);
+    game.host.cancel_bullets(&Selector::all());
+    for target in targets(game) {
+        game.host.hit(target.id, BOMB_DAMAGE, PLAYER).ok();
+    }
+}
+
+/// Flying into an enemy hurts both.
+pub fn ram(game: &mut Game) {
+    for target in targets(game) {
+        let distance = target.state.position.distance(game.run.ship.position);
+        if game.run.can_be_hurt() && distance < target.radius + SHIP_RADIUS {
+            game.host.hit(target.id, RAM_DAMAGE, PLAYER).ok();
+            lose_life(game);
         }
     }
 }
 
-/// Moves shots, bullets and power-ups, and settles what they touch.
-pub fn resolve(game: &mut Game) {
-    let targets = targets(game);
+/// Draws power-ups toward the ship, which takes those that are near.
+pub fn collect_powerups(game: &mut Game) {
     let ship = game.run.ship.position;
-    let alive = game.run.lives > 0;
-    let (mut spent, mut sparks, mut pickups) = (Vec::new(), Vec::new(), Vec::new());
-    let mut struck = false;
-    for (entity, body, mover) in game.world.query_mut::<(Entity, &mut Body, &Mover)>() {
+    let mut taken = Vec::new();
+    for (entity, Powerup { kind, body }) in game.world.query_mut::<(Entity, &mut Powerup)>() {
         body.position += body.velocity * STEP;
-        let at = body.position;
-        let touched = match mover {
-            Mover::Shot => {
-                let mut near = targets.iter().filter(|target| {
-                    target.state.position.distance(at) < target.radius + BULLET_RADIUS
-                });
-                // An enemy that an earlier shot has killed is an error, and this shot flies on.
-                let hit =
-                    near.find_map(|target| game.host.hit(target.id, SHOT_DAMAGE, PLAYER).ok());
-                sparks.extend(hit.map(|hit| (at, hit.dealt > 0.0)));
-                hit.is_some()
-            }
-            Mover::Bullet { .. } => {
-                let touched = alive && at.distance(ship) < SHIP_RADIUS + BULLET_RADIUS;
-                struck |= touched;
-                touched
-            }
-            Mover::Powerup(kind) => {
-                body.velocity = body.velocity.lerp((ship - at).normalize_or_zero() * 240.0, 0.03);
-                let touched = alive && at.distance(ship) < PICKUP_RADIUS;
-                pickups.extend(touched.then(|| kind.clone()));
-                touched
-            }
-        };
-        if touched || !on_field(at, 80.0) {
-            spent.push(entity);
+        let to_ship = ship - body.position;
+        body.velocity = body.velocity.lerp(to_ship.normalize_or_zero() * 240.0, 0.03);
+        if game.run.lives > 0 && to_ship.length() < PICKUP_RADIUS {
+            taken.push((entity, kind.clone()));
         }
     }
-    for entity in spent {
+    for (entity, kind) in taken {
         game.world.despawn(entity).ok();
-    }
-    for (at, hurt) in sparks {
-        game.run.score += if hurt { 5 } else { 0 };
-        effects::sparks(game, at, 2, 150.0, if hurt { 0xffe9a8 } else { 0x7fc8ff });
-    }
-    for kind in pickups {
         match kind.as_str() {
             "extra_life" => game.run.lives += 1,
             "bomb" => game.run.bombs += 1,
@@ -117,20 +110,9 @@ pub fn resolve(game: &mut Game) {
         }
         effects::label(game, ship - vec2(0.0, 24.0), kind.replace('_', " ").to_uppercase());
     }
-    for target in targets {
-        if alive && target.state.position.distance(ship) < target.radius + SHIP_RADIUS {
-            struck = true;
-            if game.run.grace <= 0.0 {
-                game.host.hit(target.id, RAM_DAMAGE, PLAYER).ok();
-            }
-        }
-    }
-    if struck && game.run.grace <= 0.0 {
-        lose_life(game);
-    }
 }
 
-fn lose_life(game: &mut Game) {
+pub fn lose_life(game: &mut Game) {
     game.run.lives -= 1;
     game.run.grace = 2.5;
     game.screen.shake(7.0, 0.4);
@@ -138,17 +120,7 @@ fn lose_life(game: &mut Game) {
     effects::explode(game, game.run.ship.position, 80.0);
     if game.run.lives == 0 {
         game.run.enter(Progress::Lost);
-    }
-}
-
-pub fn cancel_bullets(game: &mut Game) {
-    let movers = game.world.query_mut::<(Entity, &Body, &Mover)>().into_iter();
-    let bullets: Vec<_> = movers
-        .filter(|(_, _, mover)| mover.is_hostile())
-        .map(|(entity, body, _)| (entity, body.position))
-        .collect();
-    for (entity, at) in bullets {
-        game.world.despawn(entity).ok();
-        effects::sparks(game, at, 1, 40.0, 0xffffff);
+    } else {
+        game.run.bombs = game.run.bombs.max(BOMBS_PER_LIFE);
     }
 }

@@ -1,17 +1,25 @@
 //! Turns the host's events into changes to the game.
 
 use script_host::glam::vec2;
-use script_host::{Action, EntityId, Event};
+use script_host::{Action, EntityId, Event, Selector};
 
 use crate::game::Game;
-use crate::model::{Body, Enemy, Mover, Progress};
+use crate::model::{Body, Enemy, Powerup, Progress};
 use crate::{combat, effects};
+
+const HIT_POINTS: i64 = 5;
+const GRAZE_POINTS: i64 = 20;
+/// For an enemy whose data has no `radius`. The host would let shots pass through it.
+const DEFAULT_RADIUS: f32 = 12.0;
 
 pub fn apply(game: &mut Game) {
     for event in game.host.drain_events() {
         match event {
             Event::Spawned { entity, info, .. } => {
                 game.enemies.insert(entity, game.world.spawn((Enemy::new(entity, &info),)));
+                if info.data["radius"].is_null() {
+                    game.host.set_radius(entity, DEFAULT_RADIUS).ok();
+                }
                 if info.boss_bar {
                     game.boss = Some(entity);
                 }
@@ -23,9 +31,29 @@ pub fn apply(game: &mut Game) {
                 remove(game, entity);
             }
             Event::Despawned { entity, .. } => remove(game, entity),
+            // Several bullets can hit in one step, and only the first costs a life.
+            Event::PlayerHit { .. } if game.run.can_be_hurt() => combat::lose_life(game),
+            Event::Grazed { .. } => {
+                game.run.grazes += 1;
+                game.run.score += GRAZE_POINTS;
+                effects::sparks(game, game.run.ship.position, 3, 220.0, 0xffffff);
+            }
+            Event::EnemyHit { entity, position, .. } => {
+                let animation = game.host.info(entity).and_then(|info| info.animation.as_deref());
+                let (points, colour) = if animation == Some("shielded") {
+                    (0, 0x7fc8ff)
+                } else {
+                    (HIT_POINTS, 0xffe9a8)
+                };
+                game.run.score += points;
+                effects::sparks(game, position, 2, 150.0, colour);
+            }
+            Event::BulletsCancelled { positions, .. } => {
+                positions.into_iter().for_each(|at| effects::sparks(game, at, 1, 40.0, 0xfff3c4));
+            }
             Event::Action { action, .. } => act(game, action),
             Event::FrameCleared { .. } if game.run.progress == Progress::Fighting => {
-                combat::cancel_bullets(game);
+                game.host.cancel_bullets(&Selector::all().force());
                 game.run.enter(Progress::Cleared);
             }
             Event::Reset { .. } => game.forget_entities(),
@@ -39,11 +67,9 @@ pub fn apply(game: &mut Game) {
 
 fn act(game: &mut Game, action: Action) {
     match action {
-        Action::SpawnBullet { position, velocity, data, .. } => {
-            game.world.spawn((Body { position, velocity }, Mover::bullet(&data)));
-        }
         Action::SpawnPowerup { position, kind, .. } => {
-            game.world.spawn((Body { position, velocity: vec2(-90.0, 0.0) }, Mover::Powerup(kind)));
+            let body = Body { position, velocity: vec2(-90.0, 0.0) };
+            game.world.spawn((Powerup { kind, body },));
         }
         Action::SpawnExplosion { position, size, .. } => {
             effects::explode(game, position, if size == "large" { 170.0 } else { 48.0 });

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 
 use hecs::{Entity, World};
-use script_host::{EntityId, Frame, Player, ScriptHost};
+use script_host::serde_json::json;
+use script_host::{BulletKind, EntityId, Frame, ScriptHost};
 
 use crate::effects::Screen;
-use crate::model::{Body, Controls, FIELD, Mover, Progress, Run};
+use crate::model::{Controls, FIELD, Powerup, Progress, Run};
 use crate::notices::Notices;
 use crate::options::Options;
 use crate::rewind::History;
@@ -29,6 +30,8 @@ pub enum Pilot {
 
 pub struct Game {
     pub host: ScriptHost,
+    /// What the ship fires.
+    pub shot: BulletKind,
     pub world: World,
     pub enemies: HashMap<EntityId, Entity>,
     pub boss: Option<EntityId>,
@@ -45,13 +48,18 @@ pub struct Game {
 
 impl Game {
     pub fn new(options: &Options) -> script_host::Result<Self> {
-        let host = ScriptHost::builder()
+        let mut host = ScriptHost::builder()
             .asset_dir(&options.asset_root)
             .bounds([-MARGIN; 2], FIELD + MARGIN)
+            .native_bullets(true)
             .hot_reload(true)
             .build()?;
+        // No margin here, so that a bullet that bounces does so at the edge of the screen.
+        host.set_bullet_bounds([0.0; 2], FIELD)?;
+        let shot = json!({ "team": "player", "sprite": "shot", "colour": "#ffd23f", "radius": 4, "damage": 3 });
         Ok(Self {
             levels: STAGES.iter().map(|path| host.load_frame(path)).collect::<Result<_, _>>()?,
+            shot: host.bullet_kind(shot)?,
             host,
             world: World::new(),
             enemies: HashMap::new(),
@@ -84,20 +92,17 @@ impl Game {
         self.screen = Screen::default();
     }
 
-    /// A copy of all that the game moves itself.
-    pub fn movers(&mut self) -> Vec<(Body, Mover)> {
-        let movers = self.world.query_mut::<(&Body, &Mover)>().into_iter();
-        movers.map(|(body, mover)| (*body, mover.clone())).collect()
+    pub fn powerups(&self) -> Vec<Powerup> {
+        self.world.query::<&Powerup>().iter().cloned().collect()
     }
 
     pub fn step(&mut self, controls: Controls) {
         self.advance_stage();
         combat::fly_ship(self, controls);
-        let Run { ship, lives, .. } = self.run;
-        let player = Player::new(PLAYER, ship.position).velocity(ship.velocity).alive(lives > 0);
-        self.host.set_players([player]);
+        self.host.set_players([combat::player(&self.run)]);
         self.host.tick(STEP);
-        combat::resolve(self);
+        combat::ram(self);
+        combat::collect_powerups(self);
         events::apply(self);
         effects::age(self);
     }

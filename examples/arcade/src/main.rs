@@ -49,6 +49,7 @@ fn main() -> ExitCode {
 }
 
 async fn play(mut game: Game, options: Options) {
+    let atlas = draw::Atlas::new();
     let mut lag = 0.0;
     // A press waits here for a step, since a fast frame may run none.
     let mut bomb = false;
@@ -73,7 +74,7 @@ async fn play(mut game: Game, options: Options) {
             game.step(if game.pilot == Pilot::Human { keys } else { autopilot::fly(&game) });
         }
         game.notices.age(elapsed, &game.host);
-        draw::frame(&game, if game.is_rewinding { 0.0 } else { lag });
+        draw::frame(&game, &atlas, if game.is_rewinding { 0.0 } else { lag });
         next_frame().await;
     }
 }

@@ -1,13 +1,14 @@
 //! The game's own data: hecs components, and the state of one run.
 
 use script_host::glam::{Vec2, vec2};
-use script_host::{EntityId, Info, Json, Name};
+use script_host::{EntityId, Info, Name};
 use serde::{Deserialize, Serialize};
 
 pub const FIELD: Vec2 = vec2(800.0, 600.0);
 pub const SHIP_SPEED: f32 = 280.0;
 pub const SHIP_RADIUS: f32 = 3.0;
-pub const BULLET_RADIUS: f32 = 4.0;
+pub const GRAZE_RADIUS: f32 = 22.0;
+pub const BOMBS_PER_LIFE: u32 = 3;
 
 /// What the keys or the autopilot ask of the ship for one step.
 #[derive(Clone, Copy)]
@@ -23,31 +24,17 @@ pub struct Body {
     pub velocity: Vec2,
 }
 
-/// Anything with a `Body` that the game moves itself, and so must save itself.
+/// The game moves these itself, and so must save them itself.
 #[derive(Clone, Serialize, Deserialize)]
-pub enum Mover {
-    Shot,
-    Bullet { colour: u32, shape: Name },
-    Powerup(Name),
+pub struct Powerup {
+    pub kind: Name,
+    pub body: Body,
 }
 
-impl Mover {
-    pub fn bullet(data: &Json) -> Self {
-        let hex = data["colour"].as_str().and_then(|colour| colour.strip_prefix('#'));
-        let colour = hex.and_then(|hex| u32::from_str_radix(hex, 16).ok()).unwrap_or(0xff7a59);
-        Self::Bullet { colour, shape: data["shape"].as_str().unwrap_or("orb").into() }
-    }
-
-    pub fn is_hostile(&self) -> bool {
-        matches!(self, Self::Bullet { .. })
-    }
-}
-
-/// The game's half of a host entity. The host keeps its position and health.
+/// The game's half of a host entity. The host keeps its position, health and radius.
 #[derive(Clone)]
 pub struct Enemy {
     pub id: EntityId,
-    pub radius: f32,
     pub sprite: Name,
     pub animation: Option<Name>,
     /// Seconds of flash left.
@@ -59,7 +46,6 @@ impl Enemy {
         let default_sprite = info.data["sprite"].as_str().unwrap_or(&info.kind);
         Self {
             id,
-            radius: info.data["radius"].as_f64().unwrap_or(12.0) as f32,
             sprite: info.sprite.clone().unwrap_or_else(|| default_sprite.into()),
             animation: info.animation.clone(),
             flash: 0.0,
@@ -85,6 +71,7 @@ pub struct Run {
     pub score: i64,
     pub lives: u32,
     pub bombs: u32,
+    pub grazes: u32,
     pub ship: Body,
     /// Seconds until the ship can shoot.
     pub reload: f32,
@@ -100,7 +87,8 @@ impl Run {
             clock: 0.0,
             score: 0,
             lives: 4,
-            bombs: 2,
+            bombs: BOMBS_PER_LIFE,
+            grazes: 0,
             ship: Body { position: vec2(110.0, FIELD.y / 2.0), velocity: Vec2::ZERO },
             reload: 0.0,
             grace: 0.0,
@@ -109,6 +97,10 @@ impl Run {
 
     pub fn enter(&mut self, progress: Progress) {
         (self.progress, self.clock) = (progress, 0.0);
+    }
+
+    pub fn can_be_hurt(&self) -> bool {
+        self.lives > 0 && self.grace <= 0.0
     }
 
     pub fn is_over(&self) -> bool {

@@ -1,4 +1,4 @@
-//! One file with the host's save and the game's own state.
+//! One file with the host's save, which has the bullets, and the game's own state.
 
 use std::error::Error;
 use std::fs;
@@ -10,19 +10,19 @@ use serde::{Deserialize, Serialize};
 
 use crate::events;
 use crate::game::{Game, Pilot, STAGES};
-use crate::model::{Body, Mover, Run};
+use crate::model::{Powerup, Run};
 
 #[derive(Serialize, Deserialize)]
 struct QuickSave {
     run: Run,
-    movers: Vec<(Body, Mover)>,
+    powerups: Vec<Powerup>,
     host: Save,
 }
 
 pub fn save(game: &mut Game, path: &Path) -> Result<(), Box<dyn Error>> {
     let host = game.host.save()?;
-    let movers = game.movers();
-    let bytes = serde_json::to_vec(&QuickSave { run: game.run.clone(), movers, host })?;
+    let powerups = game.powerups();
+    let bytes = serde_json::to_vec(&QuickSave { run: game.run.clone(), powerups, host })?;
     // A write that fails halfway must not cost the last save.
     let draft = path.with_added_extension("part");
     let written = fs::write(&draft, bytes).and_then(|()| fs::rename(&draft, path));
@@ -42,9 +42,7 @@ pub fn load(game: &mut Game, path: &Path) -> Result<(), Box<dyn Error>> {
     // `Reset` empties the world, and the events after it bring back the enemies and the boss bar.
     events::apply(game);
     game.run = save.run;
-    for mover in save.movers {
-        game.world.spawn(mover);
-    }
+    game.world.spawn_batch(save.powerups.into_iter().map(|powerup| (powerup,)));
     if game.pilot == Pilot::Attract {
         game.pilot = Pilot::Human;
     }

@@ -11,7 +11,8 @@ use crate::model::Enemy;
 const INK: Color = Color::new(0.03, 0.04, 0.1, 1.0);
 
 pub fn draw(game: &Game, enemy: &Enemy, state: &State, time: f32) {
-    let pen = |facing| Pen::new(state.position, facing, enemy.radius);
+    let radius = game.host.radius(enemy.id).unwrap_or_default();
+    let pen = |facing| Pen::new(state.position, facing, radius);
     let (swimming, upright) = (pen(state.velocity), pen(Vec2::X));
     // Only part of the way to white: under steady fire, a boss flashes all the time.
     let glare = (enemy.flash * 4.0).clamp(0.0, 0.5);
@@ -67,12 +68,12 @@ pub fn draw(game: &Game, enemy: &Enemy, state: &State, time: f32) {
         "kamikaze" => fish(&swimming, [1.4, 0.9], paint(0xff4d5e), sway),
         _ => fish(&swimming, [1.4, 0.8], paint(0x8ff0e0), sway),
     }
-    let above = state.position - Vec2::Y * (enemy.radius * 1.5 + 6.0);
+    let above = state.position - Vec2::Y * (radius * 1.5 + 6.0);
     if game.host.is_suspended(enemy.id) {
         text("SUSPENDED", (above - Vec2::Y * 8.0).round().into(), 16, 0.5, tint(0xff8a8a, 1.0));
     } else if state.health < state.max_health && game.boss != Some(enemy.id) {
-        let bar = Pen::new(above, Vec2::X, enemy.radius);
-        let (end, width) = (2.0 * state.health / state.max_health - 1.0, 3.0 / enemy.radius);
+        let bar = Pen::new(above, Vec2::X, radius);
+        let (end, width) = (2.0 * state.health / state.max_health - 1.0, 3.0 / radius);
         bar.line([-1.0, 0.0], [1.0, 0.0], width, tint(0, 0.5));
         bar.line([-1.0, 0.0], [end, 0.0], width, tint(0xff5a7a, 0.9));
     }

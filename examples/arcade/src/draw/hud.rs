@@ -1,4 +1,4 @@
-//! Score, boss bar, banners, captions and faults.
+//! Score, grazes, bombs, boss bar, banners, captions and faults.
 
 use macroquad::prelude::{WHITE, draw_rectangle};
 use script_host::glam::{Vec2, vec2};
@@ -15,7 +15,8 @@ const COLUMNS: usize = 104;
 
 pub fn draw(game: &Game) {
     draw_rectangle(0.0, 0.0, FIELD.x, 44.0, tint(0x02040c, 0.6));
-    text(&format!("{:07}", game.run.score), [14.0, 30.0], 32, 0.0, WHITE);
+    text(&format!("{:07}", game.run.score), [14.0, 23.0], 32, 0.0, WHITE);
+    text(&format!("GRAZE {}", game.run.grazes), [14.0, 37.0], 16, 0.0, tint(0xcfe3f5, 1.0));
     for life in 0..game.run.lives.min(6) {
         things::hull(&Pen::new(vec2(776.0 - life as f32 * 25.0, 15.0), Vec2::X, 0.55));
     }

@@ -1,6 +1,8 @@
 //! Draws a frame, back to front. Nothing here changes the game.
 
+mod atlas;
 mod backdrop;
+mod bullets;
 mod creatures;
 mod hud;
 mod pen;
@@ -10,12 +12,14 @@ use macroquad::prelude::{BLACK, Camera2D, clear_background, draw_rectangle, set_
 use macroquad::prelude::{get_time, screen_height, screen_width};
 use script_host::glam::Vec2;
 
+pub use atlas::Atlas;
+
 use crate::effects::Particle;
 use crate::game::Game;
-use crate::model::{Body, Enemy, FIELD, Mover};
+use crate::model::{Enemy, FIELD, Powerup};
 
 /// `lag` is the time since the last step. Drawing that far ahead keeps motion smooth.
-pub fn frame(game: &Game, lag: f32) {
+pub fn frame(game: &Game, atlas: &Atlas, lag: f32) {
     let time = get_time() as f32;
     clear_background(BLACK);
     look_at(FIELD / 2.0 + game.screen.offset);
@@ -28,9 +32,10 @@ pub fn frame(game: &Game, lag: f32) {
     }
     things::ship(&game.run, lag, time);
     game.world.query::<&Particle>().iter().for_each(things::particle);
-    for (body, mover) in game.world.query::<(&Body, &Mover)>().iter() {
-        things::mover(body, mover, lag, time);
+    for powerup in game.world.query::<&Powerup>().iter() {
+        things::powerup(powerup, lag, time);
     }
+    bullets::draw(game.host.bullets(), atlas, lag);
     look_at(FIELD / 2.0);
     if game.screen.flash > 0.0 {
         draw_rectangle(0.0, 0.0, FIELD.x, FIELD.y, pen::tint(0xffffff, game.screen.flash));

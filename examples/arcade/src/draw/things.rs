@@ -1,11 +1,11 @@
-//! The ship, bullets, power-ups and particles.
+//! The ship, power-ups and particles.
 
 use macroquad::prelude::WHITE;
 use script_host::glam::{Vec2, vec2};
 
 use super::pen::{Pen, text, tint};
 use crate::effects::{Look, Particle};
-use crate::model::{Body, Mover, Run, SHIP_RADIUS};
+use crate::model::{Body, Powerup, Run, SHIP_RADIUS};
 
 const CENTRE: [f32; 2] = [0.0, 0.0];
 
@@ -32,45 +32,15 @@ pub fn hull(pen: &Pen) {
     pen.disc([10.0, 0.0], 2.5, tint(0x14506e, 1.0));
 }
 
-pub fn mover(body: &Body, mover: &Mover, lag: f32, time: f32) {
+pub fn powerup(Powerup { kind, body }: &Powerup, lag: f32, time: f32) {
     let at = body.position + body.velocity * lag;
-    let pen = Pen::new(at, body.velocity, 1.0);
-    match mover {
-        Mover::Shot => {
-            pen.line([-20.0, 0.0], [5.0, 0.0], 4.0, tint(0xffd23f, 0.25));
-            pen.line([-8.0, 0.0], [5.0, 0.0], 2.0, tint(0xfff3c4, 0.9));
-        }
-        Mover::Bullet { colour, shape } => bullet(&pen, *colour, shape),
-        Mover::Powerup(kind) => {
-            let colour = if *kind == "extra_life" { 0x7dff8a } else { 0x4fd8ff };
-            pen.disc(CENTRE, 19.0 + (time * 7.0).sin() * 3.0, tint(colour, 0.25));
-            pen.ring(13.0, 2.0, tint(colour, 1.0));
-            let letter: String = kind.to_uppercase().chars().take(1).collect();
-            let sign = if *kind == "extra_life" { "+" } else { &letter };
-            text(sign, [at.x, at.y + 7.0], 32, 0.5, WHITE);
-        }
-    }
-}
-
-fn bullet(pen: &Pen, colour: u32, shape: &str) {
-    let (glow, solid) = (tint(colour, 0.2), tint(colour, 1.0));
-    match shape {
-        "ring" => pen.ring(4.0, 2.5, solid),
-        "bar" => {
-            pen.line([0.0, -10.0], [0.0, 10.0], 13.0, glow);
-            pen.line([0.0, -8.0], [0.0, 8.0], 6.0, solid);
-        }
-        "needle" | "petal" => {
-            let [long, wide] = if shape == "needle" { [11.0, 2.8] } else { [8.0, 4.2] };
-            pen.oval(CENTRE, [long + 3.0, wide + 3.0], glow);
-            pen.oval(CENTRE, [long, wide], solid);
-        }
-        _ => {
-            pen.disc(CENTRE, 9.0, glow);
-            pen.disc(CENTRE, 5.0, solid);
-        }
-    }
-    pen.disc(CENTRE, 2.2, WHITE);
+    let pen = Pen::new(at, Vec2::X, 1.0);
+    let colour = if *kind == "extra_life" { 0x7dff8a } else { 0x4fd8ff };
+    pen.disc(CENTRE, 19.0 + (time * 7.0).sin() * 3.0, tint(colour, 0.25));
+    pen.ring(13.0, 2.0, tint(colour, 1.0));
+    let letter: String = kind.to_uppercase().chars().take(1).collect();
+    let sign = if *kind == "extra_life" { "+" } else { &letter };
+    text(sign, [at.x, at.y + 7.0], 32, 0.5, WHITE);
 }
 
 pub fn particle(particle: &Particle) {
