@@ -15,7 +15,11 @@ use crate::{combat, effects, events};
 
 pub const STEP: f32 = 1.0 / 60.0;
 pub const PLAYER: u64 = 0;
-pub const STAGES: [&str; 2] = ["scripts/levels/reef.wgf.json", "scripts/levels/warden.wgf.json"];
+pub const STAGES: [&str; 3] = [
+    "scripts/levels/reef.wgf.json",
+    "scripts/levels/warden.wgf.json",
+    "scripts/levels/medusa.wgf.json",
+];
 
 /// Room outside the field for formations to enter, and for patterns to swing back.
 const MARGIN: f32 = 120.0;

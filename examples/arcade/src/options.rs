@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::game::{Pilot, STAGES};
 
-const USAGE: &str = "usage: arcade [--autopilot] [--stage 1|2] [--save FILE] [ASSET_ROOT]";
+const USAGE: &str = "usage: arcade [--autopilot] [--stage 1|2|3] [--save FILE] [ASSET_ROOT]";
 
 pub struct Options {
     /// The folder that holds `scripts/`.

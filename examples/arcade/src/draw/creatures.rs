@@ -4,6 +4,7 @@ use macroquad::prelude::{Color, WHITE};
 use script_host::State;
 use script_host::glam::Vec2;
 
+use super::medusa;
 use super::pen::{Pen, polar, text, tint};
 use crate::game::Game;
 use crate::model::Enemy;
@@ -20,6 +21,7 @@ pub fn draw(game: &Game, enemy: &Enemy, state: &State, time: f32) {
     let sway = (time * 9.0 + state.position.x * 0.03).sin();
     match enemy.sprite.as_str() {
         "warden" => warden(&upright, enemy.animation.as_deref(), &paint, time),
+        "medusa" => medusa::draw(&upright, &paint, time),
         "warden_guard" => {
             upright.spikes(4, state.rotation.to_radians(), 1.7, paint(0x3fae62));
             eye(&upright, paint(0x1d5a3a), paint(0x7dff8a));

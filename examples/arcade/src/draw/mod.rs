@@ -5,6 +5,7 @@ mod backdrop;
 mod bullets;
 mod creatures;
 mod hud;
+mod medusa;
 mod pen;
 mod things;
 
