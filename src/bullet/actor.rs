@@ -62,6 +62,13 @@ impl Bullets {
         number: &Number,
     ) -> Result<f64, Problem> {
         self.spend(number.cost())?;
+        match *number {
+            Number::Fixed(value) => finite(value),
+            _ => self.evaluate_expression(actor, number),
+        }
+    }
+
+    fn evaluate_expression(&self, actor: &mut Actor<'_>, number: &Number) -> Result<f64, Problem> {
         let settings = &self.settings;
         finite(number.evaluate(|variable| match variable {
             Variable::Rand => settings.rand.unwrap_or_else(|| {
@@ -95,6 +102,7 @@ impl Bullets {
     }
 
     /// What a channel is to become, by a change that takes `seconds`.
+    #[inline]
     pub(super) fn resolve(
         &mut self,
         actor: &mut Actor<'_>,
@@ -103,6 +111,9 @@ impl Bullets {
         seconds: f64,
     ) -> Result<f64, Problem> {
         let number = self.evaluate(actor, number)?;
+        if *basis == Basis::Zero {
+            return Ok(number);
+        }
         let own = |bullets: &Self| actor.motion.get(channel, bullets.settings.rate);
         let is_direction = matches!(channel, Channel::Direction(_));
         let previous = if is_direction { actor.previous.direction } else { actor.previous.speed };

@@ -71,10 +71,10 @@ impl Bullets {
         let mut contacts = std::mem::take(&mut self.scratch.contacts);
         let mut touches = std::mem::take(&mut self.scratch.touches);
         let (id, sweep, first) = (self.rows.ids[row], self.sweep(row, path), touches.len());
-        let mut meet = |target, centre: Vec2, is_reported: bool| {
+        let mut meet = |target, centre: Vec2, radius: f32, is_reported: bool| {
             contacts.push((id, target));
             if is_reported && self.contacts.binary_search(&(id, target)).is_err() {
-                let distance = path.pieces()[0][0].distance_squared(centre.as_dvec2());
+                let distance = sweep.distance_along(centre.as_dvec2(), radius.into());
                 touches.push(((id, target), distance, sweep.nearest_to(centre.as_dvec2())));
             }
         };
@@ -83,7 +83,7 @@ impl Bullets {
             let allowed = self.limits.work.saturating_mul(TESTS_PER_OP);
             let looks = self.scratch.enemies.near(sweep.extent(), |enemy| {
                 if sweep.distance_to(enemy.position.as_dvec2()) <= enemy.radius.into() {
-                    meet(Target::Enemy(enemy.id), enemy.position, true);
+                    meet(Target::Enemy(enemy.id), enemy.position, enemy.radius, true);
                     tests += CONTACT_COST;
                 }
                 tests += sweep.cost();
@@ -95,8 +95,12 @@ impl Bullets {
                 let distance = sweep.distance_to(player.position.as_dvec2());
                 let [hits, grazes] = [player.hit_radius, player.graze_radius]
                     .map(|radius| radius > 0.0 && distance <= radius.into());
-                hits.then(|| meet(Target::Player(player.id), player.position, true));
-                grazes.then(|| meet(Target::Graze(player.id), player.position, !hits));
+                if hits {
+                    meet(Target::Player(player.id), player.position, player.hit_radius, true);
+                }
+                if grazes {
+                    meet(Target::Graze(player.id), player.position, player.graze_radius, !hits);
+                }
                 // Whether a dot that misses is tested depends on its neighbours, so it must cost nothing.
                 tests +=
                     sweep.cost() - sweep.pieces.len() + usize::from(hits || grazes) * CONTACT_COST;

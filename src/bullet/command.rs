@@ -85,7 +85,7 @@ impl Bullets {
             self.rows.set_motion(row, &motion);
             self.end_threads(row);
             self.start_threads(row, KindIndex::new(slot, 0), &NO_ARGS);
-            self.rows.set_wake(row, self.steps + 1);
+            self.rows.set_wake(row, self.steps, self.steps + 1);
         }
         self.library.release(slot);
         let count = rows.len();
@@ -135,7 +135,9 @@ impl Bullets {
         if self.last_id > last_id {
             let first = self.rows.ids.partition_point(|id| id.0 <= last_id);
             for row in first..self.rows.len() {
-                self.rows.is_live(row).then(|| self.remove(row));
+                if self.rows.is_live(row) {
+                    self.remove(row);
+                }
             }
             self.note(|| Entry::TakeBack(last_id));
         }
@@ -170,7 +172,7 @@ impl Bullets {
 
     /// Commands must not let gaps pile up while no step runs.
     fn close_gaps(&mut self) {
-        self.rows.close_gaps_if_many(&mut self.scratch.rows);
+        self.rows.close_gaps_if_many(self.steps, &mut self.scratch.rows);
     }
 }
 

@@ -94,6 +94,7 @@ impl Bullets {
                 to[axis] += bounds[1 - side][axis] - at[axis];
                 at[axis] = bounds[1 - side][axis];
                 self.rows.records[row].trail.clear();
+                self.note_jump(row);
             } else {
                 to[axis] = 2.0 * at[axis] - to[axis];
                 self.reflect(row, motion, axis);

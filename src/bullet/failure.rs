@@ -95,27 +95,45 @@ impl Bullets {
 
     /// Blames the owner who has used the most of a shared limit, and gives it. `row` has met the limit.
     pub(super) fn blame(&mut self, row: usize, problem: Problem) -> Option<EntityId> {
-        let mut ledger = std::mem::take(&mut self.scratch.ledger);
+        let culprit = self.heaviest_user(problem).unwrap_or(self.rows.records[row].owner);
+        let rows = [row].into_iter().filter(|&row| self.rows.is_live(row)).chain(self.rows.iter());
+        let example = { rows }.find(|&row| self.rows.records[row].owner == culprit);
+        match example {
+            Some(row) => self.report(row, problem),
+            None => self.scratch.failures.push(Failure { owner: culprit, problem, place: None }),
+        }
+        culprit
+    }
+
+    /// After a volley has found no space: if another entity has more bullets than its owner would have
+    /// had, removes those, and gives the failure to report.
+    pub(crate) fn evict(&mut self, owner: Option<EntityId>, problem: Problem) -> Option<Failure> {
+        matches!(problem, Problem::TooManyBullets | Problem::TooManyThreads).then_some(())?;
+        self.scratch.ledger.clear();
+        self.scratch.ledger.insert(owner, self.scratch.spent);
+        let culprit = self.heaviest_user(problem)?.filter(|&culprit| Some(culprit) != owner)?;
+        self.remove_owners(Some(culprit));
+        Some(Failure { owner: Some(culprit), problem, place: None })
+    }
+
+    /// By the ledger, and for a limit on what is alive, by the live bullets too.
+    fn heaviest_user(&mut self, problem: Problem) -> Option<Option<EntityId>> {
+        let ledger = &mut self.scratch.ledger;
         if matches!(problem, Problem::TooManyBullets | Problem::TooManyThreads) {
             for record in self.rows.iter().map(|row| &self.rows.records[row]) {
                 let usage = ledger.entry(record.owner).or_default();
                 let threads = self.threads.all.iter(record.threads);
-                usage.births = usage.births.saturating_add(record.trail.capacity().max(1));
-                usage.threads += threads.map(|thread| 1 + thread.depth as usize).sum::<usize>();
+                let threads = threads.map(|thread| 1 + thread.depth as usize).sum();
+                usage.weight = usage.weight.saturating_add(record.trail.capacity().max(1));
+                usage.threads = usage.threads.saturating_add(threads);
             }
         }
-        let culprit = ledger.iter().max_by_key(|(owner, usage)| match problem {
-            Problem::TooManyBullets | Problem::TooManyBirths => (usage.births, **owner),
+        let heaviest = ledger.iter().max_by_key(|(owner, usage)| match problem {
+            Problem::TooManyBullets => (usage.weight, **owner),
+            Problem::TooManyBirths => (usage.births, **owner),
             Problem::TooManyThreads => (usage.threads, **owner),
             _ => (usage.work, **owner),
         });
-        let culprit = culprit.map_or(self.rows.records[row].owner, |(owner, _)| *owner);
-        self.scratch.ledger = ledger;
-        let mut rows =
-            [row].into_iter().filter(|&row| self.rows.is_live(row)).chain(self.rows.iter());
-        let example = rows.find(|&row| self.rows.records[row].owner == culprit);
-        drop(rows);
-        example.into_iter().for_each(|row| self.report(row, problem));
-        culprit
+        heaviest.map(|(owner, _)| *owner)
     }
 }

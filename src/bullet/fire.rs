@@ -3,7 +3,7 @@
 use glam::Vec2;
 
 use super::actor::{Actor, finite, next_random};
-use super::angle::Angle;
+use super::angle::{Angle, is_full_turn, reduced};
 use super::code::{Channel, Kind, Offset, Shot};
 use super::failure::THREADS_PER_BULLET;
 use super::link::{Link, Pose};
@@ -24,6 +24,7 @@ pub(super) struct Birth {
     kind: KindIndex,
     position: Vec2,
     angle: Angle,
+    is_full_turn: bool,
     speed: f64,
     place: u32,
     seed: u64,
@@ -62,8 +63,10 @@ impl Bullets {
         let (weight, threads) =
             (self.weight_of(self.library.kind(kind)), self.library.kind(kind).threads.len());
         let spent = &mut self.scratch.spent;
-        spent.births = spent.births.saturating_add(total);
         let (weight, threads) = (weight.saturating_mul(total), threads.saturating_mul(total));
+        spent.births = spent.births.saturating_add(total);
+        spent.weight = spent.weight.saturating_add(weight);
+        spent.threads = spent.threads.saturating_add(threads);
         if spent.births > self.limits.births {
             return Err(Problem::TooManyBirths);
         }
@@ -89,11 +92,9 @@ impl Bullets {
         self.scratch.unborn_threads += threads;
         for _ in 0..total {
             self.library.hold(kind.slot());
-            actor
-                .as_parent
-                .filter(|_| shot.link)
-                .into_iter()
-                .for_each(|parent| self.add_child(parent));
+            if let Some(parent) = actor.as_parent.filter(|_| shot.link) {
+                self.add_child(parent);
+            }
         }
         Ok(())
     }
@@ -122,7 +123,9 @@ impl Bullets {
             _ => (0.0, 360.0 / count.max(1) as f64),
         };
         let direction = match (&shot.direction, self.library.kind(kind).direction) {
-            (Some(value), _) if value.1.uses(Variable::Place) => None,
+            (Some(value), _) if value.1.uses(Variable::Place) => {
+                self.spend(value.1.cost()).map(|()| None)?
+            }
             (Some(value), _) => Some(self.resolve(actor, DIRECTION, value, 0.0)?),
             (None, Some(direction)) => Some(direction),
             (None, None) => Some(self.aim(actor)),
@@ -131,6 +134,7 @@ impl Bullets {
     }
 
     /// Works out one bullet of a shot, and leaves its direction and speed as the actor's previous.
+    #[inline]
     fn conceive(
         &mut self,
         actor: &mut Actor<'_>,
@@ -167,7 +171,7 @@ impl Bullets {
             Some(numbers) => self.evaluate_args(actor, numbers)?,
             None => actor.args,
         };
-        actor.previous.direction = Some(super::angle::reduced(direction));
+        actor.previous.direction = Some(reduced(direction));
         actor.previous.speed = Some(fastest);
         let pose = Pose { position: actor.motion.position, angle: actor.motion.angle };
         let position = pose.position + offset;
@@ -175,6 +179,7 @@ impl Bullets {
             kind,
             position,
             angle,
+            is_full_turn: is_full_turn(direction),
             speed,
             place: place as u32,
             seed: next_random(&mut actor.seed),
@@ -191,49 +196,74 @@ impl Bullets {
     /// Gives the queued births their rows.
     pub(super) fn deliver(&mut self) {
         let mut births = std::mem::take(&mut self.scratch.births);
-        for birth in &births {
-            let mut motion = Motion::new(birth.position, birth.angle, 0.0);
-            motion.set(Channel::Speed, birth.speed, self.settings.rate);
-            let mut link = List::EMPTY;
-            if let Some(mut new_link) = birth.link {
-                // Its parent has moved since it fired.
-                if let Some(pose) = self.pose_of(new_link.parent) {
-                    new_link.carry(&mut motion, Vec2::ZERO, pose);
-                }
-                self.links.push(&mut link, new_link);
+        for alike in births.chunk_by(|a, b| a.kind == b.kind) {
+            let index = alike[0].kind;
+            let (program, kind) = (&self.library.program(index.slot()).0, self.library.kind(index));
+            let (mut rates, fixed) =
+                (Motion::new(Vec2::ZERO, Angle(0), 0.0), &program.fixed_rates[index.index()]);
+            for &(channel, value) in fixed.iter().flatten() {
+                rates.set(channel, value, self.settings.rate);
             }
-            self.last_id += 1;
-            let record = Record {
-                owner: birth.owner,
-                source: birth.source,
-                seed: birth.seed,
-                born: self.steps,
-                changed: self.steps,
-                place: birth.place,
-                last_angle: motion.angle,
-                link,
-                ..Record::default()
-            };
-            let row = self.rows.push(BulletId(self.last_id), birth.kind, record);
-            self.rows.set_motion(row, &motion);
-            self.take_shape(row);
-            self.trails.extend(&mut self.rows.records[row].trail, motion.position);
-            self.start_threads(row, birth.kind, &birth.args);
-            let kind = self.library.kind(birth.kind);
-            self.fired += u64::from(!kind.is_emitter && !kind.is_players);
-            let acts = kind.is_emitter || !kind.threads.is_empty();
-            self.rows.set_wake(row, if acts { self.steps + 1 } else { self.end_of_life(row) });
+            let acts = kind.is_emitter || (fixed.is_none() && !kind.threads.is_empty());
+            let wake = if acts { self.steps + 1 } else { self.end_of_life_from(kind, self.steps) };
+            self.fired += if kind.is_emitter || kind.is_players { 0 } else { alike.len() as u64 };
+            for birth in alike {
+                let row = self.add_row(birth, rates);
+                if acts {
+                    self.start_threads(row, index, &birth.args);
+                }
+                self.rows.set_wake(row, self.steps, wake);
+            }
         }
         births.clear();
         (self.scratch.births, self.scratch.unborn_threads) = (births, 0);
     }
 
+    #[inline]
+    fn add_row(&mut self, birth: &Birth, rates: Motion) -> usize {
+        let mut motion = Motion { position: birth.position, angle: birth.angle, ..rates };
+        motion.set(Channel::Speed, birth.speed, self.settings.rate);
+        let mut link = List::EMPTY;
+        if let Some(mut new_link) = birth.link {
+            // Its parent has moved since it fired.
+            if let Some(pose) = self.pose_of(new_link.parent) {
+                new_link.carry(&mut motion, Vec2::ZERO, pose);
+            }
+            self.links.push(&mut link, new_link);
+        }
+        self.last_id += 1;
+        let record = Record {
+            owner: birth.owner,
+            source: birth.source,
+            seed: birth.seed,
+            born: self.steps,
+            changed: self.steps,
+            place: birth.place,
+            last_angle: motion.angle,
+            is_full_turn: birth.is_full_turn,
+            link,
+            ..Record::default()
+        };
+        let row = self.rows.push(BulletId(self.last_id), birth.kind, record);
+        self.rows.set_motion(row, &motion);
+        self.take_shape(row);
+        self.trails.extend(&mut self.rows.records[row].trail, motion.position);
+        row
+    }
+
     /// The step at whose start a bullet's life is over.
     #[inline]
     pub(super) fn end_of_life(&self, row: usize) -> u64 {
-        let life = self.library.kind(self.rows.kinds[row]).life;
-        let steps = life.map_or(u64::MAX, |life| self.settings.steps_in(life.into()));
-        (self.rows.records[row].changed + 1).saturating_add(steps)
+        self.end_of_life_from(
+            self.library.kind(self.rows.kinds[row]),
+            self.rows.records[row].changed,
+        )
+    }
+
+    #[inline]
+    fn end_of_life_from(&self, kind: &Kind, start: u64) -> u64 {
+        let steps = kind.life.map_or(u64::MAX, |life| self.settings.steps_in(life.into()));
+        (start + 1).saturating_add(steps)
     }
 
     /// Sets up all that follows from a row's kind, apart from its weight and its hold on the program.

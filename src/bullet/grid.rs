@@ -61,7 +61,7 @@ impl Grid {
         }
     }
 
-    /// The cells beside an axis are twice as wide, which saves rounding down.
+    /// Truncates, which is cheaper than `floor`. So the cells that touch an axis are twice as wide.
     #[inline]
     fn cell_of(&self, point: DVec2) -> Cell {
         (point / self.cell).to_array().map(|place| place as i32)

@@ -58,6 +58,7 @@ struct SavedBullet {
     place: u32,
     bounces: u32,
     hits: u32,
+    is_full_turn: bool,
     threads: Vec<SavedThread>,
     link: Option<SavedLink>,
     trail: Vec<Point>,
@@ -162,6 +163,7 @@ impl Bullets {
             place,
             bounces,
             hits,
+            is_full_turn,
             threads,
             link,
             trail,
@@ -191,6 +193,7 @@ impl Bullets {
             place,
             bounces,
             hits,
+            is_full_turn,
             threads: self
                 .threads
                 .all
@@ -276,6 +279,7 @@ impl Bullets {
             hits: saved.hits,
             children: 0,
             last_angle: motion.angle,
+            is_full_turn: saved.is_full_turn,
             threads: self.threads.all.collect(threads.into_iter()),
             link: self.links.collect(link.into_iter()),
             trail: Default::default(),
@@ -283,7 +287,7 @@ impl Bullets {
         let row = self.rows.push(BulletId(saved.id), KindIndex::new(slot, saved.kind.1), record);
         self.library.hold(slot);
         self.rows.set_motion(row, &motion);
-        self.rows.set_wake(row, saved.wake.into());
+        self.rows.set_wake(row, self.steps, saved.wake.into());
         self.take_shape(row);
         let trail = &mut self.rows.records[row].trail;
         self.trails.fill(trail, &points);

@@ -1,8 +1,10 @@
 //! Gives a bullet's threads their turns.
 
+use std::mem;
 use std::sync::Arc;
 
 use super::actor::{Actor, bearing};
+use super::angle::{FULL_TURN, TOLERANCE, is_full_turn, reduced};
 use super::code::{Address, Basis, Change, Channel, Op};
 use super::link::Parent;
 use super::number::{NO_ARGS, Number};
@@ -77,11 +79,12 @@ impl Bullets {
         }
         let is_emitter = self.library.kind(self.rows.kinds[row]).is_emitter;
         let is_finished = is_emitter && wake.is_none() && self.rows.records[row].children == 0;
-        match result.is_ok() && (has_vanished || is_finished) {
+        // A failure of its own needs the row for its report, and then removes it.
+        match result.err().is_none_or(Problem::is_shared) && (has_vanished || is_finished) {
             true => self.remove(row),
             false => {
                 let wake = wake.unwrap_or(u64::MAX).min(self.end_of_life(row));
-                self.rows.set_wake(row, wake.max(self.steps + 1));
+                self.rows.set_wake(row, self.steps, wake.max(self.steps + 1));
             }
         }
         result
@@ -221,8 +224,13 @@ impl Interpreter<'_> {
                 self.bullets.rows.records[self.row].last_angle = self.actor.motion.angle;
             }
             Op::RememberDirection(value) => {
-                let direction = self.bullets.resolve(&mut self.actor, DIRECTION, value, 0.0)?;
-                self.actor.previous.direction = Some(super::angle::reduced(direction));
+                let mut direction = self.bullets.resolve(&mut self.actor, DIRECTION, value, 0.0)?;
+                let own = self.actor.motion.angle.degrees();
+                let is_full = is_full_turn(own) && self.bullets.rows.records[self.row].is_full_turn;
+                if value.0 == Basis::Own && own > FULL_TURN - TOLERANCE && !is_full {
+                    direction -= 360.0;
+                }
+                self.actor.previous.direction = Some(reduced(direction));
             }
             Op::RememberSpeed(value) => {
                 let speed = self.bullets.resolve(&mut self.actor, Channel::Speed, value, 0.0)?;
@@ -233,7 +241,7 @@ impl Interpreter<'_> {
                 let (aim, limit) = (self.evaluate(aim)?, self.evaluate(limit)?.max(0.0));
                 let seconds = over.as_ref().map_or(Ok(f64::MAX), |over| self.evaluate(over))?;
                 let course = Course::Homing { aim, limit: limit / self.bullets.settings.rate };
-                self.start_ramp(thread, DIRECTION, seconds, course);
+                self.start_ramp(thread, DIRECTION, seconds, course)?;
             }
             Op::Fire(kind, shot) => {
                 self.bullets.shoot(&mut self.actor, KindIndex::new(thread.slot, *kind), shot)?;
@@ -275,14 +283,17 @@ impl Interpreter<'_> {
             if let Channel::Direction(_) = channel {
                 // A laser that is pointed elsewhere at once does not sweep.
                 self.bullets.rows.records[self.row].last_angle = motion.angle;
+                self.bullets.note_jump(self.row);
             }
-            self.end_ramp(thread, channel);
-            return Ok(());
+            return self.end_ramp(thread, channel);
         };
         let from = motion.get(channel, rate).min(f64::MAX);
         let to = match (channel, change.to.0) {
             (_, Basis::Own | Basis::PerSecond) => to,
-            (Channel::Direction(via), _) => from + shortest_turn(motion.angle, to, via),
+            (Channel::Direction(via), _) => {
+                let is_full = &mut self.bullets.rows.records[self.row].is_full_turn;
+                from + shortest_turn(motion.angle, mem::replace(is_full, is_full_turn(to)), to, via)
+            }
             _ => to,
         };
         self.start_ramp(
@@ -290,24 +301,32 @@ impl Interpreter<'_> {
             channel,
             seconds,
             Course::Between { from, to, easing: change.easing },
-        );
-        Ok(())
+        )
     }
 
-    fn end_ramp(&mut self, thread: &mut Thread, channel: Channel) {
-        self.bullets
-            .threads
-            .ramps
-            .retain(&mut thread.ramps, |ramp| !ramp.channel.overlaps(channel));
+    fn end_ramp(&mut self, thread: &mut Thread, channel: Channel) -> Result<(), Problem> {
+        let mut count = 0;
+        self.bullets.threads.ramps.retain(&mut thread.ramps, |ramp| {
+            count += 1;
+            !ramp.channel.overlaps(channel)
+        });
+        self.bullets.spend(count)
     }
 
-    fn start_ramp(&mut self, thread: &mut Thread, channel: Channel, seconds: f64, course: Course) {
-        self.end_ramp(thread, channel);
+    fn start_ramp(
+        &mut self,
+        thread: &mut Thread,
+        channel: Channel,
+        seconds: f64,
+        course: Course,
+    ) -> Result<(), Problem> {
+        self.end_ramp(thread, channel)?;
         let start = thread.due();
         // A thread that is behind its clock starts a ramp in the past, which then jumps.
         self.may_use_rates &= start == self.bullets.steps;
         let end = start.saturating_add(self.bullets.settings.steps_in(seconds));
         let ramp = Ramp { channel, start, end, course, uses_rate: false };
         self.bullets.threads.ramps.push(&mut thread.ramps, ramp);
+        Ok(())
     }
 }

@@ -9,6 +9,7 @@ use crate::types::limits::BulletLimits;
 use crate::{BulletId, EntityId, Player};
 
 #[derive(Serialize, Deserialize)]
+#[expect(clippy::large_enum_variant, reason = "a box would cost each volley an allocation")]
 pub(super) enum Entry {
     /// Replaces everything. With the server's limits, programs fail in the same steps.
     Whole(Box<Image>, BulletLimits),

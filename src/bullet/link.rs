@@ -5,6 +5,7 @@ use glam::Vec2;
 use super::Bullets;
 use super::angle::Angle;
 use super::motion::Motion;
+use super::thread::Threads;
 use crate::{BulletId, EntityId};
 
 #[derive(Clone, Copy)]
@@ -63,6 +64,25 @@ impl Bullets {
         }
     }
 
+    /// Keeps a bullet's children from sweeping across a move that took it no time.
+    pub(super) fn note_jump(&mut self, row: usize) {
+        if self.rows.records[row].children > 0 {
+            self.scratch.jumped.insert(self.rows.ids[row]);
+        }
+    }
+
+    /// Turns a bullet's changes of direction as its parent has turned.
+    pub(super) fn turn_ramps(&mut self, row: usize, turn: Angle) {
+        let (Threads { all, ramps, .. }, list) =
+            (&mut self.threads, self.rows.records[row].threads);
+        for mut list in all.iter(list).map(|thread| thread.ramps) {
+            ramps.retain(&mut list, |ramp| {
+                ramp.turn_by(turn.signed_degrees());
+                true
+            });
+        }
+    }
+
     /// An entity's pose is for the caller to set.
     pub(super) fn add_child(&mut self, parent: Parent) {
         match parent {
@@ -70,7 +90,9 @@ impl Bullets {
                 self.anchors.entry(id).or_insert(Anchor { pose: None, children: 0 }).children += 1;
             }
             Parent::Bullet(id) => {
-                self.rows.find(id).into_iter().for_each(|row| self.rows.records[row].children += 1);
+                if let Some(row) = self.rows.find(id) {
+                    self.rows.records[row].children += 1;
+                }
             }
         }
     }
@@ -90,7 +112,7 @@ impl Bullets {
                 record.children -= 1;
                 // An emitter that has finished was only staying for its children.
                 if record.children == 0 && record.threads.is_empty() {
-                    self.rows.set_wake(row, self.steps + 1);
+                    self.rows.set_wake(row, self.steps, self.steps + 1);
                 }
             }
         }

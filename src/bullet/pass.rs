@@ -24,11 +24,22 @@ fn note(rows: &mut Vec<u32>, block: usize, mask: u64) {
     bits(mask).for_each(|at| rows.push((block * BLOCK + at) as u32));
 }
 
+/// A number's size, as an integer that sorts the same way, with NaN last. The compiler vectorises the
+/// least or greatest of some integers, but not of floats.
+#[inline(always)]
+fn size(number: f32) -> u32 {
+    number.abs().to_bits()
+}
+
 /// Appends the rows that wake in this step.
 #[multiversion(targets = "simd")]
-pub(super) fn find_due(rows: &Rows, step: u32, due: &mut Vec<u32>) {
-    for (index, (block, wake)) in rows.blocks.iter().zip(&rows.wake).enumerate() {
-        note(due, index, block.live & mask_of(|at| wake[at] == step));
+pub(super) fn find_due(rows: &mut Rows, step: u32, due: &mut Vec<u32>) {
+    for (index, (block, wake)) in rows.blocks.iter_mut().zip(&rows.wake).enumerate() {
+        if block.first_wake == step {
+            note(due, index, block.live & mask_of(|at| wake[at] == step));
+            let sleeps = wake.iter().map(|wake| wake.wrapping_sub(step).wrapping_sub(1));
+            block.first_wake = step.wrapping_add(sleeps.fold(u32::MAX, u32::min)).wrapping_add(1);
+        }
     }
 }
 
@@ -60,8 +71,8 @@ pub(super) fn advance(
         let is_straight = block.turning | block.accelerating | block.drifting == 0;
         if !is_straight {
             for at in 0..BLOCK {
-                new_vx[at] = Angle(angle[at]).cos() * speed[at];
-                new_vy[at] = Angle(angle[at]).sin() * speed[at];
+                let unit = Angle(angle[at]).unit();
+                (new_vx[at], new_vy[at]) = (unit.x * speed[at], unit.y * speed[at]);
             }
         }
         if block.drifting != 0 {
@@ -76,16 +87,25 @@ pub(super) fn advance(
         add(x, vx);
         add(y, vy);
 
-        // Written so that a NaN is outside.
-        let inside =
-            mask_of(|at| (x[at] >= min.x) & (x[at] <= max.x) & (y[at] >= min.y) & (y[at] <= max.y));
-        let mut mask = block.watched | !inside;
+        // Most blocks have no row to mark, and it is quicker to show that than to test each row.
+        let mut mask = block.watched;
+        let margins = |at: usize| [x[at] - min.x, max.x - x[at], y[at] - min.y, max.y - y[at]];
+        let signs = |at: usize| margins(at).iter().fold(0, |all, margin| all | margin.to_bits());
+        if (0..BLOCK).fold(0, |all, at| all | signs(at)) >> 31 != 0 {
+            mask |= mask_of(|at| signs(at) >> 31 != 0);
+        }
+        let stride = match block.accelerating | block.drifting {
+            0 => block.speed,
+            _ => f32::from_bits(
+                (0..BLOCK).map(|at| size(vx[at]).max(size(vy[at]))).fold(0, u32::max),
+            ),
+        };
         for &(centre, radius) in circles {
-            let reach = (radius + block.radius) * 1.001;
-            mask |= mask_of(|at| {
-                ((x[at] - centre.x).abs() <= reach + vx[at].abs())
-                    & ((y[at] - centre.y).abs() <= reach + vy[at].abs())
-            });
+            let reach = size((radius + block.radius + stride) * 1.001);
+            let distance = |at: usize| size(x[at] - centre.x).max(size(y[at] - centre.y));
+            if (0..BLOCK).map(distance).fold(u32::MAX, u32::min) <= reach {
+                mask |= mask_of(|at| distance(at) <= reach);
+            }
         }
         note(marked, index, mask & block.live);
     }

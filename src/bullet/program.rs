@@ -1,12 +1,13 @@
 //! Code that has been checked, and can run.
 
-use std::fmt;
 use std::sync::Arc;
+use std::{fmt, io};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::code::{Address, Code, Kind, Op, Place, VERSION};
+use super::code::{Address, Basis, Change, Channel, Code, Kind, Op, Place, VERSION, Value};
+use super::number::Number;
 use crate::{BulletInfo, Team};
 
 pub(crate) const MAX_KINDS: usize = 1 << 10;
@@ -28,6 +29,8 @@ pub(crate) struct Program {
     pub code: Code,
     /// One for each of the code's kinds.
     pub infos: Vec<Arc<BulletInfo>>,
+    /// For each kind whose steps only set fixed rates: those. Its bullets are born with them, and run nothing.
+    pub fixed_rates: Vec<Option<Vec<(Channel, f64)>>>,
     pub bytes: Vec<u8>,
     pub digest: u64,
 }
@@ -44,8 +47,9 @@ impl BulletKind {
 
     /// An error continues a sentence that names the kind.
     pub(crate) fn new(code: Code) -> Result<Self, String> {
-        let bytes = postcard::to_extend(&code, vec![VERSION]).map_err(|error| error.to_string())?;
-        Self::checked(code, bytes)
+        code.check_size()?;
+        let bytes = postcard::to_io(&code, Bounded(vec![VERSION]));
+        Self::checked(code, bytes.map_err(|_| format!("compiles to more than {MAX_LEN} bytes"))?.0)
     }
 
     /// None for bytes that [`Self::new`] could not have made.
@@ -57,9 +61,6 @@ impl BulletKind {
     /// Addresses need no check: a thread that goes astray ends.
     fn checked(code: Code, bytes: Vec<u8>) -> Result<Self, String> {
         code.check_size()?;
-        if bytes.len() > MAX_LEN {
-            return Err(format!("compiles to more than {MAX_LEN} bytes"));
-        }
         if code.kinds.iter().any(|kind| kind.threads.len() > MAX_THREADS) {
             return Err(format!("has more than {MAX_THREADS} top actions"));
         }
@@ -71,11 +72,33 @@ impl BulletKind {
             return Err("is malformed".into());
         }
         let (infos, digest) = (code.kinds.iter().map(info_of).collect(), xxh3_64(&bytes));
-        Ok(Self(Arc::new(Program { code, infos, bytes, digest })))
+        let fixed_rates = code.kinds.iter().map(|kind| code.fixed_rates(kind)).collect();
+        Ok(Self(Arc::new(Program { code, infos, fixed_rates, bytes, digest })))
     }
 }
 
 impl Code {
+    fn fixed_rates(&self, kind: &Kind) -> Option<Vec<(Channel, f64)>> {
+        use Channel::{Accel, GravityX, GravityY, Keep, Turn};
+        const MAX_RATES: usize = 5;
+        let (&[start], false) = (&kind.threads[..], kind.is_emitter) else { return None };
+        let ops = self.ops.get(start as usize..)?;
+        let len = ops.iter().take(MAX_RATES + 1).position(|op| matches!(op, Op::Return))?;
+        let rate = |op: &Op| match op {
+            Op::Change(change) => match **change {
+                Change {
+                    channel: channel @ (Turn | Accel | Keep | GravityX | GravityY),
+                    to: Value(Basis::Zero, Number::Fixed(value)),
+                    over: None,
+                    ..
+                } if value.is_finite() => Some((channel, value)),
+                _ => None,
+            },
+            _ => None,
+        };
+        ops[..len].iter().map(rate).collect()
+    }
+
     /// An error continues a sentence that names the kind.
     pub fn check_size(&self) -> Result<(), String> {
         match (self.kinds.len() > MAX_KINDS, self.ops.len() > MAX_OPS) {
@@ -90,6 +113,19 @@ impl Program {
     pub fn place_of(&self, address: Address) -> Option<&Place> {
         let places = &self.code.places;
         places[..places.partition_point(|place| place.start <= address)].last()
+    }
+}
+
+/// Takes no more than [`MAX_LEN`] bytes. Many kinds can share one large `data`, and each encodes it.
+struct Bounded(Vec<u8>);
+
+impl io::Write for Bounded {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(&bytes[..bytes.len().min(MAX_LEN - self.0.len())])
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

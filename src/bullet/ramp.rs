@@ -1,6 +1,6 @@
 //! Changes that take time.
 
-use super::angle::Angle;
+use super::angle::{Angle, TOLERANCE, is_full_turn};
 use super::code::Channel;
 use super::motion::{FAR, Motion, flush};
 use crate::types::easing::Easing;
@@ -65,7 +65,7 @@ impl Ramp {
         let Course::Between { from, to, easing: Easing::LINEAR } = self.course else { return };
         let change = (to - from) / self.end.saturating_sub(self.start) as f64;
         match self.channel {
-            _ if !(change.abs() < FAR.into()) => return,
+            _ if change.is_nan() || change.abs() >= FAR.into() => return,
             Channel::Direction(_) if motion.turn == Angle(0) => {
                 motion.turn = Angle::from_degrees(change);
                 motion.angle = motion.angle - motion.turn;
@@ -79,6 +79,15 @@ impl Ramp {
         self.uses_rate = true;
     }
 
+    /// Turns a change of direction with the frame that the bullet is linked to.
+    pub fn turn_by(&mut self, degrees: f64) {
+        if let (Channel::Direction(_), Course::Between { from, to, .. }) =
+            (self.channel, &mut self.course)
+        {
+            (*from, *to) = (*from + degrees, *to + degrees);
+        }
+    }
+
     pub fn give_back_rate(&mut self, motion: &mut Motion) {
         match (std::mem::take(&mut self.uses_rate), self.channel) {
             (true, Channel::Direction(_)) => motion.turn = Angle(0),
@@ -89,13 +98,13 @@ impl Ramp {
 }
 
 /// The degrees from one direction to another, the short way round. Half a turn passes through `via`.
-pub(super) fn shortest_turn(from: Angle, to: f64, via: f32) -> f64 {
-    /// Far more than the rounding of an [`Angle`], and far less than anyone writes.
-    const TOLERANCE: f64 = 1e-5;
+/// `from_full_turn` says whether the first was set as a [full turn](super::angle::FULL_TURN).
+pub(super) fn shortest_turn(from: Angle, from_full_turn: bool, to: f64, via: f32) -> f64 {
     let turn = (Angle::from_degrees(to) - from).signed_degrees();
     let past_via = (from - Angle::from_degrees(f64::from(via) - TOLERANCE)).degrees();
     match turn.abs() > 180.0 - TOLERANCE {
-        true if past_via < 180.0 => -180.0,
+        true if from_full_turn && is_full_turn(from.degrees()) => 180.0,
+        true if past_via < 180.0 || is_full_turn(to) => -180.0,
         true => 180.0,
         false => turn,
     }

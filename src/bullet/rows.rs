@@ -30,8 +30,11 @@ pub(super) struct Block {
     pub drifting: u64,
     /// Those that take the scalar path in every step: lasers, linked bullets and players' shots.
     pub watched: u64,
-    /// No radius in the block is greater.
+    /// No radius in the block is greater, nor the speed of any row that does not accelerate.
     pub radius: f32,
+    pub speed: f32,
+    /// No row wakes before this step.
+    pub first_wake: u32,
 }
 
 /// What the pass does not read.
@@ -53,6 +56,8 @@ pub(super) struct Record {
     pub children: u32,
     /// Its direction when it was last tested, from which a laser sweeps.
     pub last_angle: Angle,
+    /// Whether its direction was last set to [`FULL_TURN`](super::angle::FULL_TURN).
+    pub is_full_turn: bool,
     pub threads: List<Thread>,
     /// Empty, or its one link.
     pub link: List<Link>,
@@ -81,7 +86,7 @@ pub(super) struct Rows {
     pub kinds: Vec<KindIndex>,
     pub ids: Vec<BulletId>,
     pub records: Vec<Record>,
-    /// How many rows are no gaps.
+    /// The number of live rows.
     pub live: usize,
 }
 
@@ -124,7 +129,7 @@ impl Rows {
         self.kinds[row] != KindIndex::NONE
     }
 
-    /// The rows that are no gaps, oldest first.
+    /// The live rows, oldest first.
     pub fn iter(&self) -> impl Iterator<Item = usize> {
         let of =
             |(index, block): (usize, &Block)| bits(block.live).map(move |at| index * BLOCK + at);
@@ -142,6 +147,7 @@ impl Rows {
         if row.is_multiple_of(BLOCK) {
             self.blocks.push(Block::default());
             each_column!(self, |column| column.push([Default::default(); BLOCK]));
+            self.keep[row / BLOCK] = [1.0; BLOCK];
         }
         self.blocks[row / BLOCK].live |= 1 << (row % BLOCK);
         self.ids.push(id);
@@ -154,7 +160,7 @@ impl Rows {
     #[inline]
     pub fn remove(&mut self, row: usize) {
         let (block, at) = (&mut self.blocks[row / BLOCK], row % BLOCK);
-        let Block { live, turning, accelerating, drifting, watched, radius: _ } = block;
+        let Block { live, turning, accelerating, drifting, watched, .. } = block;
         for mask in [live, turning, accelerating, drifting, watched] {
             set_bit(mask, at, false);
         }
@@ -191,17 +197,17 @@ impl Rows {
         motion
     }
 
-    /// Adding zero changes −0 to 0, which the pass would do only in a block that has such rates.
+    /// Stores −0 as 0. The pass does that only in blocks with rates, and a bullet's bits must not depend on its block.
     #[inline]
     pub fn set_motion(&mut self, row: usize, motion: &Motion) {
         let (index, at) = (row / BLOCK, row % BLOCK);
         let motion = Motion { speed: flush(motion.speed), ..*motion };
-        let (block, is_new) = (&mut self.blocks[index], row + 1 == self.ids.len());
+        let block = &mut self.blocks[index];
         // The rates of a row that has had none are neutral already.
         let needs = |mask: &mut u64, has_rates: bool| {
             let had_rates = *mask >> at & 1 != 0;
             set_bit(mask, at, has_rates);
-            is_new || had_rates || has_rates
+            had_rates || has_rates
         };
         if needs(&mut block.turning, motion.turn != Angle(0)) {
             self.turn[index][at] = motion.turn.0;
@@ -214,7 +220,10 @@ impl Rows {
             [self.gravity_x[index][at], self.gravity_y[index][at]] = (motion.gravity + 0.0).into();
         }
         [self.x[index][at], self.y[index][at]] = (motion.position + 0.0).into();
-        [self.vx[index][at], self.vy[index][at]] = motion.velocity().into();
+        block.speed = block.speed.max(motion.speed.abs());
+        if (block.turning | block.accelerating | block.drifting) >> at & 1 == 0 {
+            [self.vx[index][at], self.vy[index][at]] = motion.velocity().into();
+        }
         (self.angle[index][at], self.speed[index][at]) = (motion.angle.0, motion.speed);
     }
 
@@ -227,14 +236,22 @@ impl Rows {
 
     /// A step that is too far off to tell from an earlier one wakes it early, which does no harm.
     #[inline]
-    pub fn set_wake(&mut self, row: usize, step: u64) {
+    pub fn set_wake(&mut self, row: usize, now: u64, step: u64) {
+        let first = &mut self.blocks[row / BLOCK].first_wake;
+        let sleep = |step: u32| step.wrapping_sub(now as u32).wrapping_sub(1);
+        *first = if sleep(step as u32) < sleep(*first) { step as u32 } else { *first };
         self.wake[row / BLOCK][row % BLOCK] = step as u32;
     }
 
     /// `kept` is scratch space.
-    pub fn close_gaps_if_many(&mut self, kept: &mut Vec<u32>) {
+    pub fn close_gaps_if_many(&mut self, now: u64, kept: &mut Vec<u32>) {
         let gaps = self.len() - self.live;
         if gaps == 0 || (gaps < BLOCK && self.live > 0) || gaps * BULLETS_PER_GAP < self.live {
+            return;
+        }
+        // The pass skips an empty block, so those cost only memory.
+        let empty = self.blocks.iter().filter(|block| block.live == 0).count() * BLOCK;
+        if gaps < self.live && gaps.saturating_sub(empty) * BULLETS_PER_GAP < self.live {
             return;
         }
         kept.clear();
@@ -242,10 +259,12 @@ impl Rows {
         let block_count = self.live.div_ceil(BLOCK);
         each_column!(self, |column| {
             gather(column.as_flattened_mut(), kept);
-            column.truncate(block_count)
+            column.truncate(block_count);
+            column.as_flattened_mut()[kept.len()..].fill(Default::default())
         });
+        self.keep.as_flattened_mut()[kept.len()..].fill(1.0);
         for (index, rows) in kept.chunks(BLOCK).enumerate() {
-            let mut block = Block::default();
+            let mut block = Block { first_wake: (now as u32).wrapping_add(1), ..Block::default() };
             for (at, &row) in rows.iter().enumerate() {
                 let old = &self.blocks[row as usize / BLOCK];
                 let moved = |mask: u64| (mask >> (row as usize % BLOCK) & 1) << at;
@@ -254,7 +273,8 @@ impl Rows {
                 block.accelerating |= moved(old.accelerating);
                 block.drifting |= moved(old.drifting);
                 block.watched |= moved(old.watched);
-                block.radius = if old.radius > block.radius { old.radius } else { block.radius };
+                (block.radius, block.speed) =
+                    (block.radius.max(old.radius), block.speed.max(old.speed));
             }
             self.blocks[index] = block;
         }

@@ -28,12 +28,13 @@ pub(crate) struct Filter {
     pub kind: Option<u64>,
     pub circle: Option<([f32; 2], f32)>,
     pub is_players: bool,
-    /// Whether a cancel takes immune bullets too.
+    /// Whether a cancel takes emitters and immune bullets too.
     pub force: bool,
 }
 
 impl Selector {
-    /// All of the enemies' bullets. Emitters are picked only by tag or kind, and in a cancel by owner too.
+    /// All of the enemies' bullets. Emitters are picked only by tag or kind, and in a cancel by owner or
+    /// by force too.
     pub fn all() -> Self {
         Self::default()
     }
@@ -68,7 +69,7 @@ impl Selector {
         Self(Filter { is_players: team == Team::Player, ..self.0 })
     }
 
-    /// Has a cancel take the bullets that are immune, too.
+    /// Has a cancel take emitters and the bullets that are immune, too.
     pub fn force(self) -> Self {
         Self(Filter { force: true, ..self.0 })
     }
@@ -79,8 +80,9 @@ impl Bullets {
     pub(super) fn rows_of(&self, filter: &Filter, is_cancel: bool) -> impl Iterator<Item = usize> {
         let one = filter.bullet.and_then(|id| self.rows.find(id));
         let all = filter.bullet.is_none().then(|| self.rows.iter());
-        let picks_emitters =
-            filter.tag.is_some() || filter.kind.is_some() || (is_cancel && filter.owner.is_some());
+        let picks_emitters = filter.tag.is_some()
+            || filter.kind.is_some()
+            || (is_cancel && (filter.owner.is_some() || filter.force));
         one.into_iter().chain(all.into_iter().flatten()).filter(move |&row| {
             let kind = self.library.kind(self.rows.kinds[row]);
             (kind.is_players == filter.is_players || filter.bullet.is_some())

@@ -73,13 +73,32 @@ impl Sweep<'_> {
 
     /// Where it came nearest to a point. A straight laser is taken as it lies after the step.
     pub fn nearest_to(&self, point: DVec2) -> Vec2 {
-        let beam = (self.angle + Angle(self.turn as u32)).precise_unit() * self.length;
-        let piece =
-            |&[from, to]: &Segment| if self.length > 0.0 { [to, to + beam] } else { [from, to] };
-        let trail = self.trail.windows(2).map(|pair| [pair[0].as_dvec2(), pair[1].as_dvec2()]);
-        let all = self.pieces.iter().map(piece).chain(trail).map(|line| separation(point, line));
+        let all = self.lines().map(|line| separation(point, line));
         let least = all.min_by(|a, b| a.length_squared().total_cmp(&b.length_squared()));
         (point - least.unwrap_or_default()).as_vec2()
+    }
+
+    /// How far along its way, or along a straight laser, it first touches a circle.
+    pub fn distance_along(&self, centre: DVec2, radius: f64) -> f64 {
+        let (reach, mut before) = (radius + self.radius, 0.0);
+        for line @ [from, to] in self.lines() {
+            if distance_squared(centre, line) <= reach * reach {
+                let along = (centre - from).dot((to - from).normalize_or_zero());
+                let across_squared = centre.distance_squared(from) - along * along;
+                return before + along - (reach * reach - across_squared).max(0.0).sqrt();
+            }
+            before += from.distance(to);
+        }
+        before
+    }
+
+    fn lines(&self) -> impl Iterator<Item = Segment> {
+        let beam = (self.angle + Angle(self.turn as u32)).precise_unit() * self.length;
+        let piece = move |&[from, to]: &Segment| {
+            if self.length > 0.0 { [to, to + beam] } else { [from, to] }
+        };
+        let trail = self.trail.windows(2).map(|pair| [pair[0].as_dvec2(), pair[1].as_dvec2()]);
+        self.pieces.iter().map(piece).chain(trail)
     }
 
     /// Seen from the laser, which then stands still, the point moves along a gentle curve.

@@ -3,13 +3,14 @@
 use std::mem;
 
 use glam::Vec2;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::collide::Contact;
 use super::edge::Path;
 use super::failure::TESTS_PER_OP;
 use super::fire::Birth;
 use super::grid::Grid;
+use super::link::Parent;
 use super::motion::FAR;
 use super::{Bullets, Failure, Problem, pass};
 use crate::{BulletId, EntityId, Name, Player};
@@ -30,7 +31,9 @@ pub(crate) struct Signal {
 pub(super) struct Usage {
     pub work: usize,
     pub births: usize,
+    /// The threads of those births, and what they count for against the limit on live bullets.
     pub threads: usize,
+    pub weight: usize,
 }
 
 /// What a step or a command needs while it runs, and what it has to report. It is kept for its capacity.
@@ -44,6 +47,8 @@ pub(super) struct Scratch {
     pub spent: Usage,
     /// What each owner's bullets have spent.
     pub ledger: FxHashMap<Option<EntityId>, Usage>,
+    /// The parents that have wrapped or turned at once in this step.
+    pub jumped: FxHashSet<BulletId>,
     /// Whether anything has looked at the players.
     pub has_aimed: bool,
     pub enemies: Grid,
@@ -83,6 +88,7 @@ impl Bullets {
         self.scratch.touches.clear();
         self.scratch.signals.clear();
         self.scratch.failures.clear();
+        self.scratch.jumped.clear();
         self.scratch.has_aimed = false;
         let mut rows = mem::take(&mut self.scratch.rows);
         let culprit = self.run_programs(players, &mut rows);
@@ -91,10 +97,12 @@ impl Bullets {
         if let Some(owner) = culprit {
             self.remove_where(|bullets, row| bullets.rows.records[row].owner == owner);
         }
-        self.rows.close_gaps_if_many(&mut rows);
+        self.rows.close_gaps_if_many(self.steps, &mut rows);
         self.scratch.rows = rows;
         self.note_step(players);
-        tests_culprit.into_iter().for_each(|owner| self.remove_owners(owner));
+        if let Some(owner) = tests_culprit {
+            self.remove_owners(owner);
+        }
     }
 
     pub(crate) fn pop_failure(&mut self) -> Option<Failure> {
@@ -115,6 +123,8 @@ impl Bullets {
             let usage = self.scratch.ledger.entry(owner).or_default();
             usage.work = usage.work.saturating_add(spent.work - before.work);
             usage.births = usage.births.saturating_add(spent.births - before.births);
+            usage.threads = usage.threads.saturating_add(spent.threads - before.threads);
+            usage.weight = usage.weight.saturating_add(spent.weight - before.weight);
         }
         result
     }
@@ -124,11 +134,11 @@ impl Bullets {
         self.scratch.ledger.clear();
         self.scratch.spent = Usage::default();
         due.clear();
-        pass::find_due(&self.rows, self.steps as u32, due);
+        pass::find_due(&mut self.rows, self.steps as u32, due);
         let mut culprit = None;
         for row in due.iter().map(|&row| row as usize) {
             if culprit.is_some() {
-                self.rows.set_wake(row, self.steps + 1);
+                self.rows.set_wake(row, self.steps, self.steps + 1);
                 continue;
             }
             match self.charging(row, |bullets| bullets.wake(row, players)) {
@@ -175,6 +185,9 @@ impl Bullets {
                 self.charging(row, |bullets| bullets.collide(row, &path, players));
                 if self.scratch.spent.work > self.limits.work.saturating_mul(TESTS_PER_OP) {
                     culprit = Some(self.blame(row, Problem::TooManyTests));
+                    // The bullets that are left untested go on touching what they did.
+                    let untested = self.contacts.iter().filter(|(id, _)| *id > self.rows.ids[row]);
+                    self.scratch.contacts.extend(untested);
                 }
             }
             let (position, angle) = (self.rows.position(row), self.rows.angle(row));
@@ -196,9 +209,16 @@ impl Bullets {
         let mut from = motion.position.as_dvec2() - velocity.as_dvec2();
         if let Some(&link) = self.links.first(list) {
             let parent = self.pose_of(link.parent)?;
-            from = link.position.as_dvec2();
             self.links.first_mut(list)?.carry(&mut motion, velocity, parent);
             self.rows.set_motion(row, &motion);
+            self.turn_ramps(row, parent.angle - link.parent_angle);
+            from = link.position.as_dvec2();
+            if matches!(link.parent, Parent::Bullet(id) if self.scratch.jumped.contains(&id)) {
+                (from, self.rows.records[row].last_angle) =
+                    (motion.position.as_dvec2(), motion.angle);
+                self.rows.records[row].trail.clear();
+                self.note_jump(row);
+            }
         }
         motion.position.abs().cmple(Vec2::splat(FAR)).all().then_some(())?;
         self.meet_edges(row, motion, from)

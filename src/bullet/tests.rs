@@ -74,7 +74,7 @@ proptest! {
                     let goes = doomed.rotate_left(id.0 as u32 + step) & 1 == 1;
                     goes.then(|| rows.remove(rows.find(*id).unwrap())).is_none()
                 });
-                rows.close_gaps_if_many(&mut Vec::new());
+                rows.close_gaps_if_many(0, &mut Vec::new());
             }
             pass::advance(&mut rows, [Vec2::MIN, Vec2::MAX], &[], &mut Vec::new());
             for (id, motion) in &mut expected {
@@ -86,10 +86,10 @@ proptest! {
 }
 
 #[test]
-fn the_sine_is_within_a_millionth() {
+fn the_sine_is_within_its_stated_error() {
     for angle in (0..=u32::MAX).step_by(65_521).map(Angle) {
         let (sin, cos) = angle.degrees().to_radians().sin_cos();
         let error = angle.precise_unit() - glam::DVec2::new(cos, sin);
-        assert!(error.abs().max_element() < 1e-6, "{angle:?}: {error}");
+        assert!(error.abs().max_element() < 2e-7, "{angle:?}: {error}");
     }
 }

@@ -29,8 +29,9 @@ const PLAYER_RADIUS: f32 = 8.0;
 
 /// The screen, for a host whose bullets have no bounds.
 const SCREEN: Vec2 = Vec2::new(800.0, 600.0);
-/// Of the players' shots, in pixels a second.
+/// For an enemy that the players shoot at, if it has none.
 const TARGET_RADIUS: f32 = 12.0;
+/// Of the players' shots, in pixels a second.
 const SHOT_SPEED: f32 = 900.0;
 
 /// A game around a [`ScriptHost`]. It moves players, keeps score, records every event, and can shoot, bomb

@@ -77,7 +77,7 @@ impl Angle {
 
 /// The sine of `angle / 2³²` turns, to within 3e-7.
 #[inline(always)]
-pub(crate) fn sine(angle: i32) -> f32 {
+fn sine(angle: i32) -> f32 {
     const RADIANS: f32 = (TAU / (1u64 << 32) as f64) as f32;
     // The top two bits differ beyond a quarter turn either way, where sin(x) = sin(π − x).
     let folded = if (angle ^ (angle << 1)) < 0 { i32::MIN.wrapping_sub(angle) } else { angle };

@@ -14,7 +14,7 @@ mod shared;
 mod tests;
 
 pub use batch::{PatternBatch, PatternKey};
-pub(crate) use kernel::{Phase, sine};
+pub(crate) use kernel::Phase;
 pub use kind::{ParsePatternError, PatternKind};
 pub use movement::PatternMovement;
 pub(crate) use movement::Progress;

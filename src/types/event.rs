@@ -163,6 +163,8 @@ pub enum Event {
         position: Vec2,
         /// The source of its volley.
         source: u64,
+        /// The health that it took, as in a [`HitOutcome`](crate::HitOutcome). It is 0 against a shield.
+        dealt: f32,
     },
     /// One cancel has removed some native bullets.
     #[non_exhaustive]

@@ -64,6 +64,11 @@ impl Outbox {
         self.queue.range(len.min(self.len())..)
     }
 
+    /// An event of the call in progress, which no digest or journal has taken yet.
+    pub fn get_mut(&mut self, place: usize) -> Option<&mut Event> {
+        self.queue.get_mut(place)
+    }
+
     pub fn fault(&mut self, fault: impl Into<Box<Fault>>) {
         let fault = match &mut self.repeats {
             _ if self.ignores_faults => None,

@@ -33,18 +33,14 @@ pub fn apply(game: &mut Game) {
             Event::Despawned { entity, .. } => remove(game, entity),
             // Several bullets can hit in one step, and only the first costs a life.
             Event::PlayerHit { .. } if game.run.can_be_hurt() => combat::lose_life(game),
-            Event::Grazed { .. } => {
+            Event::Grazed { position, .. } => {
                 game.run.grazes += 1;
                 game.run.score += GRAZE_POINTS;
-                effects::sparks(game, game.run.ship.position, 3, 220.0, 0xffffff);
+                effects::sparks(game, position, 3, 220.0, 0xffffff);
             }
-            Event::EnemyHit { entity, position, .. } => {
-                let animation = game.host.info(entity).and_then(|info| info.animation.as_deref());
-                let (points, colour) = if animation == Some("shielded") {
-                    (0, 0x7fc8ff)
-                } else {
-                    (HIT_POINTS, 0xffe9a8)
-                };
+            Event::EnemyHit { dealt, position, .. } => {
+                let (points, colour) =
+                    if dealt == 0.0 { (0, 0x7fc8ff) } else { (HIT_POINTS, 0xffe9a8) };
                 game.run.score += points;
                 effects::sparks(game, position, 2, 150.0, colour);
             }

@@ -89,9 +89,10 @@ impl<'a> Record<'a> {
             Event::Grazed { player, bullet, kind, position, owner, .. } => {
                 Self::new("grazed", *owner).value("player", *player).touch(*bullet, kind, *position)
             }
-            Event::EnemyHit { source, bullet, kind, position, .. } => {
-                named("enemy_hit").value("source", *source).touch(*bullet, kind, *position)
-            }
+            Event::EnemyHit { source, dealt, bullet, kind, position, .. } => named("enemy_hit")
+                .value("source", *source)
+                .float("dealt", *dealt)
+                .touch(*bullet, kind, *position),
             Event::BulletsCancelled { positions, .. } => {
                 named("bullets_cancelled").value("count", positions.len())
             }

@@ -2,6 +2,7 @@
 //!
 //! Its directions are 0 up, where ours are 0 along +x, and its speeds and times are in frames of 1/60 s.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use roxmltree::NodeId;
@@ -9,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::keys::{self, KIND_KEYS, MAX_ARGS};
 use super::xml::{self, Xml, elements, name_of};
-use super::{Compiler, Read};
+use super::{Compiler, MAX_WORK, Read};
 use crate::Name;
 use crate::bullet::code::{Address, Basis, Change, Channel, Code, Kind, Op, Shot, Value};
 use crate::bullet::number::{Binary, Number, Unary, Variable};
@@ -82,6 +83,7 @@ enum Role {
 
 struct Reader<'a> {
     code: &'a mut Code,
+    work: &'a Cell<usize>,
     xml: &'a Xml<'a>,
     options: &'a Options,
     identity: u64,
@@ -125,6 +127,7 @@ impl Compiler<'_> {
         let label = |node| Some(((name_of(node), Node::attribute(&node, "label")?), node));
         let reader = Reader {
             code: &mut self.code,
+            work: Cell::from_mut(&mut self.work),
             xml: &xml,
             options,
             identity,
@@ -234,7 +237,20 @@ impl<'a> Reader<'a> {
             .map_err(|why| self.xml.error(node, format_args!("makes a pattern that {why}")))
     }
 
+    /// Counts a look through an element's children, of which a reference or a nested `top` takes another.
+    fn count_work(&self, node: Node<'a>) -> Read<()> {
+        let cost = |child: Node<'_>| {
+            4 + child.text().filter(|_| child.is_text()).map_or(0, |text| 4 * text.trim().len())
+        };
+        self.work.set(self.work.get() + node.children().map(cost).sum::<usize>());
+        match self.work.get() > MAX_WORK {
+            true => Err(self.xml.error(node, "makes a pattern that is too large to compile")),
+            false => Ok(()),
+        }
+    }
+
     fn expect_children(&self, node: Node<'a>, names: &[&str]) -> Read<()> {
+        self.count_work(node)?;
         let Some(stray) = elements(node).find(|&child| !names.contains(&name_of(child))) else {
             return Ok(());
         };
@@ -271,7 +287,7 @@ impl<'a> Reader<'a> {
         match name {
             "action" => {
                 self.expect_children(node, COMMANDS)?;
-                // Even an empty action is something that starts, which a bullet does once in a frame.
+                // An op that does nothing, so that an empty action waits for the clock like any other.
                 self.code
                     .ops
                     .extend(elements(node).next().is_none().then_some(Op::Wait(0.0.into())));
@@ -287,7 +303,7 @@ impl<'a> Reader<'a> {
                     body.try_for_each(|child| reader.add_command(child, depth + 1))
                 })
             }
-            "actionRef" | "fireRef" => self.add_call(node).map(drop),
+            "actionRef" | "fireRef" => self.add_call(node),
             "fire" => self.add_fire(node),
             "wait" => self.seconds(node).map(|seconds| self.code.ops.push(Op::Wait(seconds))),
             "vanish" => self.expect_children(node, &[]).map(|()| self.code.ops.push(Op::Vanish)),
@@ -332,6 +348,7 @@ impl<'a> Reader<'a> {
         let written = child(fire, "bulletRef").filter(|_| child(fire, "bullet").is_none());
         let bullet = written
             .map_or_else(|| self.require(fire, "bullet"), |reference| self.target_of(reference))?;
+        self.count_work(bullet)?;
         self.remember_both(fire)?;
         let lacks = |name| child(fire, name).or(child(bullet, name)).is_none();
         let default_speed = Value(Basis::Zero, self.unit_speed().into());
@@ -440,7 +457,7 @@ impl<'a> Reader<'a> {
                         .transpose()?;
                     self.code.ops.extend(to.map(|to| change(Channel::Drift(axis + turn), to)));
                 }
-                // With neither axis, it is still something that starts.
+                // An op that does nothing, so that one with neither axis waits for the clock too.
                 self.code.ops.push(Op::Wait(0.0.into()));
                 return Ok(());
             }

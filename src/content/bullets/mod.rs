@@ -21,6 +21,9 @@ pub(crate) const BULLETS_DIR: &str = "scripts/bullets";
 /// The one key of a kind that has been compiled already, as a script holds it.
 pub(crate) const COMPILED: &str = "compiled";
 
+/// About the most bytes that are read for one kind, with what it refers to as often as it does.
+const MAX_WORK: usize = 8 << 20;
+
 type Read<T> = Result<T, FileError>;
 
 /// A file that defines a kind.
@@ -169,6 +172,9 @@ impl<'a> Compiler<'a> {
         (file, line): (&Name, Option<u32>),
         inner: &mut Vec<(Address, Cursor<'c>)>,
     ) -> Read<u32> {
+        if self.work > MAX_WORK {
+            return Err(at.error("makes a kind that is too large to compile"));
+        }
         if let Some(text) = at.get(COMPILED) {
             at.only_keys(&[COMPILED])?;
             return self.link(text);

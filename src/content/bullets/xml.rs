@@ -29,10 +29,27 @@ pub(super) fn name_of<'a>(node: Node<'a, 'a>) -> &'a str {
     node.tag_name().name()
 }
 
+/// The parser's time is quadratic in a tag's attributes and in a file's namespaces.
+fn check_attributes(path: &Name, text: &str) -> Read<()> {
+    const MAX: usize = 256;
+    let (mut line, mut namespaces) = (1, 0);
+    for tag in text.split('<') {
+        namespaces += tag.matches("xmlns:").count();
+        if namespaces > MAX || (tag.matches(['"', '\'']).count() > 2 * MAX && !tag.starts_with('!'))
+        {
+            let why = format!("it has more than {MAX} namespaces, or attributes in one tag");
+            return Err(FileError { line: Some(line), ..FileError::new(path, why) });
+        }
+        line += tag.matches('\n').count() as u32;
+    }
+    Ok(())
+}
+
 impl<'a> Xml<'a> {
     /// Its lines end in LF. A DOCTYPE is allowed, and is never fetched.
     pub fn parse(path: &'a Name, text: &'a str) -> Read<Self> {
         let line_ends: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
+        check_attributes(path, text)?;
         let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
         let document = Document::parse_with_options(text, options).map_err(|error| {
             let last_line = text.trim_end().lines().count().max(1) as u32;

@@ -6,7 +6,7 @@ use super::hit;
 use crate::bullet::{Enemy, Failure, Filter, Order, Problem, Target, Touch};
 use crate::scripting::callback;
 use crate::scripting::runtime::Runtime;
-use crate::types::limits::too_many_events;
+use crate::types::limits::{Limits, too_many_events};
 use crate::world::{Message, World, derive_seed};
 use crate::{BulletKind, EntityId, Error, Event, Fault, Result};
 
@@ -57,13 +57,18 @@ fn send_signals(World { bullets, mail, entities, .. }: &mut World, max_events: u
     })
 }
 
+pub(crate) fn fault_of(world: &World, failure: Failure, limits: &Limits) -> Box<Fault> {
+    let mut fault = failure.into_fault(&limits.bullets);
+    let record = fault.entity.and_then(|id| world.entities.get(id));
+    (fault.entity, fault.entity_kind) =
+        record.map(|record| (record.id, record.info().kind.clone())).unzip();
+    fault
+}
+
 /// A bullet's failure is its owner's, and stops that script as one of its own would.
 #[cold]
 fn report(rt: &mut Runtime, failure: Failure) {
-    let mut fault = failure.into_fault(&rt.config.limits.bullets);
-    let record = fault.entity.and_then(|id| rt.world.entities.get(id));
-    (fault.entity, fault.entity_kind) =
-        record.map(|record| (record.id, record.info().kind.clone())).unzip();
+    let fault = fault_of(&rt.world, failure, &rt.config.limits);
     match fault.entity.and_then(|id| rt.scripted(id)).map(|scripted| (scripted.id, scripted.vm)) {
         Some((id, vm)) => rt.enter(vm, |cx| callback::suspend_script(cx, id, fault)),
         None if rt.world.outbox.len() <= rt.config.limits.events => rt.world.outbox.fault(fault),
@@ -83,15 +88,20 @@ fn land(rt: &mut Runtime, Touch { bullet, target, kind, position, owner, source 
             // A shot goes on past an enemy that an older shot has just killed.
             let slot = world.entities.slot(entity).filter(|&slot| world.entities[slot].is_active());
             let Some(slot) = slot else { return true };
-            (Event::EnemyHit { entity, bullet, kind, position, source }, Some(slot))
+            (Event::EnemyHit { entity, bullet, kind, position, source, dealt: 0.0 }, Some(slot))
         }
     };
     if !matches!(target, Target::Graze(_)) {
         world.bullets.strike(bullet);
     }
-    let fits = world.outbox.len() < rt.config.limits.events;
+    let place = world.outbox.len();
+    let fits = place < rt.config.limits.events;
     fits.then(|| world.outbox.push(event));
-    enemy.map(|slot| hit(rt, slot, damage, source));
+    if let Some(outcome) = enemy.map(|slot| hit(rt, slot, damage, source))
+        && let Some(Event::EnemyHit { dealt, .. }) = rt.world.outbox.get_mut(place)
+    {
+        *dealt = outcome.dealt;
+    }
     fits
 }
 

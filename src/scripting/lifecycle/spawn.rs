@@ -160,7 +160,7 @@ fn undo_spawn(cx: &mut Cx<'_>, failed: EntityId, before: SpawnUndo) {
         world.show_boss_bar(before.boss_bar);
     }
     world.outbox.retain_since(before.events, |event| {
-        // Log lines stay, to help the script's author find what went wrong. A cancel cannot be undone.
+        // Log lines stay, to help the script's author find what went wrong. What it did to older bullets cannot be undone.
         let kept = matches!(event, Event::Log { .. } | Event::BulletsCancelled { .. })
             || subject(event).is_some_and(|id| !never_was(id));
         if let Event::Action { entity, .. }

@@ -249,7 +249,7 @@ impl Replica {
         self.rt.world.entities.info_of(id)
     }
 
-    /// The native bullets in flight, exactly as the server has them.
+    /// The native bullets in flight, exactly as the server has them if its limits on bullets are no higher.
     pub fn bullets(&self) -> &Bullets {
         &self.rt.world.bullets
     }

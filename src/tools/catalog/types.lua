@@ -130,7 +130,7 @@ local Task = {}
 ---@field near? Entity|EntityHandle|Vec2|table The centre of a circle.
 ---@field radius? number
 ---@field team? "enemy"|"player" By default "enemy".
----@field force? boolean Whether a cancel takes immune bullets too.
+---@field force? boolean Whether a cancel takes emitters and immune bullets too.
 
 ---A listener, timer or watch.
 ---@class Subscription

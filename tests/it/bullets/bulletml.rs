@@ -71,6 +71,31 @@ fn a_ramp_starts_in_the_next_frame() {
 }
 
 #[test]
+fn a_half_turn_tells_360_from_0() {
+    for (from, how, to, halfway) in [
+        (90, "absolute", 270, 0.0),
+        (270, "absolute", 90, 0.0),
+        (180, "absolute", 0, 270.0),
+        (180, "absolute", 360, 90.0),
+        (180, "relative", 180, 90.0),
+        (0, "absolute", 180, 270.0),
+        (360, "absolute", 180, 90.0),
+    ] {
+        let change = format!(
+            "<changeDirection><direction type='{how}'>{to}</direction><term>10</term></changeDirection>"
+        );
+        let shot = format!(
+            "<fire><direction type='absolute'>{from}</direction><bullet><action>{change}</action></bullet></fire>"
+        );
+        assert_eq!(
+            (angles(&after(7, &top(&shot, "")))[0] + 90.0) % 360.0,
+            halfway,
+            "{from} {how} {to}"
+        );
+    }
+}
+
+#[test]
 fn a_missing_parameter_is_one_and_the_last_duplicate_label_wins() {
     let bullets =
         "<bullet label='b'/><bullet label='b'><speed>$1 % 4 + +1e1 * $2 - -(-2)</speed></bullet>";
@@ -111,6 +136,18 @@ fn a_mistake_is_reported_with_its_line() {
         ("<repeat><action/></repeat>", "has no <times>"),
         ("<fire><speed type='aim'>1</speed><bullet/></fire>", "has the type \"aim\""),
         (&deep, "levels deep"),
+        (
+            &format!("<vanish {}/>", (0..300).map(|n| format!("a{n}='' ")).collect::<String>()),
+            "attributes",
+        ),
+        (
+            &format!(
+                "<fire><bullet label='b'>{}</bullet></fire>{}",
+                "<!---->".repeat(5000),
+                "<fire><bulletRef label='b'/></fire>".repeat(500)
+            ),
+            "too large",
+        ),
     ] {
         let error = load(top(&format!("\n{second_line}\n"), ""), json!({})).unwrap_err();
         assert_contains(&error, "a.xml:2");

@@ -218,6 +218,34 @@ fn a_contact_is_where_the_bullet_came_nearest() {
 }
 
 #[test]
+fn a_linked_bullet_does_not_sweep_across_its_parents_jump() {
+    for (parent, child, angle) in [
+        ("edge = 'wrap', { speed = 6000 }", "radius = 4", 0),
+        ("{ wait = 0.1 }, { angle = 230 }", "length = 2000", 130),
+    ] {
+        let mut host = fired(&format!(
+            "local step = {{ fire = {{ {child} }}, rotate = 0, speed = 0, link = true }}
+             fire(kind {{ step, {parent} }}, {{ angle = {angle} }})"
+        ));
+        host.set_bullet_bounds([-3000.0, -3000.0], [500.0, 3000.0]).unwrap();
+        assert_eq!((contacts(&mut host, 12), host.bullets().len()), (vec![], 1), "{parent}");
+    }
+}
+
+#[test]
+fn a_shot_meets_the_edge_of_a_large_enemy_before_a_small_one_inside_it() {
+    for speed in [300.0, 30_000.0] {
+        let mut host = fired("");
+        let [_, large] = [(350.0, 5.0), (400.0, 100.0)].map(|(x, radius)| {
+            host.spawn(Spawn::script("enemy.lua").at([x, 0.0]).radius(radius)).unwrap()
+        });
+        let shot = host.bullet_kind(json!({ "team": "player", "radius": 1 })).unwrap();
+        host.fire(&shot, Volley::at([0.0, 0.0]).angle(0.0).speed(speed)).unwrap();
+        assert_eq!(contacts(&mut host, 90), [Target::Enemy(large)]);
+    }
+}
+
+#[test]
 fn a_bounce_is_tested_along_both_of_its_legs() {
     let mut host = fired(
         "fire(kind { radius = 1, edge = 'bounce' }, { angle = 45, speed = 60 * 200 * 2 ^ 0.5 })",

@@ -21,6 +21,10 @@ fn each_runaway_is_stopped_by_its_own_limit_on_the_server_and_in_a_replica() {
         (forever("turn = 1"), "max_bullet_work"),
         (forever("{ times = 0 }"), "max_bullet_work"),
         (forever("wait = 1e-300"), "max_bullet_work"),
+        (
+            forever(&format!("fire = {{}}, count = 0, angle = '{}$i'", "$1+".repeat(500))),
+            "max_bullet_work",
+        ),
         (forever("signal = 'a'"), "max_bullet_work"),
         (forever("kind = { trail = 10 }"), "max_bullet_work"),
         (forever("fire = { radius = 1 }"), "max_bullet_births"),
@@ -60,6 +64,27 @@ fn each_runaway_is_stopped_by_its_own_limit_on_the_server_and_in_a_replica() {
         replica.apply_delta(&host.take_delta()).unwrap();
         assert_eq!(seen(replica.bullets()), seen(host.bullets()), "{body}");
     }
+}
+
+#[test]
+fn the_owner_who_asks_for_the_most_is_blamed_though_another_has_more_bullets() {
+    let source = script(
+        "if entity.id == 1 then fire(kind { radius = 1 }, { count = 300 })
+         else fire(kind { { fire = { trail = 10 }, count = 5 } }) end",
+    );
+    let (mut host, _) = start(builder(&[("enemy.lua", &source)]).max_bullets(1000));
+    let greedy = host.spawn(Spawn::script("enemy.lua")).unwrap();
+    let blamed: Vec<_> = faults(&mut host, 3).iter().map(|fault| fault.entity).collect();
+    assert_eq!((blamed, host.bullets().len()), (vec![Some(greedy)], 300));
+}
+
+#[test]
+fn an_owner_who_has_filled_the_host_loses_its_bullets_to_a_smaller_shot() {
+    let source = script("fire(kind { radius = 1 }, { count = entity.id == 1 and 100 or 2 })");
+    let (mut host, greedy) = start(builder(&[("enemy.lua", &source)]).max_bullets(100));
+    host.spawn(Spawn::script("enemy.lua")).unwrap();
+    let blamed: Vec<_> = faults(&mut host, 1).iter().map(|fault| fault.entity).collect();
+    assert_eq!((blamed, host.bullets().len()), (vec![Some(greedy)], 2));
 }
 
 #[test]

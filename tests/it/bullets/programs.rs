@@ -145,6 +145,18 @@ fn a_linked_bullet_turns_and_goes_with_its_parent() {
 }
 
 #[test]
+fn a_linked_bullets_change_of_direction_turns_with_its_parent() {
+    for easing in ["linear", "in_quad"] {
+        let mut host = fired(&format!(
+            "local beam = kind {{ length = 9, {{ rotate = 10, over = 1, easing = '{easing}' }} }}
+             fire(kind {{ {{ turn = 90 }}, {{ fire = beam, rotate = 0, link = true }} }}, {{ angle = 0 }})"
+        ));
+        play(&mut host, 120);
+        assert_eq!(angles(&host), [190.0]);
+    }
+}
+
+#[test]
 fn args_and_rank_reach_the_bullets_that_a_bullet_fires() {
     let mut host = fired(
         "local leaf = kind { sprite = 'leaf', { speed = '$1 + $2 + 100 * $rank' } }
@@ -226,6 +238,15 @@ fn selectors_pick_by_each_key() {
     };
     let cancels: Vec<_> = host.drain_events().filter_map(cancel).collect();
     assert_eq!(cancels, [(true, 4), (false, 2), (false, 1)]);
+}
+
+#[test]
+fn a_bomb_leaves_emitters_unless_it_has_force() {
+    let mut host = fired("fire(kind { { wait = 9 } })");
+    host.cancel_bullets(&Selector::all());
+    assert_eq!(host.bullets().emitters(), 1);
+    host.cancel_bullets(&Selector::all().force());
+    assert_eq!(host.bullets().emitters(), 0);
 }
 
 #[test]

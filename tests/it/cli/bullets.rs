@@ -50,7 +50,7 @@ fn the_players_shots_hit_an_enemy_with_or_without_a_radius() {
     let assets = assets(&[IDLE, ("scripts/enemies/post.json", kind)]);
     for target in ["post", "idle.lua --health 3"] {
         let run = assets.run(&format!("{target} --shots 10 --json"));
-        assert_eq!(run.column("enemy_hit", "id"), json!([1, 1, 1]));
+        assert_eq!(run.column("enemy_hit", "dealt"), json!([1.0, 1.0, 1.0]));
         assert_eq!(run.column("died", "id"), json!([1]));
     }
 }

@@ -111,12 +111,23 @@ fn fire(cx: &mut Cx<'_>, kind: &BulletKind, mut order: Order) -> Outcome {
     order.seed = world.owners.current_mut().next_child_seed(VOLLEY_SEED_KEY);
     let slot = order.owner.and_then(|id| world.entities.slot(id));
     order.previous = slot.and_then(|slot| world.entities[slot].last_shot);
-    let result = world.bullets.fire(kind, &order, &world.players);
+    let mut result = world.bullets.fire(kind, &order, &world.players);
+    let mut scanned = 0;
+    if let Err(problem) = result
+        && let Some(failure) = world.bullets.evict(order.owner, problem)
+    {
+        scanned = world.bullets.weight() / BULLETS_PER_INSTRUCTION;
+        let fault = lifecycle::bullets::fault_of(world, failure, &cx.rt.config.limits);
+        world.outbox.fault(fault);
+        result = world.bullets.fire(kind, &order, &world.players);
+    }
     if let (Some(slot), Ok(Some(direction))) = (slot, result) {
         world.entities[slot].last_shot = Some(direction as f32);
     }
     let work = world.bullets.work().min(cx.rt.config.limits.bullets.work);
-    result.map_err(|problem| refuse(cx, problem)).and(cx.charge((work * BULLET_COST) as u64))?;
+    result
+        .map_err(|problem| refuse(cx, problem))
+        .and(cx.charge((work * BULLET_COST + scanned) as u64))?;
     Ok(Returned::NOTHING)
 }
 
