@@ -55,7 +55,7 @@ impl Bullets {
         if *spent > self.limits.work { Err(Problem::TooMuchWork) } else { Ok(()) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn evaluate(
         &mut self,
         actor: &mut Actor<'_>,
@@ -68,6 +68,7 @@ impl Bullets {
         }
     }
 
+    #[inline(never)]
     fn evaluate_expression(&self, actor: &mut Actor<'_>, number: &Number) -> Result<f64, Problem> {
         let settings = &self.settings;
         finite(number.evaluate(|variable| match variable {
@@ -102,7 +103,7 @@ impl Bullets {
     }
 
     /// What a channel is to become, by a change that takes `seconds`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn resolve(
         &mut self,
         actor: &mut Actor<'_>,

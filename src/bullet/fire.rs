@@ -11,6 +11,7 @@ use super::lists::List;
 use super::motion::{FAR, Motion};
 use super::number::{Args, Number, Variable};
 use super::rows::Record;
+use super::thread::Previous;
 use super::trail::Trail;
 use super::{Bullets, KindIndex, Problem};
 use crate::{BulletId, EntityId};
@@ -32,6 +33,17 @@ pub(super) struct Birth {
     source: u64,
     args: Args,
     link: Option<Link>,
+}
+
+/// What a kind means for its bullets' rows.
+#[derive(Clone, Copy)]
+struct Shape {
+    radius: f32,
+    /// In points.
+    trail: usize,
+    is_laser: bool,
+    is_emitter: bool,
+    is_players: bool,
 }
 
 /// The numbers of a shot that all of its bullets share.
@@ -133,7 +145,7 @@ impl Bullets {
         Ok(Layout { count, layers, first, gap, direction })
     }
 
-    /// Works out one bullet of a shot, and leaves its direction and speed as the actor's previous.
+    /// Works out one bullet of a shot. The first leaves its direction and speed as the actor's previous.
     #[inline]
     fn conceive(
         &mut self,
@@ -152,7 +164,10 @@ impl Bullets {
             (None, kind) if kind.is_emitter || kind.length > 0.0 => 0.0,
             (None, _) => DEFAULT_SPEED,
         };
-        let (layer, in_layer) = (place / layout.count, place % layout.count);
+        let (layer, in_layer) = match place < layout.count {
+            true => (0, place),
+            false => (place / layout.count, place % layout.count),
+        };
         let mut speed = fastest;
         if layer > 0 {
             let slowest = shot.slowest.as_ref().map(|number| self.evaluate(actor, number));
@@ -171,8 +186,9 @@ impl Bullets {
             Some(numbers) => self.evaluate_args(actor, numbers)?,
             None => actor.args,
         };
-        actor.previous.direction = Some(reduced(direction));
-        actor.previous.speed = Some(fastest);
+        if place == 0 {
+            actor.previous = Previous { direction: Some(reduced(direction)), speed: Some(fastest) };
+        }
         let pose = Pose { position: actor.motion.position, angle: actor.motion.angle };
         let position = pose.position + offset;
         Ok(Birth {
@@ -207,8 +223,9 @@ impl Bullets {
             let acts = kind.is_emitter || (fixed.is_none() && !kind.threads.is_empty());
             let wake = if acts { self.steps + 1 } else { self.end_of_life_from(kind, self.steps) };
             self.fired += if kind.is_emitter || kind.is_players { 0 } else { alike.len() as u64 };
+            let shape = self.shape_of(index);
             for birth in alike {
-                let row = self.add_row(birth, rates);
+                let row = self.add_row(birth, rates, shape);
                 if acts {
                     self.start_threads(row, index, &birth.args);
                 }
@@ -220,7 +237,7 @@ impl Bullets {
     }
 
     #[inline]
-    fn add_row(&mut self, birth: &Birth, rates: Motion) -> usize {
+    fn add_row(&mut self, birth: &Birth, rates: Motion, shape: Shape) -> usize {
         let mut motion = Motion { position: birth.position, angle: birth.angle, ..rates };
         motion.set(Channel::Speed, birth.speed, self.settings.rate);
         let mut link = List::EMPTY;
@@ -246,8 +263,10 @@ impl Bullets {
         };
         let row = self.rows.push(BulletId(self.last_id), birth.kind, record);
         self.rows.set_motion(row, &motion);
-        self.take_shape(row);
-        self.trails.extend(&mut self.rows.records[row].trail, motion.position);
+        self.give_shape(row, shape, birth.link.is_some());
+        if shape.trail > 0 {
+            self.trails.extend(&mut self.rows.records[row].trail, motion.position);
+        }
         row
     }
 
@@ -266,16 +285,29 @@ impl Bullets {
         (start + 1).saturating_add(steps)
     }
 
+    fn shape_of(&self, kind: KindIndex) -> Shape {
+        let &Kind { radius, length, trail, is_emitter, is_players, .. } = self.library.kind(kind);
+        let (is_laser, trail) =
+            (length > 0.0 || trail > 0.0, Trail::capacity_for(trail, self.settings.rate));
+        Shape { radius, trail, is_laser, is_emitter, is_players }
+    }
+
     /// Sets up all that follows from a row's kind, apart from its weight and its hold on the program.
-    #[inline]
     pub(super) fn take_shape(&mut self, row: usize) {
-        let (kind, record) = (self.library.kind(self.rows.kinds[row]), &mut self.rows.records[row]);
-        self.census.emitters += usize::from(kind.is_emitter);
-        self.census.players_shots += usize::from(kind.is_players);
-        record.trail = self.trails.allocate(Trail::capacity_for(kind.trail, self.settings.rate));
-        let is_dot = kind.length == 0.0 && kind.trail == 0.0;
-        let is_watched = !is_dot || kind.is_players || !record.link.is_empty();
-        self.rows.set_shape(row, kind.radius, is_watched);
+        let is_linked = !self.rows.records[row].link.is_empty();
+        self.rows.records[row].trail = Trail::default();
+        self.give_shape(row, self.shape_of(self.rows.kinds[row]), is_linked);
+    }
+
+    /// The same for a row that has no trail yet.
+    #[inline(always)]
+    fn give_shape(&mut self, row: usize, shape: Shape, is_linked: bool) {
+        self.census.emitters += usize::from(shape.is_emitter);
+        self.census.players_shots += usize::from(shape.is_players);
+        if shape.trail > 0 {
+            self.rows.records[row].trail = self.trails.allocate(shape.trail);
+        }
+        self.rows.set_shape(row, shape.radius, shape.is_laser || shape.is_players || is_linked);
     }
 
     #[inline]

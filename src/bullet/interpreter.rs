@@ -40,8 +40,7 @@ impl Bullets {
     /// Runs a bullet that is due, and sets when it next is. After a failure it is at the op that failed.
     pub(super) fn wake(&mut self, row: usize, players: &[Player]) -> Result<(), Problem> {
         let link = self.links.first(self.rows.records[row].link);
-        let is_orphan = link.is_some_and(|link| self.pose_of(link.parent).is_none());
-        if is_orphan || self.steps >= self.end_of_life(row) {
+        if link.is_some_and(|link| self.pose_of(link.parent).is_none()) {
             self.remove(row);
             return Ok(());
         }
@@ -95,7 +94,7 @@ impl Thread {
     /// The step nearest to its clock.
     #[inline]
     fn due(&self) -> u64 {
-        (self.clock + 0.5) as u64
+        (self.clock + 0.5).max(0.0) as i64 as u64
     }
 }
 
@@ -106,8 +105,11 @@ impl Interpreter<'_> {
             return Ok(());
         }
         (self.actor.args, self.actor.previous) = (thread.args, thread.previous);
-        let program = Arc::clone(&self.bullets.library.program(thread.slot).0);
+        let wanted = &self.bullets.library.program(thread.slot).0;
+        let last = self.bullets.scratch.program.take().filter(|last| Arc::ptr_eq(last, wanted));
+        let program = last.unwrap_or_else(|| Arc::clone(wanted));
         let result = self.run(&program, thread);
+        self.bullets.scratch.program = Some(program);
         (thread.args, thread.previous) = (self.actor.args, self.actor.previous);
         result
     }

@@ -125,7 +125,7 @@ impl Settings {
     /// The whole number of steps nearest to so many seconds.
     #[inline]
     fn steps_in(&self, seconds: f64) -> u64 {
-        (seconds * self.rate + 0.5) as u64
+        (seconds * self.rate + 0.5).max(0.0) as i64 as u64
     }
 }
 

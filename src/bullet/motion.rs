@@ -70,7 +70,7 @@ impl Motion {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, channel: Channel, value: f64, rate: f64) {
         let per_step = |value: f64| flush((value / rate) as f32).clamp(-FAR, FAR);
         match channel {

@@ -143,18 +143,18 @@ impl Number {
             Self::Fixed(value) => return *value,
             Self::Expression(terms) => terms,
         };
-        let (mut stack, mut top) = ([0.0; STACK_LEN], 0);
+        let (mut stack, mut len, mut top) = ([0.0; STACK_LEN], 0usize, 0.0);
         for &term in terms {
-            let (above, below) = ((top + 1) % STACK_LEN, (top + STACK_LEN - 1) % STACK_LEN);
-            let value;
-            (top, value) = match term {
-                Term::Value(value) => (above, value),
-                Term::Variable(variable) => (above, read(variable)),
-                Term::Unary(operator) => (top, operator.apply(stack[top])),
-                Term::Binary(operator) => (below, operator.apply(stack[below], stack[top])),
+            // Only a value or a variable goes on to keep this.
+            stack[len % STACK_LEN] = top;
+            let below = len.wrapping_sub(1);
+            (len, top) = match term {
+                Term::Value(value) => (len.wrapping_add(1), value),
+                Term::Variable(variable) => (len.wrapping_add(1), read(variable)),
+                Term::Unary(operator) => (len, operator.apply(top)),
+                Term::Binary(operator) => (below, operator.apply(stack[below % STACK_LEN], top)),
             };
-            stack[top] = value;
         }
-        stack[top]
+        top
     }
 }

@@ -141,7 +141,7 @@ impl Rows {
     }
 
     /// The caller sets its motion, its shape and when it wakes.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, id: BulletId, kind: KindIndex, record: Record) -> usize {
         let row = self.len();
         if row.is_multiple_of(BLOCK) {
@@ -198,7 +198,7 @@ impl Rows {
     }
 
     /// Stores −0 as 0. The pass does that only in blocks with rates, and a bullet's bits must not depend on its block.
-    #[inline]
+    #[inline(always)]
     pub fn set_motion(&mut self, row: usize, motion: &Motion) {
         let (index, at) = (row / BLOCK, row % BLOCK);
         let motion = Motion { speed: flush(motion.speed), ..*motion };
@@ -249,9 +249,12 @@ impl Rows {
         if gaps == 0 || (gaps < BLOCK && self.live > 0) || gaps * BULLETS_PER_GAP < self.live {
             return;
         }
-        // The pass skips an empty block, so those cost only memory.
-        let empty = self.blocks.iter().filter(|block| block.live == 0).count() * BLOCK;
-        if gaps < self.live && gaps.saturating_sub(empty) * BULLETS_PER_GAP < self.live {
+        // The oldest bullets tend to go first. The pass skips their empty blocks, which so cost only memory.
+        let empty = self.blocks.iter().take_while(|block| block.live == 0).count();
+        if self.live > 0 && (gaps - empty * BLOCK) * BULLETS_PER_GAP < self.live {
+            if gaps >= self.live {
+                self.remove_first_blocks(empty);
+            }
             return;
         }
         kept.clear();
@@ -282,6 +285,14 @@ impl Rows {
         keep_only(&mut self.kinds, kept);
         keep_only(&mut self.ids, kept);
         keep_only(&mut self.records, kept);
+    }
+
+    fn remove_first_blocks(&mut self, count: usize) {
+        each_column!(self, |column| column.drain(..count));
+        self.blocks.drain(..count);
+        self.kinds.drain(..count * BLOCK);
+        self.ids.drain(..count * BLOCK);
+        self.records.drain(..count * BLOCK);
     }
 }
 

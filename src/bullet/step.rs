@@ -1,6 +1,7 @@
 //! The order of a step: programs, the pass, the rows that it marked, births, and then any blame.
 
 use std::mem;
+use std::sync::Arc;
 
 use glam::Vec2;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -12,6 +13,7 @@ use super::fire::Birth;
 use super::grid::Grid;
 use super::link::Parent;
 use super::motion::FAR;
+use super::program::Program;
 use super::{Bullets, Failure, Problem, pass};
 use crate::{BulletId, EntityId, Name, Player};
 
@@ -44,6 +46,8 @@ pub(super) struct Scratch {
     pub points: Vec<Vec2>,
     pub births: Vec<Birth>,
     pub unborn_threads: usize,
+    /// The one that ran last. The next bullet is likely to run it too, and then needs no atomic count.
+    pub program: Option<Arc<Program>>,
     pub spent: Usage,
     /// What each owner's bullets have spent.
     pub ledger: FxHashMap<Option<EntityId>, Usage>,
@@ -139,6 +143,10 @@ impl Bullets {
         for row in due.iter().map(|&row| row as usize) {
             if culprit.is_some() {
                 self.rows.set_wake(row, self.steps, self.steps + 1);
+                continue;
+            }
+            if self.steps >= self.end_of_life(row) {
+                self.remove(row);
                 continue;
             }
             match self.charging(row, |bullets| bullets.wake(row, players)) {
