@@ -79,7 +79,7 @@ pub struct Bullets {
     /// What each bullet was touching after the last step, in order.
     contacts: Vec<collide::Contact>,
     /// The births by command since the budgets were last renewed.
-    commanded_births: usize,
+    pub(crate) commanded_births: usize,
     /// Present while there are replicas to tell.
     journal: Option<journal::Journal>,
     scratch: step::Scratch,

@@ -290,6 +290,7 @@ fn make_call(host: &mut ScriptHost, call: Call) -> Result<()> {
         Call::Resume(id) => host.resume(entity(id))?,
         Call::Reload(path) => host.reload(&path)?,
         Call::Save => _ = host.save()?,
+        Call::SaveExact => _ = host.save_exact()?,
         Call::Load(bytes) => host.load(&Save::from_bytes(&bytes)?)?,
         Call::Checksum => _ = host.checksum()?,
         Call::Snapshot => _ = host.snapshot(),

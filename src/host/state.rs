@@ -6,16 +6,47 @@ use crate::state::save;
 use crate::{Delta, Result, Save, Snapshot};
 
 impl ScriptHost {
-    /// Captures all that is needed to carry on from this moment. It runs no script.
+    /// Captures all that is needed to carry on from this moment, in a form that suits patches: a load
+    /// runs the scripts' hooks, and starts their phases again. It runs no script.
     ///
     /// # Errors
     ///
     /// [`Error::Unsaveable`](crate::Error::Unsaveable), with the path of a value that cannot be
-    /// saved, such as a closure made while running. See also
+    /// saved, such as a coroutine. See also
     /// [`HostBuilder::lenient_saves`](crate::HostBuilder::lenient_saves).
     pub fn save(&mut self) -> Result<Save> {
         self.record(|| Call::Save);
         save::save(&mut self.rt)
+    }
+
+    /// Captures this moment with its waiting tasks, coroutines, listeners and timers. It runs no script.
+    ///
+    /// After a load, in any process, the same calls give the same events and the same
+    /// [`digest`](Self::digest). The scripts that use a file which has changed since are loaded as from
+    /// [`save`](Self::save) instead, with a warning that names the file.
+    ///
+    /// ```
+    /// use script_host::{ScriptHost, Spawn};
+    ///
+    /// let (mut host, mut joiner) = (ScriptHost::builder().build()?, ScriptHost::builder().build()?);
+    /// host.spawn(Spawn::kind("warden"))?;
+    /// (0..200).for_each(|_| host.tick(1.0 / 60.0));
+    ///
+    /// joiner.load(&host.save_exact()?)?;
+    /// for peer in [&mut host, &mut joiner] {
+    ///     (0..200).for_each(|_| peer.tick(1.0 / 60.0));
+    /// }
+    /// assert_eq!(joiner.digest(), host.digest());
+    /// # Ok::<(), script_host::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Unsaveable`](crate::Error::Unsaveable), with the path or the line of what cannot be
+    /// held, such as a task that waits inside a metamethod.
+    pub fn save_exact(&mut self) -> Result<Save> {
+        self.record(|| Call::SaveExact);
+        save::save_exact(&mut self.rt)
     }
 
     /// Replaces everything with a save. The event queue then starts with

@@ -83,7 +83,7 @@ pub(crate) fn collect(rt: &Runtime) -> Stats {
     Stats { entities, vms, memory, scripts }
 }
 
-fn name_of(rt: &Runtime, owner: Owner) -> Name {
+pub(crate) fn name_of(rt: &Runtime, owner: Owner) -> Name {
     let name = match owner {
         Owner::Entity(id) => {
             let script =

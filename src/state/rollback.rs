@@ -45,6 +45,7 @@ impl RuntimeCheckpoint {
             kinds: _,
             chunks: _,
             broken: _,
+            last_pristine: _,
             warnings: _,
         } = rt;
         Some(Self {

@@ -9,11 +9,12 @@ mod raise;
 mod raw;
 mod value;
 
+pub(crate) use bytecode::Prototype;
 pub(crate) use meter::TickUsage;
 pub(crate) use raise::{Outcome, Raise, fail};
 pub(crate) use raw::{
-    Chunk, Class, Cx, HostUsage, Native, NativeFn, Resumed, Returned, Stack, Template,
-    ThreadStatus, Variable, Vm, VmCheckpoint, prefetch,
+    Chunk, Class, Cx, FramePlan, HostUsage, Native, NativeFn, Resumed, Returned, Stack, TableShape,
+    Template, ThreadState, ThreadStatus, Variable, Vm, VmCheckpoint, WaitingFrame, prefetch,
 };
 pub(crate) use value::{
     Function, Key, Operand, Push, RegistryRef, SlotRange, Table, Thread, Value, Values,

@@ -51,9 +51,11 @@ pub(crate) struct Key(
 );
 
 impl RegistryRef {
+    pub const NIL: Self = Self(mlua::ffi::LUA_REFNIL);
+
     /// Moves the reference out, and leaves one to nil.
     pub fn take(&mut self) -> Self {
-        std::mem::replace(self, Self(mlua::ffi::LUA_REFNIL))
+        std::mem::replace(self, Self::NIL)
     }
 }
 

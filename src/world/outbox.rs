@@ -52,6 +52,11 @@ impl Outbox {
         self.report(event);
     }
 
+    /// Goes on from a save's digest. It covers none of the events that are queued.
+    pub fn resume_digest(&mut self, digest: Digest) {
+        (self.digest, self.digested) = (digest, self.len());
+    }
+
     /// Of every event so far, drained or not.
     #[inline]
     pub fn digest(&self) -> Digest {

@@ -65,7 +65,7 @@ pub(crate) struct Owners {
     host: OwnerState,
     others: FxHashMap<Owner, OwnerState>,
     /// Stands in for an owner whose code is still running after it has gone.
-    departed: OwnerState,
+    pub departed: OwnerState,
 }
 
 /// A seed for the thing called `label` within `seed`. Saves rely on this never changing.
@@ -156,11 +156,15 @@ impl Owners {
 
     pub fn restore_random_streams(&mut self, saved: &[(Owner, OwnerState)]) {
         for (owner, saved) in saved {
-            let state = match owner {
-                Owner::Host => Some(&mut self.host),
-                _ => self.others.get_mut(owner),
-            };
+            let state = self.get_mut(*owner);
             state.into_iter().for_each(|state| state.random = saved.random.clone());
+        }
+    }
+
+    pub fn get_mut(&mut self, owner: Owner) -> Option<&mut OwnerState> {
+        match owner {
+            Owner::Host => Some(&mut self.host),
+            _ => self.others.get_mut(&owner),
         }
     }
 

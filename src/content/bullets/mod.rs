@@ -14,6 +14,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::assets::{Cursor, Document, Files};
 use crate::bullet::code::{Address, Code, Kind, Op};
+use crate::types::digest::Digest;
 use crate::{BulletKind, FileError, Name};
 
 /// The folder of the kinds that are known by name.
@@ -34,6 +35,14 @@ pub(crate) enum KindFile {
 }
 
 impl KindFile {
+    /// The same however an editor has saved it.
+    pub fn digest(&self) -> u64 {
+        match self {
+            Self::Json(document) => Digest::of(&*document.value().to_string()),
+            Self::BulletMl(_, text) => Digest::of(&*text.replace('\r', "")),
+        }
+    }
+
     pub fn read(files: &Files, path: &Name) -> Read<Self> {
         Ok(match is_bulletml(path) {
             true => Self::BulletMl(path.clone(), files.xml(path)?.into()),

@@ -5,6 +5,7 @@ pub(crate) mod bullets;
 mod entities;
 mod extension;
 pub(crate) mod globals;
+pub(crate) mod natives;
 mod queries;
 
 pub(crate) use actions::log;

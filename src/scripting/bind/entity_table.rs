@@ -45,13 +45,9 @@ impl StateField {
     }
 }
 
-/// A table for the entity `id`, with no fields of its own.
-pub(crate) fn new_bare(stack: &Stack<'_>, id: EntityId) -> Table {
-    with_capacity(stack, id, 0)
-}
-
-fn with_capacity(stack: &Stack<'_>, id: EntityId, fields: usize) -> Table {
-    let (entity, backing) = (stack.new_table_for(0, fields), stack.new_table_for(0, 4));
+/// Makes a plain table the table of the entity `id`.
+pub(crate) fn adopt(stack: &Stack<'_>, entity: Table, id: EntityId) -> Table {
+    let backing = stack.new_table_for(0, 4);
     stack.set(backing, "id", id.to_bits());
     stack.set(backing, &FRONT, entity);
     stack.set_metatable(backing, Some(backing_metatable(stack)));
@@ -68,7 +64,7 @@ pub(crate) fn backing_metatable(stack: &Stack<'_>) -> Table {
 /// A table for a new entity. One that is about to be mirrored gets its motion fields first, and
 /// spare capacity to avoid a rehash, so that the fields read most often head their hash chains.
 pub(crate) fn new(stack: &Stack<'_>, id: EntityId, is_mirrored: bool) -> Table {
-    let entity = with_capacity(stack, id, if is_mirrored { 16 } else { 4 });
+    let entity = adopt(stack, stack.new_table_for(0, if is_mirrored { 16 } else { 4 }), id);
     for field in MOTION_FIELDS.into_iter().filter(|_| is_mirrored) {
         stack.set(entity, field, 0.0);
     }
@@ -82,7 +78,7 @@ fn new_metatable(stack: &Stack<'_>, id: EntityId, backing: Table) -> Table {
     let metatable = stack.new_table_for(0, 4);
     stack.set(metatable, "__index", backing);
     stack.set(metatable, "__newindex", native!(write_missing));
-    stack.set(metatable, "__pairs", native!(pairs));
+    stack.set(metatable, "__pairs", PAIRS);
     stack.set(metatable, &ID, id.to_bits());
     metatable
 }
@@ -97,32 +93,50 @@ pub(super) fn backing(stack: &Stack<'_>, entity: Table) -> Option<Table> {
     stack.get(stack.metatable(entity)?, "__index").table()
 }
 
-/// The health and maximum health that the table of an entity which is gone still shows.
-pub(crate) fn last_vitals(cx: &Cx<'_>, entity: Table) -> Option<[f32; 2]> {
-    let backing = backing(cx, entity)
-        .filter(|_| id(cx, entity).is_some_and(|id| cx.rt.scripted(id).is_none()))?;
-    Some(VITAL_FIELDS.map(|name| cx.get(backing, name).number().unwrap_or(0.0) as f32))
+/// The health and maximum health that the table holds, as it does while its entity is mirrored or gone.
+pub(crate) fn stored_vitals(stack: &Stack<'_>, entity: Table) -> Option<[f32; 2]> {
+    let backing = backing(stack, entity)?;
+    let [health, max_health] = VITAL_FIELDS.map(|name| stack.get(backing, name).number());
+    Some([health? as f32, max_health? as f32])
 }
 
 /// Chains a script's metatable behind ours.
 pub(crate) fn set_class(stack: &mut Stack<'_>, entity: Table, class: Option<Table>) {
-    const FORWARDED: &str = "__add __sub __mul __div __mod __pow __unm __idiv __band __bor __bxor \
-        __shl __shr __bnot __concat __len __eq __lt __le __call __close __tostring __name __pairs \
-        __metatable __type";
+    set_class_with(stack, entity, class, class);
+}
+
+/// The same, with the metamethods that the class had when it was set, as [`forwarded`] gives them.
+pub(crate) fn set_class_with(
+    stack: &mut Stack<'_>,
+    entity: Table,
+    class: Option<Table>,
+    metamethods: Option<Table>,
+) {
     let (Some(id), Some(backing)) = (id(stack, entity), backing(stack, entity)) else {
         return;
     };
     let metatable = new_metatable(stack, id, backing);
     stack.set_metatable(entity, Some(metatable));
-    let Some(class) = class else {
-        return;
-    };
     stack.set(metatable, &CLASS, class);
+    metamethods.into_iter().for_each(|from| copy_metamethods(stack, from, metatable));
+}
+
+/// A new table with the metamethods that an entity has taken from its class.
+pub(crate) fn forwarded(stack: &mut Stack<'_>, entity: Table) -> Table {
+    let metamethods = stack.new_table();
+    stack.metatable(entity).into_iter().for_each(|from| copy_metamethods(stack, from, metamethods));
+    metamethods
+}
+
+fn copy_metamethods(stack: &mut Stack<'_>, from: Table, to: Table) {
+    const FORWARDED: &str = "__add __sub __mul __div __mod __pow __unm __idiv __band __bor __bxor \
+        __shl __shr __bnot __concat __len __eq __lt __le __call __close __tostring __name __pairs \
+        __metatable __type";
     let mark = stack.mark();
     for name in FORWARDED.split(' ') {
-        let metamethod = stack.get(class, name);
-        if !metamethod.is_nil() {
-            stack.set(metatable, name, metamethod);
+        let metamethod = stack.get(from, name);
+        if !metamethod.is_nil() && !stack.raw_equal(metamethod, PAIRS) {
+            stack.set(to, name, metamethod);
         }
         stack.cut(mark);
     }
@@ -206,6 +220,8 @@ pub(super) fn bad_motion(stack: &Stack<'_>, index: usize, value: Value) -> Raise
     let field = format!("entity.{}", MOTION_FIELDS[index]);
     super::declare::name_parameter(mismatch(stack, "a finite number", value), &field)
 }
+
+const PAIRS: Native = native!(pairs);
 
 /// Iterates over a copy that has the host's fields too.
 fn pairs(cx: &mut Cx<'_>) -> Outcome {

@@ -12,12 +12,12 @@ use crate::vm::{Class, Outcome, Raise, Returned, Value, fail};
 use crate::{EntityId, Error, Json, Name, Result};
 
 /// Its payload is the number of the call that it belongs to.
-static RESPONSE: Class = Class::new("Response", methods!(METHODS));
+pub(crate) static RESPONSE: Class = Class::new("Response", methods!(METHODS));
 
 #[derive(Clone, Default)]
-pub(super) struct Response {
+pub(crate) struct Response {
     /// The number of the call in progress; it moves on when the call ends.
-    call: u64,
+    pub call: u64,
     answer: Option<Result<Json, Json>>,
 }
 

@@ -1,16 +1,17 @@
 //! Classes.
 
 use crate::scripting::bind::declare;
-use crate::scripting::runtime::Cx;
+use crate::scripting::runtime::{Cx, native};
 use crate::scripting::stdlib;
 use crate::scripting::stdlib::visible_metatable;
-use crate::vm::{Key, Outcome, Raise, Table, Value, Values};
+use crate::vm::{Key, Native, Outcome, Raise, Table, Value, Values};
 
 /// How far `mixin` follows a chain of bases, which may be a cycle.
 const MAX_BASES: usize = 32;
 
 /// Maps each plain table that serves as a class to the metatable of its instances.
-static STAND_INS: Key = Key("class stand-ins");
+pub(crate) static STAND_INS: Key = Key("class stand-ins");
+pub(super) const CONSTRUCT: Native = native!(construct);
 
 declare! {
     pub(crate) static CLASS;
@@ -24,7 +25,7 @@ declare! {
         }
         cx.set(class, "__index", class);
         cx.set(metatable, "__index", base);
-        cx.set(metatable, "__call", native!(construct));
+        cx.set(metatable, "__call", CONSTRUCT);
         cx.set_metatable(class, Some(metatable));
         cx.give(class)
     }

@@ -19,7 +19,7 @@ pub(crate) struct Dispatcher {
     /// The listeners and watches on each entity.
     followers: BTreeSet<(EntityId, SubscriptionId)>,
     /// Subscriptions to an entity that another VM has removed. They end in the next tick.
-    pub(super) orphans: Vec<SubscriptionId>,
+    pub orphans: Vec<SubscriptionId>,
     /// The VM of each deferred event, by its number.
     pub(super) deferred: BTreeMap<u64, VmId>,
     pub(super) last_deferred: u64,

@@ -9,7 +9,9 @@ use crate::content::mods::Section;
 use crate::scripting::bind::{Rest, declare};
 use crate::scripting::runtime::{Cx, native};
 use crate::scripting::{callback, loader, task};
-use crate::vm::{Key, Outcome, Raise, RegistryRef, Returned, Stack, Table, Value, Values, fail};
+use crate::vm::{
+    Key, Native, Outcome, Raise, RegistryRef, Returned, Stack, Table, Value, Values, fail,
+};
 use crate::world::Owner;
 use crate::{EntityId, Error, Fault, FileError, Name};
 
@@ -18,11 +20,14 @@ pub(crate) type InstanceId = u64;
 /// Maps each id to its table, without keeping a controller alive that scripts have let go of.
 static TABLES: Key = Key("instances");
 /// Maps each instance to the set of `_sv` keys that its `initialize` assigned.
-static DECLARED: Key = Key("declared keys");
+pub(crate) static DECLARED: Key = Key("declared keys");
 /// Maps each `_sv` to the id of its instance.
-static HOLDERS: Key = Key("holders");
+pub(crate) static HOLDERS: Key = Key("holders");
 /// Holds the set of assigned keys, in the metatable that `_sv` has during `initialize`.
 static RECORDING: Key = Key("recording");
+
+pub(super) const DESTROY_CONTROLLER: Native = native!(destroy_controller);
+pub(super) const DECLARE_KEY: Native = native!(declare_key);
 
 #[derive(Clone)]
 pub(crate) enum Role {
@@ -67,7 +72,7 @@ impl Instances {
 
 /// The id of a component, controller or service.
 pub(crate) fn instance_of(stack: &Stack<'_>, table: Table) -> Option<InstanceId> {
-    let instances = stack.get(stack.registry(), &TABLES).table()?;
+    let instances = instance_tables(stack)?;
     let [id, _] = stack.payload(stack.get(table, "__saved_variables"), &STORE)?;
     // A copy of an instance has its store too.
     stack.raw_equal(stack.get(instances, id), table).then_some(id)
@@ -85,6 +90,17 @@ declare! {
 
 pub(crate) fn instance_table(stack: &Stack<'_>, id: InstanceId) -> Option<Table> {
     stack.get(stack.weak_table(&TABLES, "v"), id).table()
+}
+
+/// Maps the id of each instance that is still alive to its table, if the VM has had any.
+pub(crate) fn instance_tables(stack: &Stack<'_>) -> Option<Table> {
+    stack.get(stack.registry(), &TABLES).table()
+}
+
+/// Makes `table` known as an instance, and changes nothing in it.
+pub(crate) fn adopt_instance(cx: &mut Cx<'_>, table: Table, id: InstanceId, instance: Instance) {
+    cx.scope(|cx| cx.set(cx.weak_table(&TABLES, "v"), id, table));
+    cx.rt.vm.components.instances.all.insert(id, instance);
 }
 
 pub(crate) fn declared_keys(stack: &Stack<'_>, instance: Table) -> Option<Table> {
@@ -184,15 +200,14 @@ pub(crate) fn register(cx: &mut Cx<'_>, table: Table, id: InstanceId, instance: 
             Role::Component(entity) => {
                 cx.set(table, "_entity", attachments::entity_value(cx, entity))
             }
-            Role::Controller => cx.set(table, "destroy", native!(destroy_controller)),
+            Role::Controller => cx.set(table, "destroy", DESTROY_CONTROLLER),
             Role::Service(_) => {}
         }
-        cx.set(cx.weak_table(&TABLES, "v"), id, table);
     });
+    adopt_instance(cx, table, id, instance);
     let Cx { stack, rt } = cx;
     rt.hooks.note_unsent(id);
     let instances = &mut rt.vm.components.instances;
-    instances.all.insert(id, instance);
     if instances.all.len() > instances.next_sweep {
         let mark = stack.mark();
         instances.all.retain(|&id, _| {
@@ -226,7 +241,7 @@ pub(crate) fn initialize(cx: &mut Cx<'_>, id: InstanceId) -> Result<(), Raise> {
         let (declared, recorder) = (cx.new_table(), cx.new_table());
         cx.set(cx.weak_table(&DECLARED, "k"), table, declared);
         cx.set(recorder, &RECORDING, declared);
-        cx.set(recorder, "__newindex", native!(declare_key));
+        cx.set(recorder, "__newindex", DECLARE_KEY);
         cx.set_metatable(data, Some(recorder));
         let result = call_hook(cx, id, "initialize", ());
         if cx.raw_equal(cx.metatable(data), recorder) {

@@ -22,16 +22,17 @@ pub(crate) use attachments::{
     Attachments, ENTITY_METHODS, create_attachments, destroy_attachments, entity_value,
     ignoring_faults, release_attachments,
 };
-pub(crate) use calls::call_function;
-pub(crate) use class::{CLASS, call_method, new_of_class, set_class};
+pub(crate) use calls::{RESPONSE, call_function};
+pub(crate) use class::{CLASS, STAND_INS, call_method, new_of_class, set_class};
 pub(crate) use dispatcher::Dispatcher;
 pub(crate) use events::{
     Deferred, defer, deliver_deferred_events, drop_deferred, trigger_entity_event,
 };
 pub(crate) use instance::{
-    Instance, InstanceId, Role, call_hook, class_in, class_of, construct, declared_keys,
-    find_new_saved_variables, finish_destroying, holder_of, initialize, instance_of,
-    instance_table, is_in_world, note_saved_variables, register, run_first_hooks, saved_variables,
+    DECLARED, HOLDERS, Instance, InstanceId, Role, adopt_instance, call_hook, class_in, class_of,
+    construct, declared_keys, find_new_saved_variables, finish_destroying, holder_of, initialize,
+    instance_of, instance_table, instance_tables, is_in_world, note_saved_variables, register,
+    run_first_hooks, saved_variables,
 };
 pub(crate) use radiant::{GLOBALS, LIBRARIES, LUA_SOURCES, embedded_source};
 use rustc_hash::FxHashMap;
@@ -42,11 +43,12 @@ pub(crate) use store::{
     STORE, TRACE, mark_changed, report_changes, set_last_seen, unreported_change,
 };
 pub(crate) use subscription::{
-    SUBSCRIPTION, Subscription, Subscriptions, Trigger, insert_subscription, revive_subscriptions,
-    unsubscribe, unsubscribe_where,
+    SUBSCRIPTION, Sender, Subscription, Subscriptions, Trigger, insert_subscription,
+    revive_subscriptions, unsubscribe, unsubscribe_where,
 };
 pub(crate) use timers::{calls_bound_method, fire_timers};
 
+use crate::scripting::api::natives::Undeclared;
 use crate::vm::RegistryRef;
 use crate::{EntityId, Name};
 
@@ -61,6 +63,15 @@ pub(crate) static CLASSES: &[(&str, &[crate::scripting::bind::Declaration])] = &
     ("Trace", store::TRACE_METHODS),
     ("Logger", logger::METHODS),
     ("Response", calls::METHODS),
+];
+
+pub(crate) const UNDECLARED: Undeclared = &[
+    ("(call of a class)", class::CONSTRUCT, 0),
+    ("(call of a bound method)", radiant::CALL_BOUND, 0),
+    ("(destroy of a controller)", instance::DESTROY_CONTROLLER, 0),
+    ("(declare a key)", instance::DECLARE_KEY, 0),
+    ("(load the validator)", radiant::LOAD_VALIDATOR, 0),
+    ("(mark_changed)", store::MARK_CHANGED, 1),
 ];
 
 /// One VM's instances. Only the group `world` has any, but an entity of any VM may have data for some.
@@ -88,7 +99,7 @@ pub(crate) struct Hooks {
     in_hook: Option<InstanceId>,
     /// The instances whose `destroy` a limit has kept from starting.
     pub undestroyed: Vec<instance::Undestroyed>,
-    response: calls::Response,
+    pub response: calls::Response,
 }
 
 impl Hooks {

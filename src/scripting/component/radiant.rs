@@ -6,11 +6,14 @@ use crate::scripting::bind::{Declaration, point};
 use crate::scripting::graph::claims::{self, Claim};
 use crate::scripting::loader;
 use crate::scripting::runtime::{Cx, Global, native};
-use crate::vm::{Outcome, Raise, Table, Value};
+use crate::vm::{Native, Outcome, Raise, Table, Value};
 
 /// The paths of the modules that are written in Lua. They load as files do, under paths that no asset has.
 pub(super) const STATE_MACHINE: &str = "(radiant)/state_machine.lua";
 const VALIDATOR: &str = "(radiant)/validator.lua";
+
+pub(super) const CALL_BOUND: Native = native!(timers::call_bound);
+pub(super) const LOAD_VALIDATOR: Native = native!(load_validator);
 
 /// The validator and the state machine.
 pub(crate) const LUA_SOURCES: [&str; 2] =
@@ -68,12 +71,12 @@ fn make_radiant(cx: &mut Cx<'_>) -> Result<Value, Raise> {
     // These metatables are reachable so that a save can name them.
     let internal = branch(cx, radiant, "__internal");
     let (bound, logger) = (branch(cx, internal, "bound"), branch(cx, internal, "logger"));
-    cx.set(bound, "__call", native!(timers::call_bound));
+    cx.set(bound, "__call", CALL_BOUND);
     fill(cx, logger, logger::METHODS);
     cx.set(logger, "__index", logger);
 
     let metatable = cx.new_table();
-    cx.set(metatable, "__index", native!(load_validator));
+    cx.set(metatable, "__index", LOAD_VALIDATOR);
     cx.set_metatable(radiant, Some(metatable));
     Ok(radiant.into())
 }

@@ -6,7 +6,7 @@ use crate::scripting::bind::declare::{find, methods};
 use crate::scripting::bind::{declare, entity_table, object_param};
 use crate::scripting::runtime::{Cx, Runtime, native};
 use crate::scripting::{graph, task};
-use crate::vm::{Class, Function, Outcome, Raise, Returned, Value, fail};
+use crate::vm::{Class, Function, Native, Outcome, Raise, Returned, Value, fail};
 use crate::{EntityId, Name};
 
 /// An instance's `__saved_variables`. Its payload is the instance's id.
@@ -73,13 +73,14 @@ fn store_method(cx: &mut Cx<'_>) -> Outcome {
     if name != b"mark_changed" {
         return cx.give(find(STORE_METHODS, name));
     }
-    // Called with `.`, it gets no store, so it must carry its own.
-    let mark = native!(|cx| {
-        cx.payload(cx.capture(0), &STORE).into_iter().for_each(|[id, _]| mark_changed(cx.rt, id));
-        Ok(Returned::NOTHING)
-    });
-    cx.give(cx.new_closure(mark, store)?)
+    cx.give(cx.new_closure(MARK_CHANGED, store)?)
 }
+
+/// Called with `.`, it gets no store, so it must carry its own.
+pub(super) const MARK_CHANGED: Native = native!(|cx| {
+    cx.payload(cx.capture(0), &STORE).into_iter().for_each(|[id, _]| mark_changed(cx.rt, id));
+    Ok(Returned::NOTHING)
+});
 
 fn trace(cx: &mut Cx<'_>, store: InstanceId) -> Outcome {
     let name = cx.rt.names.intern(CHANGED);

@@ -54,7 +54,7 @@ pub(crate) struct Subscription {
     /// A file made it as it loaded, and makes it again when it is reloaded.
     pub at_file_level: bool,
     /// The instance whose hook made it.
-    maker: Option<InstanceId>,
+    pub maker: Option<InstanceId>,
 }
 
 impl Subscription {

@@ -2,11 +2,12 @@
 
 use crate::scripting::bind::{Param, declare, json, point};
 use crate::scripting::graph::Queue;
+use crate::scripting::loader::DataFile;
 use crate::scripting::runtime::{Cx, kinds};
 use crate::scripting::stdlib;
 use crate::scripting::stdlib::{sorted_keys, visible_metatable};
 use crate::vm::{Raise, Stack, Table, Value};
-use crate::{Json, Name};
+use crate::{Error, Json, Name};
 
 declare! {
     pub(super) static FUNCTIONS;
@@ -86,8 +87,14 @@ impl Param<'_> for JsonFile {
         let uri = Name::read(cx, position)?;
         cx.charge(COST)?;
         cx.check_time()?;
-        let json =
-            kinds::json_file(cx.rt, &uri).map_err(|error| format!("cannot be read: {error}"))?;
+        let unreadable = |error: Error| format!("cannot be read: {error}");
+        let path = cx
+            .rt
+            .mods
+            .json_path(&cx.rt.config.files, &uri)
+            .map_err(|error| unreadable(error.into()))?;
+        let (json, digest) = kinds::json_file(cx.rt, &path).map_err(unreadable)?;
+        cx.rt.vm.files.note_data(DataFile::Json(path), digest);
         Ok(Self(json))
     }
 }

@@ -4,8 +4,9 @@ use super::is_object;
 use crate::vm::{Key, Stack, Table, Value};
 
 /// Maps each such object to its [`Claim`], as an integer.
-static CLAIMS: Key = Key("claims");
+pub(crate) static CLAIMS: Key = Key("claims");
 
+/// Exact saves hold these by their positions.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Claim {
     Hosts,

@@ -9,12 +9,16 @@ pub(crate) mod claims;
 pub(crate) mod libraries;
 mod names;
 mod origin;
+mod pristine;
 mod queue;
+mod step;
 
 pub(crate) use claims::is_claimed;
-pub(crate) use names::{Names, Place, Step};
+pub(crate) use names::{Names, Place};
 pub(crate) use origin::{copy_object, make_newest, objects_of_files, record};
+pub(crate) use pristine::Pristine;
 pub(crate) use queue::Queue;
+pub(crate) use step::Step;
 
 use crate::scripting::bind::{entity_table, point};
 use crate::scripting::component::instance_of;

@@ -1,33 +1,13 @@
 //! Names a file's objects and variables by their paths.
 
 use std::collections::VecDeque;
-use std::fmt;
 
 use rustc_hash::FxHashMap;
 
-use super::Queue;
+use super::{Queue, Step};
 use crate::scripting::runtime::Cx;
 use crate::scripting::stdlib::sorted_keys;
 use crate::vm::{Function, Raise, Stack, Table, Value, Variable};
-
-/// The longest string key that can be a step of a path.
-const MAX_KEY: usize = 256;
-
-/// One step of a path.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Step {
-    Int(i64),
-    /// The bits of a float.
-    Float(u64),
-    Bool(bool),
-    Text(Box<[u8]>),
-    Metatable,
-    /// A captured local.
-    Variable(Box<str>),
-    /// One of the objects that a table holds as keys, or under keys that name nothing. They are
-    /// counted in the order in which the file made them.
-    Held(u64),
-}
 
 /// A step from the object with this number. The file's roots are number 0.
 pub(crate) type Place = (usize, Step);
@@ -55,32 +35,6 @@ struct Cell {
     /// The first function that captures it, and as which of its variables.
     function: usize,
     index: usize,
-}
-
-impl Step {
-    /// The step for a key that can be part of a name.
-    pub fn of_key(stack: &Stack<'_>, key: Value) -> Option<Self> {
-        Some(match key {
-            Value::Int(index) => Self::Int(index),
-            Value::Float(number) => Self::Float(number.to_bits()),
-            Value::Bool(flag) => Self::Bool(flag),
-            _ => Self::Text(stack.bytes(key).filter(|text| text.len() <= MAX_KEY)?.into()),
-        })
-    }
-}
-
-impl fmt::Display for Step {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Int(index) => write!(f, "[{index}]"),
-            Self::Float(bits) => write!(f, "[{:?}]", f64::from_bits(*bits)),
-            Self::Bool(flag) => write!(f, "[{flag}]"),
-            Self::Text(text) => write!(f, ".{}", String::from_utf8_lossy(text)),
-            Self::Held(place) => write!(f, "[(object {})]", place + 1),
-            Self::Metatable => f.write_str(".(metatable)"),
-            Self::Variable(name) => write!(f, ".(local {name})"),
-        }
-    }
 }
 
 impl Names {
@@ -304,6 +258,11 @@ impl Names {
 
     pub fn object_at(&self, place: &Place) -> Option<usize> {
         self.object_at.get(place).copied()
+    }
+
+    /// The id of each cell's variable, and the cell's number.
+    pub fn cell_ids(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.cell_numbers.iter().map(|(&id, &cell)| (id, cell))
     }
 
     pub fn cell_count(&self) -> usize {

@@ -12,7 +12,7 @@ use crate::vm::{Key, Outcome, Push, Raise, Returned, Stack, Table, Value};
 
 static ENV_METATABLE: Key = Key("env metatable");
 /// Maps each global of a required file to that file's table.
-static PROVIDERS: Key = Key("providers");
+pub(crate) static PROVIDERS: Key = Key("providers");
 
 pub(super) fn offer_our_globals(stack: &Stack<'_>) {
     let metatable = stack.new_table();
@@ -27,7 +27,7 @@ pub(super) fn new(stack: &Stack<'_>) -> Table {
     env
 }
 
-pub(super) fn shared_metatable(stack: &Stack<'_>) -> Table {
+pub(crate) fn shared_metatable(stack: &Stack<'_>) -> Table {
     stack.private_table(&ENV_METATABLE, |metatable| {
         fill_metatable(stack, metatable, stack.globals());
     })
@@ -41,13 +41,18 @@ fn fill_metatable(stack: &Stack<'_>, metatable: Table, index: impl Push) {
 
 /// `setmetatable(_G, ...)`, as a strict mode does. It sees only the names that nobody defines.
 fn adopt_metatable(cx: &mut Cx<'_>) -> Outcome {
-    let metatable = cx.new_table();
-    fill_metatable(cx, metatable, native!(find_global_or_ask_script));
-    cx.set(metatable, &CLASS, cx.arg(1));
     if let Some(env) = cx.arg(0).table() {
-        cx.set_metatable(env, Some(metatable));
+        set_class(cx, env, cx.arg(1).table());
     }
     Ok(Returned::NOTHING)
+}
+
+/// Chains a script's metatable behind ours.
+pub(crate) fn set_class(stack: &Stack<'_>, env: Table, class: Option<Table>) {
+    let metatable = stack.new_table();
+    fill_metatable(stack, metatable, native!(find_global_or_ask_script));
+    stack.set(metatable, &CLASS, class);
+    stack.set_metatable(env, Some(metatable));
 }
 
 fn find_global_or_ask_script(cx: &mut Cx<'_>) -> Outcome {

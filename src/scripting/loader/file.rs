@@ -116,7 +116,7 @@ pub(crate) fn run_new_file(
 }
 
 /// It is compiled in another VM, so that this one's memory and charges do not show who asked first.
-fn compiled(rt: &mut Runtime, path: &Name) -> Result<Chunk, Raise> {
+pub(crate) fn compiled(rt: &mut Runtime, path: &Name) -> Result<Chunk, Raise> {
     if let Some(chunk) = rt.chunks.get(path) {
         return Ok(chunk.clone());
     }

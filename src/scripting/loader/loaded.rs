@@ -1,6 +1,6 @@
 //! The files that one VM has loaded.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
@@ -20,8 +20,16 @@ pub(crate) struct LoadedFiles {
     /// The files whose top levels are running, outermost first.
     pub(super) loading: Vec<usize>,
     /// The files whose globals the others can read, in the order in which they became so.
-    pub(super) exported: Vec<usize>,
+    pub exported: Vec<usize>,
     finished: usize,
+    /// The files whose data its scripts have read and may still hold, each with a digest of that.
+    pub data: BTreeMap<DataFile, u64>,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum DataFile {
+    Json(Name),
+    BulletKind(Name),
 }
 
 #[derive(Clone)]
@@ -78,6 +86,33 @@ impl LoadedFile {
 }
 
 impl LoadedFiles {
+    /// None unless each index is a file's, and every file has finished loading.
+    pub fn from_parts(
+        files: Vec<LoadedFile>,
+        exported: Vec<usize>,
+        data: BTreeMap<DataFile, u64>,
+    ) -> Option<Self> {
+        let is_sound = exported.iter().all(|&index| index < files.len())
+            && files.iter().all(|file| !file.is_loading() && file.finished < u32::MAX as usize);
+        let known = files.iter().enumerate().rev().filter(|(_, file)| !file.is_forgotten());
+        is_sound.then(|| Self {
+            indices: Arc::new(known.map(|(index, file)| (file.path.clone(), index)).collect()),
+            finished: files.iter().map(|file| file.finished).max().unwrap_or(0),
+            files: files.clone().into(),
+            loading: Vec::new(),
+            exported,
+            data,
+        })
+    }
+
+    pub fn note_data(&mut self, file: DataFile, digest: u64) {
+        /// On a disk that ignores case, a script could spell one path in any number of ways.
+        const MAX_FILES: usize = 4096;
+        if self.data.len() < MAX_FILES {
+            self.data.insert(file, digest);
+        }
+    }
+
     /// Adds a file that starts to load, and gives its index. The path of a reload's draft goes on
     /// naming the file that it is a draft of.
     pub fn begin_loading(&mut self, file: LoadedFile) -> usize {

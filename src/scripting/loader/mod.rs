@@ -1,14 +1,14 @@
 //! Making VMs, running files, globals and `require`.
 
-mod env;
+pub(crate) mod env;
 mod file;
 mod loaded;
 mod new_vm;
 pub(crate) mod require;
 
 pub(crate) use file::{
-    Root, file_table, forget_file, globals_of, load_file, loading_file, run_new_file,
+    Root, compiled, file_table, forget_file, globals_of, load_file, loading_file, run_new_file,
 };
-pub(crate) use loaded::{LoadedFile, LoadedFiles};
-pub(crate) use new_vm::{compile_alone, group_vm, new_vm};
+pub(crate) use loaded::{DataFile, LoadedFile, LoadedFiles};
+pub(crate) use new_vm::{compile_alone, group_vm, new_vm, pristine};
 pub(crate) use require::{export_globals, require_file};

@@ -4,6 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use super::env;
 use crate::scripting::bind::entity_table;
+use crate::scripting::graph::Pristine;
 use crate::scripting::runtime::{Config, Cx, Runtime};
 use crate::scripting::{graph, lifecycle, stdlib};
 use crate::types::limits::Limits;
@@ -44,6 +45,15 @@ fn template() -> Result<&'static Template<Runtime>> {
     TEMPLATE.as_ref().map_err(Error::clone)
 }
 
+/// What the selected VM held when it was new.
+pub(crate) fn pristine(rt: &Runtime) -> Result<Arc<Pristine>> {
+    static OF_TEMPLATE: LazyLock<Result<Arc<Pristine>>> = LazyLock::new(|| {
+        let lua = template()?.instantiate(&Arc::default(), true, 0);
+        lua.and_then(|lua| lua.use_once(Pristine::of)).map(Arc::new).map_err(setup_error)
+    });
+    rt.vm.pristine.clone().map_or_else(|| OF_TEMPLATE.clone(), Ok)
+}
+
 /// Reads and compiles a file, whether or not the host has done so before.
 pub(crate) fn compile_alone(rt: &Runtime, path: &Name) -> Result<Chunk> {
     compile(&rt.config, path, &rt.config.files.lua(path)?)
@@ -53,7 +63,8 @@ pub(crate) fn compile_alone(rt: &Runtime, path: &Name) -> Result<Chunk> {
 pub(super) fn compile(config: &Config, path: &Name, source: &[u8]) -> Result<Chunk> {
     let limits = Limits { instructions: config.limits.instructions, ..Limits::default() };
     let lua = template()?.instantiate(&limits.into(), true, 0).map_err(setup_error)?;
-    Ok(lua.compile(path, source, &|name| config.globals.contains_key(name))?)
+    Ok(lua
+        .use_once(|stack| stack.compile(path, source, &|name| config.globals.contains_key(name)))?)
 }
 
 fn set_up(cx: &mut Cx<'_>, seed: u64) -> Result<(), Raise> {
@@ -61,6 +72,11 @@ fn set_up(cx: &mut Cx<'_>, seed: u64) -> Result<(), Raise> {
         stdlib::install(cx)?;
         run_vm_hooks(cx, seed)?;
         seal(cx)?;
+        let pristine = cx.without_limits(|cx| cx.scope(|cx| Pristine::of(cx)))?;
+        // The hooks usually do the same in every VM.
+        let known = cx.rt.last_pristine.take().filter(|known| **known == pristine);
+        cx.rt.last_pristine = Some(known.unwrap_or_else(|| pristine.into()));
+        cx.rt.vm.pristine.clone_from(&cx.rt.last_pristine);
         cx.rt.vm.first_script_serial = Some(cx.next_serial());
     }
     graph::claims::claim_globals(cx);

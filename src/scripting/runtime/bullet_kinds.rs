@@ -19,8 +19,8 @@ const ENTRY_WEIGHT: usize = 512;
 
 #[derive(Default)]
 pub(crate) struct Cache {
-    /// By path. These stay until a reload, so that a rollback reads no file again.
-    files: FxHashMap<Name, KindFile>,
+    /// By path, each with its digest. These stay until a reload, so that a rollback reads no file again.
+    files: FxHashMap<Name, (KindFile, u64)>,
     named: FxHashMap<Name, Arc<Compiled>>,
     /// By the digest of their text, or of the data that `spawn_bullet` was given.
     others: FxHashMap<u64, BulletKind>,
@@ -117,7 +117,7 @@ fn path_of(rt: &Runtime, name: &str) -> Result<Name, FileError> {
     }
 }
 
-fn open(rt: &mut Runtime, path: &Name) -> Result<KindFile, FileError> {
+fn open(rt: &mut Runtime, path: &Name) -> Result<(KindFile, u64), FileError> {
     if let Some(file) = rt.kinds.bullets.files.get(path) {
         return Ok(file.clone());
     }
@@ -126,8 +126,14 @@ fn open(rt: &mut Runtime, path: &Name) -> Result<KindFile, FileError> {
         Error::File(error) => *error,
         other => FileError::new(path, other),
     })?;
+    let file = (file.clone(), file.digest());
     rt.kinds.bullets.files.insert(path.clone(), file.clone());
     Ok(file)
+}
+
+/// A digest of what a kind's file says. None if it cannot be read.
+pub(crate) fn digest_of(rt: &mut Runtime, path: &Name) -> Option<u64> {
+    open(rt, path).ok().map(|(_, digest)| digest)
 }
 
 /// Compiles a definition or a name. Its errors, and faults in its steps, are at `file` and `line`.
@@ -137,7 +143,7 @@ pub(crate) fn compile(rt: &mut Runtime, value: &Value, file: &Name, line: Option
         let path = path_of(rt, name)?;
         let path = rt.spellings.first(&rt.config.files, &path);
         paths.push(path.clone());
-        open(rt, &path)
+        open(rt, &path).map(|(file, _)| file)
     };
     let mut compiler = Compiler::new(&mut open);
     let kind = compiler.compile(Cursor::bare(file, value), file, line);

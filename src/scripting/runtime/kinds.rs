@@ -8,6 +8,7 @@ use super::{Config, Runtime};
 use crate::content::assets::clean_path;
 use crate::content::level::Definition;
 use crate::content::mods::{Mods, read_json};
+use crate::types::digest::Digest;
 use crate::types::suggest;
 use crate::{Error, FileError, Json, Name, Result};
 
@@ -22,7 +23,7 @@ pub(crate) struct Kinds {
     found: FxHashMap<Name, Option<Arc<Definition>>>,
     misses: usize,
     /// The files that scripts have read with `load_json`.
-    resources: FxHashMap<Name, Json>,
+    resources: FxHashMap<Name, (Json, u64)>,
     pub bullets: super::bullet_kinds::Cache,
 }
 
@@ -58,16 +59,16 @@ pub(crate) fn reload_definitions(rt: &mut Runtime, path: &Name) -> Result<()> {
     Ok(())
 }
 
-/// The JSON file that an alias or a path stands for.
-pub(crate) fn json_file(rt: &mut Runtime, uri: &str) -> Result<Json> {
-    let path = rt.mods.json_path(&rt.config.files, uri)?;
-    if let Some(json) = rt.kinds.resources.get(&path) {
+/// The JSON file at a cleaned path, with its digest.
+pub(crate) fn json_file(rt: &mut Runtime, path: &Name) -> Result<(Json, u64)> {
+    if let Some(json) = rt.kinds.resources.get(path) {
         return Ok(json.clone());
     }
-    let read = |config: &Config| Ok(read_json(&config.files, &path)?);
-    let json = Json::from(rt.parse_once(&path, read)?);
+    let read = |config: &Config| Ok(read_json(&config.files, path)?);
+    let json = Json::from(rt.parse_once(path, read)?);
+    let json = (json.clone(), Digest::of(&json));
     if rt.kinds.resources.len() < MAX_MISSES {
-        rt.kinds.resources.insert(path, json.clone());
+        rt.kinds.resources.insert(path.clone(), json.clone());
     }
     Ok(json)
 }

@@ -16,6 +16,7 @@ use crate::bullet::Settings;
 use crate::content::assets::Spellings;
 use crate::content::mods::Mods;
 use crate::scripting::component::{Dispatcher, Hooks};
+use crate::scripting::graph::Pristine;
 use crate::scripting::lifecycle::UpdateOrder;
 use crate::types::name::Interner;
 use crate::vm::{self, Chunk};
@@ -68,6 +69,8 @@ pub(crate) struct Runtime {
     /// forgotten whenever the game itself asks for a file.
     pub broken: FxHashMap<Name, Error>,
     pub spellings: Spellings,
+    /// What the `on_new_vm` hooks left in the last VM, for the next to share.
+    pub last_pristine: Option<Arc<Pristine>>,
     /// The likely mistakes that scripts have been seen to make, for `lint`.
     pub warnings: Vec<FileError>,
 }
@@ -99,6 +102,7 @@ impl Runtime {
             chunks: FxHashMap::default(),
             broken: FxHashMap::default(),
             spellings: Spellings::default(),
+            last_pristine: None,
             warnings: Vec::new(),
             config,
         }

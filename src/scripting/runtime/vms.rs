@@ -10,6 +10,7 @@ use super::Runtime;
 use crate::scripting::bind::ScriptedEntity;
 use crate::scripting::component;
 use crate::scripting::component::{Components, Subscriptions};
+use crate::scripting::graph::Pristine;
 use crate::scripting::loader::LoadedFiles;
 use crate::scripting::task::Tasks;
 use crate::vm::{HostUsage, TickUsage, Vm, VmCheckpoint, prefetch};
@@ -24,6 +25,8 @@ pub(crate) struct VmState {
     pub seed: u64,
     /// Objects with a lower serial number than this are the work of the game's `on_new_vm` hooks.
     pub first_script_serial: Option<u64>,
+    /// What those hooks left in it.
+    pub pristine: Option<Arc<Pristine>>,
     pub files: LoadedFiles,
     pub entities: Slab<ScriptedEntity>,
     pub tasks: Tasks,

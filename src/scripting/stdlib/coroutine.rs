@@ -3,7 +3,7 @@
 
 use super::{Replacements, args};
 use crate::scripting::runtime::{Cx, native};
-use crate::vm::{Outcome, Raise, Resumed, Stack, Thread, ThreadStatus, Value, fail};
+use crate::vm::{Native, Outcome, Raise, Resumed, Stack, Thread, ThreadStatus, Value, fail};
 
 pub(super) const REPLACEMENTS: Replacements = &[
     ("close", native!(close)),
@@ -80,8 +80,10 @@ fn close(cx: &mut Cx<'_>) -> Outcome {
 
 fn wrap(cx: &mut Cx<'_>) -> Outcome {
     let thread = cx.new_thread(args::function(cx, 0)?)?;
-    cx.give(cx.new_closure(native!(resume_wrapped), thread)?)
+    cx.give(cx.new_closure(RESUME_WRAPPED, thread)?)
 }
+
+pub(super) const RESUME_WRAPPED: Native = native!(resume_wrapped);
 
 fn resume_wrapped(cx: &mut Cx<'_>) -> Outcome {
     let (Value::Thread(thread), args) = (cx.capture(0), cx.args()) else {

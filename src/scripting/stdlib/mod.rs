@@ -14,8 +14,9 @@ mod string;
 mod table;
 
 pub(crate) use base::{ADOPT, adopt_metatable, to_string, visible_metatable};
-pub(crate) use order::{NEXT, sorted_keys};
+pub(crate) use order::{NEXT, WALKS, sorted_keys};
 
+use crate::scripting::api::natives::Undeclared;
 use crate::vm::{Native, Raise, Stack, Table, Value};
 
 /// Functions of ours, by the names of the stock ones that they guard.
@@ -41,6 +42,13 @@ const LIBRARIES: [Library; 6] = [
     STRING,
     Library { name: Some("table"), replacements: table::REPLACEMENTS, bills: table::BILLS },
     Library { name: Some("utf8"), replacements: &[], bills: billing::UTF8 },
+];
+
+pub(crate) const UNDECLARED: Undeclared = &[
+    ("(next)", NEXT, 0),
+    ("(pairs)", pairs::STEP, 0),
+    ("(string.gmatch)", string::NEXT_MATCH, 4),
+    ("(coroutine.wrap)", coroutine::RESUME_WRAPPED, 1),
 ];
 
 /// What would reach outside the VM, or show the collector at work. `print` is declared with the API.

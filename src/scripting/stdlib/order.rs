@@ -13,9 +13,9 @@ use crate::vm::{Key, Native, Outcome, Raise, Stack, Table, Value};
 pub(crate) const NEXT: Native = native!(next);
 
 /// Maps each table that is being walked to its sorted keys, and each that has been to false.
-static WALKS: Key = Key("walks");
+pub(crate) static WALKS: Key = Key("walks");
 /// In a list of sorted keys: the place of the key given last, the tick of the sorting, and whether
-/// a `for` loop alone has asked for them.
+/// a `for` loop alone has asked for them. Exact saves hold such lists, and may have forged them.
 const PLACE: i64 = 0;
 const TICK: i64 = -1;
 const IN_LOOP: i64 = -2;
@@ -177,7 +177,7 @@ fn next(cx: &mut Cx<'_>) -> Outcome {
         cx.get(walks, table).table().filter(|&keys| cx.raw_equal(cx.get(keys, TICK), tick));
     // A loop that looks ahead with `next` asks for each key twice.
     let last_place = known.and_then(|keys| {
-        let last = cx.get(keys, PLACE).integer()? as usize;
+        let last = cx.get(keys, PLACE).integer()?.clamp(1, u32::MAX.into()) as usize;
         [last, last - 1]
             .into_iter()
             .find(|&place| place > 0 && cx.raw_equal(cx.get(keys, place), key))

@@ -6,13 +6,15 @@ use crate::scripting::runtime::{Cx, Runtime, native};
 use crate::vm::{Native, NativeFn, Outcome, Raise, Table, Value};
 
 pub(super) const PAIRS: Native = Native::pairs_or::<Plain, AfterMetamethod>();
+pub(super) const STEP: Native = native!(step);
 
 /// A loop walks the keys that the table has in its second round, since many loops stop after one. A
 /// small table's are sorted at the start all the same, and sorted again only if they have changed.
 ///
 /// A loop's state is a list. It has the table; the tick in which the keys were sorted; the place of the
 /// key given last; a list of the keys, or else how many follow and are yet to be confirmed and paid
-/// for; the table's fingerprint; and then a small table's keys.
+/// for; the table's fingerprint; and then a small table's keys. Exact saves hold such lists, and may have
+/// forged them.
 const TABLE: i64 = 1;
 const TICK: i64 = 2;
 const PLACE: i64 = 3;
@@ -66,7 +68,7 @@ fn start_loop(cx: &mut Cx<'_>, table: Table) -> Outcome {
     cx.set(state, PLACE, HEADER);
     cx.set(state, KEYS, count);
     cx.set(state, FINGERPRINT, if count > 0 { cx.fingerprint(table) } else { 0 });
-    cx.give((native!(step), state, Value::Nil))
+    cx.give((STEP, state, Value::Nil))
 }
 
 #[inline(always)]
@@ -74,8 +76,8 @@ fn step(cx: &mut Cx<'_>) -> Outcome {
     if let Some(state) = cx.list_arg()
         && let [Some(tick), Some(place), Some(unpaid)] = state.integers(TICK as u8)
         && tick == cx.rt.world.clock.ticks as i64
-        && (unpaid == 0 || place == HEADER || confirm(cx, unpaid as usize))
-        && let Some(entry) = state.give_field(TABLE, place + 1)
+        && (unpaid == 0 || place == HEADER || confirm(cx, usize::from(unpaid as u16)))
+        && let Some(entry) = state.give_field(TABLE, place.wrapping_add(1))
     {
         state.set_integer(PLACE, place + 1);
         return Ok(entry);
@@ -106,7 +108,7 @@ fn any_step(cx: &mut Cx<'_>) -> Outcome {
     let mut place = cx.get(state, PLACE).integer().unwrap_or(0);
     let mark = cx.mark();
     loop {
-        place += 1;
+        place = place.wrapping_add(1);
         let key = cx.get(keys, place);
         if key.is_nil() {
             return cx.give(Value::Nil);

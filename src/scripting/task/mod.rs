@@ -9,15 +9,17 @@ mod run;
 mod table;
 mod waits;
 
+pub(crate) use motion::{MoveTo, Tween};
 pub(crate) use phase::{
-    Change as PhaseChange, PhaseSpec, SavedPhase, add_phase, apply_phase_changes, current_phase,
-    health_floor, note_health_change, restart_phase, restore_phase, saved_phase, start_phases,
+    Change as PhaseChange, Current as CurrentPhase, PhaseSpec, PhaseState, SavedPhase, add_phase,
+    apply_phase_changes, current_phase, health_floor, note_health_change, restart_phase,
+    restore_phase, saved_phase, start_phases,
 };
 pub(crate) use run::{
     cancel_all, check_task_quota, replacing_tasks, revive, run_due_tasks, run_service_tasks,
     wake_for_message,
 };
-pub(crate) use table::Tasks;
+pub(crate) use table::{OwnerTasks, Task, Tasks, Wait};
 pub(crate) use waits::{METHODS as TASK_METHODS, TASK, return_unless_cancelled};
 
 use crate::scripting::bind::Declaration;

@@ -95,19 +95,19 @@ declare! {
 
 /// A `move_to` under way.
 #[derive(Clone)]
-pub(super) struct MoveTo {
+pub(crate) struct MoveTo {
     pub entity: EntityId,
-    from: DVec2,
-    to: Vec2,
-    seconds: f64,
-    easing: Easing,
+    pub from: DVec2,
+    pub to: Vec2,
+    pub seconds: f64,
+    pub easing: Easing,
     /// The seconds that will have passed after this tick's movement, and the curve's point then.
-    elapsed: f64,
-    aim: DVec2,
+    pub elapsed: f64,
+    pub aim: DVec2,
     /// Whether the last velocity has been set.
-    is_over: bool,
+    pub is_over: bool,
     /// Whether the entity was off the curve in the last tick.
-    was_held_back: bool,
+    pub was_held_back: bool,
     /// Whether the move ended at its goal.
     pub is_there: bool,
 }
@@ -117,6 +117,17 @@ impl MoveTo {
     const CATCH_UP: f64 = 1.25;
     /// The distance from its goal, in pixels, at which an entity has arrived.
     const NEAR: f32 = 1.0;
+
+    /// Whether its numbers are in the range that a script can bring about.
+    pub fn is_sound(&self) -> bool {
+        let is_near = |point: DVec2| point.abs().cmplt(DVec2::splat(1e40)).all();
+        let is_time = |seconds| (0.0..=f64::MAX).contains(seconds);
+        is_near(self.from)
+            && is_near(self.aim)
+            && self.to.is_finite()
+            && is_time(&self.seconds)
+            && is_time(&self.elapsed)
+    }
 
     /// Sets this tick's velocity, or gives the time at which the move ended.
     pub fn advance(&mut self, cx: &mut Cx<'_>) -> Result<Option<f64>, Raise> {
@@ -166,13 +177,13 @@ impl MoveTo {
 
 /// A `tween` under way.
 #[derive(Clone)]
-pub(super) struct Tween {
-    object: RegistryRef,
-    key: RegistryRef,
-    from: f64,
-    to: f64,
-    seconds: f64,
-    easing: Easing,
+pub(crate) struct Tween {
+    pub object: RegistryRef,
+    pub key: RegistryRef,
+    pub from: f64,
+    pub to: f64,
+    pub seconds: f64,
+    pub easing: Easing,
 }
 
 impl Tween {

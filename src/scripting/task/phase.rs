@@ -22,27 +22,28 @@ pub(crate) struct PhaseSpec {
     pub name: Name,
     /// The index of the file that declared it.
     pub file: usize,
-    until_health: Option<f64>,
-    timeout: Option<f64>,
+    pub until_health: Option<f64>,
+    pub timeout: Option<f64>,
 }
 
 /// Where an entity is among its phases.
 #[derive(Clone, Default)]
-pub(super) struct PhaseState {
-    current: Option<Current>,
+pub(crate) struct PhaseState {
+    pub current: Option<Current>,
     /// The change to make when the entity's phases next advance.
-    pending: Option<Change>,
-    /// After a load: the event that starts the current phase, until the game has had one.
-    unannounced: Option<Event>,
+    pub pending: Option<Change>,
+    /// After a load, until the game has heard that the current phase has started: its index, and how
+    /// long it had run.
+    pub unannounced: Option<(usize, f64)>,
 }
 
 #[derive(Clone)]
-struct Current {
-    spec: PhaseSpec,
-    started: f64,
+pub(crate) struct Current {
+    pub spec: PhaseSpec,
+    pub started: f64,
     /// When its function last began. An edit may shorten the timeout, but not into the past.
-    entered: f64,
-    task: Option<TaskId>,
+    pub entered: f64,
+    pub task: Option<TaskId>,
 }
 
 #[derive(Clone)]
@@ -289,7 +290,7 @@ pub(crate) fn restore_phase(rt: &mut Runtime, id: EntityId, saved: SavedPhase) -
         };
         let (spec, now) = (phases_of(rt, owner)[index].clone(), rt.world.clock.now);
         let state = phase_state(rt, owner);
-        state.unannounced = Some(spec.start_event(id, index, now - started, true));
+        state.unannounced = Some((index, now - started));
         state.current = Some(Current { spec, started, entered: now, task: None });
         state.propose(Change::Restart);
     }
@@ -322,7 +323,7 @@ pub(crate) fn advance_phases(cx: &mut Cx<'_>, owner: Owner) -> Result<f64, Raise
                         Some(index) => enter_phase(cx, id, index, started, true)?,
                         // An edit has removed it.
                         None => {
-                            announce_end(cx, id, spec.name);
+                            announce_end(cx, id, &spec);
                             enter_phase(cx, id, 0, now, false)?;
                         }
                     }
@@ -359,14 +360,15 @@ fn leave_phase(cx: &mut Cx<'_>, owner: Owner) -> Option<Current> {
 }
 
 /// Tells the game that a phase has ended, unless a limit kept it from ever starting.
-fn announce_end(cx: &mut Cx<'_>, entity: EntityId, name: Name) {
+fn announce_end(cx: &mut Cx<'_>, entity: EntityId, spec: &PhaseSpec) {
     let start = phase_state(cx.rt, Owner::Entity(entity)).unannounced.take();
     let world = &mut cx.rt.world;
     if let Some(slot) = world.entities.slot(entity)
         && world.entities.info_mut(slot).phase.take().is_some()
     {
+        let start = start.map(|(index, elapsed)| spec.start_event(entity, index, elapsed, true));
         start.into_iter().for_each(|start| world.outbox.push(start));
-        world.outbox.push(Event::PhaseEnded { entity, name });
+        world.outbox.push(Event::PhaseEnded { entity, name: spec.name.clone() });
     }
 }
 
@@ -382,7 +384,7 @@ fn change_phase(cx: &mut Cx<'_>, id: EntityId, to: Option<Name>, time: f64) -> R
     };
     let next_name = phases.get(next).map(|phase| phase.name.clone());
     if let Some(spec) = left {
-        announce_end(cx, id, spec.name.clone());
+        announce_end(cx, id, &spec);
         if let Err(raise) = cx.scope(|cx| run_on_exit(cx, id, &spec)) {
             // A revived script goes on from here.
             if let Some(name) = next_name.filter(|_| cx.rt.scripted(id).is_some()) {

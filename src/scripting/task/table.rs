@@ -11,22 +11,22 @@ use crate::vm::RegistryRef;
 use crate::world::{Owner, TimeQueue};
 use crate::{EntityId, Name};
 
-pub(super) type TaskId = u64;
+pub(crate) type TaskId = u64;
 
 #[derive(Clone, Default)]
 pub(crate) struct Tasks {
-    pub(super) all: FxHashMap<TaskId, Task>,
-    pub(super) by_owner: FxHashMap<Owner, OwnerTasks>,
+    pub all: FxHashMap<TaskId, Task>,
+    pub by_owner: FxHashMap<Owner, OwnerTasks>,
     /// The owners that have tasks but are not entities, and so are not in the update order.
     pub(super) services: BTreeSet<Owner>,
-    pub(super) last_id: TaskId,
+    pub last_id: TaskId,
     /// The task that is running, and how many are running inside each other.
     pub running: Option<TaskId>,
     pub(super) depth: u32,
 }
 
 #[derive(Clone)]
-pub(super) struct Task {
+pub(crate) struct Task {
     pub owner: Owner,
     pub parent: Option<TaskId>,
     pub children: BTreeSet<TaskId>,
@@ -41,7 +41,7 @@ pub(super) struct Task {
 }
 
 #[derive(Clone)]
-pub(super) enum Wait {
+pub(crate) enum Wait {
     Running,
     /// Until the time at which it is queued.
     Time,
@@ -56,16 +56,40 @@ pub(super) enum Wait {
 
 /// One owner's tasks.
 #[derive(Clone, Default)]
-pub(super) struct OwnerTasks {
+pub(crate) struct OwnerTasks {
     pub members: BTreeSet<TaskId>,
     /// A task is queued once at most. An ended task's entry is dropped when it is due.
-    queue: TimeQueue<TaskId>,
+    pub queue: TimeQueue<TaskId>,
     /// The tasks that are in `wait_for_message`, by the message's name.
     pub awaiting: BTreeSet<(Name, TaskId)>,
     pub phase: PhaseState,
 }
 
 impl Tasks {
+    /// Works out each task's children, and what each owner has. None if a task's id is not a free one.
+    pub fn from_parts(
+        all: Vec<(TaskId, Task)>,
+        owners: Vec<(Owner, OwnerTasks)>,
+        last_id: TaskId,
+    ) -> Option<Self> {
+        let mut tasks = Self { last_id, ..Self::default() };
+        owners.into_iter().for_each(|(owner, owned)| *tasks.owned_by(owner) = owned);
+        for (id, task) in all {
+            let owned = tasks.owned_by(task.owner);
+            owned.members.insert(id);
+            if let Wait::Message(name) = &task.wait {
+                owned.awaiting.insert((name.clone(), id));
+            }
+            // A parent is older than its children.
+            let parent = task.parent.and_then(|parent| tasks.all.get_mut(&parent));
+            parent.map(|parent| parent.children.insert(id));
+            if id > last_id || tasks.all.insert(id, task).is_some() {
+                return None;
+            }
+        }
+        Some(tasks)
+    }
+
     pub(super) fn owned_by(&mut self, owner: Owner) -> &mut OwnerTasks {
         self.by_owner.entry(owner).or_insert_with(|| {
             if owner.entity().is_none() {

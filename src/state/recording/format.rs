@@ -102,6 +102,7 @@ pub(crate) enum Call {
     SetRank(f64),
     FixRand(Option<f64>),
     SetRadius(Id, f32),
+    SaveExact,
 }
 
 impl Call {

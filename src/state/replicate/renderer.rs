@@ -111,7 +111,13 @@ fn new_renderer(cx: &mut Cx<'_>, record: usize, id: InstanceId, name: &Name) -> 
     let entity = cx.rt.world.entities[record].id;
     // As a scripted entity, the entity can own its renderers' traces and timers.
     if cx.rt.scripted(entity).is_none() {
-        scripted::add(cx, record, entity_table::new_bare(cx, entity), Value::Nil, None);
+        scripted::add(
+            cx,
+            record,
+            entity_table::adopt(cx, cx.new_table(), entity),
+            Value::Nil,
+            None,
+        );
         cx.rt.world.owners.open(Owner::Entity(entity), entity.to_bits());
     }
     let component = cx.new_table();

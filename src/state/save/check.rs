@@ -13,10 +13,18 @@ use crate::world::{Clock, Schedule};
 use crate::{Error, Player, Result, State};
 
 /// Far above what any game reaches, and far enough below the maximum that counting on is safe.
-const MAX_COUNTER: u64 = 1 << 60;
+pub(super) const MAX_COUNTER: u64 = 1 << 60;
 
-fn ensure(holds: bool, what: &str) -> Result<()> {
-    if holds { Ok(()) } else { Err(super::ENVELOPE.error(format_args!("it is malformed: {what}"))) }
+pub(super) fn malformed(what: &str) -> Error {
+    super::ENVELOPE.error(format_args!("it is malformed: {what}"))
+}
+
+pub(super) fn ensure(holds: bool, what: &str) -> Result<()> {
+    if holds { Ok(()) } else { Err(malformed(what)) }
+}
+
+pub(super) fn is_sound_timer(due: f64, every: Option<f64>, now: f64) -> bool {
+    due >= now && every.is_none_or(|every| every > 0.0)
 }
 
 fn check_pattern(pattern: Option<SharedPattern>) -> Result<()> {
@@ -90,9 +98,10 @@ impl SaveData {
 
     fn check_times(&self, vm: &SavedVm) -> Result<()> {
         for timer in &vm.timers {
-            let is_ahead = timer.due >= self.clock.now;
-            let has_period = timer.every.is_none_or(|every| every > 0.0);
-            ensure(is_ahead && has_period, "a timer is out of range")?;
+            ensure(
+                is_sound_timer(timer.due, timer.every, self.clock.now),
+                "a timer is out of range",
+            )?;
         }
         let is_past = |time: f64| (0.0..=self.clock.now).contains(&time);
         let mut fault_times = vm.entities.iter().filter_map(|script| script.suspended_at);

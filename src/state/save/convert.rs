@@ -3,7 +3,7 @@
 //! Each conversion names every field and variant on both sides, so a new one does not compile
 //! until it is given a place in the format or listed as `unsaved`.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use glam::Vec2;
 use rand_pcg::Pcg32;
@@ -112,6 +112,8 @@ macro_rules! values {
         values! { $($same as $same: |live| *live, |saved| *saved;)* }
     };
 }
+
+pub(super) use {enums, implement, structs, values};
 
 structs! {
     Clock as Clock { now, ticks, dt, frame_start }
@@ -292,6 +294,16 @@ impl<L: Convert<S, C>, S, C> Convert<Vec<S>, C> for VecDeque<L> {
 
     fn load(saved: &Vec<S>, context: &C) -> Self {
         Vec::load(saved, context).into()
+    }
+}
+
+impl<L: Convert<S, C> + Ord, S, C> Convert<Vec<S>, C> for BTreeSet<L> {
+    fn save(&self, context: &mut C) -> Vec<S> {
+        self.iter().map(|live| live.save(context)).collect()
+    }
+
+    fn load(saved: &Vec<S>, context: &C) -> Self {
+        Self::from_iter(Vec::load(saved, context))
     }
 }
 

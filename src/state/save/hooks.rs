@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::convert::to_live;
-use super::format::{Item, Node, SavedVm};
+use super::format::{Cell, Item, Node, SavedVm};
 use super::rebuild::Rebuilt;
 use crate::Fault;
 use crate::scripting::component::{Instance, InstanceId, Role};
@@ -52,6 +52,13 @@ fn owners(cx: &mut Cx<'_>, saved: &SavedVm) -> Vec<Option<Owner>> {
                     reached.extend(items.map(|item| (item, owner)));
                 }
                 Node::Instance { data, .. } => reached.push_back((*data, owner)),
+                Node::Closure { cells, .. } => {
+                    for cell in cells.iter().filter_map(|&cell| saved.graph.cells.get(cell)) {
+                        if let Cell::Value(item) = cell {
+                            reached.push_back((*item, owner));
+                        }
+                    }
+                }
                 _ => {}
             }
         }

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::convert::to_live;
+use super::exact::{self, Route};
 use super::format::{self, Item, Node, Role, SaveData, SavedFile, SavedScript, SavedVm, Stopped};
+use super::functions::Functions;
 use super::rebuild::Rebuilt;
 use super::tables::Tables;
 use super::{Save, fields, hooks, write};
@@ -36,8 +38,14 @@ pub(crate) fn load(rt: &Runtime, save: &Save) -> Result<Runtime> {
     loaded.kinds.bullets = rt.kinds.bullets.files_only();
     let bullets = restore_bullets(rt, &mut data)?;
     loaded.world.bullets.set_settings(bullets.settings());
-    restore(&mut loaded, &data, &tables, bullets)?;
+    let functions = Functions::find(&mut loaded, &data.functions);
+    let route = Route::take(&mut loaded, &mut data)?;
+    let starts_mods = !route.as_ref().is_some_and(Route::has_world);
+    restore(&mut loaded, &data, (&tables, &functions), bullets, starts_mods)?;
     loaded.renew_budgets();
+    if let Some(route) = route {
+        exact::restore(&mut loaded, route, &data, (&tables, &functions))?;
+    }
     Ok(loaded)
 }
 
@@ -54,7 +62,13 @@ fn restore_bullets(rt: &Runtime, data: &mut SaveData) -> Result<Bullets> {
     })
 }
 
-fn restore(rt: &mut Runtime, data: &SaveData, tables: &Tables, bullets: Bullets) -> Result<()> {
+fn restore(
+    rt: &mut Runtime,
+    data: &SaveData,
+    (tables, functions): (&Tables, &Functions),
+    bullets: Bullets,
+    starts_mods: bool,
+) -> Result<()> {
     let world = &mut rt.world;
     (world.clock, world.players, world.bounds) =
         (to_live(&data.clock), to_live(&data.players), to_live(&data.bounds));
@@ -62,6 +76,9 @@ fn restore(rt: &mut Runtime, data: &SaveData, tables: &Tables, bullets: Bullets)
     rt.hooks.last_instance = data.last_instance;
     rt.dispatcher.last_id = data.last_subscription;
 
+    if starts_mods {
+        start_mods(rt, data);
+    }
     let vms = run_files(rt, data)?;
     let owners: Vec<(Owner, OwnerState)> = to_live(&data.owners);
     restore_world(rt, data, tables);
@@ -69,8 +86,9 @@ fn restore(rt: &mut Runtime, data: &SaveData, tables: &Tables, bullets: Bullets)
     rt.world.owners.restore(&owners);
     let mut loadings = Vec::new();
     for (&vm, saved) in vms.iter().zip(&data.vms) {
-        let mut values =
-            enter_afresh(rt, vm, |cx| cx.without_limits(|cx| restore_values(cx, saved, tables)))?;
+        let mut values = enter_afresh(rt, vm, |cx| {
+            cx.without_limits(|cx| restore_values(cx, saved, tables, functions))
+        })?;
         write::accept_losses(rt, std::mem::take(&mut values.losses))?;
         loadings.push(Loading { vm, saved, values });
     }
@@ -108,8 +126,8 @@ fn enter_afresh<R>(rt: &mut Runtime, vm: VmId, body: impl FnOnce(&mut Cx<'_>) ->
     rt.enter(vm, body)
 }
 
-/// Makes the VMs and runs their files, as they first ran. Gives each saved VM's id.
-fn run_files(rt: &mut Runtime, data: &SaveData) -> Result<Vec<VmId>> {
+/// Runs the mods' init scripts, whose services get the ids that they had.
+fn start_mods(rt: &mut Runtime, data: &SaveData) {
     let nodes = data.vms.iter().flat_map(|vm| &vm.graph.nodes);
     let service_ids = nodes.filter_map(|node| match node {
         Node::Instance { id, instance, .. } if matches!(instance.role, Role::Service(_)) => {
@@ -120,7 +138,10 @@ fn run_files(rt: &mut Runtime, data: &SaveData) -> Result<Vec<VmId>> {
     rt.hooks.is_restoring = true;
     component::run_init_scripts(rt, service_ids.collect());
     rt.hooks.is_restoring = false;
+}
 
+/// Makes the VMs and runs their files, as they first ran. Gives each saved VM's id.
+fn run_files(rt: &mut Runtime, data: &SaveData) -> Result<Vec<VmId>> {
     let run = |saved: &SavedVm| {
         let vm = match &saved.group {
             Some(group) => loader::group_vm(rt, &group.into())?,
@@ -247,8 +268,9 @@ fn restore_values<'a>(
     cx: &mut Cx<'_>,
     saved: &'a SavedVm,
     tables: &Tables,
+    functions: &Functions,
 ) -> Result<Rebuilt<'a>, Raise> {
-    let values = Rebuilt::new(cx, &saved.graph, &saved.files, &saved.edits)?;
+    let values = Rebuilt::new(cx, saved, functions)?;
     values.restore_ages(cx, saved);
     for entity in &saved.entities {
         cx.scope(|cx| restore_entity(cx, entity, saved, &values, tables))?;

@@ -6,9 +6,12 @@ mod check;
 mod convert;
 #[cfg(test)]
 mod coverage;
+mod exact;
 mod fields;
 mod format;
+mod functions;
 mod hooks;
+mod items;
 mod load;
 mod rebuild;
 mod spawn;
@@ -19,6 +22,7 @@ mod write;
 
 use std::fmt;
 
+pub(crate) use exact::save_exact;
 pub(crate) use load::load;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 pub(crate) use spawn::SavedSpawn;

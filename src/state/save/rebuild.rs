@@ -5,22 +5,21 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::builtins;
 use super::capture::key_class;
 use super::convert::to_live;
-use super::format::{Contents, Edit, Graph, Item, Node, Role, SavedFile, SavedVm};
-use crate::scripting::bind::{entity_table, handle, point, scripted};
-use crate::scripting::component::{STORE, SUBSCRIPTION, TRACE};
+use super::format::{Cell, Contents, Edit, Graph, Item, Node, Role, SavedFile, SavedVm, Step};
+use super::functions::{ClosureMaker, Functions};
+use super::items::{ItemReader, Losses};
+use crate::scripting::bind::{entity_table, point, scripted};
 use crate::scripting::graph::{self, Names, Place};
 use crate::scripting::runtime::Cx;
 use crate::scripting::stdlib;
-use crate::scripting::task::TASK;
-use crate::vm::{Raise, RegistryRef, Stack, Table, Value};
+use crate::vm::{Raise, Stack, Table, Value, Variable};
 
 /// A graph's strings and objects, in the VM that they belong to.
 pub(super) struct Rebuilt<'a> {
     pub graph: &'a Graph,
-    strings: RegistryRef,
-    objects: RegistryRef,
+    items: ItemReader,
     /// What the save names and the scripts no longer have, by path. It comes back as nil.
-    pub losses: Vec<(String, String)>,
+    pub losses: Losses,
 }
 
 /// The VM's files by their indices in the save, with the names of those that it refers to.
@@ -34,22 +33,11 @@ struct Files<'a> {
 impl<'a> Rebuilt<'a> {
     /// Makes every value, and applies the edits. Each instance is still an empty table, and so is
     /// its `_sv`, which `initialize` must see first.
-    pub fn new(
-        cx: &mut Cx<'_>,
-        graph: &'a Graph,
-        paths: &[SavedFile],
-        edits: &[Edit],
-    ) -> Result<Self, Raise> {
-        let (strings, objects) = (cx.new_table(), cx.new_table());
-        for (index, bytes) in graph.strings.iter().enumerate() {
-            cx.set(strings, index + 1, &bytes[..]);
-        }
-        let mut rebuilt = Self {
-            graph,
-            strings: cx.create_ref(strings),
-            objects: cx.create_ref(objects),
-            losses: Vec::new(),
-        };
+    pub fn new(cx: &mut Cx<'_>, saved: &'a SavedVm, functions: &Functions) -> Result<Self, Raise> {
+        let SavedVm { graph, files: paths, edits, .. } = saved;
+        let items = ItemReader::new(cx, &graph.strings, graph.nodes.len());
+        let mut rebuilt = Self { graph, items, losses: Losses::new() };
+        let mut closures = ClosureMaker::new(cx, functions);
         let mut files = Files { paths, names: FxHashMap::default(), found: FxHashMap::default() };
         for node in &graph.nodes {
             if let Node::File(file) = *node
@@ -62,11 +50,22 @@ impl<'a> Rebuilt<'a> {
         }
         for (index, node) in graph.nodes.iter().enumerate() {
             cx.scope(|cx| {
-                let object = rebuilt.make(cx, &mut files, index, node);
-                object.map(|object| cx.set(objects, index + 1, object))
+                let object = rebuilt.make(cx, &mut files, &closures, index, node);
+                object.map(|object| rebuilt.items.set_object(cx, index, object))
             })?;
         }
-
+        for (index, node) in graph.nodes.iter().enumerate() {
+            if let Node::Closure { function, cells, used_at } = node {
+                cx.scope(|cx| {
+                    let Value::Function(closure) = rebuilt.value(cx, Item::Node(index)) else {
+                        return;
+                    };
+                    closures.bind(cx, (closure, *function), cells, |stack, cell, variable| {
+                        rebuilt.fill_cell(stack, &files, cell, variable, used_at);
+                    });
+                });
+            }
+        }
         let data_of = |node: &Node| match node {
             Node::Instance { data: Item::Node(data), .. } => Some(*data),
             _ => None,
@@ -86,6 +85,7 @@ impl<'a> Rebuilt<'a> {
         &mut self,
         cx: &mut Cx<'_>,
         files: &mut Files<'_>,
+        closures: &ClosureMaker<'_>,
         index: usize,
         node: &Node,
     ) -> Result<Value, Raise> {
@@ -94,7 +94,7 @@ impl<'a> Rebuilt<'a> {
             Node::Table(_) => cx.new_table().into(),
             Node::Point(payload) => cx.new_object(&point::POINT, *payload),
             Node::Entity { id, last_vitals, .. } => {
-                let table = entity_table::new_bare(cx, to_live(id));
+                let table = entity_table::adopt(cx, cx.new_table(), to_live(id));
                 scripted::write_vitals(cx, table, *last_vitals);
                 table.into()
             }
@@ -135,7 +135,54 @@ impl<'a> Rebuilt<'a> {
                 }
                 value
             }
+            Node::Closure { function, used_at, .. } => closures.make(cx, *function)?.map_or_else(
+                |why| {
+                    self.losses.push((used_at.clone(), why.into()));
+                    Value::Nil
+                },
+                Value::from,
+            ),
+            Node::Native { name, captures } => {
+                self.items.native(cx, name, captures).unwrap_or_else(|| {
+                    self.losses.push((name.clone(), "the host no longer has it".into()));
+                    Value::Nil
+                })
+            }
         })
+    }
+
+    fn fill_cell(
+        &mut self,
+        stack: &Stack<'_>,
+        files: &Files<'_>,
+        cell: usize,
+        variable: Variable,
+        used_at: &str,
+    ) {
+        match self.graph.cells.get(cell) {
+            Some(&Cell::Value(item)) => stack.set_variable(variable, self.value(stack, item)),
+            Some(Cell::File { parent, step }) => {
+                let local = self.file_local(stack, files, (*parent, step), used_at);
+                local.into_iter().for_each(|local| stack.share_variable(variable, local));
+            }
+            None => {}
+        }
+    }
+
+    /// The local that a node has at this step. One that its file no longer has is a loss.
+    fn file_local(
+        &mut self,
+        stack: &Stack<'_>,
+        files: &Files<'_>,
+        (parent, step): (usize, &Step),
+        used_at: &str,
+    ) -> Option<Variable> {
+        let &(file, parent) = files.found.get(&parent)?;
+        let place = (parent?, to_live(step));
+        let names = &files.names[&file];
+        let local = names.cell_at(&place).and_then(|cell| names.cell(stack, cell));
+        local.is_none().then(|| self.note_missing(files, file, &place, used_at));
+        local
     }
 
     fn note_missing(&mut self, files: &Files<'_>, file: usize, place: &Place, used_at: &str) {
@@ -145,21 +192,7 @@ impl<'a> Rebuilt<'a> {
     }
 
     pub fn value(&self, stack: &Stack<'_>, item: Item) -> Value {
-        let nth = |list, index: usize| stack.get(stack.load_table(list), index.wrapping_add(1));
-        match item {
-            Item::Nil => Value::Nil,
-            Item::Bool(flag) => Value::Bool(flag),
-            Item::Int(number) => Value::Int(number),
-            Item::Float(bits) => Value::Float(f64::from_bits(bits)),
-            Item::String(index) => nth(&self.strings, index),
-            Item::Node(index) => nth(&self.objects, index),
-            Item::EntityHandle(id) => handle::entity(stack, to_live(&id)),
-            Item::PlayerHandle(id) => handle::player(stack, id),
-            Item::Store(id) => stack.new_object(&STORE, [id, 0]),
-            Item::EndedTask => stack.new_object(&TASK, [0; 2]),
-            Item::EndedTrace => stack.new_object(&TRACE, [0; 2]),
-            Item::Subscription(id) => stack.new_object(&SUBSCRIPTION, [id, 0]),
-        }
+        self.items.value(stack, item)
     }
 
     pub fn table(&self, stack: &Stack<'_>, node: usize) -> Option<Table> {
@@ -179,10 +212,11 @@ impl<'a> Rebuilt<'a> {
 
     /// Puts the entries that were saved for `node` into `table`.
     pub fn copy_entries(&self, cx: &mut Cx<'_>, node: usize, table: Table) {
-        for &(key, value) in self.contents(node).into_iter().flat_map(|contents| &contents.entries)
-        {
-            cx.scope(|cx| cx.set(table, self.value(cx, key), self.value(cx, value)));
-        }
+        self.items.set_entries(
+            cx,
+            table,
+            self.contents(node).map_or(&[], |contents| &contents.entries),
+        );
     }
 
     pub fn set_metatable(&self, cx: &mut Cx<'_>, node: usize) -> Result<(), Raise> {
@@ -225,13 +259,8 @@ impl<'a> Rebuilt<'a> {
                 point::get(cx, object).into_iter().for_each(|_| cx.set_payload(object, value));
             }
             Edit::Variable { parent, ref step, value } => {
-                if let Some(&(file, Some(parent))) = files.found.get(&parent) {
-                    let (names, place) = (&files.names[&file], (parent, to_live(step)));
-                    match names.cell_at(&place).and_then(|cell| names.cell(cx, cell)) {
-                        Some(variable) => cx.set_variable(variable, self.value(cx, value)),
-                        None => self.note_missing(files, file, &place, ""),
-                    }
-                }
+                let local = self.file_local(cx, files, (parent, step), "");
+                local.into_iter().for_each(|local| cx.set_variable(local, self.value(cx, value)));
             }
         }
         Ok(())
@@ -257,7 +286,6 @@ impl<'a> Rebuilt<'a> {
     }
 
     pub fn release(self, stack: &Stack<'_>) {
-        stack.release(self.strings);
-        stack.release(self.objects);
+        self.items.release(stack);
     }
 }

@@ -3,9 +3,10 @@
 //! This only moves data. The result is checked and loaded like any other save.
 
 use super::format::{
-    Definition, Gun, Info, JsonRef, Message, NameListRef, NameRef, PatternMovement, PatternParams,
-    PendingSpawn, Player, Point, Request, SaveData, SavedEntity, SavedFile, SavedScript,
-    SavedTimer, SavedVm, Schedule, Shared, SharedJson, SharedPattern, Token, Waypoints,
+    Definition, Graph, Gun, Info, JsonRef, Message, NameListRef, NameRef, PatternMovement,
+    PatternParams, PendingSpawn, Player, Point, Request, SaveData, SavedEntity, SavedFile,
+    SavedScript, SavedTimer, SavedVm, Schedule, Shared, SharedJson, SharedPattern, Token,
+    Waypoints,
 };
 use super::v1;
 use crate::scripting::loader::require::module_name;
@@ -29,6 +30,8 @@ pub(super) fn upgrade(old: v1::SaveData) -> SaveData {
         marked: old.marked,
         vms: old.realms.into_iter().map(|old| vm(old, &mut shared)).collect(),
         shared,
+        functions: Vec::new(),
+        exact: None,
     }
 }
 
@@ -179,7 +182,11 @@ fn vm(old: v1::SavedRealm, shared: &mut Shared) -> SavedVm {
         group: old.group,
         seed: old.seed,
         files: old.files.into_iter().map(file).collect(),
-        graph: widen(&old.graph),
+        graph: Graph {
+            strings: old.graph.strings,
+            nodes: widen(&old.graph.nodes),
+            cells: Vec::new(),
+        },
         edits: widen(&old.edits),
         entities: old.actors.into_iter().map(|old| script(old, shared)).collect(),
         services: old.services,

@@ -6,11 +6,13 @@ use glam::Vec2;
 use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::capture::{Capture, Via};
+use super::capture::Capture;
 use super::convert::to_saved;
 use super::format::{
-    Gun, Item, SaveData, SavedEntity, SavedFile, SavedScript, SavedTimer, SavedVm, Stopped,
+    Graph, Gun, Item, SaveData, SavedEntity, SavedFile, SavedScript, SavedTimer, SavedVm, Stopped,
 };
+use super::functions::FunctionPool;
+use super::items::{Losses, Via};
 use super::tables::Tables;
 use super::{ENVELOPE, Save};
 use crate::scripting::component::{Deferred, HeldInstance, Trigger};
@@ -22,38 +24,50 @@ use crate::world::VmId;
 use crate::{EntityId, Error, Event, Json, LogLevel, Name, Result, State};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Purpose {
+pub(super) enum Purpose {
     Save,
     /// Leaves out what a load may not bring back: the ids that it gives out afresh, and all that
     /// concerns listeners. So a load does not change the checksum.
     Checksum,
 }
 
-type Losses = Vec<(String, String)>;
+/// An ordinary save, with the tables that an exact one adds to.
+pub(super) struct Draft {
+    data: SaveData,
+    pub tables: Tables,
+    pub functions: FunctionPool,
+    /// For each VM.
+    pub losses: Vec<Losses>,
+}
 
 pub(crate) fn save(rt: &mut Runtime) -> Result<Save> {
-    let (data, losses) = save_data(rt, Purpose::Save)?;
-    accept_losses(rt, losses)?;
-    Ok(Save(ENVELOPE.seal(&data)))
+    let draft = Draft::of(rt, Purpose::Save)?;
+    accept_losses(rt, draft.losses.concat())?;
+    Ok(Save(ENVELOPE.seal(&draft.finish())))
 }
 
 /// The path of each value that a save would lose, and why.
 pub(crate) fn find_losses(rt: &mut Runtime) -> Result<Losses> {
-    Ok(save_data(rt, Purpose::Save)?.1)
+    Ok(Draft::of(rt, Purpose::Save)?.losses.concat())
 }
 
 pub(crate) fn checksum(rt: &mut Runtime) -> Result<u64> {
-    Ok(xxh3_64(&ENVELOPE.seal(&save_data(rt, Purpose::Checksum)?.0)))
+    Ok(xxh3_64(&ENVELOPE.seal(&Draft::of(rt, Purpose::Checksum)?.finish())))
 }
 
 /// Fails for the first value that is lost, or warns of each if saves are lenient.
 pub(super) fn accept_losses(rt: &mut Runtime, losses: Losses) -> Result<()> {
+    accept(rt, losses, "it becomes nil")
+}
+
+/// The same, with what follows from each in a lenient save.
+pub(super) fn accept(rt: &mut Runtime, losses: Losses, outcome: &str) -> Result<()> {
     for (path, reason) in losses {
         let error = Error::Unsaveable { path, reason };
         if !rt.config.lenient_saves {
             return Err(error);
         }
-        let message = format!("{error}; it becomes nil");
+        let message = format!("{error}; {outcome}");
         rt.world.outbox.report_aside(Event::Log {
             entity: None,
             level: LogLevel::Warning,
@@ -63,18 +77,32 @@ pub(super) fn accept_losses(rt: &mut Runtime, losses: Losses) -> Result<()> {
     Ok(())
 }
 
-fn save_data(rt: &mut Runtime, purpose: Purpose) -> Result<(SaveData, Losses)> {
-    let (mut vms, mut losses) = (Vec::new(), Vec::new());
-    let mut tables = Tables::default();
-    let deferred = rt.vm_states().flat_map(|(_, vm)| vm.subscriptions.deferred.keys());
-    let mut deferred: Vec<u64> = deferred.copied().collect();
-    deferred.sort_unstable();
-    for vm in vms_in_order(rt) {
-        let saved = rt.enter(vm, |cx| {
-            cx.without_limits(|cx| save_vm(cx, &deferred, purpose, &mut tables, &mut losses))
-        });
-        vms.push(saved?);
+impl Draft {
+    pub fn of(rt: &mut Runtime, purpose: Purpose) -> Result<Self> {
+        let (mut vms, mut losses, deferred) = (Vec::new(), Vec::new(), deferred_events(rt));
+        let (mut tables, mut functions) = Default::default();
+        for vm in vms_in_order(rt) {
+            let (saved, lost) = rt.enter(vm, |cx| {
+                cx.without_limits(|cx| save_vm(cx, &deferred, purpose, &mut tables, &mut functions))
+            })?;
+            vms.push(saved);
+            losses.push(lost);
+        }
+        Ok(Self { data: save_world(rt, purpose, vms, &mut tables), tables, functions, losses })
     }
+
+    pub fn finish(self) -> SaveData {
+        SaveData { shared: self.tables.into_saved(), functions: self.functions.saved, ..self.data }
+    }
+}
+
+/// The numbers of the whole host's deferred events, in order.
+pub(super) fn deferred_events(rt: &Runtime) -> Vec<u64> {
+    let numbers = rt.vm_states().flat_map(|(_, vm)| vm.subscriptions.deferred.keys());
+    Vec::from_iter(BTreeSet::from_iter(numbers.copied()))
+}
+
+fn save_world(rt: &Runtime, purpose: Purpose, vms: Vec<SavedVm>, tables: &mut Tables) -> SaveData {
     let world = &rt.world;
     let guns =
         world.guns.sorted().into_iter().filter(|&((_, id), _)| world.entities.slot(id).is_some());
@@ -104,7 +132,7 @@ fn save_data(rt: &mut Runtime, purpose: Purpose) -> Result<(SaveData, Losses)> {
         last_shot: record.last_shot,
     });
     let counter = |last_id| if purpose == Purpose::Save { last_id } else { 0 };
-    let data = SaveData {
+    SaveData {
         clock: to_saved(&world.clock),
         players: to_saved(&world.players),
         bounds: to_saved(&world.bounds),
@@ -120,13 +148,14 @@ fn save_data(rt: &mut Runtime, purpose: Purpose) -> Result<(SaveData, Losses)> {
         mail: world.mail.iter().map(|message| tables.save(message)).collect(),
         marked: rt.vm_states().flat_map(|(_, vm)| &vm.components.marked).copied().collect(),
         vms,
-        shared: tables.into_saved(),
-    };
-    Ok((data, losses))
+        shared: Default::default(),
+        functions: Vec::new(),
+        exact: None,
+    }
 }
 
 /// The VMs, in an order that does not depend on when each was made: groups by name, then by entity.
-fn vms_in_order(rt: &Runtime) -> Vec<VmId> {
+pub(super) fn vms_in_order(rt: &Runtime) -> Vec<VmId> {
     let mut all: Vec<_> = rt.vm_states().collect();
     all.sort_by_key(|(_, vm)| {
         (vm.group.is_none(), &vm.group, vm.entities.iter().next().map(|(_, scripted)| scripted.id))
@@ -140,14 +169,13 @@ pub(super) fn kinds_data(rt: &mut Runtime, kind: &Name) -> Result<[Json; 2]> {
     Ok(kind.map(|kind| [kind.components.clone(), kind.entity_data.clone()]).unwrap_or_default())
 }
 
-/// `deferred` has the numbers of the whole host's deferred events, in order.
 fn save_vm(
     cx: &mut Cx<'_>,
     deferred: &[u64],
     purpose: Purpose,
     tables: &mut Tables,
-    losses: &mut Losses,
-) -> Result<SavedVm, Raise> {
+    functions: &mut FunctionPool,
+) -> Result<(SavedVm, Losses), Raise> {
     let vm = &cx.rt.vm;
     let files: Vec<usize> =
         (0..vm.files.len()).filter(|&file| vm.files[file].origin.is_some()).collect();
@@ -166,7 +194,7 @@ fn save_vm(
     let entities: BTreeSet<EntityId> =
         vm.entities.iter().map(|(_, scripted)| scripted.id).collect();
     let subscriptions: BTreeSet<u64> = vm.subscriptions.all.keys().copied().collect();
-    let mut capture = Capture::new(cx, &files)?;
+    let mut capture = Capture::new(cx, &files, functions)?;
     for &id in &subscriptions {
         let is_timer = matches!(cx.rt.vm.subscriptions.all[&id].trigger, Trigger::Timer { .. });
         if is_timer && component::calls_bound_method(cx, id) {
@@ -210,13 +238,13 @@ fn save_vm(
         saved.nodes_by_age = nodes.into_iter().map(|(_, node)| node).collect();
     }
     saved.watches.sort_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
-    losses.append(&mut capture.losses);
-    Ok(SavedVm { graph: capture.graph, edits: capture.edits, ..saved })
+    let graph = Graph { strings: capture.items.strings, ..capture.graph };
+    Ok((SavedVm { graph, edits: capture.edits, ..saved }, capture.items.losses))
 }
 
 fn capture_root(
     cx: &mut Cx<'_>,
-    capture: &mut Capture,
+    capture: &mut Capture<'_>,
     root: &RegistryRef,
     label: String,
 ) -> Result<Item, Raise> {
@@ -225,7 +253,7 @@ fn capture_root(
 
 fn save_entity(
     cx: &mut Cx<'_>,
-    capture: &mut Capture,
+    capture: &mut Capture<'_>,
     id: EntityId,
     files: &[usize],
     tables: &mut Tables,
@@ -273,7 +301,7 @@ fn save_entity(
 
 fn save_subscription(
     cx: &mut Cx<'_>,
-    capture: &mut Capture,
+    capture: &mut Capture<'_>,
     id: u64,
     saved: &mut SavedVm,
     purpose: Purpose,

@@ -2,8 +2,15 @@
 
 use super::Instruction;
 
-/// The mark, the version, and samples of the machine's number formats.
-const HEADER_LEN: usize = 31;
+/// The mark and the version, the sizes of an instruction and of numbers, and a sample of each number.
+const HEADER: [&[u8]; 4] = [
+    b"\x1bLua\x54\0\x19\x93\r\n\x1a\n",
+    &[4, 8, 8],
+    &0x5678i64.to_ne_bytes(),
+    &370.5f64.to_ne_bytes(),
+];
+/// An empty list, as it is written.
+pub(super) const NO_CONSTANTS: &[u8] = &[0x80];
 /// Stands for a line that is written in full, and not as a difference.
 const ABSOLUTE_LINE: i8 = i8::MIN;
 /// Lua expects such a line at least this often.
@@ -34,16 +41,16 @@ pub(super) struct Function<'a> {
     pub upvalue_names: Vec<Text<'a>>,
 }
 
-/// The header and the file's top-level function.
-pub(super) fn read(bytecode: &[u8]) -> Option<(&[u8], Function<'_>)> {
-    let mut reader = Reader(bytecode);
-    let header = reader.bytes(HEADER_LEN).filter(|header| header.starts_with(b"\x1bLua\x54\0"))?;
+/// The file's top-level function.
+pub(super) fn read(bytecode: &[u8]) -> Option<Function<'_>> {
+    let mut reader = Reader(bytecode.strip_prefix(&HEADER.concat()[..])?);
     let (_upvalue_count, main) = (reader.array::<1>()?, reader.function()?);
-    reader.0.is_empty().then_some((header, main))
+    reader.0.is_empty().then_some(main)
 }
 
-pub(super) fn write(header: &[u8], main: &Function<'_>) -> Vec<u8> {
-    let mut writer = Writer([header, &[main.upvalues.len() as u8]].concat());
+pub(super) fn write(main: &Function<'_>) -> Vec<u8> {
+    let mut writer = Writer(HEADER.concat());
+    writer.0.push(main.upvalues.len() as u8);
     writer.function(main);
     writer.0
 }

@@ -9,6 +9,7 @@ impl Op {
     pub const SETUPVAL: Self = Self(10);
     pub const GETTABUP: Self = Self(11);
     pub const SETTABUP: Self = Self(15);
+    pub const NEWTABLE: Self = Self(19);
     const ADDI: Self = Self(21);
     const MMBIN: Self = Self(46);
     const MMBINI: Self = Self(47);
@@ -20,14 +21,14 @@ impl Op {
     const TESTSET: Self = Self(67);
     pub const CALL: Self = Self(68);
     pub const TAILCALL: Self = Self(69);
-    const RETURN: Self = Self(70);
+    pub const RETURN: Self = Self(70);
     const RETURN1: Self = Self(72);
     pub const FORLOOP: Self = Self(73);
     pub const FORPREP: Self = Self(74);
     pub const TFORPREP: Self = Self(75);
     pub const TFORCALL: Self = Self(76);
     pub const TFORLOOP: Self = Self(77);
-    const SETLIST: Self = Self(78);
+    pub const SETLIST: Self = Self(78);
     pub const CLOSURE: Self = Self(79);
     pub const VARARGPREP: Self = Self(81);
     const EXTRAARG: Self = Self(82);
@@ -48,7 +49,7 @@ impl Instruction {
     /// The most that one check can charge.
     pub const MAX_CHARGE: u32 = SMALL_BIAS;
 
-    fn new(op: Op, a: u32, b: u32, c: u32) -> Self {
+    pub fn new(op: Op, a: u32, b: u32, c: u32) -> Self {
         Self(u32::from(op.0) | a << 7 | b << 16 | c << 24)
     }
 
@@ -60,14 +61,13 @@ impl Instruction {
     /// `fuel = fuel - charge; if fuel < 0 then refill() end`, in a register of its own.
     pub fn check(register: u32, fuel: u32, charge: u32) -> [Self; Self::CHECK_LEN] {
         const ADD_EVENT: u32 = 6;
-        const IF_TRUE: u32 = 1 << 15;
         let minus_charge = SMALL_BIAS - charge.min(Self::MAX_CHARGE);
         [
             Self::new(Op::GETUPVAL, register, fuel, 0),
             Self::new(Op::ADDI, register, register, minus_charge),
             Self::new(Op::MMBINI, register, minus_charge, ADD_EVENT),
             Self::new(Op::SETUPVAL, register, fuel, 0),
-            Self(Self::new(Op::GEI, register, SMALL_BIAS, 0).0 | IF_TRUE),
+            Self::new(Op::GEI, register, SMALL_BIAS, 0).with_flag(),
             Self::jump(2),
             Self::new(Op::GETUPVAL, register, fuel + 1, 0),
             Self::new(Op::CALL, register, 1, 1),
@@ -89,6 +89,16 @@ impl Instruction {
 
     pub fn c(self) -> u8 {
         (self.0 >> 24) as u8
+    }
+
+    /// The wide operand, which takes the place of `b` and `c`.
+    pub fn bx(self) -> usize {
+        (self.0 >> 15) as usize
+    }
+
+    /// With its flag set, which has a test pass on true and a return close its variables.
+    pub fn with_flag(self) -> Self {
+        Self(self.0 | 1 << 15)
     }
 
     pub fn with_b(self, b: u8) -> Self {
@@ -125,7 +135,7 @@ impl Instruction {
     /// The instruction that it names, if it is at `pc`: a jump's target, a loop's first, or for a
     /// loop's preparation, its `FORLOOP` or `TFORCALL`.
     pub fn target(self, pc: usize) -> Option<usize> {
-        let distance = (self.0 >> 15) as usize;
+        let distance = self.bx();
         match self.op() {
             Op::JMP => Some(pc + 1 + (self.0 >> 7) as usize - JUMP_BIAS),
             Op::FORPREP | Op::TFORPREP => Some(pc + 1 + distance),

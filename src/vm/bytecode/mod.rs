@@ -1,22 +1,27 @@
-//! Makes compiled Lua count its own instructions.
+//! Makes compiled Lua count its own instructions, and tells saves what they need to know of it.
 //!
 //! A count hook makes Lua call out before every instruction. So each function gets checks instead,
 //! which take what has run since the last one from the VM's *fuel*, and call `refill` when that is
 //! used up. Both are upvalues, after the function's own and one for the VM's globals.
 //!
 //! Lua does not verify bytecode, so memory safety depends on this module. Its input is always what
-//! Lua's compiler has just written.
+//! Lua's compiler has just written, and never part of a save.
 
 mod dump;
 mod globals;
 mod instruction;
+mod outline;
 mod plan;
+mod sites;
+pub(super) mod stub;
 mod unroll;
 
 use dump::Function;
 pub(super) use instruction::{Instruction, Op};
+pub(crate) use outline::{Outline, Prototype};
 use plan::Plan;
 use rustc_hash::FxHashSet;
+pub(super) use sites::{Role, Site};
 use unroll::Unrolled;
 
 /// The names of the added upvalues. Lua's messages call the first one's fields globals, and no script
@@ -24,20 +29,29 @@ use unroll::Unrolled;
 pub(super) const UPVALUES: [Option<&[u8]>; 3] = [Some(b"_ENV"), None, Some(b"(refill)")];
 const MAX_UPVALUES: usize = 255;
 
-/// A file's bytecode with checks.
-pub(super) struct Counted {
+/// A file's bytecode, as VMs load it.
+pub(super) struct Prepared {
     pub bytecode: Vec<u8>,
-    /// False if a function is so close to a limit of the format that it had no space for them.
-    pub is_complete: bool,
+    pub outline: Outline,
+    /// False without checks, or if a function is so close to a limit of the format that it had no
+    /// space for them.
+    pub is_counted: bool,
 }
 
-/// Adds checks to the output of `lua_dump`. None if that is not in the format of Lua 5.4.
-/// `is_provided` knows the globals that the host gives to every file.
-pub(super) fn add_checks(bytecode: &[u8], is_provided: &dyn Fn(&[u8]) -> bool) -> Option<Counted> {
-    let (header, mut main) = dump::read(bytecode)?;
-    let direct_names = globals::direct_names(&main, is_provided);
-    let is_complete = count(&mut main, 1, Some(0), &direct_names);
-    Some(Counted { bytecode: dump::write(header, &main), is_complete })
+/// Knows the globals that the host gives to every file.
+type IsProvided<'a> = &'a dyn Fn(&[u8]) -> bool;
+
+/// Marks the functions in the output of `lua_dump`, and adds checks if asked. None if that is not in the
+/// format of Lua 5.4.
+pub(super) fn prepare(bytecode: &[u8], with_checks: Option<IsProvided<'_>>) -> Option<Prepared> {
+    let mut main = dump::read(bytecode)?;
+    let mut outline = Outline::of(&mut main);
+    let is_counted = with_checks.is_some_and(|is_provided| {
+        let direct_names = globals::direct_names(&main, is_provided);
+        count(&mut main, 1, Some(0), &direct_names)
+    });
+    outline.follow(&main);
+    Some(Prepared { bytecode: dump::write(&main), outline, is_counted })
 }
 
 /// Gives checks to a function and those inside it, and tells whether all of them got some. `inherited`

@@ -5,19 +5,30 @@ use std::slice;
 use std::sync::Arc;
 
 use mlua::ffi::{self, lua_State};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{Stack, guard, layout, trace};
-use crate::vm::bytecode::{self, Counted};
+use crate::vm::bytecode::{self, Outline, Prepared};
 use crate::vm::value::Slot;
-use crate::vm::{Function, Key, Push, Raise, Table, Value};
+use crate::vm::{Function, Key, Raise, Table};
 use crate::{Fault, FaultKind, Name};
 
 /// Bytecode. Lua does not verify it, so the only way to get some is to compile source here.
 #[derive(Clone)]
 pub(crate) struct Chunk {
-    bytecode: Arc<[u8]>,
-    /// Whether every function in it counts its own instructions.
-    is_counted: bool,
+    code: Arc<Prepared>,
+    digest: u64,
+}
+
+impl Chunk {
+    pub fn outline(&self) -> &Outline {
+        &self.code.outline
+    }
+
+    /// Of its source, whatever the line endings, and of what Lua made of that.
+    pub fn digest(&self) -> u64 {
+        self.digest
+    }
 }
 
 /// In the registry: a function with the upvalues that counted code adds, for all others to share.
@@ -75,23 +86,21 @@ impl Stack<'_> {
                 && ffi::lua_dump(self.state, write, (&raw mut bytecode).cast(), 0) == 0
         });
         let globals = compiled.then(|| self.globals());
-        let add_checks = |is_provided: IsProvided<'_>| {
-            bytecode::add_checks(&bytecode, &|name| {
-                str::from_utf8(name).is_ok_and(is_provided)
-                    || globals.is_some_and(|globals| self.has(globals, name))
-            })
+        let is_provided = |name: &[u8]| {
+            with_checks.is_some_and(|is_provided| str::from_utf8(name).is_ok_and(is_provided))
+                || globals.is_some_and(|globals| self.has(globals, name))
         };
         let result = match compiled {
-            true => Ok(match with_checks.and_then(add_checks) {
-                Some(Counted { bytecode, is_complete }) => {
-                    Chunk { bytecode: bytecode.into(), is_counted: is_complete }
-                }
-                None => Chunk { bytecode: bytecode.into(), is_counted: false },
-            }),
+            true => bytecode::prepare(&bytecode, with_checks.map(|_| &is_provided as _))
+                .ok_or_else(|| "Lua's bytecode is unknown".into()),
             false => Err(trace::excerpt(self.bytes(self.peek()).unwrap_or_default())),
         };
         self.cut(mark);
-        result
+        result.map(|code| {
+            let text = Vec::from_iter(source.iter().copied().filter(|&byte| byte != b'\r'));
+            let seed = code.outline.at(0).map_or(0, |top_level| top_level.digest);
+            Chunk { code: code.into(), digest: xxh3_64_with_seed(&text, seed) }
+        })
     }
 
     fn loading<R>(&self, load: impl FnOnce() -> R) -> R {
@@ -102,8 +111,16 @@ impl Stack<'_> {
     }
 
     fn load_chunk(&self, chunk: &Chunk) -> Result<Function, Raise> {
+        // SAFETY: only `compile_as` makes a chunk.
+        unsafe { self.load_bytecode(&chunk.code.bytecode) }
+    }
+
+    /// # Safety
+    ///
+    /// The `bytecode` module has written it.
+    pub(super) unsafe fn load_bytecode(&self, bytecode: &[u8]) -> Result<Function, Raise> {
         self.ensure_stack();
-        let (bytes, len) = (chunk.bytecode.as_ptr().cast(), chunk.bytecode.len());
+        let (bytes, len) = (bytecode.as_ptr().cast(), bytecode.len());
         // SAFETY: stack space was just reserved, loading is protected, and the bytecode is our own.
         unsafe {
             match self.loading(|| {
@@ -117,35 +134,40 @@ impl Stack<'_> {
 
     /// The chunk as a function whose globals are `env`.
     pub fn instantiate(&self, chunk: &Chunk, env: Table) -> Result<Function, Raise> {
-        let (Value::Function(Function(fuel)), function) =
-            (self.get(self.registry(), &FUEL), self.load_chunk(chunk)?)
-        else {
-            return Err("the VM has no fuel".into());
-        };
-        if !chunk.is_counted && self.shared.meter.is_counting() {
+        let function = self.load_chunk(chunk)?;
+        if !chunk.code.is_counted && self.shared.meter.is_counting() {
             self.shared.has_uncounted_code.set(true);
             self.shared.interrupt();
         }
-        self.ensure_stack();
-        // SAFETY: stack space was just reserved. A file's first upvalue is `_ENV`, and if it has more they
-        // are those that `add_fuel`'s function has too.
+        // A file's one variable is `_ENV`.
+        self.variables(function).for_each(|variable| self.set_variable(variable, env));
+        self.join_checks(function).map(|()| function)
+    }
+
+    /// Gives a new function the upvalues that all checks share, if it has checks.
+    pub(super) fn join_checks(&self, function: Function) -> Result<(), Raise> {
+        let fuel = self.get(self.registry(), &FUEL).function().ok_or("the VM has no fuel")?;
+        let own = self.variables(function).count() as c_int;
+        // SAFETY: the function is on the stack. Any upvalues after its own are those that `add_fuel`'s
+        // function has after `_ENV`.
         unsafe {
-            self.push_operand(env.operand());
-            ffi::lua_setupvalue(self.state, function.0.0, 1);
-            if !ffi::lua_upvalueid(self.state, function.0.0, REFILL_UPVALUE).is_null() {
-                for upvalue in GLOBALS_UPVALUE..=REFILL_UPVALUE {
-                    ffi::lua_upvaluejoin(self.state, function.0.0, upvalue, fuel.0, upvalue);
-                }
+            for upvalue in own + 1..=self.raw(function.0.0).upvalue_count().into() {
+                ffi::lua_upvaluejoin(
+                    self.state,
+                    function.0.0,
+                    upvalue,
+                    fuel.0.0,
+                    upvalue - own + 1,
+                );
             }
         }
-        Ok(function)
+        Ok(())
     }
 
     /// Makes the upvalues that all checks share.
     pub(super) fn add_fuel(&mut self) -> Result<(), Raise> {
         let chunk = self.compile_as(c"", b"", Some(&|_| false))?;
-        let function = self
-            .load_chunk(chunk.is_counted.then_some(&chunk).ok_or("Lua's bytecode is unknown")?)?;
+        let function = self.load_chunk(&chunk)?;
         self.set(self.registry(), &FUEL, function);
         // SAFETY: `set` has reserved stack space, and a file with checks has these upvalues.
         unsafe {

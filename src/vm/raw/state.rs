@@ -15,12 +15,11 @@ use super::heap::{self, Heap, MluaHeap};
 use super::image::Image;
 use super::layout::ShortKey;
 use super::prefetch;
-use super::{Chunk, Cx, Shared, Stack};
+use super::{Cx, Shared, Stack};
 use crate::types::limits::Limits;
 use crate::vm::memory::Memory;
 use crate::vm::meter::Meter;
 use crate::vm::{Context, Key, Raise, TickUsage};
-use crate::{Fault, Name};
 
 /// The collector starts when the heap has doubled, and then does a little work for every 512 bytes
 /// allocated. With Lua's own settings, one step is a small VM's whole collection. Each VM's
@@ -128,14 +127,9 @@ impl<C: Context> Vm<C> {
         Self { state, shared, lua, last_image: None, has_run: true, context: PhantomData }
     }
 
-    /// Compiles a file in a VM that is then dropped.
-    pub fn compile(
-        mut self,
-        path: &Name,
-        source: &[u8],
-        is_provided: super::chunk::IsProvided<'_>,
-    ) -> Result<Chunk, Box<Fault>> {
-        self.with_stack(|stack| stack.compile(path, source, is_provided))
+    /// Works in a VM that is then dropped.
+    pub fn use_once<R>(mut self, body: impl FnOnce(&mut Stack<'_>) -> R) -> R {
+        self.with_stack(body)
     }
 
     /// Runs `body` on a VM that runs no script meanwhile, and that the game has not seen.

@@ -18,6 +18,17 @@ pub(crate) struct Entries {
     next: usize,
 }
 
+/// What a script can sense of a table, besides its entries and its metatable.
+#[derive(Clone, Copy)]
+pub(crate) struct TableShape {
+    /// The sizes of its array and hash parts, and where `#` starts to look. They decide the length of a
+    /// list with holes.
+    pub items: usize,
+    pub fields: usize,
+    pub length_hint: u32,
+    pub was_walked: bool,
+}
+
 impl Stack<'_> {
     pub fn new_table(&self) -> Table {
         self.new_table_for(0, 0)
@@ -41,6 +52,26 @@ impl Stack<'_> {
         // Even a table with no space for fields has one node.
         let fields = Some(self.capacity(table) - items).filter(|&nodes| nodes > 1).unwrap_or(0);
         self.new_table_for(items.min(1024), fields.min(1024))
+    }
+
+    pub fn shape(&self, table: Table) -> TableShape {
+        // SAFETY: the table is on the stack.
+        let (items, fields, length_hint) = self.raw_table(table).map_or((0, 0, 0), |raw| unsafe {
+            (
+                layout::Table::array_len(raw),
+                layout::Table::node_count(raw),
+                layout::Table::length_hint(raw),
+            )
+        });
+        TableShape { items, fields, length_hint, was_walked: self.was_walked(table) }
+    }
+
+    /// Gives the rest of its shape to a table that was made with the right sizes, and has been filled.
+    pub fn finish_shape(&self, table: Table, shape: TableShape) {
+        // SAFETY: the table is on the stack.
+        self.raw_table(table)
+            .map(|raw| unsafe { layout::Table::set_length_hint(raw, shape.length_hint) });
+        shape.was_walked.then(|| self.note_walk(table));
     }
 
     /// The globals that every file of the VM can see.
@@ -100,6 +131,19 @@ impl Stack<'_> {
         // SAFETY: stack space was just reserved.
         unsafe { self.push_operand(key.operand()) };
         self.get_by_top(table)
+    }
+
+    /// The same, but it leaves alone where `#` starts to look, so that no script can sense a save.
+    pub fn inspect(&self, table: Table, key: Value) -> Value {
+        let (Value::Int(_), Some(raw)) = (key, self.raw_table(table)) else {
+            return self.get(table, key);
+        };
+        // SAFETY: the table is on the stack.
+        unsafe {
+            let (hint, value) = (layout::Table::length_hint(raw), self.get(table, key));
+            layout::Table::set_length_hint(raw, hint);
+            value
+        }
     }
 
     /// Whether the table has a value under this key.

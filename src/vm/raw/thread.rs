@@ -28,7 +28,7 @@ pub(crate) enum Resumed {
 }
 
 impl Stack<'_> {
-    fn thread_state(&self, thread: Thread) -> Option<*mut lua_State> {
+    pub(super) fn thread_state(&self, thread: Thread) -> Option<*mut lua_State> {
         // SAFETY: it gives null for anything but a thread, which its slot then keeps alive.
         Some(unsafe { ffi::lua_tothread(self.state, thread.0.0) }).filter(|state| !state.is_null())
     }
@@ -168,7 +168,7 @@ impl<C: Context> Cx<'_, C> {
         self.shared.check_limits()
     }
 
-    fn run_on(
+    pub(super) fn run_on(
         &mut self,
         state: *mut lua_State,
         as_task: bool,

@@ -10,6 +10,7 @@ use crate::content::bullets::{COMPILED, DIRECTIONS, MAX_ARGS, SHOT_KEYS};
 use crate::scripting::bind::declare::name_parameter;
 use crate::scripting::bind::{Param, Target, entity_of, json, mismatch, point, scripted};
 use crate::scripting::callback;
+use crate::scripting::loader::DataFile;
 use crate::scripting::runtime::Cx;
 use crate::scripting::runtime::bullet_kinds::{self, Compiled};
 use crate::types::suggest;
@@ -83,6 +84,11 @@ pub(super) fn compile(cx: &mut Cx<'_>, value: &JsonValue, name: &str) -> Result<
     // A reload of any of the files runs the one that is loading again.
     if crate::scripting::loader::loading_file(cx.rt).is_some() {
         compiled.paths.iter().for_each(|path| cx.rt.vm.files.note_dependency(&file, path));
+    }
+    for path in &compiled.paths {
+        if let Some(digest) = bullet_kinds::digest_of(cx.rt, path) {
+            cx.rt.vm.files.note_data(DataFile::BulletKind(path.clone()), digest);
+        }
     }
     charge(cx, &compiled)?;
     compiled.kind.map_err(|error| match error.file == file && error.line.is_none() {

@@ -5,6 +5,8 @@ mod format;
 mod matcher;
 mod search;
 
+pub(super) use search::NEXT_MATCH;
+
 use super::{Replacements, args, billing};
 use crate::scripting::runtime::{Cx, native};
 use crate::vm::{Outcome, Returned, Stack, Table, Value, fail};

@@ -6,11 +6,12 @@ use super::matcher::{Capture, MAX_CAPTURES, MatchError, Matcher};
 use crate::scripting::runtime::{Cx, native};
 use crate::scripting::stdlib::output::Output;
 use crate::scripting::stdlib::{args, billing};
-use crate::vm::{Outcome, Raise, Returned, Stack, Value, fail};
+use crate::vm::{Native, Outcome, Raise, Returned, Stack, Value, fail};
 
 const STEPS_PER_INSTRUCTION: usize = 4;
 
-/// What the iterator of `gmatch` captures.
+pub(crate) const NEXT_MATCH: Native = native!(next_match);
+/// What that iterator of `gmatch` captures, here and in saves.
 const SUBJECT: u8 = 0;
 const PATTERN: u8 = 1;
 const FROM: u8 = 2;
@@ -99,7 +100,7 @@ pub(super) fn first_match(cx: &mut Cx<'_>) -> Outcome {
 
 pub(super) fn gmatch(cx: &mut Cx<'_>) -> Outcome {
     let (_, _, from) = search_args(cx)?;
-    cx.give(cx.new_closure(native!(next_match), (cx.arg(0), cx.arg(1), from, Value::Nil))?)
+    cx.give(cx.new_closure(NEXT_MATCH, (cx.arg(0), cx.arg(1), from, Value::Nil))?)
 }
 
 fn next_match(cx: &mut Cx<'_>) -> Outcome {

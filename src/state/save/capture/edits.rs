@@ -9,7 +9,7 @@ use crate::state::save::convert::to_saved;
 use crate::state::save::format::{Edit, Item, KeyClass};
 use crate::vm::{Raise, Stack, Value};
 
-impl Capture {
+impl Capture<'_> {
     /// Captures what scripts have changed in the files' objects and locals.
     pub fn find_edits(&mut self, cx: &mut Cx<'_>) -> Result<(), Raise> {
         for file in 0..self.files.len() {
@@ -84,7 +84,7 @@ impl Capture {
         for source in [table, copy] {
             let mut entries = cx.entries(source);
             while let Some((key, _)) = entries.next(cx) {
-                let (class, now) = (key_class(cx, key), cx.get(table, key));
+                let (class, now) = (key_class(cx, key), cx.inspect(table, key));
 
                 if !same(cx, now, cx.get(copy, key)) {
                     changed.extend((!changed.contains(&class)).then_some(class));

@@ -1,39 +1,30 @@
 //! Captures a VM's values as a [`Graph`].
 
+mod closures;
 mod edits;
 
 use rustc_hash::FxHashMap;
-use xxhash_rust::xxh3::xxh3_128;
 
 use super::builtins;
 use super::convert::to_saved;
 use super::format::{Contents, Edit, Graph, Item, KeyClass, Node};
+use super::functions::FunctionPool;
+use super::items::{ItemWriter, Via};
 use crate::Name;
-use crate::scripting::bind::{entity_table, handle, point};
+use crate::scripting::bind::{entity_table, point};
 use crate::scripting::component;
 use crate::scripting::component::{STORE, SUBSCRIPTION, TRACE, instance_of};
-use crate::scripting::graph::{Names, Place, Queue, Step, claims, is_claimed};
+use crate::scripting::graph::{Names, Place, Queue, Step, is_claimed};
 use crate::scripting::runtime::Cx;
 use crate::scripting::stdlib::{sorted_keys, visible_metatable};
 use crate::scripting::task::TASK;
 use crate::vm::{Raise, Stack, Table, Value};
 
-/// Lua keeps one copy of each string up to this length.
-const MAX_INTERNED: usize = 40;
-
-/// How the walk came to a value, for the path in an error.
-#[derive(Clone)]
-pub(super) enum Via {
-    Root(String),
-    Key(usize, Item),
-    Part(usize, &'static str),
-}
-
-pub(super) struct Capture {
+pub(super) struct Capture<'a> {
     pub graph: Graph,
     pub edits: Vec<Edit>,
-    /// The path of each value that cannot be saved, and why. It is captured as nil.
-    pub losses: Vec<(String, String)>,
+    /// A value that cannot be saved is among its losses, and is captured as nil.
+    pub items: ItemWriter,
     /// The ids of the timers that are saved, and the ids to write for them.
     pub timers: FxHashMap<u64, u64>,
     files: Vec<(Name, Names)>,
@@ -41,13 +32,13 @@ pub(super) struct Capture {
     named: FxHashMap<usize, (usize, usize)>,
     named_nodes: FxHashMap<(usize, usize), usize>,
     builtins: Option<FxHashMap<usize, Vec<String>>>,
-    strings: FxHashMap<usize, usize>,
-    /// Lua may keep equal long strings at several addresses, and which it does must not show.
-    long_strings: FxHashMap<u128, usize>,
+    functions: &'a mut FunctionPool,
+    /// By the id of the variable: each of the files' locals with its file, and each cell so far.
+    file_cells: FxHashMap<usize, (usize, usize)>,
+    cells: FxHashMap<usize, usize>,
     /// The objects that are saved by value, and the node of each.
     queue: Queue,
     queued_nodes: Vec<usize>,
-    vias: Vec<Via>,
 }
 
 pub(super) fn key_class(stack: &Stack<'_>, key: Value) -> KeyClass {
@@ -63,9 +54,14 @@ fn portable_bits(bits: u64) -> u64 {
     if f64::from_bits(bits).is_nan() { 0x7ff8 << 48 } else { bits }
 }
 
-impl Capture {
+impl<'a> Capture<'a> {
     /// Starts on the files with these indices. It lasts until the stack is cut back below this point.
-    pub fn new(cx: &mut Cx<'_>, files: &[usize]) -> Result<Self, Raise> {
+    pub fn new(
+        cx: &mut Cx<'_>,
+        files: &[usize],
+        functions: &'a mut FunctionPool,
+    ) -> Result<Self, Raise> {
+        let mut file_cells = FxHashMap::default();
         let (mut names, mut named) = (Vec::new(), FxHashMap::default());
         for (index, &file) in files.iter().enumerate() {
             let file_names = Names::of_file(cx, file)?;
@@ -75,88 +71,47 @@ impl Capture {
                     (index, number),
                 );
             }
+            file_cells.extend(file_names.cell_ids().map(|(id, cell)| (id, (index, cell))));
             names.push((cx.rt.vm.files[file].path.clone(), file_names));
         }
         Ok(Self {
             graph: Graph::default(),
             edits: Vec::new(),
-            losses: Vec::new(),
+            items: ItemWriter::default(),
             timers: FxHashMap::default(),
             files: names,
             named,
             named_nodes: FxHashMap::default(),
             builtins: None,
-            strings: FxHashMap::default(),
-            long_strings: FxHashMap::default(),
+            functions,
+            file_cells,
+            cells: FxHashMap::default(),
             queue: Queue::new(cx),
             queued_nodes: Vec::new(),
-            vias: Vec::new(),
         })
     }
 
     fn add_node(&mut self, node: Node, via: Via) -> usize {
         self.graph.nodes.push(node);
-        self.vias.push(via);
+        self.items.vias.push(via);
         self.graph.nodes.len() - 1
-    }
-
-    fn path(&self, via: &Via) -> String {
-        const MAX_STEPS: usize = 16;
-        let (mut steps, mut via) = (Vec::new(), via);
-        let root = loop {
-            let (parent, step) = match via {
-                Via::Root(root) => break root.as_str(),
-                _ if steps.len() == MAX_STEPS => break "...",
-                Via::Part(parent, part) => (parent, format!(".{part}")),
-                Via::Key(parent, Item::String(key)) => {
-                    let key = &self.graph.strings[*key];
-                    (parent, format!(".{}", String::from_utf8_lossy(&key[..key.len().min(64)])))
-                }
-                Via::Key(parent, Item::Int(index)) => (parent, format!("[{index}]")),
-                Via::Key(parent, _) => (parent, "[?]".to_owned()),
-            };
-            steps.push(step);
-            via = &self.vias[*parent];
-        };
-        [root].into_iter().chain(steps.iter().rev().map(String::as_str)).collect()
     }
 
     /// The item for a value. The contents of a table wait for [`Self::finish`].
     pub fn item(&mut self, cx: &mut Cx<'_>, value: Value, via: Via) -> Result<Item, Raise> {
         cx.charge(1)?;
-        Ok(match value {
-            Value::Nil => Item::Nil,
-            Value::Bool(flag) => Item::Bool(flag),
-            Value::Int(number) => Item::Int(number),
-            Value::Float(number) => Item::Float(portable_bits(number.to_bits())),
-            Value::Str(_) => Item::String(self.string(cx, value)),
-            _ => match cx.object(value) {
-                Some((class, [id, _])) if class.is(&handle::ENTITY) => Item::EntityHandle(id),
-                Some((class, [id, _])) if class.is(&handle::PLAYER) => Item::PlayerHandle(id),
-                Some((class, [id, _])) if class.is(&STORE) => Item::Store(id),
-                Some((class, [id, _])) if class.is(&SUBSCRIPTION) => {
-                    Item::Subscription(self.timers.get(&id).copied().unwrap_or(0))
-                }
-                Some((class, _)) if class.is(&TRACE) => Item::EndedTrace,
-                Some((class, _)) if class.is(&TASK) => Item::EndedTask,
-                _ => self.object(cx, value, via)?,
-            },
-        })
-    }
-
-    /// Each string is written once, however many places hold it.
-    fn string(&mut self, stack: &Stack<'_>, value: Value) -> usize {
-        let (strings, bytes) = (&mut self.graph.strings, stack.bytes(value).unwrap_or_default());
-        // The strings that scripts can reach stay alive, and so keep their addresses.
-        *self.strings.entry(stack.address(value)).or_insert_with(|| {
-            let mut add = || {
-                strings.push(bytes.to_vec());
-                strings.len() - 1
-            };
-            match bytes.len() > MAX_INTERNED {
-                true => *self.long_strings.entry(xxh3_128(bytes)).or_insert_with(add),
-                false => add(),
+        if let Value::Float(number) = value {
+            return Ok(Item::Float(portable_bits(number.to_bits())));
+        }
+        Ok(match (self.items.plain(cx, value), cx.object(value)) {
+            (Some(item), _) => item,
+            (_, Some((class, [id, _]))) if class.is(&STORE) => Item::Store(id),
+            (_, Some((class, [id, _]))) if class.is(&SUBSCRIPTION) => {
+                Item::Subscription(self.timers.get(&id).copied().unwrap_or(0))
             }
+            (_, Some((class, _))) if class.is(&TRACE) => Item::EndedTrace,
+            (_, Some((class, _))) if class.is(&TASK) => Item::EndedTask,
+            _ => self.object(cx, value, via)?,
         })
     }
 
@@ -167,21 +122,19 @@ impl Capture {
         if let Some(number) = self.queue.number(cx, value) {
             return Ok(Item::Node(self.queued_nodes[number]));
         }
-        let by_value = value.table().is_some() || point::get(cx, value).is_some();
-        let builtin = match !by_value || is_claimed(cx, value) {
-            true => self.builtin_path(cx, value)?,
-            false => None,
+        let code = self.functions.add(cx, value);
+        let is_data = value.table().is_some() || point::get(cx, value).is_some();
+        let builtin = match matches!(code, Some(Ok(_))) || (is_data && !is_claimed(cx, value)) {
+            true => None,
+            false => self.builtin_path(cx, value)?,
         };
-        if builtin.is_none() && !by_value {
-            let what = match value {
-                Value::Function(_) if claims::get(cx, value).is_some() => "a function that only a module holds; give it a name in its own file too, such as a global".into(),
-                Value::Function(_) => "a function that was made while running; keep a named function here, or `radiant.bind`".into(),
-                Value::Thread(_) => "a coroutine".into(),
-                _ => cx.describe(value),
-            };
-            if self.losses.len() < 1000 {
-                self.losses.push((self.path(&via), format!("it is {what}")));
-            }
+        let refusal = match code {
+            _ if builtin.is_some() || is_data => None,
+            Some(code) => code.err(),
+            None => closures::refusal(cx, value),
+        };
+        if let Some(what) = refusal {
+            self.items.lose(&via, &what);
             return Ok(Item::Nil);
         }
         let node =
@@ -224,7 +177,7 @@ impl Capture {
                         Node::Named {
                             parent,
                             step,
-                            used_at: used_via.map(|via| self.path(via)).unwrap_or_default(),
+                            used_at: used_via.map(|via| self.items.path(via)).unwrap_or_default(),
                         },
                         label,
                     )
@@ -267,6 +220,9 @@ impl Capture {
     }
 
     fn fill(&mut self, cx: &mut Cx<'_>, object: Value, node: usize) -> Result<Node, Raise> {
+        if let Value::Function(function) = object {
+            return self.function(cx, function, node);
+        }
         let Some(table) = object.table() else {
             return Ok(Node::Point(
                 cx.payload(object, &point::POINT).unwrap_or_default().map(portable_bits),
@@ -292,7 +248,8 @@ impl Capture {
         Ok(match entity_table::id(cx, table) {
             Some(id) => Node::Entity {
                 id: id.to_bits(),
-                last_vitals: entity_table::last_vitals(cx, table),
+                last_vitals: entity_table::stored_vitals(cx, table)
+                    .filter(|_| cx.rt.scripted(id).is_none()),
                 contents,
             },
             None => Node::Table(contents),
@@ -315,7 +272,7 @@ impl Capture {
                     let key_item = self.item(cx, key, Via::Part(node, "(key)"))?;
                     entries.push((
                         key_item,
-                        self.item(cx, cx.get(table, key), Via::Key(node, key_item))?,
+                        self.item(cx, cx.inspect(table, key), Via::Key(node, key_item))?,
                     ));
                 }
                 Ok::<_, Raise>(())

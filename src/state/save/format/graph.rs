@@ -9,6 +9,8 @@ use super::{Contents, Instance, Item, KeyClass};
 pub struct Graph {
     pub strings: Vec<Vec<u8>>,
     pub nodes: Vec<Node>,
+    /// The locals that its closures have captured.
+    pub cells: Vec<Cell>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -37,6 +39,42 @@ pub enum Node {
     },
     /// What the host has at this path from the VM's globals.
     Builtin(Vec<String>),
+    /// An index into the save's functions, and a cell for each of that one's variables.
+    Closure {
+        function: usize,
+        cells: Vec<usize>,
+        used_at: String,
+    },
+    /// One of the host's functions that no global leads to, by the name that `natives` has for it.
+    Native {
+        name: String,
+        captures: Vec<Item>,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Cell {
+    Value(Item),
+    /// The local of a file that an earlier node has at this step.
+    File {
+        parent: usize,
+        step: Step,
+    },
+}
+
+/// Says which function of a file is meant, and holds none of its code.
+#[derive(Serialize, Deserialize)]
+pub struct Function {
+    pub file: String,
+    /// Of its code, and how many earlier functions of the file have the same.
+    pub digest: u64,
+    pub twin: usize,
+    /// A digest of how the file's functions nest, and its place among them.
+    pub shape: u64,
+    pub place: usize,
+    pub line: u32,
+    /// The names of the locals that it captures.
+    pub variables: Vec<String>,
 }
 
 /// A change that scripts have made to one of a file's objects, given as a `File` or `Named` node.

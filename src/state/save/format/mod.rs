@@ -2,14 +2,18 @@
 //!
 //! The body is [`SaveData`] in postcard's encoding, which has no field names. So the order of the
 //! fields and variants of every type here *is* the format. None of them names a live type, apart
-//! from the bullets' [`Image`], which is a format of its own.
+//! from the bullets' [`Image`] and an easing curve, which are formats of their own.
 //!
 //! To change a type that comes from version 1, define it here instead, with each type that holds
 //! it, and say in `upgrade` what an old save gets.
 
+mod exact;
 mod graph;
+mod heap;
 
-pub use graph::{Edit, Graph, Node, Step};
+pub(super) use exact::*;
+pub use graph::*;
+pub use heap::*;
 use serde::{Deserialize, Serialize};
 
 pub use super::v1::{
@@ -39,6 +43,9 @@ pub(in crate::state::save) struct SaveData {
     pub marked: Vec<u64>,
     pub vms: Vec<SavedVm>,
     pub shared: Shared,
+    /// The code that closures name.
+    pub functions: Vec<Function>,
+    pub exact: Option<Exact>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -3,6 +3,8 @@
 //! Lua is always vendored, and [`check`] compares these with its API before any script runs. Each
 //! structure is declared only as far as its last field in use.
 
+mod function;
+mod suspended;
 mod table;
 mod thread;
 
@@ -11,6 +13,7 @@ use std::ptr;
 
 use mlua::ffi::{self, lua_State};
 
+pub(super) use suspended::{Activation, Suspended, pause};
 pub(super) use table::Table;
 pub(super) use thread::{Frame, callers, set_hash_seed, unprotect};
 
@@ -53,17 +56,12 @@ struct TString {
 }
 
 #[repr(C)]
-struct Closure {
-    next: *mut c_void,
-    header: [u8; 2],
-    upvalue_count: u8,
-}
-
-#[repr(C)]
 struct UpVal {
     next: *mut c_void,
     header: [u8; 2],
     value: *mut TValue,
+    /// While it is open: the next lower one of its thread.
+    next_open: *const UpVal,
 }
 
 impl TValue {
@@ -129,12 +127,8 @@ impl TValue {
     ///
     /// It is alive.
     pub unsafe fn upvalue_count(self) -> u8 {
-        if self.tag == LUA_CLOSURE {
-            // SAFETY: the tag says that it is a closure.
-            unsafe { (*self.payload.object.cast::<Closure>()).upvalue_count }
-        } else {
-            0
-        }
+        // SAFETY: the caller's promise.
+        self.closure().map_or(0, |closure| unsafe { (*closure).upvalue_count })
     }
 
     /// The allocator's block that holds it, if it is an object other than a string.
@@ -242,12 +236,13 @@ pub(super) unsafe fn check(state: *mut lua_State) -> bool {
             && table.table().zip(ShortKey::of(key)).is_some_and(|(raw, key)| {
                 let number = |place: Option<*mut TValue>| (*place?).number();
                 Table::capacity(raw) == 10
+                    && Table::node_count(raw) == 8
                     && key.bytes() == b"key"
                     && number(Table::field(raw, key)) == Some(1.5)
                     && number(Table::by_address(raw, table).flatten()) == Some(3.0)
                     && number(Table::item(raw, 2)) == Some(7.0)
             });
         ffi::lua_settop(state, 0);
-        is_sound
+        is_sound && suspended::check()
     }
 }

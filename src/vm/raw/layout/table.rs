@@ -6,6 +6,9 @@ use mlua::ffi;
 
 use super::{LIGHT_USERDATA, LUA_CLOSURE, Payload, SHORT_STRING, ShortKey, TABLE, TValue};
 
+/// Among a table's flags: its array has the next power of two for its size.
+const LIMIT_IS_A_HINT: u8 = 1 << 7;
+
 /// An entry of a table's hash part. It starts like a [`TValue`], but the key is in that one's padding.
 #[repr(C)]
 struct Node {
@@ -26,6 +29,8 @@ pub(in crate::vm::raw) struct Table {
     array_limit: u32,
     array: *mut TValue,
     nodes: *mut Node,
+    /// Null if it has only the node that all tables with no fields share.
+    last_free: *mut Node,
 }
 
 /// For all of these, the table is alive. A place lasts until the table next gains a key.
@@ -95,10 +100,33 @@ impl Table {
 
     #[inline]
     pub unsafe fn array_len(table: *const Self) -> usize {
-        const LIMIT_IS_A_HINT: u8 = 1 << 7;
         // SAFETY: the caller's promise.
         let (limit, flags) = unsafe { ((*table).array_limit as usize, (*table).flags) };
         if flags & LIMIT_IS_A_HINT == 0 || limit == 0 { limit } else { limit.next_power_of_two() }
+    }
+
+    /// Where `#` starts to look for the end of the array, which decides what it gives if that has holes.
+    pub unsafe fn length_hint(table: *const Self) -> u32 {
+        // SAFETY: the caller's promise.
+        unsafe { (*table).array_limit }
+    }
+
+    /// Ignores a hint that Lua could not have given this table.
+    pub unsafe fn set_length_hint(table: *mut Self, hint: u32) {
+        // SAFETY: the caller's promise. The array's size can be worked out from the hint, as before.
+        unsafe {
+            let size = Self::array_len(table);
+            if size.is_power_of_two() && (size / 2 + 1..=size).contains(&(hint as usize)) {
+                (*table).array_limit = hint;
+                (*table).flags |= if (hint as usize) < size { LIMIT_IS_A_HINT } else { 0 };
+            }
+        }
+    }
+
+    /// How many nodes of its own it has.
+    pub unsafe fn node_count(table: *const Self) -> usize {
+        // SAFETY: the caller's promise.
+        unsafe { usize::from(!(*table).last_free.is_null()) << (*table).log2_nodes }
     }
 
     /// A hash of the addresses of its keys. Zero if any is not a short string.

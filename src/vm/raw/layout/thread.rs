@@ -5,29 +5,36 @@ use std::ptr;
 
 use mlua::ffi::{self, lua_State};
 
-use super::{LIGHT_FUNCTION, LUA_CLOSURE, TValue};
+use super::{LIGHT_FUNCTION, LUA_CLOSURE, TValue, UpVal};
 use crate::vm::bytecode::{Instruction, Op};
 
 #[repr(C)]
-struct CallInfo {
-    function: *mut TValue,
+pub(super) struct CallInfo {
+    pub function: *mut TValue,
     top: *mut TValue,
-    previous: *mut CallInfo,
+    pub previous: *mut CallInfo,
     next: *mut CallInfo,
-    /// For a Lua function: its next instruction.
-    saved_pc: *const Instruction,
-    unused: [usize; 2],
+    /// For a Lua function: its next instruction, and how many values its `...` has.
+    pub saved_pc: *const Instruction,
+    trap: c_int,
+    pub varargs: c_int,
+    unused: usize,
     counts: [i16; 3],
-    flags: u16,
+    pub flags: u16,
 }
 
 #[repr(C)]
-struct State {
+pub(super) struct State {
     next: *mut c_void,
     header: [u8; 6],
-    top: *mut TValue,
+    pub top: *mut TValue,
     global: *mut Global,
-    frame: *mut CallInfo,
+    pub frame: *mut CallInfo,
+    stack_end: *mut TValue,
+    pub stack: *mut TValue,
+    /// The highest slot that a closure has captured, and the highest that waits to be closed.
+    pub open: *const UpVal,
+    pub closable: *mut TValue,
 }
 
 #[repr(C)]

@@ -1,0 +1,147 @@
+//! What a VM holds before any script has run in it. An exact save names those objects by their paths
+//! from the globals, and holds only what has changed in them.
+
+use rustc_hash::FxHashMap;
+
+use super::{Place, Queue, Step, same};
+use crate::scripting::stdlib::sorted_keys;
+use crate::vm::{Raise, Stack, Value};
+
+#[derive(PartialEq)]
+pub(crate) struct Pristine {
+    /// The first is the table of globals.
+    objects: Vec<Builtin>,
+    numbers: FxHashMap<Identity, usize>,
+}
+
+#[derive(PartialEq)]
+struct Builtin {
+    /// Where it was first found.
+    place: Option<Place>,
+    contents: Vec<(Step, Held)>,
+}
+
+/// What tells an object from any other, without keeping it alive.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Identity {
+    Serial(u64),
+    /// For what Lua does not allocate, such as a C function.
+    Address(usize),
+}
+
+#[derive(PartialEq)]
+pub(crate) enum Held {
+    Nil,
+    Bool(bool),
+    Int(i64),
+    /// The bits of a float.
+    Float(u64),
+    Text(Box<[u8]>),
+    Object(usize),
+}
+
+fn identity(stack: &Stack<'_>, object: Value) -> Identity {
+    stack.serial(object).map_or_else(|| Identity::Address(stack.address(object)), Identity::Serial)
+}
+
+impl Pristine {
+    pub fn of(stack: &mut Stack<'_>) -> Result<Self, Raise> {
+        let mut pristine = Self { objects: Vec::new(), numbers: FxHashMap::default() };
+        let mut queue = Queue::new(stack);
+        pristine.hold(stack, &mut queue, stack.globals().into(), None);
+        let mark = stack.mark();
+        while let Some(number) = queue.next() {
+            let object = queue.get(stack, number);
+            let (steps, inner) = (steps_from(stack, object)?, stack.mark());
+            for step in steps {
+                let (value, place) = (step.follow(stack, object), (number, step.clone()));
+                let held = pristine.hold(stack, &mut queue, value, Some(place));
+                pristine.objects[number].contents.push((step, held));
+                stack.cut(inner);
+            }
+            stack.cut(mark);
+        }
+        Ok(pristine)
+    }
+
+    fn hold(
+        &mut self,
+        stack: &Stack<'_>,
+        queue: &mut Queue,
+        value: Value,
+        place: Option<Place>,
+    ) -> Held {
+        match value {
+            Value::Nil => Held::Nil,
+            Value::Bool(flag) => Held::Bool(flag),
+            Value::Int(number) => Held::Int(number),
+            Value::Float(number) => Held::Float(number.to_bits()),
+            Value::Str(_) => Held::Text(stack.bytes(value).unwrap_or_default().into()),
+            _ => Held::Object(*self.numbers.entry(identity(stack, value)).or_insert_with(|| {
+                self.objects.push(Builtin { place, contents: Vec::new() });
+                queue.add(stack, value)
+            })),
+        }
+    }
+
+    /// The number of one of these objects.
+    pub fn number(&self, stack: &Stack<'_>, object: Value) -> Option<usize> {
+        self.numbers.get(&identity(stack, object)).copied()
+    }
+
+    /// The steps from the globals to an object.
+    pub fn path(&self, number: usize) -> Vec<&Step> {
+        let place = |number: usize| self.objects[number].place.as_ref();
+        let places = std::iter::successors(place(number), |(parent, _)| place(*parent));
+        let mut path = Vec::from_iter(places.map(|(_, step)| step));
+        path.reverse();
+        path
+    }
+
+    /// What an object held at first. A table's metatable comes last.
+    pub fn contents(&self, number: usize) -> &[(Step, Held)] {
+        &self.objects[number].contents
+    }
+
+    pub fn had(&self, number: usize, step: &Step) -> bool {
+        self.contents(number).iter().any(|(known, _)| known == step)
+    }
+
+    /// Whether it is a table or a function with variables, and so can change.
+    pub fn has_contents(&self, held: &Held) -> bool {
+        matches!(held, &Held::Object(number) if !self.contents(number).is_empty())
+    }
+
+    /// Whether `value` is what was `held`.
+    pub fn matches(&self, stack: &Stack<'_>, held: &Held, value: Value) -> bool {
+        match (held, value) {
+            (Held::Nil, _) => value.is_nil(),
+            (&Held::Bool(flag), _) => same(stack, Value::Bool(flag), value),
+            (&Held::Int(number), _) => same(stack, Value::Int(number), value),
+            (&Held::Float(bits), _) => same(stack, Value::Float(f64::from_bits(bits)), value),
+            (Held::Text(text), _) => stack.bytes(value) == Some(text),
+            (&Held::Object(number), _) => self.number(stack, value) == Some(number),
+        }
+    }
+}
+
+fn steps_from(stack: &mut Stack<'_>, object: Value) -> Result<Vec<Step>, Raise> {
+    let mut steps = Vec::new();
+    match object {
+        Value::Table(table) => {
+            let (keys, mark) = (sorted_keys(stack, table)?, stack.mark());
+            for place in 1..=stack.len(keys) {
+                steps.extend(Step::of_key(stack, stack.get(keys, place)));
+                stack.cut(mark);
+            }
+            steps.push(Step::Metatable);
+        }
+        Value::Function(function) => steps.extend(
+            stack
+                .variables(function)
+                .map(|variable| Step::Variable(stack.variable_name(variable).into())),
+        ),
+        _ => {}
+    }
+    Ok(steps)
+}
