@@ -65,7 +65,7 @@ pub use bullet::{Bullet, BulletKind, Bullets, KindIndex, Selector, Volley};
 pub use content::assets::{Assets, DirAssets, MemoryAssets};
 pub use content::level::{Fire, Frame, Spawn};
 pub use glam;
-pub use host::{Checkpoint, HostBuilder, Replay, ScriptHost, sim};
+pub use host::{Bookmark, Checkpoint, HostBuilder, Replay, ScriptHost, sim};
 pub use mlua;
 pub use pattern::{ParsePatternError, PatternBatch, PatternKey, PatternKind, PatternMovement};
 pub use scripting::api::{Answer, ParamType, Queries, Query, Signature};

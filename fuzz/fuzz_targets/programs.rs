@@ -1,4 +1,4 @@
-//! Generates a Lua program from the input, and runs it in three games. The host must not crash or hang, and
+//! Generates a Lua program from the input, and runs it in four games. The host must not crash or hang, and
 //! all must give the same events.
 
 #![no_main]

@@ -15,20 +15,19 @@ const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/fixtures")
 const HEADER_LEN: usize = 8;
 const CHECKSUM_LEN: usize = 8;
 
-/// Each fixture's folder with its save of version 1, and with that save in the current version.
+/// Each fixture, with the folder of its scripts.
 static GOOD: LazyLock<Vec<(String, Vec<u8>)>> = LazyLock::new(|| {
-    let both_versions = |name| {
-        let folder = format!("{FIXTURES}/{name}");
-        let old = std::fs::read(format!("{folder}/game.save")).unwrap();
-        let mut host = new_host(&folder);
-        host.load(&Save::from_bytes(&old).unwrap()).unwrap();
-        [(folder.clone(), old), (folder, host.save().unwrap().to_bytes())]
-    };
-    ["save-v1", "save-v1-variants"].into_iter().flat_map(both_versions).collect()
+    let scenes = [("save-v1", "queues"), ("save-v1-variants", "phases"), ("save-v2", "tasks"), ("save-v2", "bullets")];
+    let saves = scenes.into_iter().flat_map(|(folder, scene)| {
+        [format!("{folder}/game"), format!("save-v2/{scene}"), format!("save-v2/{scene}-exact")].map(|save| {
+            Some((format!("{FIXTURES}/{folder}"), std::fs::read(format!("{FIXTURES}/{save}.save")).ok()?))
+        })
+    });
+    saves.flatten().collect()
 });
 
 fn new_host(folder: &str) -> ScriptHost {
-    ScriptHost::builder().asset_dir(folder).lenient_saves(true).build().unwrap()
+    ScriptHost::builder().asset_dir(folder).lenient_saves(true).max_instructions(100_000).build().unwrap()
 }
 
 fuzz_target!(|input: &[u8]| {
@@ -57,7 +56,7 @@ fuzz_target!(|input: &[u8]| {
         for dt in [0.125, 1.5, 0.125] {
             host.tick(dt);
         }
-        if let Ok(again) = host.save() {
+        if let Ok(again) = if choice < 128 { host.save() } else { host.save_exact() } {
             let _ = host.load(&again);
         }
         host.clear();

@@ -18,7 +18,7 @@ use std::fmt;
 
 pub use builder::HostBuilder;
 use glam::Vec2;
-pub use replay::Replay;
+pub use replay::{Bookmark, Replay};
 pub use rollback::Checkpoint;
 
 use crate::bullet::Settings;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
-use std::iter::Peekable;
+use std::sync::Arc;
 
 use glam::Vec2;
 use serde_json::Value;
@@ -39,10 +39,25 @@ pub struct Replay {
     pub(super) playback: Playback,
 }
 
+/// A moment of a [`Replay`], to [`seek`](Replay::seek) to. It holds an exact save.
+#[derive(Clone, Debug)]
+pub struct Bookmark {
+    save: Save,
+    playback: Playback,
+}
+
+impl Bookmark {
+    /// How many of the recording's ticks had been played.
+    pub fn ticks(&self) -> u64 {
+        self.playback.ticks
+    }
+}
+
 /// All of a replay but its host.
+#[derive(Clone)]
 pub(super) struct Playback {
-    entries: Peekable<Entries>,
-    files: FileDigests,
+    entries: Entries,
+    files: Arc<FileDigests>,
     ticks: u64,
     tally: Tally,
     /// The first since the last digest that matched.
@@ -96,8 +111,8 @@ impl HostBuilder {
             .lenient_saves(settings.lenient_saves)
             .mods_dir(settings.mods_dir);
         let mut playback = Playback {
-            entries: Entries::new(entries).peekable(),
-            files,
+            entries: Entries::new(entries),
+            files: files.into(),
             ticks: 0,
             tally: Tally::default(),
             fault: None,
@@ -114,6 +129,30 @@ impl Replay {
     /// Plays the next tick, and the game's calls up to the one after. False once none is left.
     pub fn step(&mut self) -> bool {
         self.playback.step(&mut self.host).is_some()
+    }
+
+    /// Marks this moment.
+    ///
+    /// # Errors
+    ///
+    /// As [`ScriptHost::save_exact`].
+    pub fn bookmark(&mut self) -> Result<Bookmark> {
+        self.playback.tally.count_events(&self.host.rt);
+        let playback = Playback { events: Vec::new(), ..self.playback.clone() };
+        Ok(Bookmark { save: self.host.save_exact()?, playback })
+    }
+
+    /// Goes back or forward to a bookmark. The events then start with [`Event::Reset`], as after a load.
+    ///
+    /// # Errors
+    ///
+    /// As [`ScriptHost::load`].
+    pub fn seek(&mut self, bookmark: &Bookmark) -> Result<()> {
+        self.host.load(&bookmark.save)?;
+        self.playback =
+            Playback { events: self.host.drain_events().collect(), ..bookmark.playback.clone() };
+        self.playback.tally.note_new_queue();
+        Ok(())
     }
 
     /// The host, to read from.
@@ -179,7 +218,7 @@ impl Playback {
         while let Some(entry) = self.entries.next_if(|entry| !is_tick(entry)) {
             self.play(host, entry);
         }
-        if self.entries.peek().is_none() {
+        if self.entries.is_empty() {
             self.events.extend(host.drain_events());
         }
     }

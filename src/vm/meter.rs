@@ -171,17 +171,14 @@ impl Meter {
         self.clock_read.set(None);
     }
 
-    /// Replaces the limits with a loose bound for the host's own work on `bytes` of a script's data,
-    /// and gives the usage for [`Self::set_tick_usage`] to restore.
-    pub fn suspend_limits(&self, bytes: usize) -> TickUsage {
-        let (usage, bound) =
-            (self.tick_usage(), self.limits.tick_instructions.saturating_add(bytes as u64));
-        self.restart(usage.instructions, usage.instructions.saturating_add(bound));
+    /// Replaces the limits with a loose bound for the host's own work on `bytes` of a script's data.
+    pub fn suspend_limits(&self, bytes: usize) {
+        let bound = self.limits.tick_instructions.saturating_add(bytes as u64);
+        self.restart(self.spent(), self.spent().saturating_add(bound));
         self.chain_deadline.set(ENDLESS);
         self.clock_read.set(Some(Instant::now()));
         self.nanos_deadline.set(ENDLESS);
         self.is_tick_spent.set(true);
-        usage
     }
 
     /// Gives another owner a budget of its own.

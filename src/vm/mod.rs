@@ -15,6 +15,7 @@ pub(crate) use raise::{Outcome, Raise, fail};
 pub(crate) use raw::{
     Chunk, Class, Cx, FramePlan, HostUsage, Native, NativeFn, Resumed, Returned, Stack, TableShape,
     Template, ThreadState, ThreadStatus, Variable, Vm, VmCheckpoint, WaitingFrame, prefetch,
+    rebuild_failed, rebuild_waiting,
 };
 pub(crate) use value::{
     Function, Key, Operand, Push, RegistryRef, SlotRange, Table, Thread, Value, Values,

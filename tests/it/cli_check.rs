@@ -45,7 +45,7 @@ fn a_levels_mistakes_and_those_of_its_scripts_come_once_in_one_pass() {
         {"script": "c.lua", "spawn_time": 900}, {"script": "d.lua"}]}"#;
     let faulty = "function on_spwan() end\nfunction update() error('u') end\n\
         function on_hit() error('h') end\nfunction on_death() error('d') end";
-    let unsaveable = "function on_spawn(e)\nlocal n = 1\ne.later = function() return n end\ne.co = coroutine.create(print)\nend";
+    let unsaveable = "function on_spawn(e)\nlocal n = 1\ne.later = coroutine.wrap(print)\ne.co = coroutine.create(print)\nend";
     let files =
         [("a.wgf.json", level), ("b.lua", "\nx = = 1"), ("c.lua", faulty), ("d.lua", unsaveable)];
     let problems = [

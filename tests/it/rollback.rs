@@ -229,7 +229,7 @@ fn a_digest_sees_events_dice_and_due_times() {
 
 #[test]
 fn a_digest_ignores_drains_tags_and_what_one_peer_saves_or_sends() {
-    let source = "function update(e) print(e.x) e.closure = function() end end";
+    let source = "function update(e) print(e.x) e.plan = coroutine.create(print) end";
     let [quiet, busy] = [false, true].map(|is_busy| {
         let mut host = builder(&[("a.lua", source)]).lenient_saves(true).build().unwrap();
         host.spawn(Spawn::script("a.lua").tag(is_busy.into()).params(json!({ "n": 1 }))).unwrap();

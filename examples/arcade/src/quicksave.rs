@@ -1,4 +1,4 @@
-//! One file with the host's save, which has the bullets, and the game's own state.
+//! One file with the host's exact save, which has the bullets and the waiting tasks, and the game's own state.
 
 use std::error::Error;
 use std::fs;
@@ -20,7 +20,7 @@ struct QuickSave {
 }
 
 pub fn save(game: &mut Game, path: &Path) -> Result<(), Box<dyn Error>> {
-    let host = game.host.save()?;
+    let host = game.host.save_exact()?;
     let powerups = game.powerups();
     let bytes = serde_json::to_vec(&QuickSave { run: game.run.clone(), powerups, host })?;
     // A write that fails halfway must not cost the last save.

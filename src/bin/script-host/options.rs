@@ -79,6 +79,7 @@ impl ScenarioOptions {
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Saves, rollback and replication")]
+#[command(group = clap::ArgGroup::new("saving").args(["save", "check_saves"]).multiple(true))]
 pub struct StateOptions {
     /// Save to this file when the run ends
     #[arg(long, value_name = "FILE")]
@@ -90,6 +91,9 @@ pub struct StateOptions {
     /// Save and load every N ticks, and report the first difference from an unbroken run
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     pub check_saves: Option<NonZeroU64>,
+    /// Make the saves of --save and --check-saves exact: they hold waiting tasks, and no phase restarts
+    #[arg(long, requires = "saving")]
+    pub exact: bool,
     /// After every tick, go back N ticks and play them again, and report the first difference
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     pub check_rollback: Option<NonZeroUsize>,

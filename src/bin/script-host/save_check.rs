@@ -7,18 +7,20 @@ use script_host::sim::Sim;
 use script_host::{Event, Save, ScriptHost};
 
 use crate::record::{Every, Record};
+use crate::save_file;
 
 pub struct SaveCheck {
     /// Gets the same ticks and hits as the unbroken run.
     pub twin: Sim,
     every: NonZeroU64,
+    is_exact: bool,
     saved_at: Option<u64>,
 }
 
 impl SaveCheck {
-    pub fn new(mut twin: Sim, every: NonZeroU64) -> Self {
+    pub fn new(mut twin: Sim, every: NonZeroU64, is_exact: bool) -> Self {
         twin.take_events();
-        Self { twin, every, saved_at: None }
+        Self { twin, every, is_exact, saved_at: None }
     }
 
     /// Compares the twin with the unbroken run and its `events` since the last call, and then saves
@@ -29,7 +31,12 @@ impl SaveCheck {
         let always = Some(NonZeroU64::MIN);
         let states = |host| Record::samples(host, Every { states: always, bullets: always });
         let difference = first_difference(comparable(events.iter()), comparable(ours))
-            .or_else(|| first_difference(states(unbroken), states(self.twin.host())));
+            .or_else(|| first_difference(states(unbroken), states(self.twin.host())))
+            .or_else(|| {
+                let digests = [unbroken, self.twin.host()].map(ScriptHost::digest);
+                let as_text = |digest| format!("digest {digest:016x}").into();
+                (self.is_exact && digests[0] != digests[1]).then(|| digests.map(as_text))
+            });
         // Before the first save, only the events that came before the twin can differ.
         if let (Some([expected, got]), Some(tick)) = (difference, self.saved_at) {
             let record = Record::new("save_differs", None).value("saved_at", tick);
@@ -40,7 +47,7 @@ impl SaveCheck {
         }
         self.saved_at = Some(unbroken.ticks());
         let result = self.twin.with_host(|host| {
-            let bytes = host.save()?.to_bytes();
+            let bytes = save_file::take(host, self.is_exact)?.to_bytes();
             host.load(&Save::from_bytes(&bytes)?)
         });
         // What a load itself queues has no counterpart in the unbroken run.

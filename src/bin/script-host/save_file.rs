@@ -56,9 +56,13 @@ fn check_len(len: u64, what: &str) -> Result<(), String> {
     }
 }
 
-pub fn save(host: &mut ScriptHost, path: &Path) -> Result<(), Failure> {
+pub fn take(host: &mut ScriptHost, is_exact: bool) -> script_host::Result<Save> {
+    if is_exact { host.save_exact() } else { host.save() }
+}
+
+pub fn save(host: &mut ScriptHost, path: &Path, is_exact: bool) -> Result<(), Failure> {
     attempt("save", path, || {
-        let bytes = host.save()?.to_bytes();
+        let bytes = take(host, is_exact)?.to_bytes();
         check_len(bytes.len() as u64, "save")?;
         Ok(replace(path, &bytes)?)
     })

@@ -82,6 +82,7 @@ pub struct Scenario {
     has_failed_spawn: bool,
     has_reloaded: bool,
     save_to: Option<PathBuf>,
+    saves_exactly: bool,
     record_to: Option<PathBuf>,
     /// Each is none once it has found a difference.
     save_check: Option<SaveCheck>,
@@ -138,7 +139,9 @@ impl Scenario {
             None => None,
         };
         let save_check = match options.state.check_saves {
-            Some(every) => Some(SaveCheck::new(start(builder(), options)?.0, every)),
+            Some(every) => {
+                Some(SaveCheck::new(start(builder(), options)?.0, every, options.state.exact))
+            }
             None => None,
         };
         let replica = options.state.replicate.then(|| builder().build_replica());
@@ -163,6 +166,7 @@ impl Scenario {
             has_failed_spawn: false,
             has_reloaded: false,
             save_to: options.state.save.clone(),
+            saves_exactly: options.state.exact,
             record_to,
             save_check,
             rollback_check,
@@ -223,7 +227,8 @@ impl Scenario {
         self.profile.iter_mut().for_each(|profile| profile.sample(self.sim.host()));
         // First, so that a reader who has closed the pipe by now does not cost the save.
         let path = self.save_to.as_ref().filter(|_| self.refusal.is_none());
-        let saved = path.map(|path| self.sim.with_host(|host| save_file::save(host, path)));
+        let saved = path
+            .map(|path| self.sim.with_host(|host| save_file::save(host, path, self.saves_exactly)));
         let path = self.record_to.as_ref().filter(|_| self.refusal.is_none());
         let recorded = path.map(|path| self.sim.with_host(|host| save_file::record(host, path)));
         let finished = observer.finish(&self.sim);

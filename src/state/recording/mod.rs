@@ -80,24 +80,39 @@ impl Recording {
 }
 
 /// Decodes entries one at a time, since each takes far more memory than bytes.
+#[derive(Clone)]
 pub(crate) struct Entries {
-    bytes: Vec<u8>,
+    bytes: Arc<[u8]>,
     read: usize,
 }
 
 impl Entries {
     pub fn new(bytes: Vec<u8>) -> Self {
-        Self { bytes, read: 0 }
+        Self { bytes: bytes.into(), read: 0 }
     }
 
     fn try_next(&mut self) -> Result<Option<Entry>> {
-        if self.read == self.bytes.len() {
+        if self.is_empty() {
             return Ok(None);
         }
         let (entry, rest) = postcard::take_from_bytes(&self.bytes[self.read..])
             .map_err(|error| ENVELOPE.error(format_args!("it is malformed: {error}")))?;
         self.read = self.bytes.len() - rest.len();
         Ok(Some(entry))
+    }
+
+    /// The next entry, which is used up only if it is `wanted`.
+    pub fn next_if(&mut self, wanted: impl FnOnce(&Entry) -> bool) -> Option<Entry> {
+        let start = self.read;
+        let entry = self.next().filter(wanted);
+        if entry.is_none() {
+            self.read = start;
+        }
+        entry
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.read == self.bytes.len()
     }
 }
 

@@ -217,15 +217,14 @@ impl<C: Context> Cx<'_, C> {
         body: impl FnOnce(&mut Self) -> Result<R, Raise>,
     ) -> Result<R, Box<Fault>> {
         let Shared { meter, memory, .. } = self.stack.shared;
-        let mut before = None;
+        let (usage, limit) = (meter.tick_usage(), memory.limit.get());
         let result = self.with_budget(true, |cx| {
-            before = Some((meter.suspend_limits(memory.used()), memory.limit.replace(usize::MAX)));
+            meter.suspend_limits(memory.used());
+            memory.limit.set(usize::MAX);
             body(cx)
         });
-        if let Some((usage, limit)) = before {
-            meter.set_tick_usage(usage);
-            memory.limit.set(limit);
-        }
+        meter.set_tick_usage(usage);
+        memory.limit.set(limit);
         result
     }
 

@@ -56,7 +56,7 @@ use guard::Shared;
 pub(crate) use native::{Native, NativeFn, Returned};
 pub(crate) use object::Class;
 pub(crate) use prefetch::prefetch;
-pub(crate) use rebuild::FramePlan;
+pub(crate) use rebuild::{FramePlan, rebuild_failed, rebuild_waiting};
 pub(crate) use stack::Stack;
 pub(crate) use state::{HostUsage, Vm};
 pub(crate) use suspended::{ThreadState, WaitingFrame};

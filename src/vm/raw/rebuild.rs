@@ -61,72 +61,69 @@ impl Stack<'_> {
     }
 }
 
-impl<C: Context> Cx<'_, C> {
-    /// Makes an empty thread wait in these frames, and then in the protected calls of `handlers`.
-    /// Gives a list with a function for each frame, whose variables are its captured registers.
-    pub fn rebuild_waiting<T: Copy>(
-        &mut self,
-        thread: Thread,
-        (frames, handlers): (&[FramePlan<'_, T>], &[T]),
-        value: &dyn Fn(&Stack<'_>, T) -> Value,
-    ) -> Result<Table, Raise> {
-        let builder = Builder { thread: self.empty_thread(thread)?, value };
-        let (holders, mut sites) = (self.new_table_for(frames.len(), 0), Vec::new());
-        for frame in frames {
-            let site = site_of(frame)?;
-            self.scope(|cx| {
-                let values = [frame.registers, frame.varargs];
-                let holder = builder.add_stub(cx, &site, frame.handlers, values, &frame.captured);
-                holder.map(|holder| cx.append(holders, holder))
-            })?;
-            sites.push(site);
-        }
-        let status = self.scope(|cx| builder.call(cx, handlers, cx.load(PAUSE), 0, &[]))?;
-        expect(builder.is_paused(status), "a thread cannot wait")?;
-
-        // SAFETY: the thread is on the stack, and no longer runs. Nothing has failed in it, so its Lua
-        // frames are the stubs.
-        let mut stubs = unsafe { builder.thread.activations() };
-        // SAFETY: as above.
-        stubs.retain(|stub| unsafe { builder.thread.get(stub.function) }.closure().is_some());
-        for ((frame, site), stub) in frames.iter().zip(&sites).zip(stubs) {
-            self.scope(|cx| builder.replace(cx, stub, frame, site))?;
-        }
-        Ok(holders)
+/// Makes an empty thread wait in these frames, and then in the protected calls of `handlers`.
+/// Gives a list with a function for each frame, whose variables are its captured registers.
+pub(crate) fn rebuild_waiting<C: Context, T: Copy>(
+    cx: &mut Cx<'_, C>,
+    thread: Thread,
+    (frames, handlers): (&[FramePlan<'_, T>], &[T]),
+    value: &dyn Fn(&Stack<'_>, T) -> Value,
+) -> Result<Table, Raise> {
+    let builder = Builder { thread: cx.empty_thread(thread)?, value };
+    let (holders, mut sites) = (cx.new_table_for(frames.len(), 0), Vec::new());
+    for frame in frames {
+        let site = site_of(frame)?;
+        cx.scope(|cx| {
+            let values = [frame.registers, frame.varargs];
+            let holder = builder.add_stub(cx, &site, frame.handlers, values, &frame.captured);
+            holder.map(|holder| cx.append(holders, holder))
+        })?;
+        sites.push(site);
     }
+    let status = cx.scope(|cx| builder.call(cx, handlers, cx.load(PAUSE), 0, &[]))?;
+    expect(builder.is_paused(status), "a thread cannot wait")?;
 
-    /// Makes an empty thread fail with `error`, and leave `closables` unclosed. Without an error, a limit
-    /// has ended it.
-    pub fn rebuild_failed<T: Copy>(
-        &mut self,
-        thread: Thread,
-        (error, closables): (Option<T>, &[T]),
-        value: &dyn Fn(&Stack<'_>, T) -> Value,
-    ) -> Result<(), Raise> {
-        let builder = Builder { thread: self.empty_thread(thread)?, value };
-        let site = Site {
-            instruction: Instruction(0),
-            pc: 0,
-            parameters: [0, 0],
-            registers: 0,
-            callee: 1,
-            results: 1,
-            roles: vec![(0, Role::Closable)],
-        };
-        for closable in closables.chunks(1) {
-            self.scope(|cx| builder.add_stub(cx, &site, &[], [closable, &[]], &[]).map(drop))?;
-        }
-        let raise = self.load(Native(raise));
-        let status =
-            builder.call(self, &[], raise, usize::from(error.is_none()), error.as_slice())?;
-        expect(status > ffi::LUA_YIELD, "a thread cannot fail")?;
-        // SAFETY: the thread has just failed, which leaves its error on top twice.
-        unsafe {
-            ffi::lua_pop(builder.thread.0, 1);
-            ffi::lua_sethook(builder.thread.0, None, 0, c_int::from(error.is_none()));
-        }
-        Ok(())
+    // SAFETY: the thread is on the stack, and no longer runs. Nothing has failed in it, so its Lua
+    // frames are the stubs.
+    let mut stubs = unsafe { builder.thread.activations() };
+    // SAFETY: as above.
+    stubs.retain(|stub| unsafe { builder.thread.get(stub.function) }.closure().is_some());
+    for ((frame, site), stub) in frames.iter().zip(&sites).zip(stubs) {
+        cx.scope(|cx| builder.replace(cx, stub, frame, site))?;
     }
+    Ok(holders)
+}
+
+/// Makes an empty thread fail with `error`, and leave `closables` unclosed. Without an error, a limit
+/// has ended it.
+pub(crate) fn rebuild_failed<C: Context, T: Copy>(
+    cx: &mut Cx<'_, C>,
+    thread: Thread,
+    (error, closables): (Option<T>, &[T]),
+    value: &dyn Fn(&Stack<'_>, T) -> Value,
+) -> Result<(), Raise> {
+    let builder = Builder { thread: cx.empty_thread(thread)?, value };
+    let site = Site {
+        instruction: Instruction(0),
+        pc: 0,
+        parameters: [0, 0],
+        registers: 0,
+        callee: 1,
+        results: 1,
+        roles: vec![(0, Role::Closable)],
+    };
+    for closable in closables.chunks(1) {
+        cx.scope(|cx| builder.add_stub(cx, &site, &[], [closable, &[]], &[]).map(drop))?;
+    }
+    let raise = cx.load(Native(raise));
+    let status = builder.call(cx, &[], raise, usize::from(error.is_none()), error.as_slice())?;
+    expect(status > ffi::LUA_YIELD, "a thread cannot fail")?;
+    // SAFETY: the thread has just failed, which leaves its error on top twice.
+    unsafe {
+        ffi::lua_pop(builder.thread.0, 1);
+        ffi::lua_sethook(builder.thread.0, None, 0, c_int::from(error.is_none()));
+    }
+    Ok(())
 }
 
 const PAUSE: Native = Native(layout::pause);

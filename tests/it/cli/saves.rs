@@ -50,11 +50,42 @@ fn a_fight_continued_in_a_new_process_gives_the_unbroken_trace() {
 }
 
 #[test]
+fn every_script_goes_on_exactly_in_a_new_process() {
+    let folder = TempDir::new().unwrap();
+    let files = ["enemies", "levels", "bullets"]
+        .map(|name| fs::read_dir(format!("{REPOSITORY}/scripts/{name}")).unwrap());
+    let paths = files
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.is_file());
+    let targets = paths
+        .map(|path| path.strip_prefix(REPOSITORY).unwrap().to_str().unwrap().replace('\\', "/"));
+    let targets =
+        Vec::from_iter(targets.filter(|path| !path.ends_with(".json") || path.contains("levels")));
+    assert!(targets.len() >= 8, "{targets:?}");
+    for target in targets {
+        let run = |args: &str| {
+            let run =
+                run_in(&folder, REPOSITORY, &format!("{args} --states 50 --bullets 100 --dps 9"));
+            assert_eq!(run.status, 0, "{args}: {}{}", run.err, run.out);
+            run
+        };
+        let unbroken = run(&format!("{target} --ticks 400 --check-saves 17 --exact"));
+        run(&format!("{target} --ticks 133 --save fight.save --exact"));
+        let resumed = run("--load fight.save --ticks 267");
+        let is_later = |line: &Value| line["tick"].as_u64() > Some(133);
+        assert_eq!(lines(&resumed, is_later), lines(&unbroken, is_later), "{target}");
+    }
+}
+
+#[test]
 fn a_failed_save_keeps_the_old_file_and_a_bad_file_is_refused() {
-    let closure = "function update(entity, dt) entity.later = function() return dt end end";
-    let folder = assets(&[IDLE, ("closure.lua", closure), ("old.save", "precious")]).0;
+    let coroutine = "function update(entity) entity.later = coroutine.create(print) end";
+    let folder = assets(&[IDLE, ("coroutine.lua", coroutine), ("old.save", "precious")]).0;
     for (args, status, message) in [
-        ("closure.lua --ticks 1 --save old.save", 1, "later"),
+        ("coroutine.lua --ticks 1 --save old.save", 1, "later"),
+        ("idle.lua --ticks 1 --exact", 2, "--save"),
         ("missing.lua --save old.save", 1, ""),
         ("idle.lua --ticks 1 --save no/such.save", 1, "cannot save no/such.save"),
         ("idle.lua --ticks 1 --save .", 1, "not a regular file"),

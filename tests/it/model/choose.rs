@@ -34,6 +34,7 @@ pub fn step(dice: &mut Dice, setup: &Setup, host: &ScriptHost) -> Step {
         6..12 => Step::ForkTwin,
         12..26 => Step::SendDelta,
         26..29 => Step::SendSnapshot,
+        29..32 => Step::Resume,
         _ => Step::Call(call(dice, setup.cast, host)),
     }
 }

@@ -31,6 +31,13 @@ impl Ledger {
         }
     }
 
+    /// After an exact load, each entity is in the phase that its `Info` names.
+    pub fn record_exact_load(&mut self, events: &[Event]) {
+        self.takes_snapshots = true;
+        events.iter().for_each(|event| self.record(event));
+        self.takes_snapshots = false;
+    }
+
     fn try_record(&mut self, event: &Event) -> Result<(), &'static str> {
         let require = |holds: bool, problem| if holds { Ok(()) } else { Err(problem) };
         if let Event::Spawned { entity, info, restored, .. } = event {

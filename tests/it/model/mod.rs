@@ -1,5 +1,5 @@
 //! Random calls on a host whose scripts misbehave. After each call, the host's events, two replicas
-//! and a twin loaded from a save must all agree with it. Two seeds in three roll the host back after each
+//! and twins loaded from both sorts of save must all agree with it. Two seeds in three roll the host back after each
 //! tick, and one of those, which edits no file, ends with a replay of its recording.
 
 mod call;
@@ -19,7 +19,7 @@ use call::Call;
 use ledger::Ledger;
 use replicas::Replicas;
 use setup::{Cast, Setup};
-use twin::Twin;
+use twin::{ExactTwin, Twin};
 
 const CALLS_PER_SEED: usize = 80;
 
@@ -39,27 +39,43 @@ fn hosts_replicas_and_saves_agree() {
         "bullets compared",
         "enemy shot",
         "twin compared",
+        "exact twin compared",
+        "resumed",
         "rollback",
         "replay",
     ];
-    seeded::run("model::hosts_replicas_and_saves_agree", 12, &goals, |seed| {
-        let mut dice = Dice::from_seed(seed);
-        let setup = Setup::choose(&mut dice);
-        println!("{setup:?}");
-        let (rolls_back, is_replayed) = (seed % 3 > 0, seed % 3 == 2);
-        let mut model = Model::new(setup, rolls_back);
-        for _ in 0..CALLS_PER_SEED {
-            let step = choose::step(&mut dice, &model.setup, &model.host);
-            if !(is_replayed && matches!(step, Step::Call(Call::Edit(..) | Call::Break(..)))) {
-                println!("{step:?}");
-                model.step(&step);
-            }
+    seeded::run("model::hosts_replicas_and_saves_agree", 12, &goals, |seed| drop(play(seed)));
+}
+
+/// So a load of one in a new process is the same as those that the model makes.
+#[test]
+fn exact_saves_are_the_same_in_another_process() {
+    let saves = || (0..3).flat_map(play).collect();
+    seeded::assert_same_in_another_process(
+        "model::exact_saves_are_the_same_in_another_process",
+        saves,
+    );
+}
+
+/// Gives the exact saves that the twins have gone on from.
+fn play(seed: u64) -> Vec<Save> {
+    let mut dice = Dice::from_seed(seed);
+    let setup = Setup::choose(&mut dice);
+    println!("{setup:?}");
+    let (rolls_back, is_replayed) = (seed % 3 > 0, seed % 3 == 2);
+    let mut model = Model::new(setup, rolls_back);
+    for _ in 0..CALLS_PER_SEED {
+        let step = choose::step(&mut dice, &model.setup, &model.host);
+        if !(is_replayed && matches!(step, Step::Call(Call::Edit(..) | Call::Break(..)))) {
+            println!("{step:?}");
+            model.step(&step);
         }
-        model.step(&Step::SendDelta);
-        if is_replayed {
-            model.assert_replays();
-        }
-    });
+    }
+    model.step(&Step::SendDelta);
+    if is_replayed {
+        model.assert_replays();
+    }
+    model.exact_saves
 }
 
 /// One thing that the game does.
@@ -70,7 +86,9 @@ enum Step {
     Save,
     /// Loads the latest save, if there is one.
     Load,
-    /// Saves, and loads that into a new twin.
+    /// Saves exactly, and loads that at once.
+    Resume,
+    /// Saves in both ways, and loads each into a new twin.
     ForkTwin,
     SendDelta,
     /// The late replica joins, or starts again.
@@ -84,6 +102,8 @@ struct Model {
     replicas: Replicas,
     saved: Option<(Save, saves::Expected)>,
     twin: Option<Twin>,
+    exact_twin: Option<ExactTwin>,
+    exact_saves: Vec<Save>,
     rewinder: Option<Rewinder<Call>>,
     /// True if a listener may have stopped after a fault. A load would make it anew, so a twin
     /// would rightly differ.
@@ -105,6 +125,8 @@ impl Model {
             replicas,
             saved: None,
             twin: None,
+            exact_twin: None,
+            exact_saves: Vec::new(),
             rewinder: rolls_back.then(Rewinder::new),
             has_failed_listener: false,
             overdue: Vec::new(),
@@ -119,9 +141,14 @@ impl Model {
                 if let Some((save, expected)) = &self.saved
                     && saves::load(&mut self.host, save, expected)
                 {
-                    (self.twin, self.has_failed_listener) = (None, false);
+                    (self.twin, self.exact_twin, self.has_failed_listener) = (None, None, false);
                     self.overdue.clear();
                     self.rewinder.iter_mut().for_each(Rewinder::forget);
+                }
+            }
+            Step::Resume => {
+                if let Some(events) = saves::resume(&mut self.host) {
+                    self.ledger.record_exact_load(&events);
                 }
             }
             Step::ForkTwin => {
@@ -129,6 +156,7 @@ impl Model {
                 self.call(&Call::Tick(0.0));
                 let can_follow = self.setup.cast == Cast::Saveable && !self.has_failed_listener;
                 self.twin = Twin::fork(&self.setup, &mut self.host).filter(|_| can_follow);
+                self.exact_twin = ExactTwin::fork(&self.setup, &mut self.host);
             }
             Step::SendDelta => self.replicas.send_delta(&mut self.host),
             Step::SendSnapshot => self.replicas.send_snapshot(&self.setup, &mut self.host),
@@ -160,6 +188,11 @@ impl Model {
         if let Some(twin) = &mut self.twin {
             twin.follow(call, &self.setup, &mut self.host, &result, &events);
         }
+        self.exact_twin = self.exact_twin.take().and_then(|mut twin| {
+            let expected = outcome(&self.host, &result, &events);
+            self.exact_saves.push(twin.follow(call, &self.setup, &expected)?);
+            Some(twin)
+        });
         self.assert_none_lingers(call, &events);
     }
 

@@ -1,7 +1,7 @@
 //! What must hold the moment that a load returns.
 
 use script_host::glam::Vec2;
-use script_host::{EntityId, Error, Info, Save, ScriptHost, State};
+use script_host::{EntityId, Error, Event, Info, Save, ScriptHost, State};
 
 use super::setup::Cast;
 use crate::seeded::count;
@@ -74,4 +74,22 @@ pub fn load(host: &mut ScriptHost, save: &Save, expected: &Expected) -> bool {
         assert!(allowed.contains(&state.velocity), "{id} keeps its `move_to` going: {state:?}");
     }
     true
+}
+
+/// Gives none if a task is waiting in code that a reload has replaced.
+pub fn save_exact(host: &mut ScriptHost) -> Option<Save> {
+    match host.save_exact() {
+        Err(Error::Unsaveable { reason, .. }) if reason.contains("before a reload") => None,
+        other => Some(Save::from_bytes(&other.unwrap().to_bytes()).unwrap()),
+    }
+}
+
+/// Saves exactly and loads that, which must change nothing. Gives the load's events.
+pub fn resume(host: &mut ScriptHost) -> Option<Vec<Event>> {
+    let (before, digest, save) = (Summary::of(host), host.digest(), save_exact(host)?);
+    host.load(&save).unwrap();
+    before.assert_same(&Summary::of(host), "between an exact save and its load");
+    assert_eq!(host.digest(), digest);
+    count("resumed");
+    Some(host.drain_events().collect())
 }

@@ -1,11 +1,12 @@
-//! A host loaded from a save, which must go on just as the host that was saved does.
+//! Hosts loaded from saves, which must go on just as the host that was saved does.
 
-use script_host::{Event, Result, ScriptHost};
+use script_host::{Event, Result, Save, ScriptHost};
 
 use super::call::Call;
 use super::ledger::Ledger;
 use super::saves::{self, Summary};
 use super::setup::Setup;
+use crate::rewinder::outcome;
 use crate::seeded::count;
 
 pub struct Twin(ScriptHost);
@@ -45,5 +46,39 @@ impl Twin {
         }
         Summary::of(&mut self.0).assert_same(&Summary::of(original), "in the twin");
         count("twin compared");
+    }
+}
+
+/// It follows any script, and is saved and loaded again after every call.
+pub struct ExactTwin(ScriptHost);
+
+impl ExactTwin {
+    /// None if a file is broken, so that a new host has other code.
+    pub fn fork(setup: &Setup, original: &mut ScriptHost) -> Option<Self> {
+        let (save, mut host) = (saves::save_exact(original)?, setup.builder().build().unwrap());
+        let is_exact = host.load(&save).is_ok()
+            && !host.drain_events().any(|event| matches!(event, Event::Log { .. }));
+        is_exact.then_some(Self(host))
+    }
+
+    /// Repeats a call that had the `expected` outcome on the original, and gives the save that it then goes on
+    /// from. None if it can follow no further.
+    pub fn follow(&mut self, call: &Call, setup: &Setup, expected: &[String]) -> Option<Save> {
+        let result = call.apply(&mut self.0, setup);
+        let events = Vec::from_iter(self.0.drain_events());
+        let lines = outcome(&self.0, result, &events);
+        // Only the original may still have the last good code of a file that is broken, and that no VM uses.
+        let is_broken =
+            lines.iter().any(|line| line.contains("kind: Load") || line.contains("Err(File"));
+        if matches!(call, Call::Break(..)) || (is_broken && lines != expected) {
+            return None;
+        }
+        (0..lines.len().max(expected.len()))
+            .for_each(|at| assert_eq!(lines.get(at), expected.get(at), "the exact twin differs"));
+        count("exact twin compared");
+        let save = saves::save_exact(&mut self.0)?;
+        self.0.load(&save).unwrap();
+        self.0.drain_events();
+        Some(save)
     }
 }

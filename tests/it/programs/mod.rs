@@ -12,12 +12,21 @@ use fuzzer::{Program, api, grammar};
 
 #[test]
 fn run_safely_and_repeatably() {
-    let goals = ["runtime fault", "budget fault", "memory fault", "quota fault", "most survive"];
+    let goals = [
+        "runtime fault",
+        "budget fault",
+        "memory fault",
+        "quota fault",
+        "most survive",
+        "always resumed",
+    ];
     seeded::run("programs::run_safely_and_repeatably", 40, &goals, |seed| {
         let program = Program::generate(&mut Dice::from_seed(seed));
         println!("{program:?}");
         let (mut survived, mut failed) = (0, 0);
-        for event in fuzzer::check(&program, |step| println!("{step:?}")) {
+        let (events, saves) = fuzzer::check(&program, |step| println!("{step:?}"));
+        count(if saves.len() == program.steps.len() { "always resumed" } else { "a save refused" });
+        for event in events {
             match event {
                 Event::Fault(fault) => count(format!("{} fault", fault.kind)),
                 Event::Log { message, .. } if message.starts_with("ok") => survived += 1,
@@ -29,6 +38,20 @@ fn run_safely_and_repeatably() {
             count("most survive");
         }
     });
+}
+
+/// So a load of one in a new process is the same as those that the fuzzer makes.
+#[test]
+fn give_the_same_exact_saves_in_another_process() {
+    seeded::assert_same_in_another_process(
+        "programs::give_the_same_exact_saves_in_another_process",
+        || {
+            let programs = (0..6).map(|seed| Program::generate(&mut Dice::from_seed(seed)));
+            // The layout of mlua's tables follows from a random seed.
+            let programs = programs.filter(|program| !program.extends_resumed());
+            programs.flat_map(|program| fuzzer::check(&program, |_| {}).1).collect()
+        },
+    );
 }
 
 #[test]

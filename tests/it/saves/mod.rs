@@ -1,13 +1,16 @@
 //! Saving and loading.
 
 mod aftermath;
+mod closures;
 mod components;
 mod damage;
+mod exact;
 mod exactness;
 mod fixture;
 mod patches;
 mod values;
 mod variants;
+mod version_2;
 
 use script_host::{Event, Save, ScriptHost};
 

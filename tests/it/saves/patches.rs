@@ -33,10 +33,10 @@ fn patched_tuning_takes_effect_and_changed_state_stays() {
 #[test]
 fn unsaveable_value_gives_its_path_or_becomes_nil_if_lenient() {
     for (statement, path) in [
-        ("e.attack = { on_done = function() return e end }", "boss#1.attack.on_done"),
+        ("e.attack = { on_done = coroutine.wrap(print) }", "boss#1.attack.on_done"),
         ("e.attack = { coroutine.create(print) }", "boss#1.attack[1]"),
-        ("kept = function() return e end", "boss.lua: (local kept)"),
-        ("HOOK = function() return e end", "boss.lua: globals.HOOK"),
+        ("kept = coroutine.wrap(print)", "boss.lua: (local kept)"),
+        ("HOOK = coroutine.wrap(print)", "boss.lua: globals.HOOK"),
     ] {
         let source = format!(
             "local kept function on_spawn(e) {statement} end

@@ -13,6 +13,8 @@ use std::process::Command;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
 
+use script_host::Save;
+
 /// Set in the child process.
 const WORKER: &str = "SEEDED_WORKER";
 const PASSED: &str = "@passed";
@@ -70,6 +72,24 @@ pub fn run(test: &str, default_seeds: u64, goals: &[&str], check: fn(u64)) {
         let missed: Vec<_> = goals.iter().filter(|&&goal| !counts.contains_key(goal)).collect();
         assert!(missed.is_empty(), "no seed reached {missed:?}");
     }
+}
+
+/// Checks that a new process makes the very same saves. `test` is the full name of the calling test.
+pub fn assert_same_in_another_process(test: &str, make: fn() -> Vec<Save>) {
+    let digests =
+        Vec::from_iter(make().iter().map(|save| xxhash_rust::xxh3::xxh3_64(&save.to_bytes())));
+    let line = format!("saves {digests:?}");
+    if std::env::var_os(WORKER).is_some() {
+        return println!("{line}");
+    }
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    let output = command.args([test, "--exact", "--nocapture"]).env(WORKER, "1").output().unwrap();
+    let output = String::from_utf8_lossy(&output.stdout);
+    assert!(digests.len() > 20, "{line}");
+    assert_eq!(
+        output.lines().find_map(|line| line.find("saves [").map(|at| &line[at..])),
+        Some(&*line)
+    );
 }
 
 fn setting(name: &str) -> Option<u64> {

@@ -69,12 +69,7 @@ pub(in crate::state::save) fn restore(
 }
 
 fn restore_host(rt: &mut Runtime, saved: &Exact, is_whole: bool) -> Result<()> {
-    let mut counts = saved
-        .outputs
-        .iter()
-        .flat_map(|&(_, outputs, payload)| [outputs, payload])
-        .chain([saved.births]);
-    let can_count = counts.all(|count| count < u32::MAX as usize)
+    let can_count = saved.births < u32::MAX as usize
         && saved.instructions.max(saved.calls_answered) < MAX_COUNTER;
     ensure(can_count, "a counter is out of range")?;
     rt.renew_budgets();

@@ -11,7 +11,7 @@ use crate::state::save::convert::to_live;
 use crate::state::save::format::{self, Frame, Heap, Item, Metatable, Object};
 use crate::state::save::functions::{ClosureMaker, Functions};
 use crate::state::save::items::{ItemReader, Losses};
-use crate::vm::{FramePlan, Raise, Stack, Table, Thread, Value, fail};
+use crate::vm::{self, FramePlan, Raise, Stack, Table, Thread, Value, fail};
 
 struct Rebuild<'a> {
     heap: &'a Heap,
@@ -117,9 +117,9 @@ impl Rebuild<'_> {
                 cx.set_body(thread, value(cx, *body).function().ok_or("a thread has no body")?)
             }
             format::Thread::Failed { error, closables } => {
-                cx.rebuild_failed(thread, (Some(*error), closables), &value)
+                vm::rebuild_failed(cx, thread, (Some(*error), closables), &value)
             }
-            format::Thread::Killed => cx.rebuild_failed(thread, (None, &[]), &value),
+            format::Thread::Killed => vm::rebuild_failed(cx, thread, (None, &[]), &value),
             format::Thread::Waiting { frames, handlers } => {
                 self.suspend(cx, thread, frames, handlers)
             }
@@ -135,7 +135,7 @@ impl Rebuild<'_> {
     ) -> Result<(), Raise> {
         let plans = frames.iter().map(|frame| self.plan(frame)).collect::<Option<Vec<_>>>();
         let plans = plans.ok_or("a frame has no function")?;
-        let holders = cx.rebuild_waiting(thread, (&plans, handlers), &|stack, item| {
+        let holders = vm::rebuild_waiting(cx, thread, (&plans, handlers), &|stack, item| {
             self.items.value(stack, item)
         })?;
         for (place, frame) in frames.iter().enumerate() {

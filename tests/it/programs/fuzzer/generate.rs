@@ -45,6 +45,11 @@ pub struct Program {
 }
 
 impl Program {
+    /// Whether mlua makes the VMs of the game that is resumed.
+    pub fn extends_resumed(&self) -> bool {
+        self.files[0].1.len().is_multiple_of(3)
+    }
+
     pub fn generate(dice: &mut Dice) -> Self {
         let steps = Step::choose_all(dice);
         let files = TEMPLATES.map(|(path, template)| {

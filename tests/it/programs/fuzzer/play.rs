@@ -16,6 +16,8 @@ pub struct Game {
     replica: Replica,
     /// Present in a game that rolls back after every tick.
     rewinder: Option<Rewinder<Step>>,
+    /// Present in a game that is resumed: each save that it has gone on from.
+    pub saves: Option<Vec<Save>>,
 }
 
 /// What one step gave.
@@ -35,6 +37,8 @@ pub enum Variant {
     /// mlua makes its VMs, with another allocator and a random seed for hashes.
     Extended,
     RolledBack,
+    /// It is saved exactly and loaded after every step. For some programs it is extended too.
+    Resumed,
 }
 
 fn builder(program: &Program) -> HostBuilder {
@@ -66,15 +70,40 @@ fn builder(program: &Program) -> HostBuilder {
 
 impl Game {
     pub fn new(program: &Program, variant: Variant) -> Self {
-        let builder = match variant {
-            Variant::Extended => builder(program).on_new_vm(|_| Ok(())),
-            _ => builder(program),
-        };
+        let is_resumed = variant == Variant::Resumed;
+        let builder =
+            match variant == Variant::Extended || (is_resumed && program.extends_resumed()) {
+                true => builder(program).on_new_vm(|_| Ok(())),
+                false => builder(program),
+            };
         let mut host = builder.clone().build().unwrap();
         host.set_players([Player::new(0, [100.0, 300.0])]);
         let mut replica = builder.build_replica().unwrap();
         replica.apply_snapshot(&host.snapshot()).unwrap();
-        Self { host, replica, rewinder: (variant == Variant::RolledBack).then(Rewinder::new) }
+        Self {
+            host,
+            replica,
+            rewinder: (variant == Variant::RolledBack).then(Rewinder::new),
+            saves: is_resumed.then(Vec::new),
+        }
+    }
+
+    /// A save that warns of anything would not go on exactly, and is not loaded.
+    fn resume(&mut self) {
+        let Some(saves) = &mut self.saves else { return };
+        let save = self.host.save_exact().unwrap();
+        let warnings = Vec::from_iter(self.host.drain_events().map(|event| format!("{event:?}")));
+        for warning in warnings.iter().filter(|warning| warning.contains("their phases again")) {
+            assert!(
+                warning.contains("inside a metamethod") || warning.contains("a reload changed"),
+                "{warning}"
+            );
+        }
+        if warnings.is_empty() {
+            self.host.load(&save).unwrap();
+            self.host.drain_events();
+            saves.push(save);
+        }
     }
 
     pub fn play(&mut self, step: &Step) -> Outcome {
@@ -86,6 +115,7 @@ impl Game {
             assert_eq!(theirs, ours, "the replica's bullets differ");
         }
         let (mut events, lines) = play(&mut self.host, step);
+        self.resume();
         let replica_events = Vec::from_iter(self.replica.drain_events());
         let replica_lines = replica_events.iter().map(|event| format!("{event:?}")).collect();
         events.extend(replica_events);
