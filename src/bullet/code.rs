@@ -33,7 +33,7 @@ pub(crate) struct Place {
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Kind {
-    /// A digest of its definition, by which a selector knows it in any program.
+    /// A digest of its keys and steps, or of its file's path, by which a selector knows it in any program.
     pub identity: u64,
     pub is_emitter: bool,
     pub sprite: Option<Name>,

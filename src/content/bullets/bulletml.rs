@@ -10,11 +10,12 @@ use rustc_hash::FxHashMap;
 
 use super::keys::{self, KIND_KEYS, MAX_ARGS};
 use super::xml::{self, Xml, elements, name_of};
-use super::{Compiler, MAX_WORK, Read};
+use super::{Compiler, MAX_WORK, Read, identity};
 use crate::Name;
 use crate::bullet::code::{Address, Basis, Change, Channel, Code, Kind, Op, Shot, Value};
 use crate::bullet::number::{Binary, Number, Unary, Variable};
 use crate::content::assets::Cursor;
+use crate::types::digest::Digest;
 use crate::types::easing::Easing;
 use crate::types::suggest;
 
@@ -70,6 +71,13 @@ impl Options {
             labels,
         })
     }
+
+    /// That of the file at `path`, with these options.
+    fn identity(&self, path: &Name) -> u64 {
+        let all = (path, self.rank, self.scale, self.facing, identity::of_keys(&self.look));
+        let labels = self.labels.iter().map(|(label, look)| (&**label, identity::of_keys(look)));
+        Digest::default().with(all).with_set(labels).0
+    }
 }
 
 /// What an element is compiled as, when it is not compiled in its place.
@@ -112,7 +120,7 @@ impl Compiler<'_> {
         path: &Name,
         text: &str,
         options: &Options,
-        identity: u64,
+        identity: Option<u64>,
     ) -> Read<u32> {
         self.work += text.len();
         let text = xml::without_entities(text);
@@ -130,7 +138,7 @@ impl Compiler<'_> {
             work: Cell::from_mut(&mut self.work),
             xml: &xml,
             options,
-            identity,
+            identity: identity.unwrap_or_else(|| options.identity(path)),
             is_horizontal,
             turn: options.facing.map_or(0.0, |facing| (facing - forward) % 360.0),
             labelled: root.descendants().filter_map(label).collect(),

@@ -1,11 +1,13 @@
 //! Compiles bullets' kinds: from JSON, which a script's table becomes too, and from BulletML.
 
 mod bulletml;
+mod identity;
 mod keys;
 mod steps;
 mod xml;
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::Arc;
 
 pub(crate) use keys::{DIRECTIONS, MAX_ARGS, SHOT_KEYS};
@@ -89,6 +91,9 @@ pub(crate) struct Compiler<'a> {
     linked: FxHashMap<u64, u32>,
     /// The ops whose kinds are in files that have yet to be compiled.
     waiting: VecDeque<(Address, KindFile)>,
+    /// The kinds that get their identities last, as each one's index and ops. One that is written
+    /// inside another comes after it.
+    unidentified: Vec<(usize, Range<usize>)>,
     /// About how many bytes it has read, whether or not it succeeded.
     pub work: usize,
 }
@@ -101,8 +106,8 @@ impl AsMut<Code> for Compiler<'_> {
 
 impl<'a> Compiler<'a> {
     pub fn new(open: &'a mut dyn FnMut(&str) -> Read<KindFile>) -> Self {
-        let (named, linked, waiting) = Default::default();
-        Self { code: Code::default(), open, named, linked, waiting, work: 0 }
+        let (named, linked, waiting, unidentified) = Default::default();
+        Self { code: Code::default(), open, named, linked, waiting, unidentified, work: 0 }
     }
 
     /// `at` is a kind's name or its definition. A fault in its steps will name `file` and `line`.
@@ -114,7 +119,7 @@ impl<'a> Compiler<'a> {
                 self.add_file(root.insert(file))?;
             }
             None => {
-                self.add_tree(at, xxh3_64(at.value().to_string().as_bytes()), file, line)?;
+                self.add_tree(at, None, file, line)?;
             }
         }
         let refuse = |why| match &root {
@@ -125,6 +130,9 @@ impl<'a> Compiler<'a> {
             let kind = self.add_file(&file)?;
             self.patch(address, kind);
             self.code.check_size().map_err(refuse)?;
+        }
+        while let Some((index, ops)) = self.unidentified.pop() {
+            self.code.kinds[index].identity = identity::of_kind(&self.code, index, ops);
         }
         BulletKind::new(std::mem::take(&mut self.code)).map_err(refuse)
     }
@@ -140,34 +148,33 @@ impl<'a> Compiler<'a> {
         if let Some(&index) = self.named.get(file.path()) {
             return Ok(index);
         }
-        let identity = xxh3_64(file.path().as_bytes());
         let index = match file {
             KindFile::Json(document) => {
                 self.work += document.source().text().len();
-                self.add_tree(document.root(), identity, file.path(), None)?
+                let identity = xxh3_64(file.path().as_bytes());
+                self.add_tree(document.root(), Some(identity), file.path(), None)?
             }
             KindFile::BulletMl(path, text) => {
-                self.add_bulletml(path, text, &bulletml::Options::plain(), identity)?
+                self.add_bulletml(path, text, &bulletml::Options::plain(), None)?
             }
         };
         self.named.insert(file.path().clone(), index);
         Ok(index)
     }
 
-    /// Adds a kind, and then those that are written inside its steps.
+    /// Adds a kind, and then those that are written inside its steps. Without an `identity`, it gets
+    /// one from its keys and steps.
     fn add_tree(
         &mut self,
         at: Cursor<'_>,
-        identity: u64,
+        identity: Option<u64>,
         file: &Name,
         line: Option<u32>,
     ) -> Read<u32> {
         let mut inner = Vec::new();
         let root = self.add_kind(at, identity, (file, line), &mut inner)?;
         while let Some((address, at)) = inner.pop() {
-            let text = at.value().to_string();
-            self.work += text.len();
-            let kind = self.add_kind(at, xxh3_64(text.as_bytes()), (file, line), &mut inner)?;
+            let kind = self.add_kind(at, None, (file, line), &mut inner)?;
             self.patch(address, kind);
             self.code.check_size().map_err(|why| at.error(why))?;
         }
@@ -177,7 +184,7 @@ impl<'a> Compiler<'a> {
     fn add_kind<'c>(
         &mut self,
         at: Cursor<'c>,
-        identity: u64,
+        identity: Option<u64>,
         (file, line): (&Name, Option<u32>),
         inner: &mut Vec<(Address, Cursor<'c>)>,
     ) -> Read<u32> {
@@ -197,7 +204,8 @@ impl<'a> Compiler<'a> {
         let steps = keys::steps_of(at, &[keys::KIND_KEYS, &["steps", "bulletml"]].concat())?;
         let (index, start) = (self.code.kinds.len() as u32, self.code.here());
         let threads = if steps.is_empty() { Vec::new() } else { vec![start] };
-        let kind = Kind { identity, threads, ..keys::kind(at, Kind::plain())? };
+        let keys = keys::kind(at, Kind::plain())?;
+        let kind = Kind { identity: identity.unwrap_or_default(), threads, ..keys };
         if kind.is_emitter && kind.colour.is_some() && steps.is_empty() {
             return Err(
                 at.error("has a colour, but is invisible; give it a `sprite` or a `radius`")
@@ -207,6 +215,9 @@ impl<'a> Compiler<'a> {
         self.code.mark(file, line);
         steps.into_iter().try_for_each(|step| self.add_step(step, inner))?;
         self.code.ops.push(Op::Return);
+        if identity.is_none() {
+            self.unidentified.push((index as usize, start as usize..self.code.ops.len()));
+        }
         Ok(index)
     }
 

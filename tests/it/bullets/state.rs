@@ -186,3 +186,54 @@ fn clear_removes_the_bullets_and_their_ids_go_on() {
     host.spawn(Spawn::script("enemy.lua")).unwrap();
     assert_eq!(host.bullets().iter().next().unwrap().id().to_bits(), 4);
 }
+
+#[test]
+fn a_kind_still_picks_its_bullets_after_its_lines_have_moved() {
+    let source = "local bullets = game.bullets
+        local dot = bullets.kind { radius = 3 }
+        local hose = bullets.kind { { times = 'forever', fire = dot, wait = 0.5 } }
+        phase('one', function() bullets.cancel { kind = hose } bullets.fire(hose) wait(99) end)";
+    let assets = MemoryAssets::new().with("enemy.lua", source);
+    let builder = || ScriptHost::builder().assets(assets.clone());
+    let (mut host, _) = start(builder());
+    play(&mut host, 5);
+    let mut loaded = builder().build().unwrap();
+    let save = host.save().unwrap();
+    assets.insert("enemy.lua", format!("-- A comment.\n{source}"));
+    host.reload("enemy.lua").unwrap();
+    loaded.load(&save).unwrap();
+    for host in [&mut host, &mut loaded] {
+        play(host, 5);
+        assert_eq!((host.bullets().len(), host.bullets().emitters()), (2, 1));
+    }
+}
+
+#[test]
+fn kinds_are_one_if_their_keys_and_steps_are_equal_however_they_are_written() {
+    let files = [
+        ("dot.lua", "return game.bullets.kind { radius = 3 }"),
+        ("scripts/bullets/bloom.xml", include_str!("../../../scripts/bullets/bloom.xml")),
+    ];
+    let hose = "kind { { times = 2, fire = kind { radius = 3 } } }";
+    let bloom = "bullets.load('bloom', { scale = 2 })";
+    for (one, other, count) in [
+        (hose, "kind { { times = 2, fire = require 'dot' } }", 1),
+        (hose, "kind { steps = { { times = 2.0, fire = { radius = 3.0 } } } }", 1),
+        (hose, "kind { { times = 3, fire = kind { radius = 3 } } }", 0),
+        (hose, "kind { { times = 2, fire = kind { radius = 4 } } }", 0),
+        (
+            "kind { { fire = { { fire = { radius = 1 } } } } }",
+            "kind { { fire = { { fire = {} } } } }",
+            0,
+        ),
+        ("kind { radius = 1, color = 'red' }", "kind { radius = 1, colour = 'red' }", 1),
+        ("kind { radius = 1, data = 1 }", "kind { radius = 1, data = 2 }", 0),
+        (bloom, "bullets.load('scripts/bullets/bloom.xml', { scale = 2 })", 1),
+        (bloom, "bullets.load('bloom', { scale = 2, labels = { bud = { radius = 9 } } })", 0),
+        (bloom, "'bloom'", 0),
+    ] {
+        let body = format!("fire({one})\nentity.count = bullets.count {{ kind = {other} }}");
+        let (mut host, id) = start(builder(&[("enemy.lua", &script(&body)), files[0], files[1]]));
+        assert_eq!(*host.field(id, "count").unwrap(), count, "{other}");
+    }
+}
