@@ -19,7 +19,7 @@ use crate::{Error, FileError, Result};
 pub struct Fire {
     /// Seconds between volleys; at least 0.01.
     pub every: f32,
-    /// The bullets' speed in pixels per second; above 0.
+    /// The bullets' speed in pixels per second; above 0. Emitters and straight lasers do not use it.
     pub speed: f32,
     /// Bullets in a volley, from 1 to 1,000.
     pub count: u32,

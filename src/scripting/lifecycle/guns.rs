@@ -50,9 +50,11 @@ fn fire(
         rt.world.shoot_fan(Some(entity), position, fan, fire.speed, &Json::NULL);
         return Ok(());
     };
-    // An emitter stays on the enemy, and goes when that does.
     let shot = match kind.root().is_emitter {
+        // An emitter stays on the enemy, and goes when that does.
         true => Shot { link: true, count: Some(f64::from(fire.count).into()), ..Shot::default() },
+        // A gun always has a speed, which would carry a straight laser away.
+        false if kind.root().length > 0.0 => Shot { speed: None, ..fan.shot(fire.speed) },
         false => fan.shot(fire.speed),
     };
     let (from, rotation) = (Some(entity), state.rotation);

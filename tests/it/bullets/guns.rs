@@ -6,7 +6,8 @@ use script_host::{Action, Fire, PatternKind, PatternMovement};
 use super::*;
 use crate::support::assert_contains;
 
-const FILES: [(&str, &str); 3] = [
+const FILES: [(&str, &str); 4] = [
+    ("scripts/bullets/beam.json", r#"{ "length": 500 }"#),
     ("scripts/bullets/pea.json", r#"{ "sprite": "pea" }"#),
     (
         "scripts/bullets/hose.json",
@@ -39,6 +40,14 @@ fn a_guns_emitter_goes_with_its_enemy() {
     host.despawn(id).unwrap();
     play(&mut host, 60);
     assert_eq!((host.bullets().len(), host.bullets().emitters()), (6, 0));
+}
+
+#[test]
+fn a_guns_straight_laser_stands_still() {
+    let mut host = builder(&FILES).build().unwrap();
+    host.spawn(turret().bullet("beam")).unwrap();
+    play(&mut host, 90);
+    assert_eq!((angles(&host), speeds(&host)), (vec![180.0], vec![0.0]));
 }
 
 #[test]
