@@ -43,6 +43,18 @@ fn our_scripts_pass_their_lua_tests() {
 }
 
 #[test]
+fn a_bullet_is_picked_by_each_of_its_fields() {
+    let beam = "function update() end function on_spawn()
+        game.bullets.fire(game.bullets.kind { sprite = 'a', color = 'red', length = 90, tag = 'b' })
+    end";
+    let test = "local world = new_world() world:spawn('beam.lua')
+        local beam = world:bullets({ colour = 'red', length = 90 })[1]
+        assert(beam) assert_eq(world:bullets(beam), { beam })
+        assert_eq(world:bullets { colour = 'blue' }, {})";
+    run(folder(&[("beam.lua", beam), ("test_a.lua", test)]).path(), "test", 0);
+}
+
+#[test]
 fn a_failure_shows_its_place_and_cause() {
     for (source, cause) in [
         ("assert(false, 'nope')", "nope"),
@@ -54,6 +66,8 @@ fn a_failure_shows_its_place_and_cause() {
         ("dofile('../outside.lua')", "outside the asset root"),
         ("flash_sprite({}, 'long')", "`duration`"),
         ("new_world():spawn('bad.lua', { helth = 1 })", "unknown field `helth`"),
+        ("new_world():bullets { sprit = 'x' }", "unknown field `sprit`; did you mean \"sprite\"?"),
+        ("new_world():bullets { 'x' }", "unknown field `1`; the fields are bullet, id,"),
         ("new_world().tick()", "with a colon"),
         ("new_world():run_until(function() end, 1)", "still false after 1 s"),
         ("new_world():expect_fault('boom', function() end)", "no fault contained"),

@@ -209,7 +209,7 @@ impl<'a> Record<'a> {
         self.float("vx", velocity.x).float("vy", velocity.y)
     }
 
-    fn text(self, key: &'a str, text: &'a str) -> Self {
+    pub fn text(self, key: &'a str, text: &'a str) -> Self {
         self.with(key, Field::Text(text))
     }
 

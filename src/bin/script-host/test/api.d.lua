@@ -54,6 +54,8 @@ function new_world(options) end
 ---@field angle number
 ---@field speed number
 ---@field sprite? string
+---@field colour? string
+---@field length? number A straight laser's.
 ---@field tag? string
 ---@field team "enemy"|"player"
 ---@field harmless boolean

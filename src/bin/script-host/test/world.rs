@@ -16,6 +16,11 @@ use crate::target::Target;
 const MAX_TICKS: u64 = 216_000;
 const MAX_EVENTS: usize = 1_000_000;
 const MAX_WORLDS: usize = 1000;
+/// All that a row of [`World::bullets`] can have.
+const BULLET_FIELDS: &[&str] = &[
+    "bullet", "id", "x", "y", "angle", "speed", "sprite", "colour", "length", "tag", "team",
+    "harmless",
+];
 
 /// Every world of one test.
 pub struct Worlds {
@@ -234,7 +239,11 @@ impl World {
                 Value::Null
             }
             "bomb" => json!(sim.bomb()),
-            "bullets" => self.bullets(argument(args, "from")?),
+            "bullets" => {
+                let mut names = args["fields"].as_object().into_iter().flat_map(Map::keys);
+                names.try_for_each(|name| check_bullet_field(name))?;
+                self.bullets(argument(args, "from")?)
+            }
             "events" => self.events(argument(args, "from")?),
             "field" => self.field(id()?, &name()?)?,
             _ => return Err(misuse("a world cannot do that")),
@@ -261,11 +270,19 @@ impl World {
     /// The next of the native bullets, a batch at a time.
     fn bullets(&self, from: usize) -> Value {
         let lines = self.sim.host().bullets().iter().skip(from).take(1000).map(|bullet| {
-            let record = Record::bullet(bullet).names_of(bullet.info());
-            let record = record
-                .value("harmless", bullet.is_harmless())
-                .value("team", readable(&bullet.info().team));
-            Record { id: bullet.owner(), ..record }.into_json()
+            let info = bullet.info();
+            let mut record = Record::bullet(bullet).names_of(info);
+            if let Some(colour) = &info.colour {
+                record = record.text("colour", colour);
+            }
+            if info.length > 0.0 {
+                record = record.float("length", info.length);
+            }
+            let record =
+                record.value("harmless", bullet.is_harmless()).value("team", readable(&info.team));
+            let mut row = Record { id: bullet.owner(), ..record }.into_json();
+            row.as_object_mut().and_then(|row| row.remove("event"));
+            row
         });
         lines.collect()
     }
@@ -300,6 +317,18 @@ fn spawn(args: &Value) -> Result<Spawn, Problem> {
     spawn = options.health.into_iter().fold(spawn, Spawn::health);
     spawn = options.group.into_iter().fold(spawn, Spawn::group);
     Ok(options.params.into_iter().fold(spawn, |spawn, (key, value)| spawn.param(key, value)))
+}
+
+fn check_bullet_field(name: &str) -> Result<(), Problem> {
+    let distances = BULLET_FIELDS.iter().map(|field| (strsim::osa_distance(name, field), field));
+    let hint = match distances.min() {
+        Some((0, _)) => return Ok(()),
+        Some((distance, field)) if distance <= name.len() / 3 => {
+            format!("did you mean \"{field}\"?")
+        }
+        _ => format!("the fields are {}", BULLET_FIELDS.join(", ")),
+    };
+    Err(misuse(format!("unknown field `{name}`; {hint}")))
 }
 
 fn fault_json(fault: &Fault) -> Value {

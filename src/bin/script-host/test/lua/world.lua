@@ -224,9 +224,12 @@ end
 ---@param fields? table
 ---@return table[]
 function World:bullets(fields)
-    local found, seen = {}, 0
+    local found, seen, names = {}, 0, {}
+    for name in pairs(type(fields) == "table" and fields or {}) do
+        names[tostring(name)] = true
+    end
     repeat
-        local batch = request(self, "bullets", { from = seen })
+        local batch = request(self, "bullets", { from = seen, fields = names })
         if type(fields or {}) ~= "table" then
             error("bullets: expected a table of fields, or nil", 0)
         end
