@@ -36,6 +36,15 @@ fn our_own_scripts_get_only_the_summary() {
 }
 
 #[test]
+fn a_bullet_that_loops_for_ever_without_waiting_is_reported_once() {
+    let files = [
+        ("scripts/bullets/a.json", r#"{"steps": [{"times": "forever", "fire": "b", "wait": 1}]}"#),
+        ("scripts/bullets/b.json", r#"{"steps": [{"times": "forever", "turn": 1}, {"wait": 1}]}"#),
+    ];
+    expect(&files, ".", 1, &[("scripts/bullets/b.json: error", "never waits")]);
+}
+
+#[test]
 fn a_levels_mistakes_and_those_of_its_scripts_come_once_in_one_pass() {
     let level = r#"{"enemies": [
         {"script": "gone.lua"},

@@ -37,29 +37,29 @@ const COMMANDS: &[&str] = &[
 
 type Node<'a> = roxmltree::Node<'a, 'a>;
 
-pub(super) struct Options {
+pub(super) struct Options<'a> {
     rank: Option<f64>,
     scale: f64,
     /// Where the pattern's forward points.
     facing: Option<f64>,
     /// How its bullets look, and how those with a certain label do.
     look: Kind,
-    labels: BTreeMap<String, Kind>,
+    labels: BTreeMap<&'a str, (Kind, Cursor<'a>)>,
 }
 
-impl Options {
+impl<'a> Options<'a> {
     pub fn plain() -> Self {
         let look = Kind { is_emitter: false, radius: Kind::DEFAULT_RADIUS, ..Kind::plain() };
         Self { rank: None, scale: 1.0, facing: None, look, labels: BTreeMap::new() }
     }
 
-    pub fn read(at: Cursor<'_>) -> Read<Self> {
+    pub fn read(at: Cursor<'a>) -> Read<Self> {
         at.only_keys(&[KIND_KEYS, &["bulletml", "rank", "scale", "facing", "labels"]].concat())?;
         let look = keys::kind(at, Self::plain().look)?;
         let mut labels = BTreeMap::new();
         for (label, at) in at.optional("labels", Cursor::fields)?.into_iter().flatten() {
             at.only_keys(KIND_KEYS)?;
-            labels.insert(label.to_owned(), keys::kind(at, look.clone())?);
+            labels.insert(label, (keys::kind(at, look.clone())?, at));
         }
         let scale = at.optional("scale", |at| at.f32_where("above 0", |scale| scale > 0.0))?;
         let facing = at.optional("facing", Cursor::f32)?.map(f64::from);
@@ -75,7 +75,7 @@ impl Options {
     /// That of the file at `path`, with these options.
     fn identity(&self, path: &Name) -> u64 {
         let all = (path, self.rank, self.scale, self.facing, identity::of_keys(&self.look));
-        let labels = self.labels.iter().map(|(label, look)| (&**label, identity::of_keys(look)));
+        let labels = self.labels.iter().map(|(label, (look, _))| (label, identity::of_keys(look)));
         Digest::default().with(all).with_set(labels).0
     }
 }
@@ -93,7 +93,7 @@ struct Reader<'a> {
     code: &'a mut Code,
     work: &'a Cell<usize>,
     xml: &'a Xml<'a>,
-    options: &'a Options,
+    options: &'a Options<'a>,
     identity: u64,
     is_horizontal: bool,
     /// The degrees by which `facing` turns the pattern.
@@ -119,7 +119,7 @@ impl Compiler<'_> {
         &mut self,
         path: &Name,
         text: &str,
-        options: &Options,
+        options: &Options<'_>,
         identity: Option<u64>,
     ) -> Read<u32> {
         self.work += text.len();
@@ -204,9 +204,11 @@ impl<'a> Reader<'a> {
         if tops.is_empty() {
             return Err(self.xml.error(root, "has no <action> whose label starts with \"top\""));
         }
-        let is_bullet = |label: &&String| self.labelled.contains_key(&("bullet", label.as_str()));
-        if let Some(label) = self.options.labels.keys().find(|label| !is_bullet(label)) {
-            return Err(self.missing_label(root, "bullet", label));
+        for (&label, (_, at)) in &self.options.labels {
+            if !self.labelled.contains_key(&("bullet", label)) {
+                let (path, hint) = (self.xml.path(), self.label_hint("bullet", label));
+                return Err(at.error(format_args!("is the label of no <bullet> in {path}{hint}")));
+            }
         }
         let start_of = |node, role| self.starts.get(&(node, role)).copied();
         for &(address, node) in &self.calls {
@@ -325,17 +327,17 @@ impl<'a> Reader<'a> {
         let label = reference
             .attribute("label")
             .ok_or_else(|| self.xml.error(reference, "has no label"))?;
-        self.labelled
-            .get(&(sort, label))
-            .copied()
-            .ok_or_else(|| self.missing_label(reference, sort, label))
+        self.labelled.get(&(sort, label)).copied().ok_or_else(|| {
+            let hint = self.label_hint(sort, label);
+            let why = format_args!("finds no <{sort}> with the label \"{label:.60}\"{hint}");
+            self.xml.error(reference, why)
+        })
     }
 
-    fn missing_label(&self, at: Node<'a>, sort: &str, label: &str) -> crate::FileError {
+    fn label_hint(&self, sort: &str, label: &str) -> String {
         let labels =
             self.labelled.keys().filter(|(name, _)| *name == sort).map(|(_, label)| *label);
-        let hint = suggest::hint(label, labels);
-        self.xml.error(at, format_args!("finds no <{sort}> with the label \"{label:.60}\"{hint}"))
+        suggest::hint(label, labels)
     }
 
     fn add_call(&mut self, reference: Node<'a>) -> Read<()> {
@@ -382,7 +384,7 @@ impl<'a> Reader<'a> {
                 self.waiting.extend(acts.then_some((bullet, Role::Thread)));
                 self.code.kinds.push(Kind {
                     identity: self.identity,
-                    ..own_look.unwrap_or(&self.options.look).clone()
+                    ..own_look.map_or(&self.options.look, |(look, _)| look).clone()
                 });
                 self.code.kinds.len() as u32 - 1
             });

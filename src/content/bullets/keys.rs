@@ -5,7 +5,7 @@ use serde_json::Value as JsonValue;
 use super::Read;
 use crate::Name;
 use crate::bullet::code::{Basis, Edge, Kind, Offset, Shot, Value};
-use crate::bullet::number::{Args, Number};
+use crate::bullet::number::{Args, Number, Variable};
 use crate::bullet::program::{MAX_SIZE, MAX_TRAIL};
 use crate::content::assets::Cursor;
 use crate::types::suggest;
@@ -27,6 +27,10 @@ pub(crate) const SHOT_KEYS: &[&str] = &[
     "link", "args",
 ];
 
+pub(super) const FLOW_KEYS: &[&str] = &["wait", "times", "vanish", "signal", "steps", "fire"];
+pub(super) const CHANGE_KEYS: &[&str] =
+    &["accel", "turn", "keep", "gravity", "kind", "over", "easing", "limit"];
+
 pub(crate) const MAX_ARGS: usize = size_of::<Args>() / size_of::<f64>();
 const MAX_NAME: usize = 256;
 
@@ -38,6 +42,26 @@ impl Kind {
     pub fn plain() -> Self {
         Self { is_emitter: true, damage: 1.0, pierce: Some(0), ..Self::default() }
     }
+}
+
+/// What to add to "unknown key" when a kind, a step or a shot has a key that is not among its `known`
+/// ones, and is no typo either.
+pub(crate) fn advice(key: &str, known: &[&str]) -> Option<&'static str> {
+    Some(match key {
+        _ if known.contains(&key) => return None,
+        "spread" if known.contains(&"arc") => "; did you mean \"arc\"?",
+        "spread" => "; give an `arc` to the shot that fires the kind",
+        "from" => "; it belongs in a script's shot",
+        _ if key == "speed" || DIRECTIONS.iter().any(|(name, _)| *name == key) => {
+            "; it belongs in the shot that fires the kind, or in one of the kind's steps"
+        }
+        _ if SHOT_KEYS.contains(&key) => "; it belongs in the shot that fires the kind",
+        _ if KIND_KEYS.contains(&key) || key == "steps" => "; it belongs among a kind's own keys",
+        _ if FLOW_KEYS.contains(&key) || CHANGE_KEYS.contains(&key) => {
+            "; it belongs in one of the kind's steps"
+        }
+        _ => return None,
+    })
 }
 
 /// The items of a list. A Lua table that has named keys too has them under "1", "2" and so on.
@@ -52,6 +76,10 @@ fn items<'a>(at: Cursor<'a>, named: &[&str]) -> Read<Vec<Cursor<'a>>> {
 
 /// The steps inside a kind or a step, whose other keys must be among `named`.
 pub(super) fn steps_of<'a>(at: Cursor<'a>, named: &[&str]) -> Read<Vec<Cursor<'a>>> {
+    let mut keys = at.value().as_object().into_iter().flat_map(|fields| fields.keys());
+    if let Some((key, advice)) = keys.find_map(|key| Some((key, advice(key, named)?))) {
+        return Err(at.require(key)?.error(format_args!("unknown key{advice}")));
+    }
     match (items(at, named)?, at.get("steps")) {
         (steps, None) => Ok(steps),
         (steps, Some(list)) if steps.is_empty() => items(list, &[]),
@@ -172,7 +200,7 @@ pub(super) fn shot(at: Cursor<'_>) -> Read<Shot> {
         }
         items => items.into_iter().map(number).collect(),
     };
-    Ok(Shot {
+    let shot = Shot {
         direction: direction(at)?,
         speed: at.optional("speed", number)?.map(|speed| Value(Basis::Zero, speed)),
         count: at.optional("count", number)?,
@@ -182,5 +210,23 @@ pub(super) fn shot(at: Cursor<'_>) -> Read<Shot> {
         offset: at.optional("offset", offset)?,
         link: at.optional("link", flag)?.unwrap_or(false),
         args: at.optional("args", args)?,
-    })
+    };
+    check_shot(&shot).map_err(|(key, why)| at.get(key).unwrap_or(at).error(why))?;
+    Ok(shot)
+}
+
+/// Checks the numbers that all of a shot's bullets share. An error is a key, and what is wrong with it.
+pub(crate) fn check_shot(shot: &Shot) -> Result<(), (&'static str, String)> {
+    for (key, number) in [("count", &shot.count), ("layers", &shot.layers), ("arc", &shot.arc)] {
+        match number {
+            Some(Number::Fixed(value @ ..0.0)) if key != "arc" => {
+                return Err((key, format!("must be 0 or more, got {value}")));
+            }
+            Some(number) if number.uses(Variable::Place) => {
+                return Err((key, "cannot use `$i`, since it is for the whole shot".into()));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
 }

@@ -10,12 +10,13 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub(crate) use keys::{DIRECTIONS, MAX_ARGS, SHOT_KEYS};
+pub(crate) use keys::{DIRECTIONS, MAX_ARGS, SHOT_KEYS, advice, check_shot};
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::assets::{Cursor, Document, Files};
 use crate::bullet::code::{Address, Code, Kind, Op};
+use crate::bullet::number::Number;
 use crate::types::digest::Digest;
 use crate::{BulletKind, FileError, Name};
 
@@ -23,6 +24,8 @@ use crate::{BulletKind, FileError, Name};
 pub(crate) const BULLETS_DIR: &str = "scripts/bullets";
 /// The one key of a kind that has been compiled already, as a script holds it.
 pub(crate) const COMPILED: &str = "compiled";
+/// What `times = "forever"` compiles to.
+pub(crate) const FOREVER: Number = Number::Fixed(f64::MAX);
 
 /// About the most bytes that are read for one kind, with what it refers to as often as it does.
 const MAX_WORK: usize = 8 << 20;
@@ -196,7 +199,12 @@ impl<'a> Compiler<'a> {
             return self.link(text);
         }
         if let Some(path) = at.get("bulletml") {
-            let KindFile::BulletMl(file, text) = (self.open)(path.str()?)? else {
+            // A JSON file is blamed for naming a file that cannot be read.
+            let opened = (self.open)(path.str()?).map_err(|error| match path.error(&error) {
+                placed if placed.line.is_some() && error.line.is_none() => placed,
+                _ => error,
+            });
+            let KindFile::BulletMl(file, text) = opened? else {
                 return Err(path.error("names a JSON file, and only BulletML has options"));
             };
             return self.add_bulletml(&file, &text, &bulletml::Options::read(at)?, identity);

@@ -1,15 +1,12 @@
 //! Compiles a kind's steps.
 
-use super::keys::{self, DIRECTIONS, SHOT_KEYS, flag, number};
-use super::{Compiler, Read};
+use super::keys::{self, CHANGE_KEYS, DIRECTIONS, FLOW_KEYS, SHOT_KEYS, flag, number};
+use super::{Compiler, FOREVER, Read};
 use crate::bullet::code::{Address, Basis, Change, Channel, Code, Op, Value};
 use crate::bullet::number::Number;
 use crate::content::assets::Cursor;
 use crate::types::easing::Easing;
 
-const FLOW_KEYS: &[&str] = &["wait", "times", "vanish", "signal", "steps", "fire"];
-const CHANGE_KEYS: &[&str] =
-    &["accel", "turn", "keep", "gravity", "kind", "over", "easing", "limit"];
 const CHANNELS: [(&str, Channel); 4] = [
     ("speed", Channel::Speed),
     ("accel", Channel::Accel),
@@ -143,5 +140,11 @@ fn seconds(at: Cursor<'_>) -> Read<Number> {
 }
 
 fn times(at: Cursor<'_>) -> Read<Number> {
-    if at.value() == "forever" { Ok(f64::MAX.into()) } else { number(at) }
+    if at.value() == "forever" {
+        return Ok(FOREVER);
+    }
+    match number(at)? {
+        Number::Fixed(..0.0) => Err(at.expected("0 or more")),
+        times => Ok(times),
+    }
 }

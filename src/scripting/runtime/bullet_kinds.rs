@@ -11,6 +11,7 @@ use crate::bullet::code::{Code, Kind};
 use crate::content::assets::{Cursor, clean_path};
 use crate::content::bullets::{self, BULLETS_DIR, Compiler, KindFile};
 use crate::types::digest::Digest;
+use crate::types::suggest;
 use crate::{BulletKind, Error, FileError, Json, Name, Result};
 
 /// Scripts can ask for any number of kinds, so the cache is emptied when it holds about this many bytes.
@@ -136,6 +137,24 @@ pub(crate) fn digest_of(rt: &mut Runtime, path: &Name) -> Option<u64> {
     open(rt, path).ok().map(|(_, digest)| digest)
 }
 
+/// If the file that `name` stands for is missing, has its error suggest a name in [`BULLETS_DIR`].
+fn with_nearest_name(rt: &Runtime, name: &str, path: &str, mut error: FileError) -> FileError {
+    fn stem(file: &str) -> Option<&str> {
+        file.strip_suffix(".json").or_else(|| file.strip_suffix(".xml"))
+    }
+    if rt.config.files.exists(path) {
+        return error;
+    }
+    let (folder, file) = name.split_at(name.rfind('/').map_or(0, |slash| slash + 1));
+    let files = rt.config.files.list(&format!("{BULLETS_DIR}/{folder}"));
+    let names = files.iter().filter_map(|file| stem(file));
+    if let Some(nearest) = suggest::nearest(stem(file).unwrap_or(file), names) {
+        let why = error.message.split("; did you mean").next().unwrap_or_default();
+        error.message = format!("{why}; did you mean \"{folder}{nearest}\"?");
+    }
+    error
+}
+
 /// Compiles a definition or a name. Its errors, and faults in its steps, are at `file` and `line`.
 pub(crate) fn compile(rt: &mut Runtime, value: &Value, file: &Name, line: Option<u32>) -> Compiled {
     let mut paths = Vec::new();
@@ -143,7 +162,9 @@ pub(crate) fn compile(rt: &mut Runtime, value: &Value, file: &Name, line: Option
         let path = path_of(rt, name)?;
         let path = rt.spellings.first(&rt.config.files, &path);
         paths.push(path.clone());
-        open(rt, &path).map(|(file, _)| file)
+        open(rt, &path)
+            .map(|(file, _)| file)
+            .map_err(|error| with_nearest_name(rt, name, &path, error))
     };
     let mut compiler = Compiler::new(&mut open);
     let kind = compiler.compile(Cursor::bare(file, value), file, line);

@@ -6,6 +6,8 @@ mod lua;
 
 pub(crate) use live::lint_live;
 
+use crate::bullet::code::Op;
+use crate::bullet::number::Number;
 use crate::content::assets::clean_path;
 use crate::content::bullets;
 use crate::scripting::runtime::{Runtime, bullet_kinds};
@@ -73,11 +75,27 @@ fn lint_by_name(rt: &mut Runtime, path: &str, lint: &mut Lint) -> Result<()> {
     }
 }
 
-/// Compiles the kind of bullet that a name or a path stands for.
+/// Compiles the kind of bullet that a name or a path stands for, and looks for loops that would fault.
 fn lint_bullet(rt: &mut Runtime, name: &Name, lint: &mut Lint) -> Result<()> {
     let compiled = bullet_kinds::find(rt, name);
     lint.files.extend(compiled.paths.iter().filter(|path| rt.config.files.exists(path)).cloned());
-    Ok(compiled.kind.clone().map(drop)?)
+    let program = compiled.kind.clone()?.0;
+    let takes_time = |op: &Op| match op {
+        Op::Wait(seconds) => *seconds != Number::Fixed(0.0),
+        op => matches!(op, Op::Yield),
+    };
+    for (start, op) in (0..).zip(&program.code.ops) {
+        if let Op::Repeat { times, end } = op
+            && *times == bullets::FOREVER
+            && let Some(body) = program.code.ops.get(start as usize..*end as usize)
+            && !body.iter().any(takes_time)
+            && let Some(place) = program.place_of(start)
+        {
+            let why = "a step repeats \"forever\" and never waits; give it a `wait`";
+            lint.errors.push(FileError::new(&place.file, why));
+        }
+    }
+    Ok(())
 }
 
 /// The rest of a path that is in the folder of the mods.

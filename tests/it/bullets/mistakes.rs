@@ -6,6 +6,11 @@ use script_host::{Error, FaultKind, Volley};
 use super::*;
 use crate::support::assert_contains;
 
+const WHIP: (&str, &str) = (
+    "scripts/bullets/whip.xml",
+    "<bulletml><action label='top'/><bullet label='seed'/></bulletml>",
+);
+
 #[test]
 fn a_scripts_mistake_names_its_line_and_its_key() {
     for (body, expected) in [
@@ -23,6 +28,24 @@ fn a_scripts_mistake_names_its_line_and_its_key() {
         ),
         ("kind { { wait = -1 } }", "0 seconds or more"),
         ("kind { { count = 3 } }", "needs a `fire`"),
+        ("kind { speed = 1 }", "belongs in the shot that fires the kind, or in one of"),
+        ("kind { count = 1 }", "belongs in the shot that fires the kind"),
+        ("kind { turn = 1 }", "`definition.turn` is an unknown key; it belongs in one of"),
+        ("kind { { radius = 1 } }", "belongs among a kind's own keys"),
+        ("kind { { fire = {}, spread = 1 } }", "did you mean \"arc\"?"),
+        ("kind { { fire = {}, count = '1 - 2' } }", "`definition[1].count` must be 0 or more"),
+        ("kind { { fire = {}, layers = '$i' } }", "`definition[1].layers` cannot use `$i`"),
+        ("kind { { times = -1 } }", "`definition[1].times` must be 0 or more"),
+        ("fire(kind {}, { spread = 1 })", "did you mean \"arc\"?"),
+        ("fire(kind {}, { turn = 1 })", "belongs in one of the kind's steps"),
+        ("fire(kind {}, { count = -1 })", "its `count` must be 0 or more, got -1"),
+        ("fire(kind {}, { count = '3 + $i' })", "its `count` cannot use `$i`"),
+        ("fire(entity, kind {}, {})", "`kind` must come first"),
+        ("fire(Vec2(0, 0), kind {})", "`kind` must come first"),
+        ("bullets.cancel(entity)", "put it under `owner`"),
+        ("fire('whpi')", "did you mean \"whip\"?"),
+        ("bullets.load('whip.xml')", "did you mean \"whip\"?"),
+        ("bullets.load('whip', { labels = { sead = {} } })", "`options.labels.sead` is the label"),
         ("kind { { over = 1 } }", "needs something to change"),
         ("kind { { angle = 1, aim = 2 } }", "remove one"),
         ("kind { { fire = 'missing' } }", "scripts/bullets/missing.json"),
@@ -42,7 +65,7 @@ fn a_scripts_mistake_names_its_line_and_its_key() {
         ("bullets.load('../a.xml')", "../a.xml"),
     ] {
         let source = script(&format!("\n{body}"));
-        let mut host = builder(&[("enemy.lua", &source)]).build().unwrap();
+        let mut host = builder(&[("enemy.lua", &source), WHIP]).build().unwrap();
         let error = host.spawn(Spawn::script("enemy.lua")).expect_err(body);
         assert_contains(&error, "enemy.lua:2: ");
         assert_contains(&error, expected);
@@ -57,6 +80,19 @@ fn a_json_kinds_mistake_names_its_file_and_line() {
         let error = host.bullet_kind(definition).unwrap_err();
         assert_contains(&error, "scripts/bullets/bad.json:3");
         assert_contains(&error, "steps[0].turn");
+    }
+}
+
+#[test]
+fn a_json_kind_is_blamed_for_what_it_asks_of_a_bulletml_file() {
+    for (kind, key) in [
+        (r#"{ "bulletml": "whip", "labels": { "sead": {} } }"#, "labels.sead"),
+        (r#"{ "bulletml": "whpi" }"#, "bulletml"),
+    ] {
+        let mut host = builder(&[("scripts/bullets/a.json", kind), WHIP]).build().unwrap();
+        let error = host.bullet_kind(json!("a")).unwrap_err();
+        assert_contains(&error, &format!("scripts/bullets/a.json:1: {key}: "));
+        assert_contains(&error, "did you mean");
     }
 }
 

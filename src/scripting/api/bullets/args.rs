@@ -6,7 +6,7 @@ use serde_json::{Map, Value as JsonValue};
 use crate::bullet::code::{self, Basis, Offset};
 use crate::bullet::number::Number;
 use crate::bullet::{Filter, Order};
-use crate::content::bullets::{COMPILED, DIRECTIONS, MAX_ARGS, SHOT_KEYS};
+use crate::content::bullets::{COMPILED, DIRECTIONS, MAX_ARGS, SHOT_KEYS, advice, check_shot};
 use crate::scripting::bind::declare::name_parameter;
 use crate::scripting::bind::{Param, Target, entity_of, json, mismatch, point, scripted};
 use crate::scripting::callback;
@@ -56,7 +56,12 @@ params! {
         JsonValue::Object(options) => Ok(options),
         _ => Err(mismatch(cx, "a table of named values", value)),
     };
-    Kind: "BulletKind|string", false, kind;
+    Kind: "BulletKind|string", false, |cx, value| {
+        if entity_of(cx, value).is_some() || point::get(cx, value).is_some() {
+            fail!("must come first, and the shooter goes in the shot: `fire(kind, {{ from = ... }})`");
+        }
+        kind(cx, value)
+    };
     Aimed: "Shot", true, order;
     Picked: "BulletSelector", false, filter;
 }
@@ -69,7 +74,7 @@ fn data(cx: &mut Cx<'_>, value: Value) -> Result<JsonValue, Raise> {
 fn table(cx: &Cx<'_>, value: Value) -> Result<Table, Raise> {
     match value.table() {
         Some(table) if entity_of(cx, value).is_none() => Ok(table),
-        Some(_) => fail!("must be a table of keys, got an entity; put it under `from` or `owner`"),
+        Some(_) => fail!("must be a table of keys, got an entity"),
         None if cx.payload(value, &super::CLASS).is_some() => {
             fail!("is missing; call it with `.`, not `:`")
         }
@@ -129,9 +134,11 @@ fn kind(cx: &mut Cx<'_>, value: Value) -> Result<BulletKind, Raise> {
         return Ok(compiled.kind.clone()?);
     }
     let text = cx.get(
-        table(cx, value).map_err(|raise| match value.is_nil() {
-            true => mismatch(cx, "a kind", value),
-            false => raise,
+        table(cx, value).map_err(|raise| {
+            match value.is_nil() || entity_of(cx, value).is_some() {
+                true => mismatch(cx, "a kind", value),
+                false => raise,
+            }
         })?,
         COMPILED,
     );
@@ -175,6 +182,15 @@ impl<const N: usize> Fields<N> {
         if value.is_nil() {
             return Ok(fields);
         }
+        let is_shot = names.contains(&"from");
+        if entity_of(cx, value).is_some() {
+            let key = if is_shot { "from" } else { "owner" };
+            fail!("must be a table of keys, got an entity; put it under `{key}`");
+        }
+        let hint = |key: &str| {
+            let advice = advice(key, &names).filter(|_| is_shot);
+            advice.map_or_else(|| suggest::hint(key, names), String::from)
+        };
         let (table, mut unknown) = (table(cx, value)?, None);
         cx.charge(cx.capacity(table) as u64)?;
         let (mut entries, mut is_given) = (cx.entries(table), [false; N]);
@@ -182,12 +198,7 @@ impl<const N: usize> Fields<N> {
             match names.iter().position(|name| cx.text(key) == Some(name)) {
                 Some(index) => is_given[index] = true,
                 // Which of two is named must not depend on the order of Lua's hash table.
-                None => {
-                    unknown = unknown.max(Some((
-                        cx.describe(key),
-                        cx.text(key).map(|key| suggest::hint(key, names)),
-                    )))
-                }
+                None => unknown = unknown.max(Some((cx.describe(key), cx.text(key).map(hint)))),
             }
         }
         if let Some((key, hint)) = unknown {
@@ -280,6 +291,7 @@ fn order(cx: &mut Cx<'_>, value: Value) -> Result<Order, Raise> {
         link: fields.get(cx, "link", flag)?.unwrap_or(false),
         args: fields.get(cx, "args", numbers)?,
     };
+    check_shot(&shot).map_err(|(key, why)| format!("is wrong: its `{key}` {why}"))?;
     let (position, rotation, from) = match (fields.get(cx, "from", place)?, cx.rt.world.emitter()) {
         (Some(place), _) => place,
         (None, Some(caller)) => place_of(cx, caller)?,
