@@ -28,7 +28,7 @@ fn begin(builder: HostBuilder) -> ScriptHost {
 fn frame(host: &mut ScriptHost, tick: &u32) -> Vec<String> {
     let at = Vec2::from_angle(*tick as f32 / 20.0) * 90.0;
     host.set_players([Player::new(0, at), Player::new(1, -at).graze_radius(50.0)]);
-    if tick % 9 == 0 {
+    if tick.is_multiple_of(9) {
         let shot = host.bullet_kind(json!({ "team": "player", "radius": 2, "pierce": 1 })).unwrap();
         host.fire(&shot, Volley::at(at).speed(300.0).count(5).source(3)).unwrap();
     }
