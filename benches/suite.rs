@@ -7,8 +7,8 @@ mod workloads;
 use std::time::Duration;
 
 use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
-use script_host::Spawn;
-use workloads::{Vms, Work, baselines, bullets, host};
+use script_host::{ScriptHost, Spawn};
+use workloads::{Vms, Work, baselines, bullets, host, saves};
 
 /// Sets the work up only if its name passes the filter, and only once.
 fn measure(
@@ -101,8 +101,16 @@ fn saves(criterion: &mut Criterion) {
         [("crabs", host::crab(Vms::Group)), ("components", host::with_components())]
     {
         for count in [1000, 10_000] {
-            measure(criterion, "save", name, count, count, || host::saves(count, &spawn));
-            measure(criterion, "load", name, count, count, || host::loads(count, &spawn));
+            let host = || host::crowd(count, &spawn);
+            measure(criterion, "save", name, count, count, || {
+                saves::saves(host(), ScriptHost::save)
+            });
+            measure(criterion, "load", name, count, count, || {
+                saves::loads(host(), ScriptHost::save)
+            });
+            measure(criterion, "save_exact", name, count, count, || {
+                saves::saves(host(), ScriptHost::save_exact)
+            });
         }
     }
 }

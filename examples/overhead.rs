@@ -7,8 +7,9 @@
 mod workloads;
 
 use script_host::{ScriptHost, Spawn};
+use workloads::saves::Sort;
 use workloads::timing::{self, percentile, race, ratio};
-use workloads::{Vms, Work, baselines, bullets, host, raw, rollback, stalls};
+use workloads::{Vms, Work, baselines, bullets, host, raw, rollback, saves, stalls};
 
 fn ticks() {
     for (count, vms, scene) in [
@@ -119,10 +120,25 @@ fn entities() {
 }
 
 fn saves() {
-    let spawn = host::crab(Vms::Group);
-    for (what, set_up) in [("Saving", host::saves as fn(_, &_) -> _), ("Loading", host::loads)] {
-        let [many, few] = race([10_000, 1000].map(|count| (set_up(count, &spawn), count)));
+    let crabs = |count| host::crowd(count, &host::crab(Vms::Group));
+    let (ordinary, exact): (Sort, Sort) = (ScriptHost::save, ScriptHost::save_exact);
+    for (what, set_up) in [("Saving", saves::saves as fn(_, _) -> _), ("Loading", saves::loads)] {
+        let [many, few] = race([10_000, 1000].map(|count| (set_up(crabs(count), ordinary), count)));
         ratio(&format!("{what}, per crab: 10,000 / 1,000"), many, few);
+        let [many, few] =
+            race([10_000, 1000].map(|count| (set_up(saves::tasks(count), exact), count)));
+        ratio(&format!("{what} exactly, per task: 10,000 / 1,000"), many, few);
+    }
+    let scenes: [(&str, &dyn Fn() -> ScriptHost); 5] = [
+        ("30 crabs", &|| host::crowd(30, &host::crab(Vms::Own))),
+        ("30 Wardens", &|| host::wardens(30)),
+        ("1,000 crabs in a group", &|| crabs(1000)),
+        ("1,000 entities with components", &|| host::crowd(1000, &host::with_components())),
+        ("1,000 tasks in a group", &|| saves::tasks(1000)),
+    ];
+    for (scene, host) in scenes {
+        let [exact, ordinary] = race([exact, ordinary].map(|sort| (saves::saves(host(), sort), 1)));
+        ratio(&format!("{scene}: `save_exact` / `save`"), exact, ordinary);
     }
 }
 

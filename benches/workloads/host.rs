@@ -140,17 +140,6 @@ pub fn states(count: usize, spawn: &Spawn) -> Work {
     Box::new(move || ids.iter().for_each(|&id| _ = black_box(host.state(id).unwrap())))
 }
 
-pub fn saves(count: usize, spawn: &Spawn) -> Work {
-    let mut host = crowd(count, spawn);
-    Box::new(move || _ = black_box(host.save().unwrap()))
-}
-
-pub fn loads(count: usize, spawn: &Spawn) -> Work {
-    let mut host = crowd(count, spawn);
-    let save = host.save().unwrap();
-    Box::new(move || host.load(&save).unwrap())
-}
-
 /// A scripted entity with no callbacks that emit, for what is measured without ticks.
 pub fn quiet_member() -> Spawn {
     script("litterer.lua", Vms::Group)

@@ -6,6 +6,7 @@ pub mod bullets;
 pub mod host;
 pub mod raw;
 pub mod rollback;
+pub mod saves;
 pub mod stalls;
 pub mod timing;
 

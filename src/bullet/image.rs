@@ -33,7 +33,7 @@ pub(crate) struct Image {
     last_id: u64,
     fired: u64,
     /// In order of first use.
-    programs: Vec<Encoded>,
+    pub programs: Vec<Encoded>,
     bullets: Vec<SavedBullet>,
     anchors: Vec<(EntityId, Point, u32)>,
     contacts: Vec<Contact>,

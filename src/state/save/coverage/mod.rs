@@ -43,8 +43,14 @@ fn version_1() -> [v1::SaveData; 2] {
     ["save-v1/game", "save-v1-variants/game"].map(|path| read(path, 1))
 }
 
-fn version_2(sort: &str) -> [format::SaveData; 4] {
-    ["queues", "phases", "tasks", "bullets"].map(|scene| read(&format!("save-v2/{scene}{sort}"), 2))
+/// With the bullets' programs, which a save has as bytes.
+fn version_2(sort: &str) -> impl Serialize {
+    ["queues", "phases", "tasks", "bullets"].map(|scene| {
+        let data: format::SaveData = read(&format!("save-v2/{scene}{sort}"), 2);
+        let programs = data.bullets.iter().flat_map(|image| &image.programs);
+        let codes = Vec::from_iter(programs.map(|program| program.0.0.code.clone()));
+        (data, codes)
+    })
 }
 
 /// The variants of each enum that these files of `src` define.
@@ -88,8 +94,8 @@ const VERSION_1: [&str; 4] =
     ["state/save/v1/mod", "state/save/v1/level", "state/save/v1/realm", "state/save/v1/world"];
 const ORDINARY: [&str; 2] = ["state/save/format/mod", "state/save/format/graph"];
 const EXACT: [&str; 2] = ["state/save/format/exact", "state/save/format/heap"];
-const BULLETS: [&str; 6] =
-    ["bullet/code", "bullet/image", "bullet/number", "bullet/ramp", "bullet/link", "types/easing"];
+const BULLETS: [&str; 5] =
+    ["bullet/code", "bullet/image", "bullet/number", "bullet/collide", "types/easing"];
 
 #[test]
 fn fixtures_of_version_1_hold_every_variant() {
@@ -98,7 +104,7 @@ fn fixtures_of_version_1_hold_every_variant() {
 
 #[test]
 fn fixtures_of_version_2_hold_every_variant() {
-    let borrowed = [VERSION_1, BULLETS].concat();
+    let borrowed = [&VERSION_1[..], &BULLETS].concat();
     assert_eq!(Vec::from_iter(missing(version_2(""), &ORDINARY, &borrowed)), NEVER_WRITTEN);
     // No task is running between calls, unless a function of the game's has yielded.
     let never_written = [&NEVER_WRITTEN[..], &["Wait::Running"]].concat();
