@@ -119,7 +119,11 @@ pub(crate) fn make_newest(cx: &mut Cx<'_>, files: &[usize]) {
     cx.scope(|cx| {
         let objects = objects_of_files(cx, files);
         let mut order = objects.oldest_first(cx);
-        order.retain(|&number| cx.scope(|cx| claims::get(cx, objects.get(cx, number)).is_some()));
+        // What the game's hooks have made is known by its serial number.
+        let is_files = |cx: &Cx<'_>, object| {
+            claims::get(cx, object).is_some() && cx.serial(object) >= cx.rt.vm.first_script_serial
+        };
+        order.retain(|&number| cx.scope(|cx| is_files(cx, objects.get(cx, number))));
         for number in order {
             cx.scope(|cx| cx.set_serial(objects.get(cx, number), cx.next_serial()));
         }

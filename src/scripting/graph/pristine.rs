@@ -12,6 +12,7 @@ pub(crate) struct Pristine {
     /// The first is the table of globals.
     objects: Vec<Builtin>,
     numbers: FxHashMap<Identity, usize>,
+    last_serial: u64,
 }
 
 #[derive(PartialEq)]
@@ -46,7 +47,11 @@ fn identity(stack: &Stack<'_>, object: Value) -> Identity {
 
 impl Pristine {
     pub fn of(stack: &mut Stack<'_>) -> Result<Self, Raise> {
-        let mut pristine = Self { objects: Vec::new(), numbers: FxHashMap::default() };
+        let mut pristine = Self {
+            objects: Vec::new(),
+            numbers: FxHashMap::default(),
+            last_serial: stack.next_serial(),
+        };
         let mut queue = Queue::new(stack);
         pristine.hold(stack, &mut queue, stack.globals().into(), None);
         let mark = stack.mark();
@@ -82,6 +87,11 @@ impl Pristine {
                 queue.add(stack, value)
             })),
         }
+    }
+
+    /// Whether an object with this serial number is old enough to be one of these.
+    pub fn may_have(&self, serial: Option<u64>) -> bool {
+        serial <= Some(self.last_serial)
     }
 
     /// The number of one of these objects.

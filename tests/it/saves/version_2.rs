@@ -63,6 +63,7 @@ fn play_tasks() -> ScriptHost {
         host.spawn(if case == "controllers" { spawn.group("world") } else { spawn }).unwrap();
         (case == "subscriptions").then(|| host.tick(DT));
     }
+    host.spawn(Spawn::script("threads.lua").component("m:plain", json!({}))).unwrap();
     host
 }
 

@@ -6,6 +6,8 @@ use glam::DVec2;
 
 use crate::scripting::component::{HeldInstance, Sender, Subscription, Trigger};
 use crate::scripting::loader::{DataFile, LoadedFile};
+use crate::scripting::runtime::Runtime;
+use crate::scripting::stats;
 use crate::scripting::task::{
     CurrentPhase, MoveTo, OwnerTasks, PhaseSpec, PhaseState, Task, Tween, Wait,
 };
@@ -13,13 +15,54 @@ use crate::state::save::convert::{Convert, enums, implement, structs, to_live, t
 use crate::state::save::format;
 use crate::types::easing::Easing;
 use crate::vm::{RegistryRef, TableShape};
+use crate::world::Owner;
+use crate::{EntityId, Name};
+
+/// How the path in an error starts.
+#[derive(Clone, Default)]
+pub(super) enum Label {
+    #[default]
+    Globals,
+    Entity(EntityId),
+    Params(EntityId),
+    Attachment(EntityId, Name),
+    Service(Name),
+    File(Name),
+    Task(Owner),
+    Subscription(Name),
+    Event(Name),
+}
+
+impl Label {
+    pub fn text(&self, rt: &Runtime) -> String {
+        let entity = |id| {
+            rt.world
+                .entities
+                .get(id)
+                .map(|record| format!("{}{id}", record.info().kind))
+                .unwrap_or_default()
+        };
+        match self {
+            Self::Globals => "_G".into(),
+            Self::Entity(id) => entity(*id),
+            Self::Params(id) => format!("{}.(params)", entity(*id)),
+            Self::Attachment(id, name) => format!("{}.{name}", entity(*id)),
+            Self::Service(name) => name.to_string(),
+            Self::File(path) => format!("{path}: _G"),
+            Self::Task(Owner::Entity(id)) => format!("(a task of {})", entity(*id)),
+            Self::Task(owner) => format!("(a task of {})", stats::name_of(rt, *owner)),
+            Self::Subscription(label) => format!("(the function for {label})"),
+            Self::Event(name) => format!("(the event {name})"),
+        }
+    }
+}
 
 /// The Lua values that this state refers to.
 #[derive(Default)]
 pub(super) struct Roots {
-    /// Where those that are saved next are, for the path in an error.
-    pub label: String,
-    pub saved: Vec<(RegistryRef, String)>,
+    /// For those that are saved next.
+    pub label: Label,
+    pub saved: Vec<(RegistryRef, Label)>,
     /// Each is handed out once, since whoever gets one will release it.
     pub loaded: Vec<Cell<Option<RegistryRef>>>,
 }

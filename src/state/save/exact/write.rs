@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::capture::{Captured, capture};
-use super::convert::Roots;
+use super::convert::{Label, Roots};
 use super::route::init_scripts;
+use crate::Result;
 use crate::scripting::bind::ScriptedEntity;
 use crate::scripting::runtime::{Cx, Runtime};
 use crate::state::save::convert::{Convert, to_saved};
@@ -14,8 +15,6 @@ use crate::state::save::tables::Tables;
 use crate::state::save::write::{self, Draft, Purpose};
 use crate::state::save::{ENVELOPE, Save};
 use crate::vm::Raise;
-use crate::world::Owner;
-use crate::{Name, Result};
 
 pub(crate) fn save_exact(rt: &mut Runtime) -> Result<Save> {
     let mut draft = Draft::of(rt, Purpose::Save)?;
@@ -86,7 +85,7 @@ fn sorted<K: Ord + Copy, V>(all: impl IntoIterator<Item = (K, V)>) -> impl Itera
 }
 
 /// Saves a value whose Lua values get paths that start with `label`.
-fn labelled<S>(live: &impl Convert<S, Roots>, roots: &mut Roots, label: String) -> S {
+fn labelled<S>(live: &impl Convert<S, Roots>, roots: &mut Roots, label: Label) -> S {
     roots.label = label;
     live.save(roots)
 }
@@ -98,22 +97,20 @@ fn save_state(rt: &Runtime, deferred: &[u64], roots: &mut Roots, tables: &mut Ta
     let scripts = scripts.map(|(_, scripted)| save_entity(rt, scripted, roots, tables)).collect();
     let services = vm.components.services.iter();
     let services = services
-        .map(|(name, held)| (to_saved(name), labelled(held, roots, name.to_string())))
+        .map(|(name, held)| (to_saved(name), labelled(held, roots, Label::Service(name.clone()))))
         .collect();
     let files =
-        vm.files.iter().map(|file| labelled(file, roots, format!("{}: _G", file.path))).collect();
+        vm.files.iter().map(|file| labelled(file, roots, Label::File(file.path.clone()))).collect();
     let tasks = sorted(&vm.tasks.all)
-        .map(|(&id, task)| {
-            (id, labelled(task, roots, format!("(a task of {})", name_of(rt, task.owner))))
-        })
+        .map(|(&id, task)| (id, labelled(task, roots, Label::Task(task.owner))))
         .collect();
     let subscriptions = sorted(&vm.subscriptions.all)
         .map(|(&id, found)| {
-            (id, labelled(found, roots, format!("(the function for {})", found.trigger.label())))
+            (id, labelled(found, roots, Label::Subscription(found.trigger.label().clone())))
         })
         .collect();
     let events = vm.subscriptions.deferred.iter().map(|(number, event)| {
-        let values = labelled(&event.values, roots, format!("(the event {})", event.name));
+        let values = labelled(&event.values, roots, Label::Event(event.name.clone()));
         (deferred.partition_point(|other| other < number), to_saved(&event.name), values)
     });
     let moving = vm
@@ -141,33 +138,28 @@ fn save_state(rt: &Runtime, deferred: &[u64], roots: &mut Roots, tables: &mut Ta
     }
 }
 
-fn name_of(rt: &Runtime, owner: Owner) -> Name {
-    match owner.entity().and_then(|id| rt.world.entities.get(id)) {
-        Some(record) => format!("{}{}", record.info().kind, record.id).into(),
-        None => crate::scripting::stats::name_of(rt, owner),
-    }
-}
-
 fn save_entity(
     rt: &Runtime,
     scripted: &ScriptedEntity,
     roots: &mut Roots,
     tables: &mut Tables,
 ) -> ExactScript {
-    let label = name_of(rt, Owner::Entity(scripted.id));
+    let id = scripted.id;
     let parts = rt.vm.components.attachments.get(&scripted.id).cloned().unwrap_or_default();
-    let table = labelled(&scripted.table, roots, label.to_string());
+    let table = labelled(&scripted.table, roots, Label::Entity(id));
     let [components, observers] = [parts.components, parts.observers].map(|parts| {
         parts
             .iter()
-            .map(|(name, held)| (to_saved(name), labelled(held, roots, format!("{label}.{name}"))))
+            .map(|(name, held)| {
+                (to_saved(name), labelled(held, roots, Label::Attachment(id, name.clone())))
+            })
             .collect()
     });
     ExactScript {
         id: to_saved(&scripted.id),
         script: scripted.script,
         table,
-        params: labelled(&scripted.params, roots, format!("{label}.(params)")),
+        params: labelled(&scripted.params, roots, Label::Params(id)),
         mirror: to_saved(&scripted.mirror()),
         suspended_at: scripted.suspended_at,
         tasks_due: scripted.tasks_due,

@@ -1,25 +1,27 @@
 //! Captures all of a VM's values as a [`Heap`].
 
+mod builtins;
+mod threads;
+
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::convert::Label;
 use super::{CLASSES, WEAK_TABLES};
 use crate::scripting::api::{Extension, natives};
 use crate::scripting::bind::{chain, entity_table};
 use crate::scripting::component;
-use crate::scripting::graph::{Pristine, Queue, Step};
+use crate::scripting::graph::{Pristine, Queue};
 use crate::scripting::loader::{self, env};
 use crate::scripting::runtime::Cx;
 use crate::scripting::stdlib::{self, sorted_keys};
 use crate::state::save::convert::to_saved;
-use crate::state::save::format::{self, Frame, Heap, Item, Metatable, Object, WeakTable};
+use crate::state::save::format::{self, Heap, Item, Metatable, Object, WeakTable};
 use crate::state::save::functions::FunctionPool;
 use crate::state::save::items::{ItemWriter, Losses, Via};
-use crate::vm::{
-    Function, Raise, RegistryRef, Stack, Table, Thread, ThreadState, Value, WaitingFrame,
-};
+use crate::vm::{Function, Raise, RegistryRef, Stack, Table, Value};
 
 pub(super) struct Captured {
     pub heap: Heap,
@@ -38,6 +40,8 @@ struct Capture<'a> {
     queue: Queue,
     /// By the id of the variable.
     cells: FxHashMap<usize, usize>,
+    /// The serial number and the index of each object that a load will make.
+    ages: Vec<(u64, usize)>,
     weak_tables: Vec<(WeakTable, Table)>,
     pristine: Arc<Pristine>,
     /// Those of a new VM's objects that may have changed, though nothing of a script's leads to them.
@@ -47,7 +51,7 @@ struct Capture<'a> {
 /// Captures what the labelled `roots` reach.
 pub(super) fn capture(
     cx: &mut Cx<'_>,
-    roots: Vec<(RegistryRef, String)>,
+    roots: Vec<(RegistryRef, Label)>,
     pool: &mut FunctionPool,
 ) -> Result<Captured, Raise> {
     let weak_table = |&(which, key)| Some((which, cx.get(cx.registry(), key).table()?));
@@ -59,6 +63,7 @@ pub(super) fn capture(
         weak_tables: WEAK_TABLES.iter().filter_map(weak_table).collect(),
         queue: Queue::new(cx),
         cells: FxHashMap::default(),
+        ages: Vec::new(),
         pristine: loader::pristine(cx.rt)?,
         builtins: Queue::new(cx),
     };
@@ -68,25 +73,32 @@ pub(super) fn capture(
     }
     let providers = cx.get(cx.registry(), &env::PROVIDERS).table();
     capture.heap.providers =
-        providers.map(|it| capture.root(cx, it.into(), "_G".into())).transpose()?;
+        providers.map(|it| capture.root(cx, it.into(), Label::Globals)).transpose()?;
     // Strings have their methods even if no global leads to the library.
     let methods = cx.metatable(cx.load("")).map(|metatable| cx.get(metatable, "__index"));
     methods.into_iter().for_each(|methods| _ = capture.builtins.add(cx, methods));
-    capture.root(cx, cx.globals().into(), "_G".into())?;
+    capture.root(cx, cx.globals().into(), Label::Globals)?;
     Ok(capture.finish(cx))
 }
 
 impl Capture<'_> {
     /// Captures all that a value reaches, so that paths start from the earliest root that they can.
-    fn root(&mut self, cx: &mut Cx<'_>, value: Value, label: String) -> Result<Item, Raise> {
-        let item = self.item(cx, value, || Via::Root(label));
+    fn root(&mut self, cx: &mut Cx<'_>, value: Value, label: Label) -> Result<Item, Raise> {
+        let (item, known) =
+            (self.item(cx, value, || Via::Root(String::new())), self.items.losses.len());
         loop {
             while let Some(index) = self.queue.next() {
                 cx.scope(|cx| self.add_object(cx, index))?;
             }
-            let Some(number) = self.builtins.next() else { return Ok(item) };
+            let Some(number) = self.builtins.next() else { break };
             cx.scope(|cx| self.add_if_changed(cx, self.builtins.get(cx, number)));
         }
+        for (path, _) in
+            self.items.losses[known..].iter_mut().filter(|(path, _)| !path.starts_with("_G"))
+        {
+            path.insert_str(0, &label.text(cx.rt));
+        }
+        Ok(item)
     }
 
     fn item(&mut self, stack: &Stack<'_>, value: Value, via: impl FnOnce() -> Via) -> Item {
@@ -101,7 +113,11 @@ impl Capture<'_> {
 
     fn add_object(&mut self, cx: &mut Cx<'_>, index: usize) -> Result<(), Raise> {
         let value = self.queue.get(cx, index);
-        let object = match (self.pristine.number(cx, value), value) {
+        let serial = cx.serial(value);
+        let number =
+            self.pristine.may_have(serial).then(|| self.pristine.number(cx, value)).flatten();
+        self.ages.extend(serial.filter(|_| number.is_none()).map(|serial| (serial, index)));
+        let object = match (number, value) {
             (Some(number), _) => Ok(self.builtin(cx, value, number, index)?),
             (None, Value::Table(table)) => Ok(self.table(cx, table, index)?),
             (None, Value::Function(function)) => self.function(cx, function, index),
@@ -158,6 +174,9 @@ impl Capture<'_> {
         index: usize,
         wanted: impl Fn(&Stack<'_>, Value) -> bool,
     ) -> Result<Vec<(Item, Item)>, Raise> {
+        if cx.entries(table).next_key(cx).is_none() {
+            return Ok(Vec::new());
+        }
         let keys = sorted_keys(cx, table)?;
         let mut entries = Vec::with_capacity(cx.len(keys));
         for place in 1..=cx.len(keys) {
@@ -226,156 +245,6 @@ impl Capture<'_> {
         Ok(Object::Userdata(class.name.into(), payload))
     }
 
-    fn thread(
-        &mut self,
-        cx: &mut Cx<'_>,
-        thread: Thread,
-        index: usize,
-    ) -> Result<format::Thread, String> {
-        Ok(match cx.read_thread(thread) {
-            ThreadState::Main => format::Thread::Main,
-            ThreadState::Fresh { body } => {
-                format::Thread::Fresh(self.slot(cx, thread, body, index))
-            }
-            ThreadState::Finished => format::Thread::Finished,
-            ThreadState::Failed { error, closables } => format::Thread::Failed {
-                error: self.slot(cx, thread, error, index),
-                closables: closables
-                    .into_iter()
-                    .map(|slot| self.slot(cx, thread, slot, index))
-                    .collect(),
-            },
-            ThreadState::Killed => format::Thread::Killed,
-            ThreadState::Waiting { frames, handlers } => {
-                let frames = frames
-                    .into_iter()
-                    .map(|frame| cx.scope(|cx| self.frame(cx, thread, frame, index)));
-                let frames = frames.collect::<Result<_, _>>()?;
-                format::Thread::Waiting {
-                    frames,
-                    handlers: self.handlers(cx, thread, &handlers, index),
-                }
-            }
-            ThreadState::Entangled => return Err(waiting(cx, thread, IN_METAMETHOD)),
-        })
-    }
-
-    fn frame(
-        &mut self,
-        cx: &mut Cx<'_>,
-        thread: Thread,
-        frame: WaitingFrame,
-        index: usize,
-    ) -> Result<Frame, String> {
-        let code = self
-            .pool
-            .add(cx, cx.value_in(thread, frame.function))
-            .unwrap_or(Err("a function".into()));
-        let code = code.map_err(|what| waiting(cx, thread, &what))?;
-        Ok(Frame {
-            call: self
-                .pool
-                .call_at(code, frame.pc)
-                .ok_or_else(|| waiting(cx, thread, IN_METAMETHOD))?,
-            handlers: self.handlers(cx, thread, &frame.handlers, index),
-            function: self.slot(cx, thread, frame.function, index),
-            is_tail_call: frame.is_tail_call,
-            registers: frame.registers.map(|slot| self.slot(cx, thread, slot, index)).collect(),
-            varargs: frame.varargs.map(|slot| self.slot(cx, thread, slot, index)).collect(),
-            // These are the variables' ids until the walk has met every closure.
-            cells: frame.captured,
-        })
-    }
-
-    fn slot(&mut self, cx: &mut Cx<'_>, thread: Thread, slot: usize, index: usize) -> Item {
-        cx.scope(|cx| self.item(cx, cx.value_in(thread, slot), || Via::Part(index, "(a local)")))
-    }
-
-    fn handlers(
-        &mut self,
-        cx: &mut Cx<'_>,
-        thread: Thread,
-        slots: &[usize],
-        index: usize,
-    ) -> Vec<Item> {
-        let via = || Via::Part(index, "(a handler)");
-        slots
-            .iter()
-            .map(|&slot| cx.scope(|cx| self.item(cx, cx.handler_in(thread, slot), via)))
-            .collect()
-    }
-
-    /// The steps at which one of a new VM's objects has changed, and whether it has new keys. What it
-    /// still holds is looked at later.
-    fn compare(&mut self, cx: &mut Cx<'_>, object: Value, number: usize) -> (Vec<Step>, bool) {
-        let (mut changed, mut old_keys) = (Vec::new(), 0);
-        for (step, held) in self.pristine.contents(number) {
-            cx.scope(|cx| {
-                let value = step.follow(cx, object);
-                old_keys += usize::from(step.key().is_some() && !value.is_nil());
-                if !self.pristine.matches(cx, held, value) {
-                    changed.push(step.clone());
-                } else if self.pristine.has_contents(held) {
-                    self.builtins.add(cx, value);
-                }
-            });
-        }
-        let Some(mut entries) = object.table().map(|table| cx.entries(table)) else {
-            return (changed, false);
-        };
-        (changed, std::iter::from_fn(|| entries.next_key(cx)).count() > old_keys)
-    }
-
-    fn add_if_changed(&mut self, cx: &mut Cx<'_>, object: Value) {
-        let number =
-            self.pristine.number(cx, object).filter(|_| self.queue.number(cx, object).is_none());
-        let Some(number) = number else { return };
-        let (changed, has_new_keys) = self.compare(cx, object, number);
-        let is_noted = |&(which, table): &(_, _)| {
-            which != WeakTable::Claims && !cx.get(table, object).is_nil()
-        };
-        if has_new_keys
-            || !changed.is_empty()
-            || self.weak_tables.iter().any(is_noted)
-            || object.table().is_some_and(|table| cx.was_walked(table))
-        {
-            let path = self.pristine.path(number).into_iter().map(Step::to_string);
-            let label = format!("_G{}", String::from_iter(path));
-            self.item(cx, object, || Via::Root(label));
-        }
-    }
-
-    fn builtin(
-        &mut self,
-        cx: &mut Cx<'_>,
-        object: Value,
-        number: usize,
-        index: usize,
-    ) -> Result<Object, Raise> {
-        let (pristine, (changed, has_new_keys)) =
-            (Arc::clone(&self.pristine), self.compare(cx, object, number));
-        let mut change = |step: Step| {
-            let item = cx.scope(|cx| {
-                self.item(cx, step.follow(cx, object), || Via::Part(index, "(a field)"))
-            });
-            (to_saved(&step), item)
-        };
-        let changes = changed.into_iter().map(&mut change).collect();
-        let is_new = |stack: &Stack<'_>, key| {
-            Step::of_key(stack, key).is_none_or(|step| !pristine.had(number, &step))
-        };
-        let additions = object
-            .table()
-            .filter(|_| has_new_keys)
-            .map(|table| self.entries(cx, table, index, is_new));
-        Ok(Object::Builtin {
-            path: pristine.path(number).into_iter().map(to_saved).collect(),
-            changes,
-            additions: additions.transpose()?.unwrap_or_default(),
-            was_walked: object.table().is_some_and(|table| cx.was_walked(table)),
-        })
-    }
-
     fn finish(mut self, cx: &mut Cx<'_>) -> Captured {
         for object in &mut self.heap.objects {
             if let Object::Thread(format::Thread::Waiting { frames, .. }) = object {
@@ -396,21 +265,12 @@ impl Capture<'_> {
             }
             self.heap.instances.sort_unstable_by_key(|&(id, ..)| id);
         }
-        let mut by_age = self.queue.oldest_first(cx);
-        by_age.retain(|&index| match &self.heap.objects[index] {
-            Object::Builtin { .. } | Object::Thread(format::Thread::Main) => false,
-            Object::Native { captures, .. } => !captures.is_empty(),
-            _ => true,
-        });
+        self.ages.sort_unstable();
+        let is_made = |index: &usize| {
+            !matches!(self.heap.objects[*index], Object::Thread(format::Thread::Main))
+        };
+        let by_age = self.ages.iter().map(|&(_, index)| index).filter(is_made).collect();
         let heap = Heap { strings: self.items.strings, by_age, ..self.heap };
         Captured { heap, functions: self.functions, losses: self.items.losses }
     }
-}
-
-const IN_METAMETHOD: &str = "a metamethod";
-
-fn waiting(stack: &Stack<'_>, thread: Thread, inside: &str) -> String {
-    let fault = stack.fault_in(thread, "");
-    let place = fault.file.zip(fault.line).map(|(file, line)| format!(" at {file}:{line}"));
-    format!("waiting{}, inside {inside}", place.unwrap_or_default())
 }
