@@ -64,7 +64,7 @@ impl Memory {
     }
 
     #[inline(always)]
-    fn own_limit(&self, limits: &Limits) -> usize {
+    pub fn own_limit(&self, limits: &Limits) -> usize {
         if self.is_group { limits.group_memory } else { limits.memory }
     }
 

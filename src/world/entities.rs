@@ -419,7 +419,8 @@ impl Entities {
         if !self.patterns.is_empty() {
             self.patterns.step(dt, players);
         }
-        for mover in &mut self.movers {
+        // One that has stopped must be as one that never moved, and adding zero changes a negative zero.
+        for mover in self.movers.iter_mut().filter(|mover| mover.velocity != Vec2::ZERO) {
             // A script may set any finite velocity, and the game must never see an infinity.
             mover.position = (mover.position + mover.velocity * dt).clamp(Vec2::MIN, Vec2::MAX);
         }

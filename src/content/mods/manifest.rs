@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use super::reference;
 use crate::content::assets::{Cursor, Files, clean_path};
 use crate::content::level::game_fields;
-use crate::{FileError, Name};
+use crate::types::digest::Digest;
+use crate::{FileError, Json, Name};
 
 /// The namespace becomes a global, and must not hide these.
 const RESERVED: [&str; 9] =
@@ -26,6 +27,7 @@ pub(crate) struct Manifest {
     pub folder: Name,
     pub dependencies: Vec<Name>,
     pub init_script: Option<Name>,
+    pub digest: u64,
     sections: Vec<BTreeMap<Name, Name>>,
 }
 
@@ -101,6 +103,7 @@ impl Manifest {
                 .map(|section| section.read(root, &path))
                 .collect::<Result<_, _>>()?,
             folder,
+            digest: Digest::of(Json::from(document.value().clone())),
         })
     }
 

@@ -16,7 +16,7 @@ mod step;
 pub(crate) use claims::is_claimed;
 pub(crate) use names::{Names, Place};
 pub(crate) use origin::{copy_object, make_newest, objects_of_files, record};
-pub(crate) use pristine::Pristine;
+pub(crate) use pristine::{Pristine, coroutine_in};
 pub(crate) use queue::Queue;
 pub(crate) use step::Step;
 

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Place, Queue, Step, same};
 use crate::scripting::stdlib::sorted_keys;
-use crate::vm::{Raise, Stack, Value};
+use crate::vm::{Raise, Stack, Thread, Value};
 
 #[derive(PartialEq)]
 pub(crate) struct Pristine {
@@ -20,6 +20,9 @@ struct Builtin {
     /// Where it was first found.
     place: Option<Place>,
     contents: Vec<(Step, Held)>,
+    /// Whether it is a table with keys that no step can name.
+    has_unnamed_keys: bool,
+    is_coroutine: bool,
 }
 
 /// What tells an object from any other, without keeping it alive.
@@ -58,7 +61,8 @@ impl Pristine {
         while let Some(number) = queue.next() {
             let object = queue.get(stack, number);
             let (steps, inner) = (steps_from(stack, object)?, stack.mark());
-            for step in steps {
+            pristine.objects[number].has_unnamed_keys = steps.contains(&None);
+            for step in steps.into_iter().flatten() {
                 let (value, place) = (step.follow(stack, object), (number, step.clone()));
                 let held = pristine.hold(stack, &mut queue, value, Some(place));
                 pristine.objects[number].contents.push((step, held));
@@ -83,7 +87,13 @@ impl Pristine {
             Value::Float(number) => Held::Float(number.to_bits()),
             Value::Str(_) => Held::Text(stack.bytes(value).unwrap_or_default().into()),
             _ => Held::Object(*self.numbers.entry(identity(stack, value)).or_insert_with(|| {
-                self.objects.push(Builtin { place, contents: Vec::new() });
+                let is_coroutine = coroutine_in(stack, value).is_some();
+                self.objects.push(Builtin {
+                    place,
+                    contents: Vec::new(),
+                    has_unnamed_keys: false,
+                    is_coroutine,
+                });
                 queue.add(stack, value)
             })),
         }
@@ -113,13 +123,14 @@ impl Pristine {
         &self.objects[number].contents
     }
 
-    pub fn had(&self, number: usize, step: &Step) -> bool {
-        self.contents(number).iter().any(|(known, _)| known == step)
+    pub fn had_unnamed_keys(&self, number: usize) -> bool {
+        self.objects[number].has_unnamed_keys
     }
 
-    /// Whether it is a table or a function with variables, and so can change.
-    pub fn has_contents(&self, held: &Held) -> bool {
-        matches!(held, &Held::Object(number) if !self.contents(number).is_empty())
+    /// Whether it is a table, a coroutine or a function with variables.
+    pub fn can_change(&self, held: &Held) -> bool {
+        let &Held::Object(number) = held else { return false };
+        self.objects[number].is_coroutine || !self.contents(number).is_empty()
     }
 
     /// Whether `value` is what was `held`.
@@ -135,21 +146,30 @@ impl Pristine {
     }
 }
 
-fn steps_from(stack: &mut Stack<'_>, object: Value) -> Result<Vec<Step>, Raise> {
+/// The coroutine that a value is, or that it wraps.
+pub(crate) fn coroutine_in(stack: &Stack<'_>, value: Value) -> Option<Thread> {
+    let captures = value.function().and_then(|function| stack.native_parts(function));
+    let mut values =
+        std::iter::once(value).chain(captures.and_then(|(_, mut captures)| captures.next()));
+    values.find_map(|value| if let Value::Thread(thread) = value { Some(thread) } else { None })
+}
+
+/// Has None for a key that is no step.
+fn steps_from(stack: &mut Stack<'_>, object: Value) -> Result<Vec<Option<Step>>, Raise> {
     let mut steps = Vec::new();
     match object {
         Value::Table(table) => {
             let (keys, mark) = (sorted_keys(stack, table)?, stack.mark());
             for place in 1..=stack.len(keys) {
-                steps.extend(Step::of_key(stack, stack.get(keys, place)));
+                steps.push(Step::of_key(stack, stack.get(keys, place)));
                 stack.cut(mark);
             }
-            steps.push(Step::Metatable);
+            steps.push(Some(Step::Metatable));
         }
         Value::Function(function) => steps.extend(
             stack
                 .variables(function)
-                .map(|variable| Step::Variable(stack.variable_name(variable).into())),
+                .map(|variable| Some(Step::Variable(stack.variable_name(variable).into()))),
         ),
         _ => {}
     }

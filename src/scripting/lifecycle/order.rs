@@ -51,11 +51,14 @@ impl UpdateOrder {
     /// its slot there.
     #[inline]
     pub fn next_due(
-        &self,
+        &mut self,
         entities: &Entities,
         places: &mut Range<usize>,
         due_by: f64,
     ) -> Option<(VmId, u32)> {
+        if places.end < self.order.len() {
+            self.admit_newcomers(places);
+        }
         for &(id, record) in &self.order[places.clone()] {
             if self.wake[record as usize] <= due_by
                 && let Some(record) = entities.at(record as usize, id)
@@ -66,5 +69,14 @@ impl UpdateOrder {
             places.start += 1;
         }
         None
+    }
+
+    /// Puts those that have been added during a tick in their places. Whether one runs in this tick must
+    /// not depend on whether it has run before, which a save does not hold.
+    #[cold]
+    fn admit_newcomers(&mut self, places: &mut Range<usize>) {
+        let passed = self.order[..places.start].last().copied();
+        self.order.sort();
+        *places = self.order.partition_point(|&entry| Some(entry) <= passed)..self.order.len();
     }
 }

@@ -30,6 +30,8 @@ pub(crate) struct LoadedFiles {
 pub(crate) enum DataFile {
     Json(Name),
     BulletKind(Name),
+    /// One that `require` looked for in vain.
+    Missing(Name),
 }
 
 #[derive(Clone)]

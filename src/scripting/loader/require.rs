@@ -1,6 +1,6 @@
 //! `require`.
 
-use super::{Root, env, file};
+use super::{DataFile, Root, env, file};
 use crate::Name;
 use crate::content::assets::clean_path;
 use crate::scripting::bind::declare;
@@ -129,6 +129,7 @@ pub(crate) fn locate(
         if let Some(path) = existing(cx, &path) {
             return Ok(Ok(path));
         }
+        cx.rt.vm.files.note_data(DataFile::Missing(path.clone()), 0);
         tried.extend((!tried.contains(&path)).then_some(path));
     }
     // There are only a few of these for each of the likely places, which have been paid for.

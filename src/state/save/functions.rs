@@ -1,8 +1,8 @@
-//! Closures in saves. A save names a closure's code by its file and its digest, and holds none of it.
+//! Closures in saves. A save names a closure's code by its place in its file's outline, and holds none of it.
 
 use rustc_hash::FxHashMap;
 
-use super::format;
+use super::{format, matching};
 use crate::Name;
 use crate::content::assets::clean_path;
 use crate::scripting::loader;
@@ -13,11 +13,13 @@ use crate::vm::{Chunk, Function, Prototype, Raise, Stack, Table, Value, Variable
 #[derive(Default)]
 pub(super) struct FunctionPool {
     pub saved: Vec<format::Function>,
+    pub outlines: Vec<format::Outline>,
+    /// One for each outline.
     chunks: Vec<Chunk>,
-    by_place: FxHashMap<(Name, usize), usize>,
+    by_file: FxHashMap<Name, usize>,
+    by_place: FxHashMap<(usize, usize), usize>,
     /// No code is loaded during a save, so no id is used twice.
     by_code: FxHashMap<usize, Result<usize, String>>,
-    shapes: FxHashMap<Name, u64>,
 }
 
 impl FunctionPool {
@@ -42,31 +44,47 @@ impl FunctionPool {
                 source.line
             )));
         };
-        Some(Ok(*self.by_place.entry((file.clone(), prototype.place)).or_insert_with(|| {
-            self.saved.push(format::Function {
-                file: file.to_string(),
-                digest: prototype.digest,
-                twin: prototype.twin,
-                shape: *self.shapes.entry(file.clone()).or_insert_with(|| chunk.outline().shape()),
-                place: prototype.place,
-                line: prototype.line,
-                variables: prototype.variables.clone(),
-            });
+        let outline = *self.by_file.entry(file.clone()).or_insert_with(|| {
+            self.outlines
+                .push(format::Outline { file: file.to_string(), functions: outline_of(chunk) });
             self.chunks.push(chunk.clone());
+            self.chunks.len() - 1
+        });
+        let Prototype { place, line, ref variables, .. } = *prototype;
+        Some(Ok(*self.by_place.entry((outline, place)).or_insert_with(|| {
+            self.saved.push(format::Function {
+                outline,
+                place,
+                line,
+                variables: variables.clone(),
+            });
             self.saved.len() - 1
         })))
     }
 
     /// The file of a function that has been added, with its digest.
     pub fn file(&self, index: usize) -> (&str, u64) {
-        (&self.saved[index].file, self.chunks[index].digest())
+        let outline = self.saved[index].outline;
+        (&self.outlines[outline].file, self.chunks[outline].digest())
     }
 
     /// Which of its calls a function that has been added has at `pc`, if any.
     pub fn call_at(&self, index: usize, pc: usize) -> Option<usize> {
-        self.chunks[index].outline().at(self.saved[index].place)?.sites.ordinal(pc)
+        let format::Function { outline, place, .. } = self.saved[index];
+        self.chunks[outline].outline().at(place)?.sites.ordinal(pc)
     }
 }
+
+fn outline_of(chunk: &Chunk) -> Vec<format::Outlined> {
+    let outlined = |&Prototype { parent, name, digest, .. }: &_| format::Outlined {
+        parent: parent.map_or(0, |(place, _)| place),
+        name,
+        digest,
+    };
+    chunk.outline().iter().map(outlined).collect()
+}
+
+const NO_SUCH_FUNCTION: &str = "the save has no such function";
 
 /// The functions that a save names, as the files have them now.
 pub(super) struct Functions(Vec<Result<Found, String>>);
@@ -80,33 +98,52 @@ struct Found {
 }
 
 impl Functions {
-    pub fn find(rt: &mut Runtime, saved: &[format::Function]) -> Self {
-        let mut shapes = FxHashMap::default();
-        let mut find = |saved: &format::Function| {
+    pub fn find(
+        rt: &mut Runtime,
+        outlines: &[format::Outline],
+        saved: &[format::Function],
+    ) -> Self {
+        let compare = |saved: &format::Outline| {
             let file = clean_path(&saved.file).ok()?;
             let chunk = loader::compiled(rt, &file).ok()?;
-            let outline = chunk.outline();
-            // One whose code has changed is known by its place, as long as no function has come or gone.
-            let prototype = outline.by_digest(saved.digest, saved.twin).or_else(|| {
-                let shape = *shapes.entry(file.clone()).or_insert_with(|| outline.shape());
-                outline.at(saved.place).filter(|_| shape == saved.shape)
+            Some((matching::successors(&saved.functions, &outline_of(&chunk)), file, chunk))
+        };
+        let files = Vec::from_iter(outlines.iter().map(compare));
+        let find = |saved: &format::Function| {
+            let (path, line) =
+                (&outlines.get(saved.outline).ok_or(NO_SUCH_FUNCTION)?.file, saved.line);
+            let missing =
+                || format!("{path} no longer has the function that was on its line {line}");
+            let (places, file, chunk) = files[saved.outline].as_ref().ok_or_else(missing)?;
+            let prototype = places.get(saved.place).and_then(|&place| chunk.outline().at(place?));
+            let prototype = prototype.ok_or_else(|| {
+                missing()
+                    + ", or it has changed and cannot be told from those added or removed beside it"
             })?;
-            let variable =
-                |name: &String| match saved.variables.iter().position(|known| known == name) {
-                    None if name != "_ENV" => None,
-                    index => Some(index),
-                };
-            let variables = prototype.variables.iter().map(variable).collect::<Option<_>>()?;
-            Some(Found { place: prototype.place, file, chunk: chunk.clone(), variables })
+            let variable = |name: &String| match saved
+                .variables
+                .iter()
+                .position(|known| known == name)
+            {
+                None if name != "_ENV" => Err(format!(
+                    "the function at {path}:{} now captures the local {name:?}, and did not when it was saved",
+                    prototype.line
+                )),
+                index => Ok(index),
+            };
+            let variables = prototype.variables.iter().map(variable).collect::<Result<_, _>>()?;
+            Ok(Found {
+                place: prototype.place,
+                file: file.clone(),
+                chunk: chunk.clone(),
+                variables,
+            })
         };
-        let missing = |format::Function { file, line, .. }: &_| {
-            format!("{file} no longer has the function that was on its line {line}")
-        };
-        Self(saved.iter().map(|saved| find(saved).ok_or_else(|| missing(saved))).collect())
+        Self(saved.iter().map(find).collect())
     }
 
     fn get(&self, index: usize) -> Result<&Found, &str> {
-        self.0.get(index).ok_or("the save has no such function")?.as_ref().map_err(String::as_str)
+        self.0.get(index).ok_or(NO_SUCH_FUNCTION)?.as_ref().map_err(String::as_str)
     }
 
     pub fn prototype(&self, index: usize) -> Option<&Prototype> {

@@ -19,7 +19,7 @@ use crate::scripting::runtime::{Cx, Runtime};
 use crate::scripting::{callback, component, loader, task};
 use crate::vm::Raise;
 use crate::world::{Gun, Life, Owner, OwnerState, Owners, Request, VmId};
-use crate::{Bullets, EntityId, Error, Event, Fault, Info, Name, Result};
+use crate::{Bullets, EntityId, Error, Event, Fault, FileError, Info, Name, Result};
 
 /// One VM in the course of a load.
 struct Loading<'a> {
@@ -38,8 +38,8 @@ pub(crate) fn load(rt: &Runtime, save: &Save) -> Result<Runtime> {
     loaded.kinds.bullets = rt.kinds.bullets.files_only();
     let bullets = restore_bullets(rt, &mut data)?;
     loaded.world.bullets.set_settings(bullets.settings());
-    let functions = Functions::find(&mut loaded, &data.functions);
-    let route = Route::take(&mut loaded, &mut data)?;
+    let functions = Functions::find(&mut loaded, &data.outlines, &data.functions);
+    let route = Route::take(&mut loaded, &mut data, &tables)?;
     let starts_mods = !route.as_ref().is_some_and(Route::has_world);
     restore(&mut loaded, &data, (&tables, &functions), bullets, starts_mods)?;
     loaded.renew_budgets();
@@ -240,10 +240,14 @@ fn run_saved_files(cx: &mut Cx<'_>, saved: &SavedVm) -> Result<(), Box<Fault>> {
         let is_there = component::embedded_source(path).is_some()
             || cx.rt.chunks.contains_key(path)
             || cx.rt.config.files.exists(path);
-        match (is_there || needed.contains(&index), required) {
-            (false, _) => {}
-            (true, false) => drop(loader::load_file(cx, path, None)?),
-            (true, true) => cx.scope(|cx| {
+        match (is_there, required) {
+            (false, true) if needed.contains(&index) => {
+                let message = "there is no such file, and the save holds data of it".to_owned();
+                return Err(Box::new(Fault::from(Error::from(FileError::new(path, message)))));
+            }
+            (false, _) if !needed.contains(&index) => {}
+            (_, false) => drop(loader::load_file(cx, path, None)?),
+            (_, true) => cx.scope(|cx| {
                 callback::run_as(cx, Owner::Host, "require", |cx| {
                     loader::require_file(cx, path, module.as_ref()).map(drop)
                 })

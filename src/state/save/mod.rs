@@ -13,6 +13,7 @@ mod functions;
 mod hooks;
 mod items;
 mod load;
+mod matching;
 mod rebuild;
 mod spawn;
 mod tables;

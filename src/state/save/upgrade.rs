@@ -31,6 +31,7 @@ pub(super) fn upgrade(old: v1::SaveData) -> SaveData {
         vms: old.realms.into_iter().map(|old| vm(old, &mut shared)).collect(),
         shared,
         functions: Vec::new(),
+        outlines: Vec::new(),
         exact: None,
     }
 }

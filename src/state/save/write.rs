@@ -92,7 +92,8 @@ impl Draft {
     }
 
     pub fn finish(self) -> SaveData {
-        SaveData { shared: self.tables.into_saved(), functions: self.functions.saved, ..self.data }
+        let FunctionPool { saved: functions, outlines, .. } = self.functions;
+        SaveData { shared: self.tables.into_saved(), functions, outlines, ..self.data }
     }
 }
 
@@ -150,6 +151,7 @@ fn save_world(rt: &Runtime, purpose: Purpose, vms: Vec<SavedVm>, tables: &mut Ta
         vms,
         shared: Default::default(),
         functions: Vec::new(),
+        outlines: Vec::new(),
         exact: None,
     }
 }

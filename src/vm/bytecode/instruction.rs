@@ -4,16 +4,19 @@
 pub(in crate::vm) struct Op(u8);
 
 impl Op {
+    pub const LOADK: Self = Self(3);
     pub const LFALSESKIP: Self = Self(6);
     pub const GETUPVAL: Self = Self(9);
     pub const SETUPVAL: Self = Self(10);
     pub const GETTABUP: Self = Self(11);
     pub const SETTABUP: Self = Self(15);
+    pub const SETFIELD: Self = Self(18);
     pub const NEWTABLE: Self = Self(19);
     const ADDI: Self = Self(21);
     const MMBIN: Self = Self(46);
     const MMBINI: Self = Self(47);
     const MMBINK: Self = Self(48);
+    pub const CLOSE: Self = Self(54);
     pub const TBC: Self = Self(55);
     pub const JMP: Self = Self(56);
     const EQ: Self = Self(57);
@@ -99,6 +102,10 @@ impl Instruction {
     /// With its flag set, which has a test pass on true and a return close its variables.
     pub fn with_flag(self) -> Self {
         Self(self.0 | 1 << 15)
+    }
+
+    pub fn with_a(self, a: u8) -> Self {
+        Self(self.0 & !(0xff << 7) | u32::from(a) << 7)
     }
 
     pub fn with_b(self, b: u8) -> Self {

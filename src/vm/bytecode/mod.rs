@@ -10,8 +10,10 @@
 mod dump;
 mod globals;
 mod instruction;
+mod names;
 mod outline;
 mod plan;
+mod scopes;
 mod sites;
 pub(super) mod stub;
 mod unroll;
@@ -45,6 +47,7 @@ type IsProvided<'a> = &'a dyn Fn(&[u8]) -> bool;
 /// format of Lua 5.4.
 pub(super) fn prepare(bytecode: &[u8], with_checks: Option<IsProvided<'_>>) -> Option<Prepared> {
     let mut main = dump::read(bytecode)?;
+    scopes::close_skipped_locals(&mut main);
     let mut outline = Outline::of(&mut main);
     let is_counted = with_checks.is_some_and(|is_provided| {
         let direct_names = globals::direct_names(&main, is_provided);

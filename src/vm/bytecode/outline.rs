@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use super::dump::Function;
+use super::names;
 use super::sites::Sites;
 
 /// Lua refuses a line number near the top of its range.
@@ -14,16 +15,16 @@ const MARK_BITS: u32 = 30;
 pub(crate) struct Outline {
     prototypes: Vec<Prototype>,
     by_mark: FxHashMap<u32, usize>,
-    /// The functions that have each digest, in order.
-    by_digest: FxHashMap<u64, Vec<usize>>,
+    /// How many functions have each digest.
+    twins: FxHashMap<u64, u64>,
 }
 
 /// One `function ... end` of a file.
 pub(crate) struct Prototype {
     /// Of its code as Lua compiled it, and of the functions inside it. Lines play no part.
     pub digest: u64,
-    /// How many earlier functions of the file have the same digest.
-    pub twin: usize,
+    /// A digest of the name under which it is defined.
+    pub name: u32,
     /// Its index in the outline.
     pub place: usize,
     pub line: u32,
@@ -34,7 +35,7 @@ pub(crate) struct Prototype {
     /// from the digest, so it outlasts a reload that leaves the function as it is.
     pub(in crate::vm) mark: u32,
     /// The function that it is in, and its index among that one's.
-    parent: Option<(usize, usize)>,
+    pub parent: Option<(usize, usize)>,
 }
 
 impl Outline {
@@ -45,13 +46,15 @@ impl Outline {
         outline
     }
 
-    fn add(&mut self, function: &mut Function<'_>, parent: Option<(usize, usize)>) -> u64 {
+    /// Gives its place.
+    fn add(&mut self, function: &mut Function<'_>, parent: Option<(usize, usize)>) -> usize {
         let place = self.begin(function, parent);
         let mut children = Vec::new();
         for (index, child) in function.children.iter_mut().enumerate() {
             children.push(self.add(child, Some((place, index))));
         }
-        self.finish(function, place, &children)
+        self.finish(function, place, &children);
+        place
     }
 
     #[inline(never)]
@@ -59,7 +62,7 @@ impl Outline {
         let names = function.upvalue_names.iter().map(|name| name.unwrap_or_default());
         self.prototypes.push(Prototype {
             digest: 0,
-            twin: 0,
+            name: 0,
             place: self.prototypes.len(),
             line: function.first_line as u32,
             variables: names.map(|name| String::from_utf8_lossy(name).into_owned()).collect(),
@@ -71,19 +74,21 @@ impl Outline {
     }
 
     #[inline(never)]
-    fn finish(&mut self, function: &mut Function<'_>, place: usize, children: &[u64]) -> u64 {
-        let digest = digest(function, children);
-        let twins = self.by_digest.entry(digest).or_default();
-        let seed = xxh3_64([digest, twins.len() as u64].map(u64::to_le_bytes).as_flattened());
+    fn finish(&mut self, function: &mut Function<'_>, place: usize, children: &[usize]) {
+        for (&child, name) in children.iter().zip(names::of_children(function)) {
+            self.prototypes[child].name = xxh3_64(name) as u32;
+        }
+        let digest = digest(function, children.iter().map(|&child| self.prototypes[child].digest));
+        let twins = self.twins.entry(digest).or_default();
+        let seed = xxh3_64([digest, *twins].map(u64::to_le_bytes).as_flattened());
+        *twins += 1;
         let mut marks = (seed as u32 >> 1..).map(|mark| mark % (1 << MARK_BITS));
         let mark = marks.find(|mark| !self.by_mark.contains_key(mark)).unwrap_or(0);
 
         let prototype = &mut self.prototypes[place];
-        (prototype.digest, prototype.twin, prototype.mark) = (digest, twins.len(), mark);
-        twins.push(place);
+        (prototype.digest, prototype.mark) = (digest, mark);
         self.by_mark.insert(mark, place);
         function.last_line = mark as usize;
-        digest
     }
 
     /// Notes where the calls have moved to, once the file has its checks.
@@ -103,16 +108,8 @@ impl Outline {
         self.at(*self.by_mark.get(&mark)?)
     }
 
-    /// The function with this digest. If it has twins and that one has gone, any other will do.
-    pub fn by_digest(&self, digest: u64, twin: usize) -> Option<&Prototype> {
-        let twins = self.by_digest.get(&digest)?;
-        self.at(*twins.get(twin).or(twins.first())?)
-    }
-
-    /// A digest of how the functions nest, whatever their code.
-    pub fn shape(&self) -> u64 {
-        let parents = self.prototypes.iter().filter_map(|prototype| prototype.parent);
-        xxh3_64(&Vec::from_iter(parents.flat_map(|(parent, _)| (parent as u32).to_le_bytes())))
+    pub fn iter(&self) -> impl Iterator<Item = &Prototype> {
+        self.prototypes.iter()
     }
 
     /// The way to a function from the file's top level: an index among the children at each depth.
@@ -127,7 +124,7 @@ impl Outline {
 
 /// Saves hold this, so it must never change. It leaves out where the function's own captured locals
 /// lie in its parent, which an edit to the parent moves.
-fn digest(function: &Function<'_>, children: &[u64]) -> u64 {
+fn digest(function: &Function<'_>, children: impl Iterator<Item = u64>) -> u64 {
     let mut hasher = Xxh3Default::new();
     hasher.update(&function.parameters);
     hasher.update(&(function.code.len() as u32).to_le_bytes());

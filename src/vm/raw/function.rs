@@ -65,7 +65,7 @@ impl Stack<'_> {
         }
     }
 
-    /// A new closure of one of a file's functions, whose variables are all its own and nil. `top_level`
+    /// A new closure of one of a file's functions, whose variables are all its own, and are yet to be set. `top_level`
     /// is the same chunk, as [`Self::instantiate`] gives it.
     pub fn new_function(
         &self,

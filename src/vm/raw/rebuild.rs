@@ -43,6 +43,22 @@ impl Stack<'_> {
         Thread(Slot(self.top()))
     }
 
+    /// Fails if a load has made the VM far larger than its limit. A true save's VM was within it, but
+    /// rebuilding takes space of its own.
+    pub fn check_rebuilt_size(&self) -> Result<(), Raise> {
+        let (memory, limits) = (&self.shared.memory, &self.shared.meter.limits);
+        let limit = memory.own_limit(limits);
+        if memory.used() / 4 > limit {
+            // SAFETY: a collection never raises.
+            unsafe { ffi::lua_gc(self.state, ffi::LUA_GCCOLLECT) };
+            if memory.used() / 3 > limit {
+                let (kind, message) = memory.reason(limits);
+                return Err(self.kill(kind, message));
+            }
+        }
+        Ok(())
+    }
+
     fn empty_thread(&self, thread: Thread) -> Result<Suspended, Raise> {
         // SAFETY: the thread is on the stack. One with a frame has more than its first slot in use.
         let is_empty = |found: &Suspended| unsafe {
@@ -79,6 +95,7 @@ pub(crate) fn rebuild_waiting<C: Context, T: Copy>(
             holder.map(|holder| cx.append(holders, holder))
         })?;
         sites.push(site);
+        cx.check_rebuilt_size()?;
     }
     let status = cx.scope(|cx| builder.call(cx, handlers, cx.load(PAUSE), 0, &[]))?;
     expect(builder.is_paused(status), "a thread cannot wait")?;
@@ -86,6 +103,8 @@ pub(crate) fn rebuild_waiting<C: Context, T: Copy>(
     // SAFETY: the thread is on the stack, and no longer runs. Nothing has failed in it, so its Lua
     // frames are the stubs.
     let mut stubs = unsafe { builder.thread.activations() };
+    let handlers = frames.iter().flat_map(|frame| frame.handlers).chain(handlers);
+    builder.install_handlers(cx, &stubs, handlers.copied());
     // SAFETY: as above.
     stubs.retain(|stub| unsafe { builder.thread.get(stub.function) }.closure().is_some());
     for ((frame, site), stub) in frames.iter().zip(&sites).zip(stubs) {
@@ -118,6 +137,7 @@ pub(crate) fn rebuild_failed<C: Context, T: Copy>(
     let raise = cx.load(Native(raise));
     let status = builder.call(cx, &[], raise, usize::from(error.is_none()), error.as_slice())?;
     expect(status > ffi::LUA_YIELD, "a thread cannot fail")?;
+    // A hook count of 1, with no hook, is the mark of a thread that a limit has ended.
     // SAFETY: the thread has just failed, which leaves its error on top twice.
     unsafe {
         ffi::lua_pop(builder.thread.0, 1);
@@ -128,6 +148,12 @@ pub(crate) fn rebuild_failed<C: Context, T: Copy>(
 
 const PAUSE: Native = Native(layout::pause);
 
+/// Stands in for each `xpcall`'s handler until the thread is whole, since a forged frame can fail.
+extern "C-unwind" fn pass_error(_: *mut ffi::lua_State) -> c_int {
+    1
+}
+
+/// Raises its last argument. It is also the `__close` of what stands in for a `<close>` local.
 unsafe extern "C-unwind" fn raise(state: *mut ffi::lua_State) -> c_int {
     // SAFETY: it is always called with an argument, and this frame owns nothing.
     unsafe { ffi::lua_error(state) }
@@ -187,7 +213,7 @@ impl<T: Copy> Builder<'_, T> {
                 };
                 pass(cx, inner)?;
                 let outer = outer_handler.map_or(Value::Nil, |outer| (self.value)(cx, outer));
-                if outer.is_nil() { Ok(()) } else { pass(cx, outer) }
+                if outer.is_nil() { Ok(()) } else { pass(cx, cx.load(Native(pass_error))) }
             })?;
             outer_handler = handler;
         }
@@ -201,6 +227,35 @@ impl<T: Copy> Builder<'_, T> {
             let is_first = ffi::lua_status(state) == ffi::LUA_OK;
             ffi::lua_resume(state, from, count - c_int::from(is_first), &mut 0)
         }))
+    }
+
+    /// Gives each `xpcall` among the thread's frames its real handler.
+    fn install_handlers<C: Context>(
+        &self,
+        cx: &mut Cx<'_, C>,
+        frames: &[Activation],
+        handlers: impl Iterator<Item = T>,
+    ) {
+        // SAFETY: the thread has not run since its frames were read.
+        let is_call_of = |frame: &Activation, native: Native| unsafe { frame.is_call_of(native.0) };
+        let protected = frames
+            .iter()
+            .filter(|it| is_call_of(it, Native::PCALL) || is_call_of(it, Native::XPCALL));
+        for (frame, handler) in protected.zip(handlers) {
+            cx.scope(|cx| {
+                // SAFETY: the thread is alive. A protected call's first slot has our own handler, which
+                // captures the script's. For a `pcall` that captures nothing, and nothing is set.
+                unsafe {
+                    let ours = cx.keep(self.thread.get(frame.function + 1)).function();
+                    let handler = (self.value)(cx, handler);
+                    cx.ensure_stack();
+                    cx.push_operand(handler.operand());
+                    if let Some(ours) = ours {
+                        ffi::lua_setupvalue(cx.state, ours.0.0, 1);
+                    }
+                }
+            });
+        }
     }
 
     /// Whether a [`Self::call`] has gone as planned. After an error, a forged `__close` might yield, but

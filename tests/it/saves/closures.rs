@@ -54,21 +54,66 @@ fn an_unchanged_closure_loads_after_a_patch_that_moves_it() {
 }
 
 #[test]
-fn a_changed_closure_gets_its_new_code_if_no_function_has_come_or_gone() {
+fn a_changed_closure_gets_its_new_code() {
     let patched = ACCOUNT.replace("return balance end", "return math.abs(-balance) + 0.5 end");
+    assert_eq!(next_line(&patched, &saved(ACCOUNT)), "118.5 5.5 20");
+    let patched = format!("function added() return function() end end {patched}");
     assert_eq!(next_line(&patched, &saved(ACCOUNT)), "118.5 5.5 20");
 }
 
 #[test]
-fn a_closure_that_cannot_be_found_is_an_error_with_its_path_and_line() {
-    let save = saved(ACCOUNT);
-    for patched in [
-        ACCOUNT.replace("return balance end", "return -balance end") + " function added() end",
-        ACCOUNT.replace("return balance end", "return balance + FEE end"),
+fn a_patch_never_hands_a_closure_the_code_of_another() {
+    let says = |text: &str| format!("function() return '{text}' end");
+    let factory = |name: &str, text| format!("local function {name}() return {} end ", says(text));
+    let named = |parts: [(&str, &'static str); 2]| {
+        String::from_iter(parts.map(|(name, text)| factory(name, text)))
+            + "function make() return a(), b() end"
+    };
+    let listed =
+        |first, second| format!("function make() return {}, {} end", says(first), says(second));
+    let labelled =
+        |name: &str, text| format!("add('{name}', {{}}, function() return {} end) ", says(text));
+    let in_phases = |parts: &[(&str, &'static str)]| {
+        let calls = String::from_iter(parts.iter().map(|&(name, text)| labelled(name, text)));
+        format!(
+            "local all = {{}} local function add(name, _, f) all[name] = f end {calls} function make() return all.a(), all.b() end"
+        )
+    };
+    for (before, after, expected) in [
+        (named([("a", "x"), ("b", "y")]), named([("b", "y"), ("a", "new")]), "new y"),
+        (named([("a", "x"), ("b", "x")]), named([("a", "new"), ("b", "x")]), "new x"),
+        (named([("a", "x"), ("b", "x")]), named([("a", "x"), ("b", "new")]), "x new"),
+        (listed("x", "x"), listed("new", "x"), "new x"),
+        (listed("x", "y"), listed("y", "new"), "new y"),
+        (listed("x", "y"), named([("b", "x"), ("a", "y")]), "x y"),
+        (
+            in_phases(&[("a", "x"), ("b", "y")]),
+            in_phases(&[("c", "z"), ("b", "b"), ("a", "a")]),
+            "a b",
+        ),
     ] {
-        let error = loaded(&patched, &save).unwrap_err();
+        let rest = " function on_spawn(e) e.a, e.b = make() end function update(e) print(e.a(), e.b()) end";
+        assert_eq!(
+            next_line(&(after.clone() + rest), &saved(&(before + rest))),
+            expected,
+            "{after}"
+        );
+    }
+}
+
+#[test]
+fn a_closure_that_cannot_be_found_is_an_error_with_its_path_and_cause() {
+    let save = saved(ACCOUNT);
+    for (new, cause) in [
+        (
+            "return -balance end, function() end",
+            "a.lua no longer has the function that was on its line 4",
+        ),
+        ("return balance + FEE end", "at a.lua:4 now captures the local \"FEE\""),
+    ] {
+        let error = loaded(&ACCOUNT.replace("return balance end", new), &save).unwrap_err();
         assert!(matches!(&error, Error::Unsaveable { path, .. } if path == "a#1.other"), "{error}");
-        assert_contains(error, "a.lua no longer has the function that was on its line 4");
+        assert_contains(error, cause);
     }
 }
 

@@ -95,7 +95,7 @@ structs! {
 }
 
 enums! {
-    DataFile as DataFile { Json(path), BulletKind(path) }
+    DataFile as DataFile { Json(path), BulletKind(path), Missing(path) }
     Wait as Wait in Roots {
         Running, Time, Tick(tick), Condition(condition), Message(name), Join, MoveTo(moving), Tween(tween)
     }

@@ -13,16 +13,16 @@ use crate::scripting::runtime::{Cx, Runtime};
 use crate::scripting::task::{Tasks, Wait};
 use crate::state::save::check::{MAX_COUNTER, ensure, is_sound_timer, malformed};
 use crate::state::save::convert::{Convert, to_live};
-use crate::state::save::format::{Exact, ExactScript, ExactVm, Object, SaveData, SavedVm};
+use crate::state::save::format::{Exact, ExactScript, ExactVm, SaveData, SavedVm};
 use crate::state::save::functions::Functions;
 use crate::state::save::items::Losses;
 use crate::state::save::tables::Tables;
 use crate::state::save::write;
 use crate::types::digest::Digest;
-use crate::types::limits::{Limits, exceeded};
+use crate::types::limits::exceeded;
 use crate::vm::{Raise, RegistryRef};
 use crate::world::{Owner, VmId};
-use crate::{EntityId, Error, Event, LogLevel, Name, Result};
+use crate::{EntityId, Error, Event, FaultKind, LogLevel, Name, Result};
 
 /// The events that wait for the next tick, by their places in the host's queue.
 type Deferred = BTreeMap<usize, (VmId, Name, RegistryRef)>;
@@ -35,7 +35,7 @@ pub(in crate::state::save) fn restore(
 ) -> Result<()> {
     for path in &route.changed {
         let message = format!(
-            "{path} has changed since the save, so the scripts that use it start their phases again"
+            "{path} is not as it was at the save, so the scripts that use it lose their tasks, and their phases restart"
         );
         rt.world.outbox.report_aside(Event::Log {
             entity: None,
@@ -46,7 +46,7 @@ pub(in crate::state::save) fn restore(
     write::accept_losses(rt, route.losses)?;
     let mut deferred = Deferred::new();
     for (ordinary, saved) in &route.vms {
-        check(ordinary, saved, data, &rt.config.limits)?;
+        check(ordinary, saved, data)?;
         let vm = match &ordinary.group {
             Some(group) => loader::group_vm(rt, &group.into())?,
             None => loader::new_vm(rt, None, ordinary.seed)?,
@@ -54,7 +54,19 @@ pub(in crate::state::save) fn restore(
         let losses = rt.enter(vm, |cx| {
             cx.without_limits(|cx| restore_vm(cx, saved, tables, functions, &mut deferred))
         });
-        write::accept_losses(rt, losses.map_err(|fault| malformed(&fault.message))?)?;
+        let losses = losses.map_err(|fault| match fault.kind {
+            FaultKind::Memory => Error::limit(fault.message),
+            _ => malformed(&fault.message),
+        });
+        write::accept_losses(rt, losses?)?;
+        let limit = rt.config.limits.total_memory;
+        if rt.vms.memory() / 4 > limit {
+            return Err(Error::limit(exceeded(
+                limit,
+                "bytes of Lua memory for the whole host",
+                "max_total_memory",
+            )));
+        }
         if ordinary.group.as_deref() == Some(WORLD) {
             rt.vm.components.marked = data.marked.iter().copied().collect();
         }
@@ -90,7 +102,7 @@ fn restore_host(rt: &mut Runtime, saved: &Exact, is_whole: bool) -> Result<()> {
     Ok(())
 }
 
-fn check(ordinary: &SavedVm, saved: &ExactVm, data: &SaveData, limits: &Limits) -> Result<()> {
+fn check(ordinary: &SavedVm, saved: &ExactVm, data: &SaveData) -> Result<()> {
     let ids = ordinary.entities.iter().map(|script| script.id);
     ensure(ids.eq(saved.entities.iter().map(|script| script.id)), "a VM's two forms differ")?;
     ensure(saved.last_task < MAX_COUNTER, "a counter is out of range")?;
@@ -100,23 +112,7 @@ fn check(ordinary: &SavedVm, saved: &ExactVm, data: &SaveData, limits: &Limits) 
     ensure(
         fault_times.all(|time| (0.0..=data.clock.now).contains(&time)),
         "a fault is out of range",
-    )?;
-
-    // Only the sizes of tables can ask for much more memory than the save itself takes. A VM can pass its
-    // limit for a moment, but not by this much.
-    let (limit, setting) = match ordinary.group {
-        Some(_) => (limits.group_memory, "max_group_memory"),
-        None => (limits.memory, "max_memory"),
-    };
-    let places = saved.heap.objects.iter().map(|object| match object {
-        Object::Table { shape, .. } => shape.items.saturating_add(shape.fields),
-        _ => 0,
-    });
-    const BYTES_PER_PLACE: usize = 16;
-    match places.fold(0, usize::saturating_add) / 3 <= limit / BYTES_PER_PLACE {
-        true => Ok(()),
-        false => Err(Error::limit(exceeded(limit, "bytes of memory in one VM", setting))),
-    }
+    )
 }
 
 fn expect(holds: bool, problem: &str) -> Result<(), Raise> {

@@ -7,6 +7,7 @@ use crate::scripting::component;
 use crate::scripting::graph::Step;
 use crate::scripting::loader::env;
 use crate::scripting::runtime::Cx;
+use crate::scripting::stdlib::sorted_keys;
 use crate::state::save::convert::to_live;
 use crate::state::save::format::{self, Frame, Heap, Item, Metatable, Object};
 use crate::state::save::functions::{ClosureMaker, Functions};
@@ -34,6 +35,7 @@ pub(super) fn rebuild(
     for stage in [Rebuild::make, Rebuild::make_native, Rebuild::start_thread, Rebuild::fill] {
         for (index, object) in heap.objects.iter().enumerate() {
             cx.scope(|cx| stage(&mut rebuild, cx, index, object))?;
+            cx.check_rebuilt_size()?;
         }
     }
     rebuild.finish(cx)?;
@@ -187,6 +189,7 @@ impl Rebuild<'_> {
                     });
                 }
                 if let Value::Table(table) = builtin {
+                    remove_unnamed_keys(cx, table)?;
                     items.set_entries(cx, table, additions);
                     was_walked.then(|| cx.note_walk(table));
                 }
@@ -245,4 +248,16 @@ impl Rebuild<'_> {
         }
         Ok(())
     }
+}
+
+/// A save lists all of a built-in table's keys that no path can name, so those of the new VM must go.
+fn remove_unnamed_keys(cx: &mut Cx<'_>, table: Table) -> Result<(), Raise> {
+    let keys = sorted_keys(cx, table)?;
+    for place in 1..=cx.len(keys) {
+        cx.scope(|cx| {
+            let key = cx.get(keys, place);
+            Step::of_key(cx, key).is_none().then(|| cx.set(table, key, Value::Nil));
+        });
+    }
+    Ok(())
 }

@@ -6,13 +6,15 @@ use glam::Vec2;
 
 use crate::content::assets::clean_path;
 use crate::scripting::component::WORLD;
-use crate::scripting::loader::{self, DataFile};
+use crate::scripting::loader;
 use crate::scripting::runtime::{Runtime, bullet_kinds, kinds};
 use crate::state::save::check::ensure;
 use crate::state::save::convert::to_live;
-use crate::state::save::format::{Exact, ExactVm, SaveData, SavedVm};
+use crate::state::save::format::{DataFile, Exact, ExactVm, SaveData, SavedVm};
 use crate::state::save::items::Losses;
-use crate::{Name, Result};
+use crate::state::save::tables::Tables;
+use crate::state::save::write;
+use crate::{Info, Json, Name, Result};
 
 pub(in crate::state::save) struct Route {
     pub(super) host: Exact,
@@ -26,24 +28,38 @@ pub(in crate::state::save) struct Route {
 
 impl Route {
     /// Takes the VMs that go on exactly out of a save. None if it is an ordinary one.
-    pub fn take(rt: &mut Runtime, data: &mut SaveData) -> Result<Option<Self>> {
+    pub fn take(rt: &mut Runtime, data: &mut SaveData, tables: &Tables) -> Result<Option<Self>> {
         let Some(mut host) = data.exact.take() else { return Ok(None) };
         ensure(host.vms.len() == data.vms.len(), "a VM has no second form")?;
         let both = std::mem::take(&mut data.vms).into_iter().zip(std::mem::take(&mut host.vms));
         let (vms, changed, losses) = Default::default();
         let mut route = Self { host, vms, changed, losses, is_whole: true };
         for (ordinary, exact) in both {
-            match exact {
-                Some(exact) if !route.has_changed(rt, &ordinary, &exact) => {
-                    restore_velocities(data, &exact)?;
-                    route.vms.push((ordinary, exact));
-                }
-                exact => {
-                    route.losses.extend(exact.into_iter().flat_map(|exact| exact.losses));
-                    route.is_whole = false;
-                    data.vms.push(ordinary);
-                }
-            }
+            let Some(exact) = exact else {
+                route.is_whole = false;
+                data.vms.push(ordinary);
+                continue;
+            };
+            let mut changed = changed_files(rt, &exact);
+            changed.extend(changed_mods(rt, &route.host, &ordinary, &exact));
+            changed.extend(changed_kinds(rt, data, tables, &ordinary, &exact));
+            let Some(path) = changed.first() else {
+                restore_velocities(data, &exact)?;
+                route.vms.push((ordinary, exact));
+                continue;
+            };
+            let explain = |(place, why)| {
+                (
+                    place,
+                    format!(
+                        "{why}; this one cannot be loaded exactly, since {path} is not as it was"
+                    ),
+                )
+            };
+            route.losses.extend(exact.losses.into_iter().map(explain));
+            route.changed.extend(changed);
+            route.is_whole = false;
+            data.vms.push(ordinary);
         }
         Ok(Some(route))
     }
@@ -52,32 +68,71 @@ impl Route {
     pub fn has_world(&self) -> bool {
         self.vms.iter().any(|(vm, _)| vm.group.as_deref() == Some(WORLD))
     }
+}
 
-    fn has_changed(&mut self, rt: &mut Runtime, vm: &SavedVm, exact: &ExactVm) -> bool {
-        let mut changed = Vec::new();
-        for (path, digest) in &exact.sources {
-            let chunk = clean_path(path).ok().and_then(|path| loader::compiled(rt, &path).ok());
-            changed
-                .extend(chunk.is_none_or(|chunk| chunk.digest() != *digest).then(|| path.clone()));
-        }
-        for (file, digest) in &exact.data {
-            let file = to_live(file);
-            let (DataFile::Json(path) | DataFile::BulletKind(path)) = &file;
-            let now = clean_path(path).ok().and_then(|path| match file {
-                DataFile::Json(_) => kinds::json_file(rt, &path).ok().map(|(_, digest)| digest),
-                DataFile::BulletKind(_) => bullet_kinds::digest_of(rt, &path),
-            });
-            changed.extend((now != Some(*digest)).then(|| path.to_string()));
-        }
-        if vm.group.as_deref() == Some(WORLD) {
-            let [before, now] = [to_live(&self.host.init_scripts), init_scripts(rt)]
-                .map(BTreeSet::<Name>::from_iter);
-            changed.extend(before.symmetric_difference(&now).map(Name::to_string));
-        }
-        let has_changed = !changed.is_empty();
-        self.changed.extend(changed);
-        has_changed
+/// The files that a VM has run, read or looked for, and that are not as they were.
+fn changed_files(rt: &mut Runtime, exact: &ExactVm) -> Vec<String> {
+    let mut changed = Vec::new();
+    for (path, digest) in &exact.sources {
+        let chunk = clean_path(path).ok().and_then(|path| loader::compiled(rt, &path).ok());
+        changed.extend(chunk.is_none_or(|chunk| chunk.digest() != *digest).then(|| path.clone()));
     }
+    for (file, digest) in &exact.data {
+        let now = clean_path(path_of(file)).ok().and_then(|path| match file {
+            DataFile::Json(_) => kinds::json_file(rt, &path).ok().map(|(_, digest)| digest),
+            DataFile::BulletKind(_) => bullet_kinds::digest_of(rt, &path),
+            DataFile::Missing(_) => (!rt.config.files.exists(&path)).then_some(*digest),
+        });
+        changed.extend((now != Some(*digest)).then(|| path_of(file).clone()));
+    }
+    changed
+}
+
+fn path_of(file: &DataFile) -> &String {
+    let (DataFile::Json(path) | DataFile::BulletKind(path) | DataFile::Missing(path)) = file;
+    path
+}
+
+/// The changed manifests of the mods whose files a VM uses, and the init scripts that its group has gained or lost.
+fn changed_mods(rt: &Runtime, host: &Exact, vm: &SavedVm, exact: &ExactVm) -> Vec<String> {
+    let read = exact.data.iter().filter(|(file, _)| !matches!(file, DataFile::Missing(_)));
+    let used =
+        exact.sources.iter().map(|(path, _)| path).chain(read.map(|(file, _)| path_of(file)));
+    let mut changed = Vec::new();
+    for (folder, digest) in &host.manifests {
+        let is_inside =
+            |path: &String| path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'));
+        let is_same = rt.mods.iter().any(|it| (&*it.folder, it.digest) == (folder, *digest));
+        changed.extend(
+            (!is_same && used.clone().any(is_inside)).then(|| format!("{folder}/manifest.json")),
+        );
+    }
+    if vm.group.as_deref() == Some(WORLD) {
+        let [before, now] =
+            [to_live(&host.init_scripts), init_scripts(rt)].map(BTreeSet::<Name>::from_iter);
+        changed.extend(before.symmetric_difference(&now).map(Name::to_string));
+    }
+    changed
+}
+
+/// The definitions that gave a VM's entities their components' data, and now give other data.
+fn changed_kinds(
+    rt: &mut Runtime,
+    data: &SaveData,
+    tables: &Tables,
+    vm: &SavedVm,
+    exact: &ExactVm,
+) -> Vec<String> {
+    let entities = vm.entities.iter().zip(&exact.entities);
+    let changed =
+        entities.filter(|(ordinary, _)| ordinary.definition.is_none()).filter_map(|(_, entity)| {
+            let place = data.entities.binary_search_by_key(&entity.id, |entity| entity.id).ok()?;
+            let kind = tables.load::<Info, _>(&data.entities[place].info).kind;
+            let was: [Json; 2] = tables.load(&entity.definition);
+            let is_same = write::kinds_data(rt, &kind).is_ok_and(|now| now == was);
+            (!is_same).then(|| kinds::kind_path(rt, &kind).unwrap_or(kind).to_string())
+        });
+    changed.collect()
 }
 
 pub(super) fn init_scripts(rt: &Runtime) -> Vec<Name> {

@@ -29,7 +29,7 @@ pub(crate) fn save_exact(rt: &mut Runtime) -> Result<Save> {
         write::accept(
             rt,
             refusals,
-            "its scripts will start their phases again when they are loaded",
+            "after a load its scripts will have lost their tasks, and their phases will restart",
         )?;
         write::accept_losses(rt, losses)?;
         vms.push(None);
@@ -51,6 +51,7 @@ pub(crate) fn save_exact(rt: &mut Runtime) -> Result<Save> {
         births: rt.world.bullets.commanded_births,
         outputs: outputs.filter(|&(_, outputs, payload)| (outputs, payload) != (0, 0)).collect(),
         init_scripts: to_saved(&init_scripts(rt)),
+        manifests: rt.mods.iter().map(|it| (it.folder.to_string(), it.digest)).collect(),
         vms,
     });
     Ok(Save(ENVELOPE.seal(&data)))

@@ -24,6 +24,8 @@ pub(in crate::state::save) struct Exact {
     pub outputs: Vec<(Owner, usize, usize)>,
     /// The mods' init scripts, in order.
     pub init_scripts: Vec<String>,
+    /// Each mod's folder, with a digest of its manifest.
+    pub manifests: Vec<(String, u64)>,
     /// One for each of the save's VMs. None for one that a lenient save could not hold.
     pub vms: Vec<Option<ExactVm>>,
 }
@@ -57,6 +59,7 @@ pub(in crate::state::save) struct ExactVm {
 pub enum DataFile {
     Json(String),
     BulletKind(String),
+    Missing(String),
 }
 
 /// One whose path is empty has failed to load, and only keeps the others' indices as they are.

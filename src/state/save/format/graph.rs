@@ -65,16 +65,28 @@ pub enum Cell {
 /// Says which function of a file is meant, and holds none of its code.
 #[derive(Serialize, Deserialize)]
 pub struct Function {
-    pub file: String,
-    /// Of its code, and how many earlier functions of the file have the same.
-    pub digest: u64,
-    pub twin: usize,
-    /// A digest of how the file's functions nest, and its place among them.
-    pub shape: u64,
+    /// An index into the save's outlines, and one into that outline's functions.
+    pub outline: usize,
     pub place: usize,
     pub line: u32,
     /// The names of the locals that it captures.
     pub variables: Vec<String>,
+}
+
+/// A file's functions, each before those inside it.
+#[derive(Serialize, Deserialize)]
+pub struct Outline {
+    pub file: String,
+    pub functions: Vec<Outlined>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Outlined {
+    /// The place of the function that it is in. The top level has its own.
+    pub parent: usize,
+    /// Digests of the name under which it is defined, and of its code.
+    pub name: u32,
+    pub digest: u64,
 }
 
 /// A change that scripts have made to one of a file's objects, given as a `File` or `Named` node.

@@ -45,6 +45,7 @@ pub(in crate::state::save) struct SaveData {
     pub shared: Shared,
     /// The code that closures name.
     pub functions: Vec<Function>,
+    pub outlines: Vec<Outline>,
     pub exact: Option<Exact>,
 }
 

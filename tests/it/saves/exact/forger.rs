@@ -13,7 +13,7 @@ use format::{Frame, Heap, Item, Metatable, Object, Thread};
 /// The crate's own description of a heap.
 #[allow(dead_code, unused_imports)]
 #[path = "../../../../src/state/save"]
-mod format {
+pub mod format {
     #[path = "format/graph.rs"]
     mod graph;
     #[path = "format/heap.rs"]
@@ -33,7 +33,7 @@ const CHECKSUM_LEN: usize = 8;
 const DT: f32 = 0.05;
 
 /// A good save of one VM, cut before and after its heap.
-struct Seed([Vec<u8>; 3]);
+pub struct Seed([Vec<u8>; 3]);
 
 /// Each case of each script, at each tick for which it has a thread waiting.
 static SEEDS: LazyLock<Vec<Seed>> = LazyLock::new(|| {
@@ -69,7 +69,17 @@ fn new_host() -> ScriptHost {
 }
 
 impl Seed {
-    fn of(save: &Save) -> Option<Self> {
+    pub fn forged(&self, change: impl FnOnce(&mut Heap)) -> Save {
+        let Self([before, heap, after]) = self;
+        let mut heap = postcard::from_bytes(heap).unwrap();
+        change(&mut heap);
+        let mut bytes = [&before[..], &postcard::to_stdvec(&heap).unwrap(), after].concat();
+        bytes.extend(xxh3_64(&bytes).to_le_bytes());
+        Save::from_bytes(&bytes).unwrap()
+    }
+
+    /// None unless it has a thread waiting.
+    pub fn of(save: &Save) -> Option<Self> {
         let bytes = save.to_bytes();
         let body = &bytes[..bytes.len() - CHECKSUM_LEN];
         // Every heap has the key `_G`, and starts with a count and then its strings.
@@ -85,7 +95,7 @@ impl Seed {
 }
 
 /// The frames and the last handlers of each waiting thread.
-fn threads(heap: &mut Heap) -> Vec<(&mut Vec<Frame>, &mut Vec<Item>)> {
+pub fn threads(heap: &mut Heap) -> Vec<(&mut Vec<Frame>, &mut Vec<Item>)> {
     let waiting = heap.objects.iter_mut().filter_map(|object| match object {
         Object::Thread(Thread::Waiting { frames, handlers }) => Some((frames, handlers)),
         _ => None,
@@ -177,14 +187,10 @@ fn forge(heap: &mut Heap, dice: &mut Dice) -> Option<()> {
 ///
 /// If the host does.
 pub fn forge_and_play(dice: &mut Dice, changes: usize) -> Result<(), String> {
-    let Seed([before, heap, after]) = &SEEDS[dice.below(SEEDS.len())];
-    let mut heap = postcard::from_bytes(heap).unwrap();
-    (0..changes).for_each(|_| _ = forge(&mut heap, dice));
-    let mut bytes = [&before[..], &postcard::to_stdvec(&heap).unwrap(), after].concat();
-    bytes.extend(xxh3_64(&bytes).to_le_bytes());
-
+    let seed = &SEEDS[dice.below(SEEDS.len())];
+    let save = seed.forged(|heap| (0..changes).for_each(|_| _ = forge(heap, dice)));
     let mut host = new_host();
-    host.load(&Save::from_bytes(&bytes).unwrap()).map_err(|error| error.to_string())?;
+    host.load(&save).map_err(|error| error.to_string())?;
     for tick in 0..12 {
         host.tick(DT);
         match tick {

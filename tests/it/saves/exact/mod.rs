@@ -235,3 +235,60 @@ fn a_replay_seeks_to_a_bookmark_in_either_direction() {
     while replay.step() {}
     assert_eq!((replay.difference(), replay.host().digest()), (None, host.digest()));
 }
+
+#[test]
+fn a_task_that_joins_another_entitys_wakes_in_the_same_tick() {
+    let source = "local first function on_spawn(e)
+        if e.id == 1 then first = fork(wait_ticks, 3) return end
+        fork(function() if e.id == 2 then wait_ticks(2) end first:join() print('joined') end) end";
+    let start = |host: &mut ScriptHost| {
+        (0..3).for_each(|_| _ = host.spawn(Spawn::script("a.lua").group("g")).unwrap())
+    };
+    let shown = assert_saves_change_nothing(&builder(&[("a.lua", source)]), start, 0.0, 3);
+    assert_eq!(shown.matches("message: \"joined").count(), 2, "{shown}");
+}
+
+#[test]
+fn a_local_that_a_goto_leaves_is_closed_even_if_it_skips_another() {
+    let source = "phase('p', function()
+        local set
+        do
+            do local x, _ <close> = 1, setmetatable({}, { __close = function() print('closed') end })
+               set = function(value) x = value end goto out end
+            local skipped, too, three
+            ::out:: ::also::
+        end
+        print('after')
+        local list = { set(0x41414141), wait_ticks(), 3 }
+        print(list[3])
+    end)";
+    let start = |host: &mut ScriptHost| _ = host.spawn(Spawn::script("a.lua")).unwrap();
+    for builder in
+        [builder(&[("a.lua", source)]), builder(&[("a.lua", source)]).max_instructions(0)]
+    {
+        let shown = assert_saves_change_nothing(&builder, start, 0.0, 2);
+        let places =
+            ["closed", "after", "3"].map(|line| shown.find(&format!("message: {line:?}")).unwrap());
+        assert!(places.is_sorted(), "{shown}");
+    }
+}
+
+#[test]
+fn the_games_tables_keep_their_keys_that_are_objects() {
+    let source = "function on_spawn() ON[RED] = nil end
+        function update() local n = 0 for _ in pairs(SET) do n = n + 1 end print(ON[RED], n) end";
+    let hook = "RED = {} ON, SET = { [RED] = true }, { [{}] = true }";
+    let builder = builder(&[("a.lua", source)]).on_new_vm(move |lua| lua.load(hook).exec());
+    let start = |host: &mut ScriptHost| _ = host.spawn(Spawn::script("a.lua")).unwrap();
+    assert_contains(assert_saves_change_nothing(&builder, start, 0.0, 3), "nil\\t1");
+}
+
+#[test]
+fn an_entity_that_has_stopped_keeps_a_negative_zero() {
+    let source = "function on_spawn(e) e.vx = 1 e.vx, e.y = 0, -0.0 end";
+    let start = |host: &mut ScriptHost| _ = host.spawn(Spawn::script("a.lua")).unwrap();
+    assert_contains(
+        assert_saves_change_nothing(&builder(&[("a.lua", source)]), start, 0.0, 2),
+        "-0.0",
+    );
+}

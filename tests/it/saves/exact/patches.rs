@@ -41,7 +41,7 @@ fn logs_after_load(files: &MemoryAssets, save: &Save) -> Vec<String> {
 
 fn warning(path: &str) -> String {
     format!(
-        "{path} has changed since the save, so the scripts that use it start their phases again"
+        "{path} is not as it was at the save, so the scripts that use it lose their tasks, and their phases restart"
     )
 }
 
@@ -125,6 +125,7 @@ fn what_only_the_exact_form_holds_is_not_dropped_silently_after_a_patch() {
     files.insert("a.lua", "");
     let error = host(&files).load(&save).unwrap_err();
     assert!(matches!(&error, Error::Unsaveable { path, .. } if path == "a#1.plan"), "{error}");
+    assert_contains(error, "cannot be loaded exactly, since a.lua is not as it was");
     let mut lenient = ScriptHost::builder().assets(files).lenient_saves(true).build().unwrap();
     lenient.load(&save).unwrap();
     assert_contains(super::super::logs(&mut lenient).concat(), "a#1.plan does not survive a save");
@@ -156,4 +157,45 @@ fn a_vm_that_went_on_exactly_can_be_reloaded_and_saved_the_ordinary_way() {
         logs_after_load(&files.with("a.lua", source.replace("= 1,", "= 100,")), &ordinary),
         ["113"]
     );
+}
+
+#[test]
+fn a_patch_that_leads_a_script_to_another_file_counts() {
+    let manifest = |n| {
+        format!(
+            r#"{{ "aliases": {{ "data": "file({n}.json)" }}, "components": {{ "c": "file(c.lua)" }} }}"#
+        )
+    };
+    let kind =
+        |n| format!(r#"{{ "script": "plain.lua", "components": {{ "m:c": {{ "n": {n} }} }} }}"#);
+    let files = || {
+        let script = format!(
+            "pcall(require, 'extra') radiant.resources.load_json('m:data') NAME = 'a' {COUNTER}"
+        );
+        (files().with("a.lua", script).with("scripts/enemies/k.json", kind(1)))
+            .with("scripts/mods/m/manifest.json", manifest(1))
+            .with("scripts/mods/m/c.lua", "return class()")
+            .with("scripts/mods/m/1.json", "1")
+            .with("scripts/mods/m/2.json", "2")
+    };
+    let save =
+        saved(&files(), &[Spawn::script("a.lua"), Spawn::kind("k"), Spawn::script("user.lua")]);
+    for (path, text, restarted) in [
+        ("extra.lua", String::new(), &["a restored"][..]),
+        ("scripts/enemies/k.json", kind(2), &["plain restored"]),
+        ("scripts/mods/m/manifest.json", manifest(2), &["a restored", "plain restored"]),
+    ] {
+        let mut logs = logs_after_load(&files().with(path, text), &save);
+        assert!(logs.contains(&warning(path)), "{logs:?}");
+        logs.retain(|line| line.ends_with("restored"));
+        assert_eq!(logs, restarted);
+    }
+}
+
+#[test]
+fn a_removed_library_whose_data_had_changed_is_named() {
+    let files = files().with("a.lua", "function on_spawn() require('lib').n = 1 end");
+    let save = saved(&files, &[Spawn::script("a.lua")]);
+    let error = host(&MemoryAssets::new().with("a.lua", "")).load(&save).unwrap_err();
+    assert_contains(error, "lib.lua: there is no such file, and the save holds data of it");
 }

@@ -121,7 +121,7 @@ fn a_lenient_save_warns_and_restarts_that_vm_alone() {
     let [warning] = &logs(&mut host)[..] else { panic!() };
     assert_contains(
         warning,
-        "a.lua:2, inside a metamethod; its scripts will start their phases again",
+        "a.lua:2, inside a metamethod; after a load its scripts will have lost their tasks",
     );
     host.load(&save).unwrap();
     host.tick(DT);
@@ -149,4 +149,14 @@ fn a_save_that_is_far_over_this_hosts_memory_limit_is_refused() {
         builder.max_memory(200 << 10).build().unwrap().load(&save).unwrap_err(),
         "max_memory",
     );
+}
+
+#[test]
+fn a_coroutine_of_the_games_is_refused_once_it_has_started() {
+    let hook = "next_id = coroutine.wrap(function() for id = 1, 9 do coroutine.yield(id) end end)";
+    let builder = builder(&[("a.lua", "function update() next_id() end")]);
+    let mut host = started(builder.on_new_vm(move |lua| lua.load(hook).exec()));
+    host.save_exact().unwrap();
+    host.tick(DT);
+    assert_eq!(refusal(&mut host)[0], "_G.next_id");
 }

@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::Capture;
-use crate::scripting::graph::Step;
+use crate::scripting::graph::{Step, coroutine_in};
 use crate::scripting::runtime::Cx;
 use crate::state::save::convert::to_saved;
 use crate::state::save::format::{Object, WeakTable};
 use crate::state::save::items::Via;
-use crate::vm::{Raise, Stack, Value};
+use crate::vm::{Raise, Stack, ThreadState, Value};
 
 impl Capture<'_> {
     /// The steps at which one of a new VM's objects has changed, and whether it has new keys. What it
@@ -21,7 +23,7 @@ impl Capture<'_> {
                 old_keys += usize::from(step.key().is_some() && !value.is_nil());
                 if !self.pristine.matches(cx, held, value) {
                     changed.push(step.clone());
-                } else if self.pristine.has_contents(held) {
+                } else if self.pristine.can_change(held) {
                     self.builtins.add(cx, value);
                 }
             });
@@ -29,7 +31,8 @@ impl Capture<'_> {
         let Some(mut entries) = object.table().map(|table| cx.entries(table)) else {
             return (changed, false);
         };
-        (changed, std::iter::from_fn(|| entries.next_key(cx)).count() > old_keys)
+        let keys = std::iter::from_fn(|| entries.next_key(cx)).count();
+        (changed, keys > old_keys || self.pristine.had_unnamed_keys(number))
     }
 
     pub(super) fn add_if_changed(&mut self, cx: &mut Cx<'_>, object: Value) {
@@ -40,13 +43,25 @@ impl Capture<'_> {
         let is_noted = |&(which, table): &(_, _)| {
             which != WeakTable::Claims && !cx.get(table, object).is_nil()
         };
-        if has_new_keys
+        let label = || {
+            format!(
+                "_G{}",
+                String::from_iter(self.pristine.path(number).into_iter().map(Step::to_string))
+            )
+        };
+        if coroutine_in(cx, object)
+            .is_some_and(|it| !matches!(cx.read_thread(it), ThreadState::Fresh { .. }))
+        {
+            self.items.lose(
+                &Via::Root(label()),
+                "a coroutine that `on_new_vm` has made, and it has started",
+            );
+        } else if has_new_keys
             || !changed.is_empty()
             || self.weak_tables.iter().any(is_noted)
             || object.table().is_some_and(|table| cx.was_walked(table))
         {
-            let path = self.pristine.path(number).into_iter().map(Step::to_string);
-            let label = format!("_G{}", String::from_iter(path));
+            let label = label();
             self.item(cx, object, || Via::Root(label));
         }
     }
@@ -67,8 +82,10 @@ impl Capture<'_> {
             (to_saved(&step), item)
         };
         let changes = changed.into_iter().map(&mut change).collect();
+        let old_steps =
+            FxHashSet::from_iter(pristine.contents(number).iter().map(|(step, _)| step));
         let is_new = |stack: &Stack<'_>, key| {
-            Step::of_key(stack, key).is_none_or(|step| !pristine.had(number, &step))
+            Step::of_key(stack, key).is_none_or(|step| !old_steps.contains(&step))
         };
         let additions = object
             .table()
