@@ -12,8 +12,8 @@ use crate::content::assets::Files;
 use crate::scripting::api::{Extension, ExtensionKind, globals};
 use crate::scripting::component;
 use crate::scripting::runtime::{Config, Runtime, VmHook};
-use crate::types::limits::Limits;
-use crate::{Assets, DirAssets, Error, Name, Replica, Result, Signature, Spawn};
+use crate::types::limits::{Limits, too_deep};
+use crate::{Assets, DirAssets, Error, Json, Name, Replica, Result, Signature, Spawn};
 
 /// Configures a [`ScriptHost`]. No setter fails; [`build`](Self::build) checks everything.
 #[derive(Clone)]
@@ -23,6 +23,8 @@ pub struct HostBuilder {
     mods_dir: Name,
     seed: u64,
     lenient_saves: bool,
+    despawns_on_fault: bool,
+    pub(super) settings: Vec<(Name, Json)>,
     integrate: bool,
     native_bullets: bool,
     bullet_rate: u32,
@@ -43,6 +45,8 @@ impl Default for HostBuilder {
             mods_dir: "scripts/mods".into(),
             seed: 0,
             lenient_saves: false,
+            despawns_on_fault: false,
+            settings: Vec::new(),
             integrate: true,
             native_bullets: false,
             bullet_rate: Settings::DEFAULT_RATE,
@@ -137,6 +141,19 @@ impl HostBuilder {
     /// bounds by default.
     pub fn bounds(mut self, min: impl Into<Vec2>, max: impl Into<Vec2>) -> Self {
         self.bounds = Some([min.into(), max.into()]);
+        self
+    }
+
+    /// Gives a [setting](ScriptHost::set_setting) its first value.
+    pub fn setting(mut self, name: impl Into<Name>, value: impl Into<Json>) -> Self {
+        self.settings.push((name.into(), value.into()));
+        self
+    }
+
+    /// Whether a fault despawns its entity at the end of the tick, so that a broken boss cannot lock the game.
+    /// By default it only suspends the script, for a reload to mend.
+    pub fn despawn_on_fault(mut self, despawns: bool) -> Self {
+        self.despawns_on_fault = despawns;
         self
     }
 
@@ -243,6 +260,11 @@ impl HostBuilder {
                 format!("must be from 1 to {}, got {}", Settings::MAX_RATE, self.bullet_rate);
             return Err(Error::invalid("bullet_rate", reason));
         }
+        if let Some((name, _)) =
+            self.settings.iter().find(|(_, value)| value.nests_deeper(self.limits.nesting))
+        {
+            return Err(Error::invalid(format!("setting {name:?}"), too_deep(self.limits.nesting)));
+        }
         for (name, Spawn(definition)) in &self.kinds {
             let invalid = |error| Error::invalid(format!("kind {name:?}"), error);
             definition.validate(&self.limits).map_err(invalid)?;
@@ -263,6 +285,10 @@ impl HostBuilder {
             native_bullets: self.native_bullets && is_server,
             bullet_rate: self.bullet_rate,
             game_fields: globals::game_fields(is_server),
+            game_methods: globals::game_methods(is_server),
+            despawns_on_fault: self.despawns_on_fault,
+            settings: crate::world::Settings::default()
+                .with(self.settings.into_iter().map(|(name, value)| (name, value.merged()))),
             is_server,
             lenient_saves: self.lenient_saves,
             mods_dir: crate::content::assets::clean_path(&self.mods_dir)?,

@@ -108,6 +108,16 @@ impl ScriptHost {
         task::current_phase(&self.rt, id)
     }
 
+    /// The entity that a part is attached to.
+    pub fn attached_to(&self, id: EntityId) -> Option<EntityId> {
+        self.rt
+            .world
+            .parts
+            .parent_of(id)
+            .map(|(parent, _)| parent)
+            .filter(|&parent| self.contains(parent))
+    }
+
     /// The entity whose health the boss bar shows.
     pub fn boss_bar(&self) -> Option<EntityId> {
         self.rt.world.boss_bar.filter(|&id| self.contains(id))
@@ -123,6 +133,7 @@ impl ScriptHost {
         let slot = self.slot_to_set(id, "position", position.as_ref())?;
         self.record(|| Call::SetPosition(id.to_bits(), position.into()));
         self.rt.world.entities.set_position(slot, position);
+        self.rt.world.parts.place_from(&mut self.rt.world.entities, id);
         Ok(())
     }
 
@@ -136,6 +147,7 @@ impl ScriptHost {
         let slot = self.slot_to_set(id, "velocity", velocity.as_ref())?;
         self.record(|| Call::SetVelocity(id.to_bits(), velocity.into()));
         self.rt.world.entities.set_velocity(slot, velocity);
+        self.rt.world.parts.place_from(&mut self.rt.world.entities, id);
         Ok(())
     }
 
@@ -148,10 +160,12 @@ impl ScriptHost {
         let slot = self.slot_to_set(id, "rotation", &[degrees])?;
         self.record(|| Call::SetRotation(id.to_bits(), degrees));
         self.rt.world.entities.set_rotation(slot, degrees);
+        self.rt.world.parts.place_from(&mut self.rt.world.entities, id);
         Ok(())
     }
 
-    /// Sets an entity's health, up to its maximum, without calling `on_hit`. At 0 it dies.
+    /// Sets an entity's health, up to its maximum, without calling `on_hit`. At 0 it dies, or ends a
+    /// phase that has its own `health`.
     ///
     /// # Errors
     ///
@@ -159,9 +173,8 @@ impl ScriptHost {
     pub fn set_health(&mut self, id: EntityId, health: f32) -> Result<()> {
         let slot = self.slot_to_set(id, "health", &[health])?;
         self.record(|| Call::SetHealth(id.to_bits(), health));
-        if self.rt.world.entities.set_health(slot, health) == 0.0 {
-            lifecycle::end_entity(&mut self.rt, id, End::Death(None));
-        }
+        self.rt.world.entities.set_health(slot, health);
+        lifecycle::die_if_spent(&mut self.rt, id);
         task::note_health_change(&mut self.rt, id);
         Ok(())
     }

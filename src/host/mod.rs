@@ -9,6 +9,7 @@ mod reload;
 mod replay;
 mod rollback;
 mod scripts;
+mod settings;
 pub mod sim;
 mod state;
 #[cfg(test)]
@@ -153,7 +154,8 @@ impl ScriptHost {
         self.rt.world.schedule.stop(frame)
     }
 
-    /// Moves the rectangle outside which a pattern enemy that is moving away is despawned.
+    /// Moves the rectangle outside which a pattern enemy that is moving away is despawned. Entities that
+    /// [follow the bounds](crate::Spawn::follow_bounds) move as far as its `min` does.
     ///
     /// # Errors
     ///
@@ -161,7 +163,7 @@ impl ScriptHost {
     pub fn set_bounds(&mut self, min: impl Into<Vec2>, max: impl Into<Vec2>) -> Result<()> {
         let [min, max] = rectangle(min.into(), max.into())?;
         self.record(|| Call::SetBounds(min.into(), max.into()));
-        self.rt.world.bounds = Some([min, max]);
+        self.rt.world.set_bounds([min, max]);
         let bounds = Some([min.into(), max.into()]);
         self.change_settings(
             |old| if old.has_own_bounds { old } else { Settings { bounds, ..old } },
@@ -170,7 +172,7 @@ impl ScriptHost {
     }
 
     /// Restarts a level: removes every entity and bullet, stops every frame, and resets the clock, the
-    /// random streams and the groups' VMs. Players, bounds and undrained events stay, and ids go on
+    /// random streams and the groups' VMs. Players, bounds, settings and undrained events stay, and ids go on
     /// counting.
     pub fn clear(&mut self) {
         self.record(|| Call::Clear);

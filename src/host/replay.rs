@@ -103,6 +103,8 @@ impl HostBuilder {
         let rate =
             settings.number("bullet_rate").map_or(Settings::DEFAULT_RATE, |rate| rate as u32);
         self = self.bullet_rate(rate).native_bullets(settings.number("native_bullets") == Some(1));
+        self = self.despawn_on_fault(settings.number("despawn_on_fault") == Some(1));
+        self.settings = settings.shared;
         let kinds =
             settings.kinds.into_iter().map(|(name, kind)| Ok((name.into(), kind.into_spawn()?)));
         self.kinds = kinds.collect::<Result<_>>()?;
@@ -328,6 +330,8 @@ fn make_call(host: &mut ScriptHost, call: Call) -> Result<()> {
         }
         Call::Resume(id) => host.resume(entity(id))?,
         Call::Reload(path) => host.reload(&path)?,
+        Call::SetSetting(name, value) => host.set_setting(name, value)?,
+        Call::DamageScale(id) => _ = host.damage_scale(entity(id))?,
         Call::Save => _ = host.save()?,
         Call::SaveExact => _ = host.save_exact()?,
         Call::Load(bytes) => host.load(&Save::from_bytes(&bytes)?)?,

@@ -6,13 +6,13 @@ use super::ScriptHost;
 use crate::scripting::api::answer_with;
 use crate::scripting::bind::{entity_table, json};
 use crate::scripting::component::{Components, HeldInstance, WORLD};
-use crate::scripting::{callback, component, task};
+use crate::scripting::{callback, component, lifecycle, task};
 use crate::state::recording::format::Call;
 use crate::types::json::nests_deeper;
 use crate::types::limits::too_deep;
 use crate::vm::Value;
 use crate::world::{Message, Owner, VmId};
-use crate::{EntityId, Error, Json, Name, Queries, Result};
+use crate::{EntityId, Error, Fault, Json, Name, Queries, Result};
 
 impl ScriptHost {
     /// Runs `body`, during which `answers` answers the queries declared with
@@ -176,6 +176,28 @@ impl ScriptHost {
     /// Whether a fault has suspended the entity's script.
     pub fn is_suspended(&self, id: EntityId) -> bool {
         self.rt.scripted(id).is_some_and(|scripted| scripted.is_suspended())
+    }
+
+    /// The fault that has suspended the entity's script, if one has.
+    pub fn fault(&self, id: EntityId) -> Option<&Fault> {
+        self.rt.world.faults.get(&id).map(|fault| &**fault)
+    }
+
+    /// The fault of each suspended script, in spawn order.
+    pub fn faults(&self) -> impl Iterator<Item = &Fault> {
+        self.rt.world.faults.values().map(|fault| &**fault)
+    }
+
+    /// What a [`hit`](Self::hit) would multiply its damage by now. At 0 the entity is shielded.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchEntity`], or [`Error::Script`] if `entity.damage_scale` is not a number, 0 or more.
+    pub fn damage_scale(&mut self, id: EntityId) -> Result<f64> {
+        self.slot(id)?;
+        let Some(vm) = self.rt.scripted(id).map(|scripted| scripted.vm) else { return Ok(1.0) };
+        self.record(|| Call::DamageScale(id.to_bits()));
+        Ok(self.rt.enter(vm, |cx| lifecycle::read_damage_scale(cx, id))?)
     }
 
     /// Lets a suspended script run again. Any other entity is left as it is.

@@ -133,6 +133,11 @@ pub(crate) fn suspend_script(cx: &mut Cx<'_>, id: EntityId, fault: Box<Fault>) {
     if let Some(slot) = cx.rt.local_slot(id).filter(|_| !cx.is_killed()) {
         cx.rt.vm.entities[slot].suspended_at.get_or_insert(cx.rt.world.clock.now);
         update_schedule(cx, slot);
+        let is_new = !cx.rt.world.faults.contains_key(&id);
+        is_new.then(|| cx.rt.world.faults.insert(id, (*fault).clone().into()));
+        if is_new && cx.rt.config.despawns_on_fault {
+            cx.rt.world.request_despawn(cx.rt.vm.entities[slot].record);
+        }
     }
     report(cx, fault);
 }

@@ -15,6 +15,11 @@ pub(crate) fn digest(rt: &Runtime) -> u64 {
         digest = digest.with((message.from, message.to, &message.name, &message.data));
     }
     digest = world.bullets.digest().into_iter().fold(digest, Digest::with);
+    let screen = &world.screen;
+    digest = digest
+        .with((world.settings.digest(), world.parts.digest()))
+        .with_set(&screen.followers)
+        .with_set(&screen.confined);
     let guns = world.guns.times().filter(|&(_, id)| entities.slot(id).is_some());
     (digest.with_set(world.owners.streams()).with_set(tasks(rt)))
         .with_set(rt.dispatcher.timer_times())

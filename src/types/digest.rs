@@ -125,10 +125,11 @@ pub(crate) fn describe(event: &Event) -> (&str, u64) {
         }
         Event::Died { state, info, source, .. } => described!("died", state, &**info, source),
         Event::Despawned { state, info, .. } => described!("despawned", state, &**info),
-        Event::PhaseStarted { name, index, timeout, elapsed, restarted, .. } => {
-            described!("phase_started", name, index, timeout, elapsed, restarted)
+        Event::PhaseStarted { name, index, timeout, elapsed, restarted, data, .. } => {
+            described!("phase_started", name, index, timeout, elapsed, restarted, data)
         }
-        Event::PhaseEnded { name, .. } => described!("phase_ended", name),
+        Event::PhaseEnded { name, reason, .. } => described!("phase_ended", name, reason.as_str()),
+        Event::SettingChanged { name, value } => described!("setting_changed", name, value),
         Event::Reloaded { path } => described!("reloaded", path),
         Event::FrameFinished { frame } => described!("frame_finished", frame.0),
         Event::FrameCleared { frame } => described!("frame_cleared", frame.0),

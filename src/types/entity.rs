@@ -42,7 +42,7 @@ pub struct State {
     pub rotation: f32,
     /// Between 0 and `max_health`.
     pub health: f32,
-    /// The health that it spawned with.
+    /// The health that it spawned with, or else the `health` of its phase.
     pub max_health: f32,
 }
 
@@ -97,6 +97,8 @@ pub struct Phase {
     pub timeout: Option<f32>,
     /// The fraction of full health at which it ends, if it has one.
     pub until_health: Option<f32>,
+    /// Its option `data`; null if it has none.
+    pub data: Json,
 }
 
 /// What a hit did.

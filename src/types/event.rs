@@ -71,14 +71,20 @@ pub enum Event {
         elapsed: f32,
         /// True when a load, a reload or `resume` starts the current phase again.
         restarted: bool,
+        /// The phase's option `data`, such as a spell card's title; null if it has none.
+        #[serde(default)]
+        data: Json,
     },
-    /// A boss has left a phase, other than by dying or despawning.
+    /// A boss has left a phase. Death and despawning give none, unless a last phase's own `health` has run out.
     #[non_exhaustive]
     PhaseEnded {
         /// The boss.
         entity: EntityId,
         /// The phase's name.
         name: Name,
+        /// Why it ended.
+        #[serde(default)]
+        reason: PhaseEnd,
     },
     /// A file has been reloaded.
     #[non_exhaustive]
@@ -174,6 +180,14 @@ pub enum Event {
         /// Where each was, oldest first.
         positions: Vec<Vec2>,
     },
+    /// The game has changed a setting.
+    #[non_exhaustive]
+    SettingChanged {
+        /// Which.
+        name: Name,
+        /// Its new value; null if it has been removed.
+        value: Json,
+    },
 }
 
 impl Event {
@@ -195,6 +209,7 @@ impl Event {
             | Self::PlayerHit { .. }
             | Self::Grazed { .. }
             | Self::Reloaded { .. }
+            | Self::SettingChanged { .. }
             | Self::FrameFinished { .. }
             | Self::FrameCleared { .. } => None,
         }
@@ -308,6 +323,40 @@ pub enum Action {
         /// An object with the arguments under their declared names.
         args: Json,
     },
+}
+
+/// Why a phase ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum PhaseEnd {
+    /// Its `health` ran out, or health fell to its `until_health`. For a spell card, this is a capture.
+    Health,
+    /// Its `timeout` passed.
+    Timeout,
+    /// Its function returned.
+    #[default]
+    Returned,
+    /// The script called `go_to_phase`, or a reload removed the phase.
+    Jump,
+}
+
+impl PhaseEnd {
+    /// The word that `on_exit` gets.
+    pub const fn as_str(self) -> &'static str {
+        match self {
+            Self::Health => "health",
+            Self::Timeout => "timeout",
+            Self::Returned => "returned",
+            Self::Jump => "jump",
+        }
+    }
+}
+
+impl fmt::Display for PhaseEnd {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
 }
 
 /// Names one run of a level frame.

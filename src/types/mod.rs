@@ -1,6 +1,7 @@
 //! Plain data that every other module uses, and small helpers for it.
 
 pub(crate) mod bullet;
+pub(crate) mod degrees;
 pub(crate) mod digest;
 pub(crate) mod easing;
 pub(crate) mod entity;

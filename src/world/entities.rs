@@ -162,7 +162,7 @@ impl Entities {
     }
 
     #[inline]
-    fn note(&mut self, slot: usize, part: Changed) {
+    pub(super) fn note(&mut self, slot: usize, part: Changed) {
         if let Some(changed) = &mut self.changed {
             let record = &mut self.records[slot];
             changed.extend((record.changed == Changed::default()).then_some(record.id));
@@ -296,9 +296,15 @@ impl Entities {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn set_motion(&mut self, slot: usize, [x, y, vx, vy, rotation]: [f32; 5]) {
-        let (position, velocity) = (Vec2::new(x, y), Vec2::new(vx, vy));
+    pub fn set_motion(&mut self, slot: usize, motion: [f32; 5]) {
         self.note(slot, Changed::MOTION);
+        self.move_unnoted(slot, motion);
+    }
+
+    /// The same for a movement that a replica works out by itself.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn move_unnoted(&mut self, slot: usize, [x, y, vx, vy, rotation]: [f32; 5]) {
+        let (position, velocity) = (Vec2::new(x, y), Vec2::new(vx, vy));
         let record = &mut self.records[slot];
         record.rotation = rotation;
         match record.body {
@@ -360,6 +366,11 @@ impl Entities {
         let record = &mut self.records[slot];
         record.health = if health > 0.0 { health.min(record.max_health) } else { 0.0 };
         record.health
+    }
+
+    pub fn set_vitals(&mut self, slot: usize, [health, max_health]: [f32; 2]) {
+        self.records[slot].max_health = max_health;
+        self.set_health(slot, health);
     }
 
     pub fn set_life(&mut self, slot: usize, life: Life) {

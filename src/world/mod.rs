@@ -6,12 +6,16 @@ mod entities;
 mod mail;
 mod outbox;
 mod owners;
+mod parts;
 mod repeats;
 mod schedule;
+mod screen;
+mod settings;
 mod time_queue;
 mod tracking;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
 
 pub(crate) use bullets::{Fan, Gun};
 pub(crate) use clock::Clock;
@@ -21,12 +25,15 @@ pub(crate) use mail::{Mail, Message};
 pub use outbox::Events;
 pub(crate) use outbox::Outbox;
 pub(crate) use owners::{Owner, OwnerState, Owners, derive_seed};
+pub(crate) use parts::Parts;
 pub(crate) use schedule::{Progress as FrameProgress, Schedule};
+pub(crate) use screen::Screen;
+pub(crate) use settings::Settings;
 pub(crate) use time_queue::{TimeKey, TimeQueue};
 pub(crate) use tracking::Changed;
 
-use crate::content::level::Definition;
-use crate::{Action, Bullets, EntityId, Event, Json, Player};
+use crate::content::level::{Definition, condition};
+use crate::{Action, Bullets, EntityId, Event, Fault, Json, Player};
 
 #[derive(Clone)]
 pub(crate) struct World {
@@ -34,6 +41,11 @@ pub(crate) struct World {
     pub entities: Entities,
     pub players: Vec<Player>,
     pub bounds: Option<[Vec2; 2]>,
+    pub screen: Screen,
+    pub settings: Settings,
+    pub parts: Parts,
+    /// The fault that has suspended each script.
+    pub faults: BTreeMap<EntityId, Arc<Fault>>,
     pub outbox: Outbox,
     pub owners: Owners,
     pub schedule: Schedule,
@@ -77,6 +89,10 @@ impl World {
             entities: Entities::default(),
             players: Vec::new(),
             bounds: None,
+            screen: Screen::default(),
+            settings: Settings::default(),
+            parts: Parts::default(),
+            faults: BTreeMap::new(),
             outbox: Outbox::default(),
             owners: Owners::new(seed),
             schedule: Schedule::default(),
@@ -88,6 +104,19 @@ impl World {
             hit_source: None,
             is_before_movement: false,
         }
+    }
+
+    /// Whether the settings pass a definition's `if_setting`.
+    pub fn allows(&self, definition: &Definition) -> bool {
+        condition::holds(&definition.conditions, |name| self.settings.get(name))
+    }
+
+    /// Has an entity despawned at the end of the tick. None of its ordinary callbacks runs meanwhile.
+    pub fn request_despawn(&mut self, slot: usize) {
+        if self.entities[slot].life() == Life::Alive {
+            self.entities.set_life(slot, Life::Leaving);
+        }
+        self.requests.push_back(Request::Despawn(self.entities[slot].id));
     }
 
     /// The bytes of scripts' payloads that events, messages and entities' params keep alive.

@@ -49,6 +49,13 @@ impl Schedule {
         self.frames.remove(&frame).is_some()
     }
 
+    /// Stops the frames that were started after this many.
+    pub fn stop_after(&mut self, count: u64) {
+        if !self.frames.split_off(&FrameId(count + 1)).is_empty() {
+            self.spawns.retain(|_, (frame, _)| frame.0 <= count);
+        }
+    }
+
     pub fn stop_all(&mut self) {
         self.spawns = TimeQueue::default();
         self.frames.clear();

@@ -30,6 +30,10 @@ impl<K: Ord + Copy, V> TimeQueue<K, V> {
     }
 
     /// The earliest time; infinity if the queue is empty.
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn next_time(&self) -> f64 {
         self.0.peek().map_or(f64::INFINITY, |Entry((time, _), _)| time.seconds())
     }

@@ -8,7 +8,11 @@ impl Changed {
     pub const MOTION: Self = Self(1);
     pub const HEALTH: Self = Self(2);
     pub const INFO: Self = Self(4);
-    pub const ALL: Self = Self(7);
+    /// What it is attached to, or how.
+    pub const JOINT: Self = Self(8);
+    /// All that moves it from tick to tick.
+    pub const DRIVE: Self = Self(Self::MOTION.0 | Self::JOINT.0);
+    pub const ALL: Self = Self(15);
 
     pub fn has(self, part: Self) -> bool {
         self.0 & part.0 != 0

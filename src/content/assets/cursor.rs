@@ -134,6 +134,10 @@ impl<'a> Cursor<'a> {
         self.value.as_str().ok_or_else(|| self.expected("a string"))
     }
 
+    pub fn bool(self) -> Read<bool> {
+        self.value().as_bool().ok_or_else(|| self.expected("true or false"))
+    }
+
     pub fn f64(self) -> Read<f64> {
         self.value.as_f64().ok_or_else(|| match self.value.as_str() {
             Some(text) if text.trim().parse().is_ok_and(f64::is_finite) => {

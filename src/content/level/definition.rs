@@ -38,6 +38,14 @@ pub(crate) struct Definition {
     pub observers: Observers,
     /// `create_entity` made it, so it lives with the components even if it has none.
     pub in_world: bool,
+    /// The phase that it starts in.
+    pub phase: Option<Name>,
+    /// Its `if_setting`.
+    pub conditions: Json,
+    /// The list as it is written, which has been checked.
+    pub parts: Json,
+    pub follows_bounds: Option<bool>,
+    pub despawns_outside: Option<bool>,
 }
 
 impl Definition {
@@ -69,6 +77,11 @@ impl Definition {
             components: self.components.over(&kind.components),
             entity_data: self.entity_data.over(&kind.entity_data),
             observers: self.observers.after(&kind.observers),
+            phase: self.phase.or_else(|| kind.phase.clone()),
+            conditions: self.conditions.over(&kind.conditions),
+            parts: if self.parts.is_null() { kind.parts.clone() } else { self.parts },
+            follows_bounds: self.follows_bounds.or(kind.follows_bounds),
+            despawns_outside: self.despawns_outside.or(kind.despawns_outside),
             ..self
         }
     }

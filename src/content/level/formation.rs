@@ -7,7 +7,7 @@ use glam::Vec2;
 use super::keys::fold;
 use crate::FileError;
 use crate::content::assets::Cursor;
-use crate::types::suggest;
+use crate::types::{degrees, suggest};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Formation {
@@ -15,6 +15,10 @@ pub(crate) struct Formation {
     pub count: u32,
     /// Pixels between neighbours.
     pub spacing: f32,
+    /// Seconds between members.
+    pub delay: f32,
+    /// The degrees by which it is turned from pointing toward -x.
+    pub turn: f32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,15 +42,16 @@ impl Formation {
     pub const MAX_COUNT: u32 = 1000;
     const DEFAULT_SPACING: f32 = 50.0;
 
-    pub(super) fn read(at: Cursor<'_>) -> Result<Self, FileError> {
-        at.only_keys(&["type", "count", "spacing"])?;
-        let spacing = |at: Cursor<'_>| {
-            at.f32_where("from 0 to 1000000", |pixels| (0.0..=1e6).contains(&pixels))
-        };
+    pub fn read(at: Cursor<'_>) -> Result<Self, FileError> {
+        at.only_keys(&["type", "count", "spacing", "delay", "facing"])?;
+        let size =
+            |at: Cursor<'_>| at.f32_where("from 0 to 1000000", |size| (0.0..=1e6).contains(&size));
         Ok(Self {
             shape: read_shape(at.require("type")?)?,
             count: at.require("count")?.whole(1..=Self::MAX_COUNT)?,
-            spacing: at.optional("spacing", spacing)?.unwrap_or(Self::DEFAULT_SPACING),
+            spacing: at.optional("spacing", size)?.unwrap_or(Self::DEFAULT_SPACING),
+            delay: at.optional("delay", size)?.unwrap_or(0.0),
+            turn: at.optional("facing", Cursor::f32)?.map_or(0.0, |facing| facing - 180.0),
         })
     }
 
@@ -75,7 +80,12 @@ impl Formation {
                 Vec2::new(cos, sin) / (2.0 * libm::sinf(PI / count))
             }
         };
-        in_spacings * self.spacing
+        let offset = in_spacings * self.spacing;
+        if self.turn == 0.0 {
+            offset
+        } else {
+            degrees::unit(self.turn.into()).as_vec2().rotate(offset)
+        }
     }
 }
 

@@ -148,14 +148,19 @@ impl Frame {
 }
 
 impl Entry {
-    pub fn read(at: Cursor<'_>) -> Result<Self, FileError> {
-        let definition = Definition::read(at, &[])?;
+    pub(super) fn require_behaviour(at: Cursor<'_>) -> Result<(), FileError> {
         if ["type", "tag", "script", "pattern", "components"]
             .iter()
             .all(|key| at.get(key).is_none())
         {
             return Err(at.error("an enemy needs a \"type\", a \"script\" or a \"pattern\""));
         }
+        Ok(())
+    }
+
+    pub fn read(at: Cursor<'_>) -> Result<Self, FileError> {
+        let definition = Definition::read(at, &[])?;
+        Self::require_behaviour(at)?;
         Ok(Self {
             definition,
             says_tag: at.get("tag").is_some(),

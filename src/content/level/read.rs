@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use super::keys::{game_fields, misspelt_keys};
 use super::validate::UNUSED_PATTERN_PARAMS;
-use super::{Definition, Fire, Formation, PatternParams};
+use super::{Definition, Fire, Formation, PatternParams, condition, parts};
 use crate::content::assets::{Cursor, clean_path};
 use crate::{FileError, Json, Name, PatternKind, PatternMovement};
 
@@ -32,6 +32,9 @@ const KEYS: &[&str] = &[
     "observers",
 ];
 
+/// Games may have used keys like these for themselves, so a near miss is no error, and they stay in `data` too.
+const SHARED_KEYS: &[&str] = &["if_setting", "parts", "follow_bounds", "despawn_outside"];
+
 const ADVICE: &str = "If it is the game's own, put it inside \"data\"";
 
 impl Definition {
@@ -40,7 +43,7 @@ impl Definition {
         const MAX_MISSPELT: usize = 32;
         let ours = [KEYS, other_keys].concat();
         let mut found: Vec<_> = misspelt_keys(at, &ours, ADVICE).take(MAX_MISSPELT).collect();
-        for &key in KEYS {
+        for &key in KEYS.iter().chain(SHARED_KEYS) {
             let Some(at) = at.get(key) else { continue };
             found.extend(match key {
                 "type" | "tag" | "group" => name(at).err(),
@@ -54,6 +57,9 @@ impl Definition {
                 "pattern_params" => PatternParams::read(at).err(),
                 "fire" => Fire::read(at).err(),
                 "formation" => Formation::read(at).err(),
+                "if_setting" => condition::read(at).err(),
+                "parts" => parts::check(at).err(),
+                "follow_bounds" | "despawn_outside" => at.bool().err(),
                 _ => None,
             });
         }
@@ -87,6 +93,11 @@ impl Definition {
                 .optional("observers", |at| at.items()?.map(name).collect())?
                 .unwrap_or_default(),
             in_world: false,
+            phase: None,
+            conditions: at.optional("if_setting", condition::read)?.unwrap_or_default(),
+            parts: at.optional("parts", parts::check)?.flatten().unwrap_or_default(),
+            follows_bounds: at.optional("follow_bounds", Cursor::bool)?,
+            despawns_outside: at.optional("despawn_outside", Cursor::bool)?,
         };
         if definition.script.is_some() {
             if let Some(pattern) = at.get("pattern") {

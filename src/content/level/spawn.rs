@@ -115,6 +115,25 @@ impl Spawn {
         self
     }
 
+    /// Starts it in this phase, for practice or a preview. `on_spawn` still runs, and cannot choose another.
+    pub fn phase(mut self, name: impl Into<Name>) -> Self {
+        self.0.phase = Some(name.into());
+        self
+    }
+
+    /// Whether it moves with the [bounds](crate::ScriptHost::set_bounds). If so, its position and its
+    /// `move_to` goals are on the screen: the host adds how far the bounds have scrolled.
+    pub fn follow_bounds(mut self, follows: bool) -> Self {
+        self.0.follows_bounds = Some(follows);
+        self
+    }
+
+    /// Whether it despawns once it has left the bounds, even if it has a script.
+    pub fn despawn_outside(mut self, despawns: bool) -> Self {
+        self.0.despawns_outside = Some(despawns);
+        self
+    }
+
     /// Makes a pattern enemy shoot.
     pub fn fire(mut self, fire: Fire) -> Self {
         self.0.fire = Some(fire);

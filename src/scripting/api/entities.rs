@@ -8,11 +8,11 @@ use crate::scripting::bind::{Payload, Target, declare, handle, json, quota, scri
 use crate::scripting::runtime::{Cx, Resolved, kinds};
 use crate::scripting::{lifecycle, task};
 use crate::vm::{Raise, Returned, Value, fail};
-use crate::world::{Life, Message, PendingSpawn, Request};
+use crate::world::{Message, PendingSpawn, Request};
 use crate::{EntityId, Error, FaultKind, Json, Name, Spawn};
 
 /// What a spawn costs the script's budget, as it is far more work than an instruction.
-const SPAWN_COST: u64 = 50;
+pub(super) const SPAWN_COST: u64 = 50;
 
 declare! {
     pub(super) static FUNCTIONS;
@@ -88,11 +88,7 @@ declare! {
 pub(crate) fn request_despawn(cx: &mut Cx<'_>, id: EntityId) -> Result<bool, Raise> {
     let Some(slot) = cx.rt.world.entities.slot(id) else { return Ok(false) };
     quota::spend(cx, 1, 0)?;
-    let world = &mut cx.rt.world;
-    if world.entities[slot].life() == Life::Alive {
-        world.entities.set_life(slot, Life::Leaving);
-    }
-    world.requests.push_back(Request::Despawn(id));
+    cx.rt.world.request_despawn(slot);
     Ok(true)
 }
 
@@ -107,6 +103,8 @@ pub(crate) fn begin_child_spawn(
     let weight = weight + waypoints * size_of::<Vec2>();
     quota::spend(cx, 1, weight)?;
     cx.charge(SPAWN_COST)?;
+    let parts = lifecycle::parts::count(cx.rt, &definition)?;
+    cx.charge(SPAWN_COST * parts as u64)?;
     if definition.group.is_some() && definition.group == cx.rt.vm.group {
         cx.fault_if_full().map_err(|fault| cx.kill(fault.kind, fault.message))?;
     }

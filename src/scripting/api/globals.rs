@@ -53,6 +53,11 @@ pub(crate) fn game_fields(is_server: bool) -> &'static [GameField] {
     if is_server { &[("bullets", api::bullets::object)] } else { &[] }
 }
 
+pub(crate) fn game_methods(is_server: bool) -> FxHashMap<&'static str, &'static Declaration> {
+    let topics = api::GAME_TOPICS.iter().filter(|&&(.., is_shared)| is_server || is_shared);
+    topics.flat_map(|(_, list, _)| *list).map(|declared| (declared.name, declared)).collect()
+}
+
 /// The functions under `radiant`, by the table that holds them.
 pub(crate) fn libraries(is_server: bool) -> Vec<(&'static str, &'static [Declaration])> {
     let creation = is_server.then_some(("radiant.entities", lifecycle::creation::FUNCTIONS));

@@ -34,11 +34,15 @@ static NATIVES: LazyLock<Natives> = LazyLock::new(|| {
         add(declared.name.to_owned(), declared.native, 0);
         add(format!("game.{}", declared.name), declared.on_game, 0);
     }
-    let others: [(&str, &[Declaration]); 4] = [
+    for declared in super::GAME_TOPICS.iter().flat_map(|(_, list, _)| *list) {
+        add(format!("game.{}", declared.name), declared.on_game, 0);
+    }
+    let others: [(&str, &[Declaration]); 5] = [
         ("game.bullets", bullets::FUNCTIONS),
         ("EntityHandle", handle::ENTITY_METHODS),
         ("Task", task::TASK_METHODS),
         ("Vec2", point::METHODS),
+        ("Vec2", point::FUNCTIONS),
     ];
     let lists = globals::libraries(true).into_iter().chain(component::CLASSES.iter().copied());
     for (holder, functions) in lists.chain(others) {

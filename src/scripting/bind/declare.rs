@@ -117,14 +117,12 @@ fn game_index(cx: &mut Cx<'_>) -> Outcome {
     let name = cx.arg_bytes(1).and_then(|name| str::from_utf8(name).ok()).unwrap_or_default();
     match cx.rt.config.globals.get(name).copied() {
         Some(global) => global.as_method(cx, name).and_then(|method| cx.give(method)),
-        None => cx.give(
-            cx.rt
-                .config
-                .game_fields
-                .iter()
-                .find(|(field, _)| *field == name)
-                .map(|(_, make)| make(cx)),
-        ),
+        None => {
+            let field = cx.rt.config.game_fields.iter().find(|(field, _)| *field == name);
+            let method =
+                || cx.rt.config.game_methods.get(name).map(|declared| cx.load(declared.on_game));
+            cx.give(field.map(|(_, make)| make(cx)).or_else(method))
+        }
     }
 }
 

@@ -2,9 +2,9 @@
 
 use super::declare::declare;
 use super::{Target, entity_table};
-use crate::EntityId;
 use crate::scripting::runtime::{Cx, native};
-use crate::vm::{Class, Key, Outcome, Stack, Value, fail};
+use crate::vm::{Class, Key, Outcome, Raise, Stack, Table, Value, fail};
+use crate::{EntityId, FrameId};
 
 pub(crate) static ENTITY: Class = Class::new(
     "EntityHandle",
@@ -48,6 +48,25 @@ declare! {
 
 pub(crate) fn entity(stack: &Stack<'_>, id: EntityId) -> Value {
     interned(stack, &ENTITY, &ENTITY_HANDLES, id.to_bits())
+}
+
+pub(crate) fn entity_list(cx: &mut Cx<'_>, ids: &[EntityId]) -> Result<Table, Raise> {
+    const COST_EACH: u64 = 4;
+    cx.charge(COST_EACH * ids.len() as u64)?;
+    let list = cx.new_table_for(ids.len(), 0);
+    ids.iter().for_each(|&id| cx.scope(|cx| cx.append(list, entity(cx, id))));
+    Ok(list)
+}
+
+/// A frame's handle is a plain table, so that saves and messages can hold it.
+pub(crate) fn frame(stack: &Stack<'_>, id: FrameId) -> Table {
+    let handle = stack.new_table_for(0, 1);
+    stack.set(handle, "frame", id.0);
+    handle
+}
+
+pub(crate) fn frame_id(stack: &Stack<'_>, value: Value) -> Option<FrameId> {
+    stack.get(value.table()?, "frame").integer().map(|id| FrameId(id as u64))
 }
 
 pub(crate) fn player(stack: &Stack<'_>, id: u64) -> Value {

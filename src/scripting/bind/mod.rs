@@ -13,7 +13,7 @@ pub(crate) mod walker;
 
 pub(crate) use declare::{Declaration, declare};
 pub(crate) use json::Payload;
-pub(crate) use param::{Param, Rest, Target, mismatch, object_param, typed_param};
+pub(crate) use param::{Param, Rest, Target, mismatch, object_param, only_options, typed_param};
 pub(crate) use scripted::{ALL_FIELDS, MOTION_FIELDS, Mirror, ScriptedEntity};
 
 use crate::EntityId;

@@ -2,6 +2,7 @@
 
 use crate::scripting::runtime::Cx;
 use crate::types::easing::Easing;
+use crate::types::suggest;
 use crate::vm::{Function, Raise, SlotRange, Stack, Table, Value, fail};
 use crate::{EntityId, Name};
 
@@ -197,4 +198,20 @@ impl Target {
         let slot = cx.rt.world.entities.slot(self.0);
         slot.ok_or_else(|| format!("entity {} is gone; check `:is_valid()` first", self.0).into())
     }
+}
+
+/// Refuses a table of options that has a key other than these.
+pub(crate) fn only_options(cx: &mut Cx<'_>, options: Table, known: &[&str]) -> Result<(), Raise> {
+    let keys = crate::scripting::stdlib::sorted_keys(cx, options)?;
+    for key in (1..=cx.len(keys).min(known.len() + 1)).map(|place| cx.get(keys, place)) {
+        let text = cx.text(key).unwrap_or_default();
+        if !known.contains(&text) {
+            fail!(
+                "unknown option {}{}",
+                cx.describe(key),
+                suggest::hint(text, known.iter().copied())
+            );
+        }
+    }
+    Ok(())
 }

@@ -5,6 +5,7 @@ use glam::DVec2;
 use super::declare::{declare, find, name_parameter};
 use super::{Param, mismatch};
 use crate::scripting::runtime::{Cx, native};
+use crate::types::degrees;
 use crate::vm::{Class, Outcome, Raise, Returned, Stack, Value, fail};
 
 pub(crate) static POINT: Class = Class::new(
@@ -69,6 +70,25 @@ declare! {
     fn translated(cx, this: DVec2, offset: DVec2) -> "Vec2" {
         cx.give(new(cx, this + offset))
     }
+
+    /// A new point, turned about the origin by `degrees`.
+    fn rotated(cx, this: DVec2, degrees: f64) -> "Vec2" {
+        cx.give(new(cx, degrees::unit(degrees).rotate(this)))
+    }
+
+    /// Its direction from the origin, in degrees from -180 to 180.
+    fn angle(cx, this: DVec2) -> "number" {
+        cx.give(degrees::of(this))
+    }
+}
+
+declare! {
+    pub(crate) static FUNCTIONS;
+
+    /// The point at an angle in `degrees`, and `length` or else 1 from the origin.
+    fn polar(cx, degrees: f64, length: Option<f64>) -> "Vec2" {
+        cx.give(new(cx, degrees::unit(degrees) * length.unwrap_or(1.0)))
+    }
 }
 
 fn payload(point: DVec2) -> [u64; 2] {
@@ -108,13 +128,17 @@ impl Param<'_> for DVec2 {
     const LUA_TYPE: &'static str = "Vec2|table";
 
     fn read(cx: &mut Cx<'_>, position: usize) -> Result<Self, Raise> {
-        let value = cx.arg(position);
-        // An idle entity keeps its position in the host, not in its table.
-        let entity = super::entity_of(cx, value).and_then(|id| cx.rt.world.entities.slot(id));
-        coerce(cx, value)
-            .or_else(|| entity.map(|slot| cx.rt.world.entities.state(slot).position.as_dvec2()))
-            .ok_or_else(|| mismatch(cx, "a Vec2 or a table with x and y", value))
+        of_value(cx, cx.arg(position))
     }
+}
+
+/// A point, a plain table or an entity's position.
+pub(crate) fn of_value(cx: &Cx<'_>, value: Value) -> Result<DVec2, Raise> {
+    // An idle entity keeps its position in the host, not in its table.
+    let entity = super::entity_of(cx, value).and_then(|id| cx.rt.world.entities.slot(id));
+    coerce(cx, value)
+        .or_else(|| entity.map(|slot| cx.rt.world.entities.state(slot).position.as_dvec2()))
+        .ok_or_else(|| mismatch(cx, "a Vec2 or a table with x and y", value))
 }
 
 fn construct(cx: &mut Cx<'_>) -> Outcome {
@@ -134,7 +158,7 @@ fn member(stack: &Stack<'_>, name: &[u8]) -> Outcome {
     match name {
         b"zero" => stack.give(new(stack, DVec2::ZERO)),
         b"one" => stack.give(new(stack, DVec2::ONE)),
-        _ => stack.give(find(METHODS, name)),
+        _ => stack.give(find(METHODS, name).or_else(|| find(FUNCTIONS, name))),
     }
 }
 

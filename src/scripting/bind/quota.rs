@@ -2,12 +2,16 @@
 
 use crate::FaultKind;
 use crate::scripting::runtime::Cx;
-use crate::types::limits::{exceeded, exceeded_by_loop, too_many_events};
+use crate::types::limits::{Limits, exceeded, exceeded_by_loop, too_many_events};
 use crate::vm::Raise;
 
 /// The host keeps at most this share of its memory limit in scripts' payloads. As Rust values they
 /// take several times their counted size.
 const PAYLOAD_SHARE: usize = 16;
+
+pub(crate) fn max_payload_held(limits: &Limits) -> usize {
+    limits.total_memory / PAYLOAD_SHARE
+}
 
 /// Counts `outputs` actions, logs, spawns or messages, with `payload` bytes between them, against
 /// the current owner's quota. Kills the call if that passes a limit.
@@ -29,9 +33,9 @@ pub(crate) fn spend(cx: &mut Cx<'_>, outputs: usize, payload: usize) -> Result<(
         exceeded_by_loop(limits.payload, "bytes of payload in one tick", "max_payload")
     } else if queued > limits.events {
         too_many_events(limits.events)
-    } else if payload > 0 && held > limits.total_memory / PAYLOAD_SHARE {
+    } else if payload > 0 && held > max_payload_held(limits) {
         let what = "bytes of payload held by the whole host";
-        exceeded(limits.total_memory / PAYLOAD_SHARE, what, "max_total_memory")
+        exceeded(max_payload_held(limits), what, "max_total_memory")
     } else {
         return cx.charge(outputs as u64);
     };

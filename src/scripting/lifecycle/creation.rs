@@ -44,7 +44,10 @@ declare! {
     /// Removes an entity without a death: at once if it is in this VM, or else at the end of the tick.
     fn destroy_entity(cx, entity: Option<Target>) {
         match entity {
-            Some(Target(id)) if cx.rt.local_slot(id).is_some() => end::end_here(cx, id, End::Despawn),
+            Some(Target(id)) if cx.rt.local_slot(id).is_some() => {
+                end::end_here(cx, id, End::Despawn);
+                end::request_end_of_orphans(&mut cx.rt.world);
+            }
             Some(Target(id)) => drop(api::request_despawn(cx, id)?),
             None => {}
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::scripting::bind::scripted;
 use crate::scripting::runtime::{Cx, Runtime};
 use crate::scripting::{callback, component, task};
-use crate::world::{Life, Owner, World};
+use crate::world::{Life, Owner, Screen, World};
 use crate::{EntityId, Event, Info, State};
 
 #[derive(Clone, Copy)]
@@ -15,8 +15,34 @@ pub(crate) enum End {
     Despawn,
 }
 
-/// Runs an entity's last callbacks and removes it.
+/// Runs an entity's last callbacks and removes it, and then its parts.
 pub(crate) fn end_entity(rt: &mut Runtime, id: EntityId, end: End) {
+    end_alone(rt, id, end);
+    end_orphans(rt);
+}
+
+/// Despawns the parts whose parents have gone, and theirs.
+pub(super) fn end_orphans(rt: &mut Runtime) {
+    while !rt.world.parts.orphans.is_empty() {
+        for id in std::mem::take(&mut rt.world.parts.orphans) {
+            match rt.world.entities.slot(id) {
+                Some(slot) if rt.world.entities[slot].life() == Life::Pending => {
+                    rt.world.request_despawn(slot)
+                }
+                _ => end_alone(rt, id, End::Despawn),
+            }
+        }
+    }
+}
+
+/// The same from inside a VM, where it must wait for the end of the tick.
+pub(super) fn request_end_of_orphans(world: &mut World) {
+    for id in std::mem::take(&mut world.parts.orphans) {
+        world.entities.slot(id).into_iter().for_each(|slot| world.request_despawn(slot));
+    }
+}
+
+fn end_alone(rt: &mut Runtime, id: EntityId, end: End) {
     match rt.scripted(id) {
         Some(scripted) => rt.enter(scripted.vm, |cx| end_here(cx, id, end)),
         None => remove(rt, id, end),
@@ -43,6 +69,10 @@ pub(crate) fn discard(rt: &mut Runtime, id: EntityId) -> Option<(State, Box<Info
         world.schedule.note_departure(frame);
     }
     world.boss_bar.take_if(|holder| *holder == id);
+    world.parts.remove(&mut world.entities, id);
+    world.screen.set_following(id, false);
+    world.screen.set_confined(id, false);
+    world.faults.remove(&id);
     world.owners.close(Owner::Entity(id));
     rt.dispatcher.orphan_followers(id);
     Some(world.entities.remove(slot))
@@ -60,10 +90,13 @@ pub(crate) fn clear(rt: &mut Runtime) {
         remove(rt, id, End::Despawn);
     }
     let old = std::mem::replace(rt, Runtime::new(Arc::clone(&rt.config)));
-    let World { players, bounds, outbox, mut schedule, entities, bullets, .. } = old.world;
+    let World {
+        players, bounds, screen, settings, outbox, mut schedule, entities, bullets, ..
+    } = old.world;
     schedule.stop_all();
     let fresh = World::new(rt.config.seed, bullets.cleared(rt.config.bullet_rate));
-    rt.world = World { players, bounds, outbox, schedule, ..fresh };
+    let screen = Screen { origin: screen.origin, ..Screen::default() };
+    rt.world = World { players, bounds, screen, settings, outbox, schedule, ..fresh };
     rt.world.entities.last_id = entities.last_id;
     (rt.chunks, rt.spellings) = (old.chunks, old.spellings);
     rt.kinds.bullets = old.kinds.bullets;
@@ -84,6 +117,7 @@ pub(crate) fn end_here(cx: &mut Cx<'_>, id: EntityId, end: End) {
         }
         End::Despawn => "on_despawn",
     };
+    task::abandon_phase(cx.rt, id);
     callback::notify(cx, id, callback, |_, _| Ok(()));
     component::trigger_entity_event(cx, id, "radiant:entity:pre_destroy", |_, _| {});
     component::destroy_attachments(cx, id);

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use super::spawn;
 use crate::content::level::Definition;
 use crate::scripting::runtime::{Resolved, Runtime, kinds};
-use crate::types::limits::too_many_events;
+use crate::types::limits::{exceeded, too_many_events};
 use crate::{Error, Fault, Frame, FrameId, Name, Result};
 
 /// The most faults for one frame, since finding each one's line takes a pass over the file.
@@ -14,16 +14,14 @@ const MAX_FAILURES: usize = 100;
 
 /// Schedules a frame's enemies. One that cannot be made gives a fault, and the rest go on.
 pub(crate) fn start_frame(rt: &mut Runtime, frame: &Frame, offset: Vec2) -> FrameId {
-    let (id, now) = (rt.world.schedule.start(), rt.world.clock.now);
-    rt.world.clock.frame_start = now;
+    let id = rt.world.schedule.start();
+    rt.world.clock.frame_start = rt.world.clock.now;
     let (mut readable, mut failures) = (FxHashSet::default(), 0);
     for index in 0..frame.len() {
-        match prepare_entry(rt, frame, index, offset, &mut readable) {
-            Ok((delay, definition)) => rt.world.schedule.add(id, now + delay, definition),
-            Err(error) => {
-                rt.world.outbox.fault(Fault::from(error));
-                failures += 1;
-            }
+        let entry = prepare_entry(rt, frame, index, offset, &mut readable);
+        if let Err(error) = entry.and_then(|entry| schedule_entry(rt, id, entry)) {
+            rt.world.outbox.fault(Fault::from(error));
+            failures += 1;
         }
         if failures == MAX_FAILURES {
             let error = frame.error_at(index, None, "too many errors; the rest is left out");
@@ -34,17 +32,41 @@ pub(crate) fn start_frame(rt: &mut Runtime, frame: &Frame, offset: Vec2) -> Fram
     id
 }
 
-/// Resolves and checks an entry, while an error can still name its line. Gives its delay too.
+/// Adds an entry to a frame, unless the settings leave it out.
+pub(crate) fn schedule_entry(rt: &mut Runtime, frame: FrameId, entry: Definition) -> Result<()> {
+    let (world, limit) = (&mut rt.world, rt.config.limits.entities);
+    let time = world.clock.now + entry.spawn_time.unwrap_or(0.0);
+    match entry.formation.filter(|formation| formation.delay > 0.0 || formation.turn != 0.0) {
+        _ if !world.allows(&entry) => {}
+        None => world.schedule.add(frame, time, entry),
+        Some(formation) if world.schedule.spawns.len() + formation.count as usize > limit => {
+            return Err(Error::limit(exceeded(limit, "spawns that wait", "max_entities")));
+        }
+        Some(formation) => {
+            for (index, member) in (0u16..).zip(entry.members()) {
+                world.schedule.add(
+                    frame,
+                    time + f64::from(index) * f64::from(formation.delay),
+                    member,
+                );
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Resolves and checks an entry, while an error can still name its line.
 fn prepare_entry(
     rt: &mut Runtime,
     frame: &Frame,
     index: usize,
     offset: Vec2,
     readable: &mut FxHashSet<Name>,
-) -> Result<(f64, Definition)> {
+) -> Result<Definition> {
     let entry = &frame.entries()[index].definition;
     let (Resolved::Ours(definition) | Resolved::Games(definition)) =
         kinds::resolve(rt, entry.clone())?;
+    let offset = if definition.follows_bounds == Some(true) { Vec2::ZERO } else { offset };
     let definition = definition.shifted(offset);
     let located = |key, error: Error| Error::from(frame.error_at(index, key, error));
     definition.validate(&rt.config.limits).map_err(|error| located(None, error))?;
@@ -53,7 +75,7 @@ fn prepare_entry(
         rt.config.files.lua(script).map_err(|error| located(key, error.into()))?;
         readable.insert(script.clone());
     }
-    Ok((definition.spawn_time.unwrap_or(0.0), definition))
+    Ok(definition)
 }
 
 pub(super) fn spawn_due(rt: &mut Runtime) {

@@ -1,16 +1,52 @@
 //! Damage.
 
 use super::{End, end};
+use crate::content::level::Joint;
 use crate::scripting::bind::declare::name_parameter;
 use crate::scripting::bind::mismatch;
 use crate::scripting::runtime::{Cx, Runtime};
 use crate::scripting::{callback, component, task};
 use crate::vm::Value;
 use crate::world::Owner;
-use crate::{EntityId, HitOutcome};
+use crate::{EntityId, Fault, HitOutcome};
 
-/// Hits the entity in `slot`.
+/// Hits the entity in `slot`. If it is a part, its parent takes a share, and so on.
 pub(crate) fn hit(rt: &mut Runtime, slot: usize, damage: f32, source: u64) -> HitOutcome {
+    let (mut joint, mut first) = (rt.world.parts.parent_of(rt.world.entities[slot].id), None);
+    let mut outcome = hit_alone(rt, slot, damage, source);
+    // An `on_hit` may attach parts anew, and so make the chain endless.
+    for _ in 0..=rt.world.parts.len() {
+        let Some((parent, Joint { damage_share, .. })) = joint else { break };
+        let share = (outcome.dealt * damage_share).min(f32::MAX);
+        let Some(slot) = rt.world.entities.announced(parent).filter(|_| share > 0.0) else { break };
+        joint = rt.world.parts.parent_of(parent);
+        first.get_or_insert(std::mem::replace(&mut outcome, hit_alone(rt, slot, share, source)));
+    }
+    first.unwrap_or(outcome)
+}
+
+/// Kills an entity whose health has been set to zero, unless that only ends its phase.
+pub(crate) fn die_if_spent(rt: &mut Runtime, id: EntityId) {
+    let is_spent =
+        |rt: &Runtime| rt.world.entities.get(id).is_some_and(|record| record.vitals()[0] <= 0.0);
+    if let Some(vm) =
+        rt.scripted(id).filter(|_| is_spent(rt) && task::has_phase_health(rt, id)).map(|it| it.vm)
+    {
+        rt.enter(vm, |cx| check_phase(cx, id));
+    }
+    if is_spent(rt) {
+        end::end_entity(rt, id, End::Death(None));
+    }
+}
+
+fn check_phase(cx: &mut Cx<'_>, id: EntityId) {
+    task::note_health_change(cx.rt, id);
+    if let Err(fault) = task::apply_phase_changes(cx, id) {
+        callback::suspend_script(cx, id, fault);
+    }
+}
+
+fn hit_alone(rt: &mut Runtime, slot: usize, damage: f32, source: u64) -> HitOutcome {
     let id = rt.world.entities[slot].id;
     rt.world.hit_source = Some(source);
     let dealt = match rt.scripted(id).filter(|_| rt.world.entities[slot].is_active()) {
@@ -22,6 +58,7 @@ pub(crate) fn hit(rt: &mut Runtime, slot: usize, damage: f32, source: u64) -> Hi
         end::end_entity(rt, id, End::Death(Some(source)));
     }
     rt.world.hit_source = None;
+    rt.world.parts.place_from(&mut rt.world.entities, id);
     HitOutcome { dealt, killed }
 }
 
@@ -49,19 +86,23 @@ fn hit_here(cx: &mut Cx<'_>, id: EntityId, raw_damage: f32, source: u64) -> f32 
         cx.set(args, "raw_damage", raw_damage);
         cx.set(args, "source", source);
     });
-    task::note_health_change(cx.rt, id);
-    if let Err(fault) = task::apply_phase_changes(cx, id) {
-        callback::suspend_script(cx, id, fault);
-    }
+    check_phase(cx, id);
     dealt
 }
 
-/// The entity's `damage_scale`. It is 1 for a suspended script, which could never reset it.
 fn damage_scale(cx: &mut Cx<'_>, id: EntityId) -> f64 {
+    read_damage_scale(cx, id).unwrap_or_else(|fault| {
+        callback::suspend_script(cx, id, fault);
+        1.0
+    })
+}
+
+/// The entity's `damage_scale`. It is 1 for a suspended script, which could never reset it.
+pub(crate) fn read_damage_scale(cx: &mut Cx<'_>, id: EntityId) -> Result<f64, Box<Fault>> {
     if cx.rt.scripted(id).is_none_or(|scripted| scripted.is_suspended()) {
-        return 1.0;
+        return Ok(1.0);
     }
-    let scale = cx.scope(|cx| {
+    cx.scope(|cx| {
         callback::run_as(cx, Owner::Entity(id), "on_hit", |cx| {
             let scale = cx.index(component::entity_value(cx, id), "damage_scale")?;
             match (scale, scale.number()) {
@@ -73,9 +114,5 @@ fn damage_scale(cx: &mut Cx<'_>, id: EntityId) -> f64 {
                 }
             }
         })
-    });
-    scale.unwrap_or_else(|fault| {
-        callback::suspend_script(cx, id, fault);
-        1.0
     })
 }

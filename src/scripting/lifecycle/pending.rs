@@ -23,6 +23,7 @@ impl Definition {
         self.needs_lua()
             || self.pattern.is_some()
             || self.fire.is_some()
+            || !self.parts.is_null()
             || !self.components.is_null()
     }
 
@@ -62,7 +63,16 @@ impl Definition {
 
 /// Adds a pending entity, as a child of the current owner.
 pub(crate) fn begin_spawn(rt: &mut Runtime, mut definition: Definition) -> Result<PendingSpawn> {
+    if definition.follows_bounds == Some(true) {
+        definition = definition.shifted(rt.world.scroll());
+    }
     definition.validate(&rt.config.limits)?;
+    if let Some(phase) = definition.phase.as_ref().filter(|_| definition.script.is_none()) {
+        return Err(Error::invalid(
+            "phase",
+            format!("an enemy with no script has no phase {phase:?}"),
+        ));
+    }
     definition.bullet.as_ref().map(|name| bullet_kinds::named(rt, name)).transpose()?;
     let limits = &rt.config.limits;
     if let Some(pattern) = definition.movement() {
@@ -108,6 +118,8 @@ pub(crate) fn begin_spawn(rt: &mut Runtime, mut definition: Definition) -> Resul
     };
     let id = world.entities.next_id();
     world.entities.insert(id, state, info);
+    world.screen.set_following(id, definition.follows_bounds == Some(true));
+    world.screen.set_confined(id, definition.despawns_outside == Some(true));
     Ok(PendingSpawn { id, definition, seed, typed_params: Json::NULL })
 }
 

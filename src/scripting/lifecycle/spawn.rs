@@ -1,6 +1,6 @@
 //! The second half of a spawn: announcing the entity and running its first code.
 
-use super::{end, pending};
+use super::{end, parts, pending};
 use crate::content::level::Definition;
 use crate::scripting::bind::{entity_table, json, scripted};
 use crate::scripting::runtime::{Cx, Runtime};
@@ -13,6 +13,7 @@ use crate::{Action, EntityId, Event, Fault, FrameId, Result};
 struct SpawnUndo {
     last_id: u64,
     last_bullet: u64,
+    last_frame: u64,
     events: usize,
     requests: usize,
     mail: usize,
@@ -36,9 +37,22 @@ pub(crate) fn spawn(
     })
 }
 
+/// Its parts arrive straight after it. One that fails gives a fault, and the rest go on.
 pub(crate) fn finish_spawn(rt: &mut Runtime, pending: PendingSpawn) -> Result<EntityId> {
+    let (older, has_parts) = (rt.world.requests.len(), !pending.definition.parts.is_null());
+    let id = finish_alone(rt, pending)?;
+    for part in has_parts.then(|| parts::take_spawns(rt, id, older)).into_iter().flatten() {
+        if let Err(error) = finish_spawn(rt, part) {
+            rt.world.outbox.fault(Fault::from(error));
+        }
+    }
+    Ok(id)
+}
+
+fn finish_alone(rt: &mut Runtime, pending: PendingSpawn) -> Result<EntityId> {
     let PendingSpawn { id, ref definition, seed, .. } = pending;
     if !definition.needs_lua() {
+        parts::begin_spawns(rt, id, definition).inspect_err(|_| drop(end::discard(rt, id)))?;
         announce_spawn(rt, pending);
         return Ok(id);
     }
@@ -72,6 +86,8 @@ fn announce_spawn(rt: &mut Runtime, PendingSpawn { id, definition, .. }: Pending
     if let Some(fire) = definition.fire {
         world.add_gun(id, Gun { fire, bullet: definition.bullet });
     }
+    world.parts.place_from(&mut world.entities, id);
+    world.parts.note_arrival(&mut world.entities, id);
     let (state, info) = (world.entities.state(slot), world.entities[slot].info().clone().into());
     world.outbox.push(Event::Spawned { entity: id, state, info, restored: false });
 }
@@ -82,6 +98,7 @@ pub(crate) fn start_script(cx: &mut Cx<'_>, pending: PendingSpawn) -> Result<(),
     let undo = SpawnUndo {
         last_id: world.entities.last_id,
         last_bullet: world.bullets.last_id(),
+        last_frame: world.schedule.frames_started,
         events: world.outbox.len(),
         requests: world.requests.len(),
         mail: world.mail.len(),
@@ -103,6 +120,7 @@ fn run_first_code(cx: &mut Cx<'_>, pending: PendingSpawn) -> Result<(), Box<Faul
     let Some(record) = cx.rt.world.entities.slot(id) else { return Ok(()) };
     cx.rt.world.owners.open(Owner::Entity(id), pending.seed);
     let (definition, typed_params) = (pending.definition.clone(), pending.typed_params.clone());
+    parts::begin_spawns(cx.rt, id, &definition).map_err(|error| Box::new(Fault::from(error)))?;
     announce_spawn(cx.rt, pending);
     callback::run_as(cx, Owner::Entity(id), "on_spawn", |cx| {
         let params = match params.is_null() {
@@ -114,10 +132,11 @@ fn run_first_code(cx: &mut Cx<'_>, pending: PendingSpawn) -> Result<(), Box<Faul
         let slot = scripted::add(cx, record, entity_table::new(cx, id, updates), params, script);
         callback::update_schedule(cx, slot);
         component::create_attachments(cx, id, &definition)?;
-        match callback::find(cx, id, "on_spawn") {
-            Some(on_spawn) => cx.call(on_spawn.function, (on_spawn.entity, params)).map(drop),
-            None => Ok(()),
+        if let Some(on_spawn) = callback::find(cx, id, "on_spawn") {
+            cx.call(on_spawn.function, (on_spawn.entity, params))?;
         }
+        let phase = definition.phase.as_ref().filter(|_| cx.rt.scripted(id).is_some());
+        phase.map_or(Ok(()), |name| task::start_in_phase(cx, id, name))
     })?;
     task::start_phases(cx.rt, id);
     task::apply_phase_changes(cx, id)?;
@@ -155,6 +174,8 @@ fn undo_spawn(cx: &mut Cx<'_>, failed: EntityId, before: SpawnUndo) {
         }
     }
     world.mail.truncate(before.mail);
+    end::request_end_of_orphans(world);
+    world.schedule.stop_after(before.last_frame);
     world.bullets.take_back(before.last_bullet);
     if world.boss_bar.is_none() {
         world.show_boss_bar(before.boss_bar);

@@ -1,6 +1,6 @@
 //! The order of a tick.
 
-use super::{End, bullets, end, frames, guns, spawn, update};
+use super::{End, bullets, end, frames, guns, hit, spawn, update};
 use crate::Fault;
 use crate::scripting::bind::{handle, json};
 use crate::scripting::runtime::Runtime;
@@ -22,10 +22,13 @@ pub(crate) fn tick(rt: &mut Runtime, dt: f32) {
     task::run_service_tasks(rt);
     rt.world.is_before_movement = false;
     rt.world.entities.step(dt, &rt.world.players, rt.config.integrate);
+    rt.world.parts.place_all(&mut rt.world.entities);
     guns::fire_due(rt);
     bullets::run_steps(rt, dt);
     apply_requests(rt);
     despawn_out_of_bounds(rt);
+    // The callbacks of hits, spawns and deaths may have moved a parent.
+    rt.world.parts.place_all(&mut rt.world.entities);
     rt.world.outbox.report_repeats();
     rt.world.schedule.review(&mut rt.world.outbox);
 }
@@ -60,18 +63,15 @@ fn apply_requests(rt: &mut Runtime) {
             Some(Request::Spawn(pending)) => {
                 if let Err(error) = spawn::finish_spawn(rt, *pending) {
                     rt.world.outbox.fault(Fault::from(error));
+                    end::end_orphans(rt);
                 }
             }
             Some(Request::Despawn(id)) => end::end_entity(rt, id, End::Despawn),
-            Some(Request::Die(id))
-                if rt.world.entities.get(id).is_some_and(|record| record.vitals()[0] <= 0.0) =>
-            {
-                end::end_entity(rt, id, End::Death(None));
-            }
+            Some(Request::Die(id)) => hit::die_if_spent(rt, id),
             Some(Request::Act(id, action)) if rt.world.entities.slot(id).is_some() => {
                 rt.world.act(action)
             }
-            Some(Request::Die(_) | Request::Act(..)) | None => {}
+            Some(Request::Act(..)) | None => {}
         }
     }
 }
@@ -84,6 +84,8 @@ fn despawn_out_of_bounds(rt: &mut Runtime) {
     // An entity with a script is not removed for leaving the bounds, even if it has a pattern.
     let mut ids: Vec<_> = slots.into_iter().map(|slot| entities[slot as usize].id).collect();
     ids.retain(|&id| rt.scripted(id).is_none_or(|scripted| scripted.script.is_none()));
+    ids.retain(|&id| rt.world.parts.parent_of(id).is_none());
+    rt.world.find_escaped(bounds, &mut ids);
     ids.sort_unstable();
     for id in ids {
         end::end_entity(rt, id, End::Despawn);

@@ -28,11 +28,15 @@ pub(crate) struct Config {
     /// False in a replica.
     pub is_server: bool,
     pub lenient_saves: bool,
+    pub despawns_on_fault: bool,
+    /// Those that the host starts with.
+    pub settings: crate::world::Settings,
     pub mods_dir: Name,
     pub kinds: FxHashMap<Name, Arc<Definition>>,
     pub globals: FxHashMap<Name, Global>,
     /// What `game` has besides the global functions.
     pub game_fields: &'static [GameField],
+    pub game_methods: FxHashMap<&'static str, &'static Declaration>,
     /// The functions under `radiant`, by the table that holds them.
     pub libraries: Vec<(&'static str, &'static [Declaration])>,
     pub entity_methods: [&'static [Declaration]; 2],

@@ -10,7 +10,7 @@ use crate::content::level::Definition;
 use crate::content::mods::{Mods, read_json};
 use crate::types::digest::Digest;
 use crate::types::suggest;
-use crate::{Error, FileError, Json, Name, Result};
+use crate::{Error, FileError, Frame, Json, Name, Result};
 
 pub(crate) const KINDS_DIR: &str = "scripts/enemies";
 
@@ -24,6 +24,8 @@ pub(crate) struct Kinds {
     misses: usize,
     /// The files that scripts have read with `load_json`.
     resources: FxHashMap<Name, (Json, u64)>,
+    /// The level files that scripts have started.
+    frames: FxHashMap<Name, Frame>,
     pub bullets: super::bullet_kinds::Cache,
 }
 
@@ -71,6 +73,18 @@ pub(crate) fn json_file(rt: &mut Runtime, path: &Name) -> Result<(Json, u64)> {
         rt.kinds.resources.insert(path.clone(), json.clone());
     }
     Ok(json)
+}
+
+/// The level file at a cleaned path.
+pub(crate) fn frame(rt: &mut Runtime, path: &Name) -> Result<Frame> {
+    if let Some(frame) = rt.kinds.frames.get(path) {
+        return Ok(frame.clone());
+    }
+    let frame = rt.parse_once(path, |config| Ok(Frame::read(&config.files.json(path)?)?))?;
+    if rt.kinds.frames.len() < MAX_MISSES {
+        rt.kinds.frames.insert(path.clone(), frame.clone());
+    }
+    Ok(frame)
 }
 
 /// The error for a kind that had to be defined and is not.

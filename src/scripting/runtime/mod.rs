@@ -82,11 +82,9 @@ impl vm::Context for Runtime {
 
 impl Runtime {
     pub fn new(config: Arc<Config>) -> Self {
+        let bullets = Bullets::new(Settings::new(config.bullet_rate), config.limits.bullets);
         Self {
-            world: World::new(
-                config.seed,
-                Bullets::new(Settings::new(config.bullet_rate), config.limits.bullets),
-            ),
+            world: World { settings: config.settings.clone(), ..World::new(config.seed, bullets) },
             vms: Vms::default(),
             vm: Box::default(),
             update_order: UpdateOrder::default(),

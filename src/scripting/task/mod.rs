@@ -3,18 +3,23 @@
 //! Rust schedules every task. Each keeps its own time, which runs behind the clock by whatever its
 //! last wait overshot, so that cadence depends on no frame rate.
 
+mod cards;
+mod clear;
 mod motion;
 mod phase;
+mod phase_options;
 mod run;
 mod table;
 mod waits;
 
+pub(crate) use clear::{Clear, METHODS as CLEAR_METHODS};
 pub(crate) use motion::{MoveTo, Tween};
 pub(crate) use phase::{
-    Change as PhaseChange, Current as CurrentPhase, PhaseSpec, PhaseState, SavedPhase, add_phase,
-    apply_phase_changes, current_phase, health_floor, note_health_change, restart_phase,
-    restore_phase, saved_phase, start_phases,
+    Change as PhaseChange, Current as CurrentPhase, PhaseState, SavedPhase, abandon_phase,
+    apply_phase_changes, current_phase, has_phase_health, health_floor, note_health_change,
+    restart_phase, restore_phase, saved_phase, start_in_phase, start_phases,
 };
+pub(crate) use phase_options::{PhaseSpec, add_phase, is_health};
 pub(crate) use run::{
     cancel_all, check_task_quota, replacing_tasks, revive, run_due_tasks, run_service_tasks,
     wake_for_message,
@@ -30,5 +35,9 @@ pub(crate) fn easing_names() -> impl Iterator<Item = String> {
 }
 
 /// The declared functions, by topic.
-pub(crate) static TOPICS: &[(&str, &[Declaration])] =
-    &[("Tasks", waits::FUNCTIONS), ("Phases", phase::FUNCTIONS), ("Movement", motion::FUNCTIONS)];
+pub(crate) static TOPICS: &[(&str, &[Declaration])] = &[
+    ("Tasks", waits::FUNCTIONS),
+    ("Phases", phase_options::FUNCTIONS),
+    ("Phases", phase::FUNCTIONS),
+    ("Movement", motion::FUNCTIONS),
+];

@@ -26,7 +26,7 @@ declare! {
         scripted::sync(cx, entity.0)?;
         let slot = entity.slot(cx)?;
         cx.rt.world.entities.set_pattern(slot, None);
-        let from = cx.rt.world.entities.state(slot).position.as_dvec2();
+        let from = cx.rt.world.entities.state(slot).position.as_dvec2() - cx.rt.world.scroll_of(entity.0).as_dvec2();
         let mut moving = MoveTo {
             entity: entity.0,
             from,
@@ -93,7 +93,7 @@ declare! {
     }
 }
 
-/// A `move_to` under way.
+/// A `move_to` under way. For an entity that follows the bounds, its points are on the screen.
 #[derive(Clone)]
 pub(crate) struct MoveTo {
     pub entity: EntityId,
@@ -132,13 +132,18 @@ impl MoveTo {
     /// Sets this tick's velocity, or gives the time at which the move ended.
     pub fn advance(&mut self, cx: &mut Cx<'_>) -> Result<Option<f64>, Raise> {
         scripted::sync(cx, self.entity)?;
+        let scroll = cx.rt.world.scroll_of(self.entity);
         let (clock, entities) = (cx.rt.world.clock, &mut cx.rt.world.entities);
         let Some(slot) = entities.slot(self.entity) else { return Ok(Some(clock.now)) };
-        let (position, dt) = (entities.state(slot).position, f64::from(clock.dt));
+        let (position, dt) = (
+            (entities.state(slot).position - scroll).clamp(Vec2::MIN, Vec2::MAX),
+            f64::from(clock.dt),
+        );
         if self.is_over {
             // Adding velocity to position can miss by a rounding error.
             if position.distance(self.to) < 0.01 && cx.rt.config.integrate {
-                entities.set_position(slot, self.to);
+                let goal = if scroll == Vec2::ZERO { self.to } else { self.to + scroll };
+                entities.set_position(slot, goal.clamp(Vec2::MIN, Vec2::MAX));
             }
             self.is_there = position.distance(self.to) <= Self::NEAR;
             return Ok(Some(clock.now - (self.elapsed - self.seconds).max(0.0)));

@@ -1,30 +1,16 @@
 //! Phases: a boss's attacks, one after another.
 
+use super::phase_options::PhaseSpec;
 use super::table::TaskId;
-use super::{run, waits};
-use crate::scripting::bind::declare::name_parameter;
-use crate::scripting::bind::{declare, mismatch, quota};
+use super::{cards, run, waits};
+use crate::scripting::bind::{declare, quota};
 use crate::scripting::loader::Root;
 use crate::scripting::runtime::{Cx, Runtime};
 use crate::scripting::{callback, loader};
 use crate::types::suggest;
-use crate::vm::{Function, Raise, Returned, Table, Value, fail};
+use crate::vm::{Function, Raise, fail};
 use crate::world::Owner;
-use crate::{EntityId, Event, Name, Phase};
-
-const OPTIONS: [&str; 3] = ["until_health", "timeout", "on_exit"];
-/// The most phases in a script. Each costs host memory, and lookup by name is linear.
-const MAX_PHASES: usize = 1000;
-
-/// A declared phase. Its functions are among the roots of its file, where a reload finds them.
-#[derive(Clone)]
-pub(crate) struct PhaseSpec {
-    pub name: Name,
-    /// The index of the file that declared it.
-    pub file: usize,
-    pub until_health: Option<f64>,
-    pub timeout: Option<f64>,
-}
+use crate::{EntityId, Event, Name, Phase, PhaseEnd};
 
 /// Where an entity is among its phases.
 #[derive(Clone, Default)]
@@ -35,6 +21,8 @@ pub(crate) struct PhaseState {
     /// After a load, until the game has heard that the current phase has started: its index, and how
     /// long it had run.
     pub unannounced: Option<(usize, f64)>,
+    /// Its health and maximum health, while a phase's own `health` stands in for them.
+    pub own_vitals: Option<[f32; 2]>,
 }
 
 #[derive(Clone)]
@@ -62,6 +50,7 @@ pub(crate) struct SavedPhase {
     /// Its name, and when it started.
     pub current: Option<(Name, f64)>,
     pub pending: Option<Change>,
+    pub own_vitals: Option<[f32; 2]>,
 }
 
 impl PhaseSpec {
@@ -73,6 +62,7 @@ impl PhaseSpec {
             timeout: self.timeout.map(|seconds| seconds as f32),
             elapsed: elapsed.max(0.0) as f32,
             restarted,
+            data: self.data.clone(),
         }
     }
 }
@@ -113,38 +103,10 @@ impl PhaseState {
 declare! {
     pub(super) static FUNCTIONS;
 
-    /// Declares a phase, at file level. Phases run in the order declared, each as a task
-    /// `run(entity, params, restarted)`. One ends when `run` returns, when health falls to the
-    /// fraction `until_health`, or after `timeout` seconds; then `on_exit(entity, params)` runs.
-    fn phase(cx, name: Name, options: PhaseOptions, run: Option<PhaseBody>) {
-        let Some(file) = loader::loading_file(cx.rt) else {
-            fail!("must be called at file level; to change phase, use `go_to_phase`");
-        };
-        let (options, run) = match (options.0, run) {
-            (Value::Function(run), None) => (cx.new_table(), run),
-            (Value::Table(options), Some(PhaseBody(run))) => (options, run),
-            (Value::Nil, Some(PhaseBody(run))) => (cx.new_table(), run),
-            (Value::Table(_), None) => fail!("`run` must be a function, got nil"),
-            (other, _) => return Err(name_parameter(mismatch(cx, "a table", other), "options")),
-        };
-        let (spec, on_exit) = read_options(cx, options, name.clone(), file)?;
-        add_phase(cx.rt, file, spec)?;
-        let functions = cx.new_table();
-        cx.set(functions, "run", run);
-        cx.set(functions, "on_exit", on_exit);
-        cx.set(loader::file_table(cx, file, Root::Phases), &name, functions);
-        Ok(Returned::NOTHING)
-    }
-
     /// Ends the current phase and starts the one named. A task of the current phase stops here.
     fn go_to_phase(cx, name: Name) {
         let owner = cx.rt.world.owners.current;
-        let phases = phases_of(cx.rt, owner);
-        if !phases.iter().any(|phase| phase.name == name) {
-            cx.charge(phases.iter().map(|phase| phase.name.len() as u64).sum())?;
-            let hint = suggest::hint(&name, phases.iter().map(|phase| &*phase.name));
-            fail!("this entity has no phase {name:?}{hint}");
-        }
+        require_phase(cx, owner, &name)?;
         let state = phase_state(cx.rt, owner);
         state.pending = Some(Change::GoTo(name));
         let task = state.current.as_ref().and_then(|current| current.task);
@@ -154,48 +116,12 @@ declare! {
     }
 }
 
-crate::scripting::bind::typed_param!(PhaseOptions(Value): "PhaseOptions|PhaseBody|nil");
-crate::scripting::bind::typed_param!(PhaseBody(Function): "PhaseBody");
-
-fn read_options(
-    cx: &mut Cx<'_>,
-    options: Table,
-    name: Name,
-    file: usize,
-) -> Result<(PhaseSpec, Value), Raise> {
-    let keys = crate::scripting::stdlib::sorted_keys(cx, options)?;
-    for key in (1..=cx.len(keys).min(OPTIONS.len() + 1)).map(|place| cx.get(keys, place)) {
-        let text = cx.text(key).unwrap_or_default();
-        if !OPTIONS.contains(&text) {
-            fail!("unknown option {}{}", cx.describe(key), suggest::hint(text, OPTIONS));
-        }
-    }
-    let number = |key, wanted, is_valid: fn(f64) -> bool| match cx.get(options, key) {
-        Value::Nil => Ok(None),
-        value => (value.number().filter(|&number| is_valid(number)).map(Some))
-            .ok_or_else(|| name_parameter(mismatch(cx, wanted, value), key)),
-    };
-    let until_health =
-        number("until_health", "a fraction from 0 to 1", |n| (0.0..=1.0).contains(&n))?;
-    let timeout = number("timeout", "a number of seconds above 0", |n| n > 0.0 && n < 1e30)?;
-    match cx.get(options, "on_exit") {
-        on_exit @ (Value::Nil | Value::Function(_)) => {
-            Ok((PhaseSpec { name, file, until_health, timeout }, on_exit))
-        }
-        other => Err(name_parameter(mismatch(cx, "a function", other), "on_exit")),
-    }
-}
-
-/// Adds a phase to a file that is loading: its own, or one from a file that it requires.
-pub(crate) fn add_phase(rt: &mut Runtime, file: usize, spec: PhaseSpec) -> Result<(), Raise> {
-    let phases = &mut rt.vm.files[file].phases;
-    match phases.iter().find(|known| known.name == spec.name) {
-        Some(known) if known.file == spec.file && spec.file != file => {}
-        Some(_) => fail!("there are two phases called {:?}", spec.name),
-        None if phases.len() == MAX_PHASES => {
-            fail!("a script may have at most {MAX_PHASES} phases")
-        }
-        None => phases.push(spec),
+fn require_phase(cx: &Cx<'_>, owner: Owner, name: &Name) -> Result<(), Raise> {
+    let phases = phases_of(cx.rt, owner);
+    if !phases.iter().any(|phase| phase.name == *name) {
+        cx.charge(phases.iter().map(|phase| phase.name.len() as u64).sum())?;
+        let hint = suggest::hint(name, phases.iter().map(|phase| &*phase.name));
+        fail!("this entity has no phase {name:?}{hint}");
     }
     Ok(())
 }
@@ -210,7 +136,7 @@ fn state_of(rt: &Runtime, id: EntityId) -> Option<&PhaseState> {
     Some(&rt.vm_of(id)?.tasks.by_owner.get(&Owner::Entity(id))?.phase)
 }
 
-fn phase_state(rt: &mut Runtime, owner: Owner) -> &mut PhaseState {
+pub(super) fn phase_state(rt: &mut Runtime, owner: Owner) -> &mut PhaseState {
     &mut rt.vm.tasks.owned_by(owner).phase
 }
 
@@ -230,6 +156,7 @@ pub(crate) fn current_phase(rt: &Runtime, id: EntityId) -> Option<Phase> {
         elapsed: (now - started).max(0.0) as f32,
         timeout: spec.timeout.map(|seconds| seconds as f32),
         until_health: spec.until_health.map(|fraction| fraction as f32),
+        data: spec.data.clone(),
     })
 }
 
@@ -237,7 +164,8 @@ pub(crate) fn current_phase(rt: &Runtime, id: EntityId) -> Option<Phase> {
 pub(crate) fn health_floor(rt: &Runtime, id: EntityId) -> Option<f32> {
     let current = state_of(rt, id)?.current.as_ref()?;
     let [_, max_health] = rt.world.entities.get(id)?.vitals();
-    Some((current.spec.until_health? * f64::from(max_health)) as f32)
+    let fraction = current.spec.until_health.or(current.spec.health.map(|_| 0.0))?;
+    Some((fraction * f64::from(max_health)) as f32)
 }
 
 /// Schedules a check of the entity's health against its phase's `until_health`. The entity may be
@@ -268,18 +196,44 @@ pub(crate) fn start_phases(rt: &mut Runtime, id: EntityId) {
     }
 }
 
+/// Has the entity start in this phase, whichever `on_spawn` has chosen.
+pub(crate) fn start_in_phase(cx: &mut Cx<'_>, id: EntityId, name: &Name) -> Result<(), Raise> {
+    require_phase(cx, Owner::Entity(id), name)?;
+    phase_state(cx.rt, Owner::Entity(id)).pending = Some(Change::GoTo(name.clone()));
+    Ok(())
+}
+
+/// Whether running out of health ends the entity's phase, and perhaps not its life.
+pub(crate) fn has_phase_health(rt: &Runtime, id: EntityId) -> bool {
+    state_of(rt, id).and_then(|state| state.current.as_ref()?.spec.health).is_some()
+}
+
+/// Does what the current phase does on ending, for an entity that is going.
+pub(crate) fn abandon_phase(rt: &mut Runtime, id: EntityId) {
+    if state_of(rt, id)
+        .and_then(|state| state.current.as_ref())
+        .is_some_and(|it| it.spec.cancels_bullets)
+    {
+        cards::clear_screen(&mut rt.world, id);
+    }
+}
+
 pub(crate) fn saved_phase(rt: &Runtime, id: EntityId) -> Option<SavedPhase> {
-    let PhaseState { current, pending, .. } = state_of(rt, id)?;
+    let PhaseState { current, pending, own_vitals, .. } = state_of(rt, id)?;
     let current = current.as_ref().map(|current| (current.spec.name.clone(), current.started));
-    (current.is_some() || pending.is_some())
-        .then(|| SavedPhase { current, pending: pending.clone() })
+    (current.is_some() || pending.is_some()).then(|| SavedPhase {
+        current,
+        pending: pending.clone(),
+        own_vitals: *own_vitals,
+    })
 }
 
 /// Puts the entity back in its phase, which starts again from the top with its time kept. Gives
 /// the name of a phase that the script no longer has; the entity then starts over.
 pub(crate) fn restore_phase(rt: &mut Runtime, id: EntityId, saved: SavedPhase) -> Result<(), Name> {
     let owner = Owner::Entity(id);
-    phase_state(rt, owner).pending = saved.pending;
+    let state = phase_state(rt, owner);
+    (state.pending, state.own_vitals) = (saved.pending, saved.own_vitals);
     if let Some((name, started)) = saved.current {
         let Some(index) = phases_of(rt, owner).iter().position(|spec| spec.name == name) else {
             if let Some(slot) = rt.world.entities.slot(id) {
@@ -306,24 +260,35 @@ pub(crate) fn advance_phases(cx: &mut Cx<'_>, owner: Owner) -> Result<f64, Raise
             return Ok(f64::INFINITY);
         };
         let now = cx.rt.world.clock.now;
+        let has_task = owned.phase.current.as_ref().is_some_and(|current| current.task.is_some());
         match owned.phase.pending.take() {
             None => return Ok(owned.phase.deadline()),
             Some(Change::Check) => {
                 let health = cx.rt.world.entities.get(id).map(|record| record.vitals()[0]);
                 if health_floor(cx.rt, id).is_some_and(|floor| health <= Some(floor)) {
-                    change_phase(cx, id, None, now)?;
+                    change_phase(cx, id, None, now, PhaseEnd::Health)?;
                 }
             }
-            Some(Change::Next(time)) => change_phase(cx, id, None, time)?,
-            Some(Change::GoTo(name)) => change_phase(cx, id, Some(name), now)?,
+            Some(Change::Next(time)) => {
+                let reason = if has_task { PhaseEnd::Timeout } else { PhaseEnd::Returned };
+                change_phase(cx, id, None, time, reason)?
+            }
+            Some(Change::GoTo(name)) => change_phase(cx, id, Some(name), now, PhaseEnd::Jump)?,
+            Some(Change::Restart)
+                if has_phase_health(cx.rt, id)
+                    && cx.rt.world.entities.get(id).is_some_and(|it| it.vitals()[0] <= 0.0) =>
+            {
+                change_phase(cx, id, None, now, PhaseEnd::Health)?
+            }
             Some(Change::Restart) => {
                 if let Some(Current { spec, started, .. }) = leave_phase(cx, owner) {
+                    spec.cancels_bullets.then(|| cards::cancel_own_bullets(&mut cx.rt.world, id));
                     let phases = phases_of(cx.rt, owner);
                     match phases.iter().position(|phase| phase.name == spec.name) {
                         Some(index) => enter_phase(cx, id, index, started, true)?,
                         // An edit has removed it.
                         None => {
-                            announce_end(cx, id, &spec);
+                            announce_end(cx, id, &spec, PhaseEnd::Jump);
                             enter_phase(cx, id, 0, now, false)?;
                         }
                     }
@@ -360,7 +325,7 @@ fn leave_phase(cx: &mut Cx<'_>, owner: Owner) -> Option<Current> {
 }
 
 /// Tells the game that a phase has ended, unless a limit kept it from ever starting.
-fn announce_end(cx: &mut Cx<'_>, entity: EntityId, spec: &PhaseSpec) {
+fn announce_end(cx: &mut Cx<'_>, entity: EntityId, spec: &PhaseSpec, reason: PhaseEnd) {
     let start = phase_state(cx.rt, Owner::Entity(entity)).unannounced.take();
     let world = &mut cx.rt.world;
     if let Some(slot) = world.entities.slot(entity)
@@ -368,11 +333,18 @@ fn announce_end(cx: &mut Cx<'_>, entity: EntityId, spec: &PhaseSpec) {
     {
         let start = start.map(|(index, elapsed)| spec.start_event(entity, index, elapsed, true));
         start.into_iter().for_each(|start| world.outbox.push(start));
-        world.outbox.push(Event::PhaseEnded { entity, name: spec.name.clone() });
+        world.outbox.push(Event::PhaseEnded { entity, name: spec.name.clone(), reason });
+        spec.cancels_bullets.then(|| cards::clear_screen(world, entity));
     }
 }
 
-fn change_phase(cx: &mut Cx<'_>, id: EntityId, to: Option<Name>, time: f64) -> Result<(), Raise> {
+fn change_phase(
+    cx: &mut Cx<'_>,
+    id: EntityId,
+    to: Option<Name>,
+    time: f64,
+    reason: PhaseEnd,
+) -> Result<(), Raise> {
     let owner = Owner::Entity(id);
     let left = leave_phase(cx, owner).map(|current| current.spec);
     let phases = phases_of(cx.rt, owner);
@@ -384,8 +356,8 @@ fn change_phase(cx: &mut Cx<'_>, id: EntityId, to: Option<Name>, time: f64) -> R
     };
     let next_name = phases.get(next).map(|phase| phase.name.clone());
     if let Some(spec) = left {
-        announce_end(cx, id, &spec);
-        if let Err(raise) = cx.scope(|cx| run_on_exit(cx, id, &spec)) {
+        announce_end(cx, id, &spec, reason);
+        if let Err(raise) = cx.scope(|cx| run_on_exit(cx, id, &spec, reason)) {
             // A revived script goes on from here.
             if let Some(name) = next_name.filter(|_| cx.rt.scripted(id).is_some()) {
                 propose_change(cx.rt, owner, Change::GoTo(name));
@@ -405,10 +377,16 @@ fn phase_function(cx: &Cx<'_>, spec: &PhaseSpec, name: &str) -> Option<Function>
     cx.get(functions, name).function()
 }
 
-fn run_on_exit(cx: &mut Cx<'_>, id: EntityId, spec: &PhaseSpec) -> Result<(), Raise> {
+fn run_on_exit(
+    cx: &mut Cx<'_>,
+    id: EntityId,
+    spec: &PhaseSpec,
+    reason: PhaseEnd,
+) -> Result<(), Raise> {
     let on_exit = phase_function(cx, spec, "on_exit").filter(|_| cx.rt.scripted(id).is_some());
     let Some(on_exit) = on_exit else { return Ok(()) };
-    cx.call(on_exit, callback::entity_and_params(cx, id)).map(drop).inspect_err(|_| {
+    let (entity, params) = callback::entity_and_params(cx, id);
+    cx.call(on_exit, (entity, params, reason.as_str())).map(drop).inspect_err(|_| {
         cx.rt.failed_in = Some(format!("on_exit of phase {}", spec.name).into());
     })
 }
@@ -421,11 +399,15 @@ fn enter_phase(
     restarted: bool,
 ) -> Result<(), Raise> {
     let (owner, now) = (Owner::Entity(entity), cx.rt.world.clock.now);
+    let Some(spec) = phases_of(cx.rt, owner).get(index).cloned() else { return Ok(()) };
+    // A restart keeps the health that is left, unless an edit has changed the bar.
+    let maximum = cx.rt.world.entities.get(entity).map(|record| record.vitals()[1]);
+    if !restarted || spec.health != maximum {
+        cards::fill_health(cx, entity, &spec);
+    }
     let record = cx.rt.scripted(entity).map(|scripted| scripted.record);
     let record = record.filter(|&record| cx.rt.world.entities[record].is_active());
-    let Some((spec, record)) = phases_of(cx.rt, owner).get(index).cloned().zip(record) else {
-        return Ok(());
-    };
+    let Some(record) = record else { return Ok(()) };
     let name = spec.name.clone();
     let event = spec.start_event(entity, index, now - started, restarted);
     let entered = if restarted { now } else { started };

@@ -150,7 +150,12 @@ fn abandon(cx: &mut Cx<'_>, wait: Wait) {
         Wait::Condition(condition) => cx.release(condition),
         Wait::MoveTo(moving) => moving.stop(cx),
         Wait::Tween(tween) => tween.release(cx),
-        Wait::Running | Wait::Time | Wait::Tick(_) | Wait::Message(_) | Wait::Join => {}
+        Wait::Running
+        | Wait::Time
+        | Wait::Tick(_)
+        | Wait::Message(_)
+        | Wait::Join
+        | Wait::Clear(_) => {}
     }
 }
 
@@ -211,6 +216,13 @@ fn poll_task(cx: &mut Cx<'_>, id: TaskId, due: f64) -> Result<(), Raise> {
             ended_at
         }
         Wait::Tween(tween) => tween.advance(cx, started),
+        Wait::Clear(clear) => {
+            let is_over = clear.is_over(&cx.rt.world);
+            result = Some(Value::Bool(is_over));
+            Ok(is_over
+                .then_some(clock.now)
+                .or((clear.deadline <= clock.due_by()).then_some(clear.deadline)))
+        }
         _ => Ok(Some(due)),
     });
 
@@ -273,6 +285,7 @@ pub(crate) fn wake_for_message(cx: &mut Cx<'_>, message: &Message) {
 pub(crate) fn revive(cx: &mut Cx<'_>, id: EntityId) {
     let Some(slot) = cx.rt.local_slot(id) else { return };
     if let Some(since) = cx.rt.vm.entities[slot].suspended_at.take() {
+        cx.rt.world.faults.remove(&id);
         cx.rt.vm.tasks.postpone(Owner::Entity(id), cx.rt.world.clock.now - since);
         reschedule(cx.rt, Owner::Entity(id));
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
+use super::clear::Clear;
 use super::motion::{MoveTo, Tween};
 use super::phase::PhaseState;
 use crate::types::digest::Digest;
@@ -52,6 +53,7 @@ pub(crate) enum Wait {
     Join,
     MoveTo(MoveTo),
     Tween(Tween),
+    Clear(Box<Clear>),
 }
 
 /// One owner's tasks.
@@ -160,7 +162,12 @@ impl Tasks {
         owned.queue.postpone(delay);
         owned.phase.postpone(delay);
         for id in &owned.members {
-            self.all.entry(*id).and_modify(|task| task.time += delay);
+            self.all.entry(*id).and_modify(|task| {
+                task.time += delay;
+                if let Wait::Clear(clear) = &mut task.wait {
+                    clear.deadline += delay;
+                }
+            });
         }
     }
 }

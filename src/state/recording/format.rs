@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::bullet::{Encoded, Filter, Order};
 use crate::content::assets::FileDigests;
 use crate::state::save::SavedSpawn;
-use crate::{Json, Player};
+use crate::{Json, Name, Player};
 
 type Id = u64;
 type Point = [f32; 2];
@@ -31,6 +31,8 @@ pub(crate) struct Settings {
     pub numbers: Vec<(String, u64)>,
     pub kinds: Vec<(String, SavedSpawn)>,
     pub functions: Vec<Function>,
+    /// The first values of those that scripts read.
+    pub shared: Vec<(Name, Json)>,
 }
 
 /// An action or a query of the game's.
@@ -103,6 +105,8 @@ pub(crate) enum Call {
     FixRand(Option<f64>),
     SetRadius(Id, f32),
     SaveExact,
+    SetSetting(String, Json),
+    DamageScale(Id),
 }
 
 impl Call {

@@ -64,6 +64,7 @@ pub(super) fn of(config: &Config) -> Settings {
     let others = [
         ("native_bullets", config.native_bullets.into()),
         ("bullet_rate", config.bullet_rate.into()),
+        ("despawn_on_fault", config.despawns_on_fault.into()),
     ];
     Settings {
         seed: config.seed,
@@ -75,6 +76,7 @@ pub(super) fn of(config: &Config) -> Settings {
             others.map(|(name, value)| (name.into(), value)).into(),
         ]
         .concat(),
+        shared: config.settings.to_vec(),
         kinds,
         functions: config.extensions.iter().map(Function::of).collect(),
     }

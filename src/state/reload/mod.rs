@@ -54,6 +54,7 @@ fn try_alone(rt: &Runtime, path: &Name, chunk: &Chunk) -> Result<(), Box<Fault>>
     let mut trial = Runtime::new(Arc::clone(&rt.config));
     trial.world.outbox.is_silent = true;
     trial.world.players.clone_from(&rt.world.players);
+    trial.world.settings = rt.world.settings.clone();
     trial.chunks = rt.chunks.clone();
     trial.chunks.insert(path.clone(), chunk.clone());
     if path.starts_with(&*rt.config.mods_dir) {

@@ -7,6 +7,7 @@ use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
 use super::wire::{EntityChange, Part, Reset, StoreChange, TickRun};
+use crate::content::level::Joint;
 use crate::pattern::{SharedPattern, Waypoints};
 use crate::types::pool::Pool;
 use crate::{Action, EntityId, Event, Info, Json, Name, PatternMovement, State};
@@ -55,7 +56,9 @@ struct PooledInfo {
 struct PooledChange {
     id: EntityId,
     motion: Option<([f32; 5], Option<PooledPattern>)>,
-    health: Option<f32>,
+    vitals: Option<[f32; 2]>,
+    /// It has one item if the joint has changed. An `Option` of an `Option` would not survive JSON.
+    joint: Vec<Option<(EntityId, Joint)>>,
     info: Option<Box<PooledInfo>>,
 }
 
@@ -168,7 +171,8 @@ impl Pools {
             motion: change.motion.as_ref().map(|(fields, pattern)| {
                 (*fields, pattern.as_ref().map(|pattern| self.pattern(pattern)))
             }),
-            health: change.health,
+            vitals: change.vitals,
+            joint: Vec::from_iter(change.joint),
             info: change.info.as_ref().map(|info| self.info(info).into()),
         }
     }
@@ -242,6 +246,12 @@ impl Tables {
             Some(info) => Some(self.info(*info)?),
             None => None,
         };
-        Some(EntityChange { id: change.id, motion, health: change.health, info })
+        Some(EntityChange {
+            id: change.id,
+            motion,
+            vitals: change.vitals,
+            joint: change.joint.first().copied(),
+            info,
+        })
     }
 }

@@ -11,7 +11,7 @@ use crate::bullet::Update;
 use crate::scripting::component;
 use crate::scripting::component::InstanceId;
 use crate::scripting::runtime::Runtime;
-use crate::world::Life;
+use crate::world::{Life, Settings, World};
 use crate::{
     Bullets, Delta, EntityId, Error, Event, Events, Info, Json, Player, Result, Snapshot, State,
 };
@@ -124,6 +124,7 @@ impl Replica {
         world.bullets.apply(bullets);
         part.events.iter().for_each(|event| self.apply_event(event));
         part.entities.iter().for_each(|change| self.apply_change(change));
+        self.apply_joints(&part.entities);
 
         let mut changed = BTreeSet::new();
         for change in &part.stores {
@@ -162,6 +163,7 @@ impl Replica {
         let world = &mut self.rt.world;
         (world.outbox, world.clock, world.players) =
             (old.world.outbox, reset.clock, reset.players.clone());
+        world.settings = Settings::default().with(reset.settings.clone());
         world.outbox.push(Event::Reset {});
     }
 
@@ -176,6 +178,9 @@ impl Replica {
                 self.rt.world.entities.set_life(slot, Life::Alive);
             }
             Event::Died { entity, .. } | Event::Despawned { entity, .. } => self.remove(entity),
+            Event::SettingChanged { ref name, ref value } => {
+                self.rt.world.settings.set(name.clone(), value.clone())
+            }
             _ => {}
         }
         self.rt.world.outbox.push(event.clone());
@@ -190,8 +195,24 @@ impl Replica {
             entities.set_pattern(slot, pattern.clone());
             entities.set_motion(slot, *fields);
         }
-        change.health.map(|health| entities.set_health(slot, health));
+        change.vitals.inspect(|&vitals| entities.set_vitals(slot, vitals));
         change.info.iter().for_each(|info| entities.info_mut(slot).clone_from(info));
+    }
+
+    /// All are undone before any is made, since two entities may have changed places.
+    fn apply_joints(&mut self, changes: &[EntityChange]) {
+        let World { parts, entities, .. } = &mut self.rt.world;
+        let joints = || changes.iter().filter_map(|change| Some((change.id, change.joint?)));
+        joints().for_each(|(part, _)| _ = parts.detach(entities, part));
+        for (part, joint) in joints() {
+            if let Some((parent, joint)) = joint
+                .filter(|(parent, _)| entities.slot(part).and(entities.slot(*parent)).is_some())
+            {
+                parts.attach(entities, part, parent, joint);
+            }
+        }
+        parts.orphans.clear();
+        parts.place_all(entities);
     }
 
     fn report_change(&mut self, home: Home) {
@@ -247,6 +268,16 @@ impl Replica {
     /// What an entity is, and how it looks now.
     pub fn info(&self, id: EntityId) -> Option<&Info> {
         self.rt.world.entities.info_of(id)
+    }
+
+    /// The entity that a part is attached to.
+    pub fn attached_to(&self, id: EntityId) -> Option<EntityId> {
+        self.rt.world.parts.parent_of(id).map(|(parent, _)| parent)
+    }
+
+    /// The value of one of the server's settings.
+    pub fn setting(&self, name: &str) -> Option<&Json> {
+        self.rt.world.settings.get(name)
     }
 
     /// The native bullets in flight, exactly as the server has them if its limits on bullets are no higher.

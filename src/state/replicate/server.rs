@@ -114,8 +114,9 @@ impl Replicator {
             return self.parts.push(self.whole(rt));
         }
         let changed = rt.world.entities.take_changed();
-        let entities =
-            changed.into_iter().map(|(slot, changed)| change_of(rt, slot, changed)).collect();
+        let mut entities =
+            Vec::from_iter(changed.into_iter().map(|(slot, changed)| change_of(rt, slot, changed)));
+        entities.extend(unplaceable_parts(rt));
         let unsent = rt.hooks.unsent.as_mut().map(mem::take).unwrap_or_default();
         let stores = self.update_stores(rt, unsent);
         let (steps, events) = (mem::take(&mut self.steps), rt.world.outbox.take_journal());
@@ -135,7 +136,9 @@ impl Replicator {
             info: record.info().clone().into(),
             restored: true,
         });
-        let patterns = announced().filter(|&(slot, _)| entities.has_pattern(slot));
+        let is_driven =
+            |slot, id| entities.has_pattern(slot) || rt.world.parts.parent_of(id).is_some();
+        let driven = announced().filter(|&(slot, record)| is_driven(slot, record.id));
         let stores = self.stores.all.iter().map(|(&id, store)| {
             StoreChange::Add(id, store.home.clone(), data::diff(&Tree::new(), &store.tree))
         });
@@ -143,11 +146,12 @@ impl Replicator {
             reset: Some(Reset {
                 clock: rt.world.clock,
                 integrate: rt.config.integrate,
+                settings: rt.world.settings.to_vec(),
                 players: self.players.clone(),
             }),
             steps: Vec::new(),
             events: spawned.collect(),
-            entities: patterns.map(|(slot, _)| change_of(rt, slot, Changed::MOTION)).collect(),
+            entities: driven.map(|(slot, _)| change_of(rt, slot, Changed::DRIVE)).collect(),
             stores: stores.collect(),
             bullets: rt.world.bullets.whole_journal(),
         }
@@ -242,9 +246,18 @@ fn change_of(rt: &Runtime, slot: usize, changed: Changed) -> EntityChange {
     EntityChange {
         id: record.id,
         motion: changed.has(Changed::MOTION).then(motion),
-        health: changed.has(Changed::HEALTH).then(|| record.vitals()[0]),
+        vitals: changed.has(Changed::HEALTH).then(|| record.vitals()),
+        joint: changed.has(Changed::JOINT).then(|| rt.world.parts.parent_of(record.id)),
         info: changed.has(Changed::INFO).then(|| record.info().clone().into()),
     }
+}
+
+/// The parts of pending entities, which a replica has yet to hear of.
+fn unplaceable_parts(rt: &Runtime) -> impl Iterator<Item = EntityChange> {
+    let entities = &rt.world.entities;
+    let parts =
+        rt.world.parts.iter().filter(|&(_, parent, _)| entities.announced(parent).is_none());
+    parts.filter_map(|(part, ..)| Some(change_of(rt, entities.announced(part)?, Changed::MOTION)))
 }
 
 fn set_tracking(rt: &mut Runtime, on: bool) {

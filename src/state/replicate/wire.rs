@@ -4,12 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use super::data::Op;
 use crate::bullet::Update;
+use crate::content::level::Joint;
 use crate::pattern::SharedPattern;
 use crate::scripting::component::InstanceId;
 use crate::types::envelope::Envelope;
 use crate::types::limits::Limits;
 use crate::world::Clock;
-use crate::{EntityId, Event, Info, Name, Player, Result};
+use crate::{EntityId, Event, Info, Json, Name, Player, Result};
 
 /// Both ends must have the same version; nothing here is stored.
 const VERSION: u16 = 3;
@@ -55,6 +56,7 @@ pub(super) struct Part {
 pub(super) struct Reset {
     pub clock: Clock,
     pub integrate: bool,
+    pub settings: Vec<(Name, Json)>,
     pub players: Vec<Player>,
 }
 
@@ -73,7 +75,10 @@ pub(super) struct EntityChange {
     pub id: EntityId,
     /// `x`, `y`, `vx`, `vy` and `rotation`, and the pattern that goes on from there.
     pub motion: Option<([f32; 5], Option<SharedPattern>)>,
-    pub health: Option<f32>,
+    /// Health and maximum health.
+    pub vitals: Option<[f32; 2]>,
+    /// What it is attached to now, if that has changed.
+    pub joint: Option<Option<(EntityId, Joint)>>,
     pub info: Option<Box<Info>>,
 }
 
@@ -145,7 +150,11 @@ impl Part {
                 fields.iter().all(|field| field.is_finite())
                     && pattern.as_ref().is_none_or(|pattern| pattern.validate().is_ok())
             });
-            motion_is_sound && change.health.is_none_or(f32::is_finite)
+            motion_is_sound
+                && change.vitals.is_none_or(|[health, max]| {
+                    health.is_finite() && (0.0..=f32::MAX).contains(&max)
+                })
+                && change.joint.flatten().is_none_or(|(_, joint)| joint.is_sound())
         };
         let step_is_sound = |step: &TickRun| {
             Clock::accepts(step.dt) && step.players.as_ref().is_none_or(are_finite)

@@ -8,6 +8,7 @@ use super::format::{Gun, Life, Owner, Request, SaveData, SavedVm};
 use super::tables::Tables;
 use crate::content::level::Definition;
 use crate::pattern::SharedPattern;
+use crate::scripting::task::is_health;
 use crate::types::limits::{Limits, too_many_entities};
 use crate::world::{Clock, Schedule};
 use crate::{Error, Player, Result, State};
@@ -104,6 +105,12 @@ impl SaveData {
             )?;
         }
         let is_past = |time: f64| (0.0..=self.clock.now).contains(&time);
+        let mut own_vitals =
+            vm.entities.iter().filter_map(|script| script.phase.as_ref()?.own_vitals);
+        ensure(
+            own_vitals.all(|vitals| vitals.into_iter().all(is_health)),
+            "a phase's health is out of range",
+        )?;
         let mut fault_times = vm.entities.iter().filter_map(|script| script.suspended_at);
         ensure(fault_times.all(is_past), "a fault is out of range")
     }

@@ -131,10 +131,11 @@ structs! {
     FrameProgress as FrameProgress { waiting, alive, finished }
     Definition as Definition in Tables {
         kind, spawn_time, position, velocity, rotation, health, tag, script, group, params, pattern,
-        pattern_params, data, fire, bullet, formation, components, entity_data, observers, in_world
+        pattern_params, data, fire, bullet, formation, components, entity_data, observers, in_world, phase, parts,
+        follows_bounds, despawns_outside; unsaved conditions
     }
     Fire as Fire { every, speed, count }
-    Formation as Formation { shape, count, spacing }
+    Formation as Formation { shape, count, spacing; unsaved delay, turn }
     PatternParams as PatternParams in Tables {
         base_dir, speed, amplitude, frequency, radius, threshold, waypoints
     }
@@ -146,7 +147,7 @@ structs! {
 
     Instance as Instance { name, role, version, destroyed }
     Mirror as Mirror { motion, vitals }
-    SavedPhase as SavedPhase { current, pending }
+    SavedPhase as SavedPhase { current, pending, own_vitals }
 }
 
 enums! {
@@ -189,6 +190,7 @@ values! {
     TimeKey as u64: |time| time.0, |bits| TimeKey(*bits);
     Phase as u64: |phase| phase.0, |bits| Phase(*bits);
     Name as String: |name| name.as_str().into(), |text| text.into();
+    String as String: |text| text.clone(), |text| text.clone();
     Box<str> as String: |text| text.to_string(), |text| text.as_str().into();
     Box<[u8]> as Vec<u8>: |bytes| bytes.to_vec(), |bytes| bytes.as_slice().into();
     Json as format::Json: |json| write_json(json), |json| read_json(json).unwrap_or_default();

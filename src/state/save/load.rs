@@ -11,7 +11,7 @@ use super::format::{self, Item, Node, Role, SaveData, SavedFile, SavedScript, Sa
 use super::functions::Functions;
 use super::rebuild::Rebuilt;
 use super::tables::Tables;
-use super::{Save, fields, hooks, write};
+use super::{Save, fields, hooks, relations, write};
 use crate::bullet::{Refusal, Settings};
 use crate::scripting::bind::{entity_table, scripted};
 use crate::scripting::component::{HeldInstance, Subscription, Trigger, WORLD};
@@ -35,6 +35,8 @@ pub(crate) fn load(rt: &Runtime, save: &Save) -> Result<Runtime> {
     let mut loaded = Runtime::new(Arc::clone(&rt.config));
     (loaded.chunks, loaded.spellings) = (rt.chunks.clone(), rt.spellings.clone());
     loaded.is_restored = true;
+    loaded.world.settings = relations::settings(&data, &rt.world.settings)?;
+    loaded.world.screen.origin = rt.world.screen.origin;
     loaded.kinds.bullets = rt.kinds.bullets.files_only();
     let bullets = restore_bullets(rt, &mut data)?;
     loaded.world.bullets.set_settings(bullets.settings());
@@ -82,6 +84,7 @@ fn restore(
     let vms = run_files(rt, data)?;
     let owners: Vec<(Owner, OwnerState)> = to_live(&data.owners);
     restore_world(rt, data, tables);
+    relations::restore(&mut rt.world, data)?;
     *rt.world.bullets = bullets;
     rt.world.owners.restore(&owners);
     let mut loadings = Vec::new();

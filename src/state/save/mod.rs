@@ -15,6 +15,7 @@ mod items;
 mod load;
 mod matching;
 mod rebuild;
+mod relations;
 mod spawn;
 mod tables;
 mod upgrade;

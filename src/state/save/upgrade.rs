@@ -3,20 +3,26 @@
 //! This only moves data. The result is checked and loaded like any other save.
 
 use super::format::{
-    Definition, Graph, Gun, Info, JsonRef, Message, NameListRef, NameRef, PatternMovement,
-    PatternParams, PendingSpawn, Player, Point, Request, SaveData, SavedEntity, SavedFile,
-    SavedScript, SavedTimer, SavedVm, Schedule, Shared, SharedJson, SharedPattern, Token,
-    Waypoints,
+    Definition, Fault, FaultKind, Graph, Gun, Info, JsonRef, Message, NameListRef, NameRef,
+    PatternMovement, PatternParams, PendingSpawn, Player, Point, Relations, Request, SaveData,
+    SavedEntity, SavedFile, SavedPhase, SavedScript, SavedTimer, SavedVm, Schedule, Shared,
+    SharedJson, SharedPattern, Token, Waypoints,
 };
 use super::v1;
 use crate::scripting::loader::require::module_name;
 
 pub(super) fn upgrade(old: v1::SaveData) -> SaveData {
     let mut shared = Shared::default();
+    let scripts = old.realms.iter().flat_map(|realm| &realm.actors);
+    let faults = scripts
+        .filter(|script| script.suspended_at.is_some())
+        .map(|script| unknown_fault(script.id))
+        .collect();
     SaveData {
         clock: old.clock,
         players: old.players.into_iter().map(player).collect(),
         bounds: old.bounds,
+        relations: Relations { faults, ..Relations::default() },
         last_entity: old.last_entity,
         last_instance: old.last_instance,
         last_subscription: old.last_subscription,
@@ -39,6 +45,20 @@ pub(super) fn upgrade(old: v1::SaveData) -> SaveData {
 fn player(v1::Player { id, position, velocity, alive }: v1::Player) -> Player {
     let [hit_radius, graze_radius] = crate::Player::DEFAULT_RADII;
     Player { id, position, velocity, alive, hit_radius, graze_radius }
+}
+
+fn unknown_fault(entity: u64) -> Fault {
+    let message = "a fault suspended this script before it was saved".into();
+    Fault {
+        kind: FaultKind::Runtime,
+        entity: Some(entity),
+        entity_kind: None,
+        callback: None,
+        file: None,
+        line: None,
+        message,
+        traceback: String::new(),
+    }
 }
 
 fn gun(v1::Gun { due, entity, fire }: v1::Gun) -> Gun {
@@ -161,6 +181,10 @@ fn definition(old: v1::Definition, shared: &mut Shared) -> Definition {
         entity_data: json(old.entity_data, shared),
         observers: vec![name_list(old.observers, shared)],
         in_world: old.in_world,
+        phase: None,
+        parts: json(vec![Token::Null], shared),
+        follows_bounds: None,
+        despawns_outside: None,
     }
 }
 
@@ -207,7 +231,11 @@ fn script(old: v1::SavedActor, shared: &mut Shared) -> SavedScript {
         params: old.params,
         mirror: old.mirror,
         suspended_at: old.suspended_at,
-        phase: old.phase,
+        phase: old.phase.map(|v1::SavedPhase { current, pending }| SavedPhase {
+            current,
+            pending,
+            own_vitals: None,
+        }),
         components: old.components,
         observers: old.observers,
         definition: old.definition.map(|both| both.map(|old| json(old, shared))),

@@ -137,6 +137,7 @@ fn save_world(rt: &Runtime, purpose: Purpose, vms: Vec<SavedVm>, tables: &mut Ta
         clock: to_saved(&world.clock),
         players: to_saved(&world.players),
         bounds: to_saved(&world.bounds),
+        relations: super::relations::save(world, purpose),
         last_entity: world.entities.last_id,
         last_instance: counter(rt.hooks.last_instance),
         last_subscription: counter(rt.dispatcher.last_id),

@@ -122,10 +122,16 @@ fn sections(extensions: &[Extension]) -> Vec<Section> {
     };
     let all = |list: &[Declaration]| list.iter().map(Function::declared).collect::<Vec<_>>();
 
-    for (title, list) in globals::topics() {
+    let not_replaced = |list: &[Declaration]| {
         let mut functions = all(list);
         functions.retain(|ours| extensions.iter().all(|games| games.signature.name != *ours.name));
-        add(String::new(), title, functions);
+        functions
+    };
+    for (title, list) in globals::topics() {
+        add(String::new(), title, not_replaced(list));
+    }
+    for &(title, list, _) in api::GAME_TOPICS {
+        add("game:".into(), title, not_replaced(list));
     }
     add(String::new(), "The game's own", extensions.iter().map(Function::added).collect());
     if extensions.iter().all(|games| games.signature.name != *"bullets") {
@@ -134,6 +140,7 @@ fn sections(extensions: &[Extension]) -> Vec<Section> {
     for (path, list) in globals::libraries(true) {
         add(format!("{path}."), path, all(list));
     }
+    add("Vec2.".into(), "Making a Vec2", all(point::FUNCTIONS));
     let classes = [
         ("EntityHandle", handle::ENTITY_METHODS),
         ("Vec2", point::METHODS),

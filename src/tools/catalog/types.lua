@@ -54,7 +54,37 @@ local Task = {}
 ---@class PhaseOptions
 ---@field until_health? number The fraction of full health at which the phase ends.
 ---@field timeout? number The seconds after which it ends.
----@field on_exit? fun(entity: Entity, params: any)
+---@field health? number A health bar of its own. The phase ends when that is empty.
+---@field data? any Plain data, such as a title, that the game gets as the phase starts.
+---@field cancel_bullets? boolean Whether all enemies' bullets go when the phase ends.
+---@field on_exit? fun(entity: Entity, params: any, reason: PhaseEnd)
+
+---@alias PhaseEnd "health"|"timeout"|"returned"|"jump"
+
+---One run of a level file or a formation.
+---@class Frame
+---@field frame integer The id that the game's events have.
+
+---@class Formation
+---@field type "line"|"column"|"V-shape"|"diamond"|"circle"
+---@field count integer
+---@field spacing? number Pixels between neighbours. The default is 50.
+---@field delay? number Seconds between members.
+---@field facing? number The degrees toward which it points. The default is 180.
+
+---Where a part sits on its parent.
+---@class Joint
+---@field x? number
+---@field y? number
+---@field rotate? boolean Whether its place turns with the parent.
+---@field turn? boolean Whether its rotation is the parent's plus `angle`. By default it is, with `rotate` or `angle`.
+---@field angle? number
+---@field damage_share? number How much of the damage that it takes is dealt to the parent too.
+
+---@class Search
+---@field kind? string
+---@field near? Vec2|EntityHandle|Player|table
+---@field radius? number
 
 ---A number, or an expression in `$rand`, `$rank`, `$1` to `$9`, `$i`, `$age`, `$speed`, `sin` and `cos`.
 ---@alias BulletNumber number|string

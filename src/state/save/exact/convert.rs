@@ -9,7 +9,7 @@ use crate::scripting::loader::{DataFile, LoadedFile};
 use crate::scripting::runtime::Runtime;
 use crate::scripting::stats;
 use crate::scripting::task::{
-    CurrentPhase, MoveTo, OwnerTasks, PhaseSpec, PhaseState, Task, Tween, Wait,
+    Clear, CurrentPhase, MoveTo, OwnerTasks, PhaseSpec, PhaseState, Task, Tween, Wait,
 };
 use crate::state::save::convert::{Convert, enums, implement, structs, to_live, to_saved, values};
 use crate::state::save::format;
@@ -87,9 +87,10 @@ structs! {
     MoveTo as MoveTo { entity, from, to, seconds, easing, elapsed, aim, is_over, was_held_back, is_there }
     Tween as Tween in Roots { object, key, from, to, seconds, easing }
     OwnerTasks as OwnerTasks { queue, phase; unsaved members, awaiting }
-    PhaseState as PhaseState { current, pending, unannounced }
+    PhaseState as PhaseState { current, pending, unannounced, own_vitals }
+    Clear as Clear { entities, frames, deadline }
     CurrentPhase as CurrentPhase { spec, started, entered, task }
-    PhaseSpec as PhaseSpec { name, file, until_health, timeout }
+    PhaseSpec as PhaseSpec { name, file, until_health, timeout, health, data, cancels_bullets }
 
     TableShape as TableShape { items, fields, length_hint, was_walked }
 }
@@ -97,7 +98,7 @@ structs! {
 enums! {
     DataFile as DataFile { Json(path), BulletKind(path), Missing(path) }
     Wait as Wait in Roots {
-        Running, Time, Tick(tick), Condition(condition), Message(name), Join, MoveTo(moving), Tween(tween)
+        Running, Time, Tick(tick), Condition(condition), Message(name), Join, MoveTo(moving), Tween(tween), Clear(clear)
     }
     Trigger as Trigger { Event { sender, name, once }, Timer { reason, due, every }, Watch { entity, field } }
 }

@@ -10,7 +10,7 @@ use crate::scripting::bind::{entity_table, scripted};
 use crate::scripting::component::{self, Attachments, Sender, Subscription, Trigger, WORLD};
 use crate::scripting::loader::{self, LoadedFiles};
 use crate::scripting::runtime::{Cx, Runtime};
-use crate::scripting::task::{Tasks, Wait};
+use crate::scripting::task::{Tasks, Wait, is_health};
 use crate::state::save::check::{MAX_COUNTER, ensure, is_sound_timer, malformed};
 use crate::state::save::convert::{Convert, to_live};
 use crate::state::save::format::{Exact, ExactScript, ExactVm, SaveData, SavedVm};
@@ -159,8 +159,24 @@ fn restore_vm(
     );
     let tasks = tasks.ok_or("a task's id is taken")?;
     expect(tasks.by_owner.keys().all(|&owner| is_local(cx.rt, owner)), "a task has no owner")?;
-    let can_wait = |wait: &Wait| !matches!(wait, Wait::MoveTo(moving) if !moving.is_sound());
+    let can_wait = |wait: &Wait| match wait {
+        Wait::MoveTo(moving) => moving.is_sound(),
+        Wait::Clear(clear) => clear.deadline >= 0.0,
+        _ => true,
+    };
     expect(tasks.all.values().all(|task| can_wait(&task.wait)), "a movement is out of range")?;
+    let states = || tasks.by_owner.values().map(|owned| &owned.phase);
+    let specs = cx
+        .rt
+        .vm
+        .files
+        .iter()
+        .flat_map(|file| &file.phases)
+        .chain(states().filter_map(|it| Some(&it.current.as_ref()?.spec)));
+    let mut healths = specs
+        .filter_map(|spec| spec.health)
+        .chain(states().filter_map(|it| it.own_vitals).flatten());
+    expect(healths.all(is_health), "a phase's health is out of range")?;
     cx.rt.vm.tasks = tasks;
 
     for (id, subscription) in &saved.subscriptions {

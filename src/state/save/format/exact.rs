@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Heap, JsonRef, Mirror, Owner, OwnerState, PhaseChange, Point, Root};
+use super::{Heap, Json, JsonRef, Mirror, Owner, OwnerState, PhaseChange, Point, Root};
 use crate::types::easing::Easing;
 
 #[derive(Serialize, Deserialize)]
@@ -121,6 +121,7 @@ pub(in crate::state::save) enum Wait {
     Join,
     MoveTo(MoveTo),
     Tween(Tween),
+    Clear(Box<Clear>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -148,6 +149,13 @@ pub(in crate::state::save) struct Tween {
 }
 
 #[derive(Serialize, Deserialize)]
+pub struct Clear {
+    pub entities: Vec<u64>,
+    pub frames: Vec<u64>,
+    pub deadline: f64,
+}
+
+#[derive(Serialize, Deserialize)]
 pub struct OwnerTasks {
     /// The bits of a time, and the task that is due then.
     pub queue: Vec<((u64, u64), ())>,
@@ -159,6 +167,7 @@ pub struct PhaseState {
     pub current: Option<CurrentPhase>,
     pub pending: Option<PhaseChange>,
     pub unannounced: Option<(usize, f64)>,
+    pub own_vitals: Option<[f32; 2]>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -175,6 +184,9 @@ pub struct PhaseSpec {
     pub file: usize,
     pub until_health: Option<f64>,
     pub timeout: Option<f64>,
+    pub health: Option<f32>,
+    pub data: Json,
+    pub cancels_bullets: bool,
 }
 
 #[derive(Serialize, Deserialize)]

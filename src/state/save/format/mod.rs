@@ -10,16 +10,18 @@
 mod exact;
 mod graph;
 mod heap;
+mod relations;
 
 pub(super) use exact::*;
 pub use graph::*;
 pub use heap::*;
+pub use relations::*;
 use serde::{Deserialize, Serialize};
 
 pub use super::v1::{
     Account as OwnerState, Action, Clock, Contents, Fire, Formation, FrameProgress, Instance, Item,
     Json, KeyClass, Life, Mirror, Owner, PatternKind, PatternProgress, PhaseChange, Point, Random,
-    Role, SavedPhase, Shape, State, Token,
+    Role, Shape, State, Token,
 };
 use crate::bullet::Image;
 
@@ -28,6 +30,7 @@ pub(in crate::state::save) struct SaveData {
     pub clock: Clock,
     pub players: Vec<Player>,
     pub bounds: Option<[Point; 2]>,
+    pub relations: Relations,
     pub last_entity: u64,
     pub last_instance: u64,
     pub last_subscription: u64,
@@ -193,6 +196,10 @@ pub struct Definition {
     pub entity_data: JsonRef,
     pub observers: Vec<NameListRef>,
     pub in_world: bool,
+    pub phase: Option<String>,
+    pub parts: JsonRef,
+    pub follows_bounds: Option<bool>,
+    pub despawns_outside: Option<bool>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -291,4 +298,13 @@ pub struct SavedScript {
     /// The `components` and `entity_data` of its definition; none if they are just its kind's, so
     /// that a patch to the kind takes effect.
     pub definition: Option<[JsonRef; 2]>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct SavedPhase {
+    /// Its name, and when it started.
+    pub current: Option<(String, f64)>,
+    pub pending: Option<PhaseChange>,
+    /// The entity's health and maximum health, while a phase's own stand in for them.
+    pub own_vitals: Option<[f32; 2]>,
 }
