@@ -34,6 +34,7 @@ pages! {
     sandbox: "docs/sandbox.md",
     saves: "docs/saves.md",
     scripting: "docs/scripting.md",
+    stages: "docs/stages.md",
     checking: "docs/checking.md",
     testing: "docs/testing.md",
     reference: "docs/reference.md",

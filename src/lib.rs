@@ -78,7 +78,7 @@ pub use tools::lint::Lint;
 pub use types::bullet::{BulletId, BulletInfo, Team};
 pub use types::entity::{EntityId, HitOutcome, Info, Phase, State};
 pub use types::error::{Error, FileError, Result};
-pub use types::event::{Action, Event, FrameId, LogLevel, PhaseEnd};
+pub use types::event::{Action, Event, FrameId, LogLevel, PhaseEnd, StageId};
 pub use types::fault::{Fault, FaultKind};
 pub use types::json::Json;
 pub use types::name::Name;

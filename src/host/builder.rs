@@ -151,7 +151,7 @@ impl HostBuilder {
     }
 
     /// Whether a fault despawns its entity at the end of the tick, so that a broken boss cannot lock the game.
-    /// By default it only suspends the script, for a reload to mend.
+    /// It ends a stage too. By default it only suspends the script, for a reload to mend.
     pub fn despawn_on_fault(mut self, despawns: bool) -> Self {
         self.despawns_on_fault = despawns;
         self

@@ -11,6 +11,7 @@ mod rollback;
 mod scripts;
 mod settings;
 pub mod sim;
+mod stages;
 mod state;
 #[cfg(test)]
 mod tests;
@@ -171,7 +172,12 @@ impl ScriptHost {
         Ok(())
     }
 
-    /// Restarts a level: removes every entity and bullet, stops every frame, and resets the clock, the
+    /// The least and the greatest corner of the bounds.
+    pub fn bounds(&self) -> Option<[Vec2; 2]> {
+        self.rt.world.bounds
+    }
+
+    /// Restarts a level: removes every entity and bullet, stops every frame and stage, and resets the clock, the
     /// random streams and the groups' VMs. Players, bounds, settings and undrained events stay, and ids go on
     /// counting.
     pub fn clear(&mut self) {

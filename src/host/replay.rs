@@ -332,6 +332,8 @@ fn make_call(host: &mut ScriptHost, call: Call) -> Result<()> {
         Call::Reload(path) => host.reload(&path)?,
         Call::SetSetting(name, value) => host.set_setting(name, value)?,
         Call::DamageScale(id) => _ = host.damage_scale(entity(id))?,
+        Call::StartStage(path, params) => _ = host.start_stage(&path, params)?,
+        Call::StopStage(stage) => _ = host.stop_stage(crate::StageId(stage)),
         Call::Save => _ = host.save()?,
         Call::SaveExact => _ = host.save_exact()?,
         Call::Load(bytes) => host.load(&Save::from_bytes(&bytes)?)?,

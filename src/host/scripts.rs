@@ -183,9 +183,10 @@ impl ScriptHost {
         self.rt.world.faults.get(&id).map(|fault| &**fault)
     }
 
-    /// The fault of each suspended script, in spawn order.
+    /// The fault of each suspended script, in spawn order, and then of each suspended stage.
     pub fn faults(&self) -> impl Iterator<Item = &Fault> {
-        self.rt.world.faults.values().map(|fault| &**fault)
+        let stages = self.rt.world.stages.all.values().filter_map(|stage| stage.fault.as_ref());
+        self.rt.world.faults.values().chain(stages).map(|fault| &**fault)
     }
 
     /// What a [`hit`](Self::hit) would multiply its damage by now. At 0 the entity is shielded.

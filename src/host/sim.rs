@@ -216,6 +216,18 @@ impl Sim {
         Ok(self.with_host(|host| host.start_frame(&frame, Vec2::ZERO)))
     }
 
+    /// Starts a stage. If the host has no bounds, it gets a screen of 800 by 600.
+    ///
+    /// # Errors
+    ///
+    /// As [`ScriptHost::start_stage`].
+    pub fn start_stage(&mut self, path: &str, params: impl Into<Json>) -> Result<crate::StageId> {
+        if self.host.bounds().is_none() {
+            self.host.set_bounds(Vec2::ZERO, SCREEN)?;
+        }
+        self.with_host(|host| host.start_stage(path, params))
+    }
+
     /// Hits an enemy, from source 0.
     ///
     /// # Errors

@@ -8,6 +8,7 @@ pub(crate) mod graph;
 pub(crate) mod lifecycle;
 pub(crate) mod loader;
 pub(crate) mod runtime;
+pub(crate) mod stage;
 pub(crate) mod stats;
 pub(crate) mod stdlib;
 pub(crate) mod task;

@@ -90,6 +90,11 @@ pub(crate) fn name_of(rt: &Runtime, owner: Owner) -> Name {
                 rt.scripted(id).and_then(|scripted| rt.vm_of(id)?.files.get(scripted.script?));
             script.map(|file| &file.path).or_else(|| Some(&rt.world.entities.get(id)?.info().kind))
         }
+        Owner::Service(_)
+            if let Some(stage) = rt.world.stages.all.values().find(|it| it.owner() == owner) =>
+        {
+            Some(&stage.path)
+        }
         Owner::Service(_) => {
             rt.vm.components.services.keys().find(|name| component::owner_named(rt, name) == owner)
         }

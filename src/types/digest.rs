@@ -130,6 +130,9 @@ pub(crate) fn describe(event: &Event) -> (&str, u64) {
         }
         Event::PhaseEnded { name, reason, .. } => described!("phase_ended", name, reason.as_str()),
         Event::SettingChanged { name, value } => described!("setting_changed", name, value),
+        Event::StageEnded { stage, path, completed } => {
+            described!("stage_ended", stage.0, path, completed)
+        }
         Event::Reloaded { path } => described!("reloaded", path),
         Event::FrameFinished { frame } => described!("frame_finished", frame.0),
         Event::FrameCleared { frame } => described!("frame_cleared", frame.0),

@@ -180,6 +180,16 @@ pub enum Event {
         /// Where each was, oldest first.
         positions: Vec<Vec2>,
     },
+    /// A stage has ended, other than by `stop_stage` or `clear`.
+    #[non_exhaustive]
+    StageEnded {
+        /// The id that `start_stage` returned.
+        stage: StageId,
+        /// Its file.
+        path: Name,
+        /// False if a fault has ended it.
+        completed: bool,
+    },
     /// The game has changed a setting.
     #[non_exhaustive]
     SettingChanged {
@@ -210,6 +220,7 @@ impl Event {
             | Self::Grazed { .. }
             | Self::Reloaded { .. }
             | Self::SettingChanged { .. }
+            | Self::StageEnded { .. }
             | Self::FrameFinished { .. }
             | Self::FrameCleared { .. } => None,
         }
@@ -367,6 +378,17 @@ pub struct FrameId(pub(crate) u64);
 impl fmt::Display for FrameId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "frame {}", self.0)
+    }
+}
+
+/// Names one run of a stage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct StageId(pub(crate) u64);
+
+impl fmt::Display for StageId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "stage {}", self.0)
     }
 }
 

@@ -11,6 +11,7 @@ mod repeats;
 mod schedule;
 mod screen;
 mod settings;
+mod stages;
 mod time_queue;
 mod tracking;
 
@@ -29,6 +30,7 @@ pub(crate) use parts::Parts;
 pub(crate) use schedule::{Progress as FrameProgress, Schedule};
 pub(crate) use screen::Screen;
 pub(crate) use settings::Settings;
+pub(crate) use stages::{CallSite, Calls, Progress, Stage, Stages, StepResult, Track};
 pub(crate) use time_queue::{TimeKey, TimeQueue};
 pub(crate) use tracking::Changed;
 
@@ -44,6 +46,7 @@ pub(crate) struct World {
     pub screen: Screen,
     pub settings: Settings,
     pub parts: Parts,
+    pub stages: Stages,
     /// The fault that has suspended each script.
     pub faults: BTreeMap<EntityId, Arc<Fault>>,
     pub outbox: Outbox,
@@ -92,6 +95,7 @@ impl World {
             screen: Screen::default(),
             settings: Settings::default(),
             parts: Parts::default(),
+            stages: Stages::default(),
             faults: BTreeMap::new(),
             outbox: Outbox::default(),
             owners: Owners::new(seed),

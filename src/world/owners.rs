@@ -17,7 +17,7 @@ pub(crate) enum Owner {
     Entity(EntityId),
     /// A file, named by its seed.
     File(u64),
-    /// A service, named by its seed.
+    /// A service or a stage, named by its seed.
     Service(u64),
 }
 
@@ -87,6 +87,11 @@ impl OwnerState {
             births: BTreeMap::new(),
             usage: OutputUsage::default(),
         }
+    }
+
+    /// Starts its random stream again, and gives it as it was.
+    pub fn rewind_random(&mut self) -> Pcg32 {
+        std::mem::replace(&mut self.random, Pcg32::seed_from_u64(self.seed))
     }
 
     /// The seed of the next child of this sort. Children of other sorts do not affect it.

@@ -44,6 +44,7 @@ mod sample_mods;
 mod saved_files;
 mod saves;
 mod seeded;
+mod stages;
 mod stdlib;
 mod support;
 mod tasks;

@@ -167,3 +167,43 @@ fn the_shell_samples_and_the_sample_tests_succeed() {
         assert!(output.status.success(), "{command}: {output:?}");
     }
 }
+
+#[test]
+fn the_stage_sample_plays_to_its_end() {
+    let [source] = samples("docs/stages.md", "lua");
+    let files = MemoryAssets::new().with("my.stage.lua", source);
+    for folder in ["scripts/enemies", "scripts/levels", "scripts/bullets"] {
+        for entry in std::fs::read_dir(format!("{ROOT}/{folder}"))
+            .unwrap()
+            .map(Result::unwrap)
+            .filter(|it| it.path().is_file())
+        {
+            files.insert(
+                format!("{folder}/{}", entry.file_name().display()),
+                std::fs::read(entry.path()).unwrap(),
+            );
+        }
+    }
+    let mut sim = Sim::new(
+        ScriptHost::builder().assets(files).setting("difficulty", json!(3)).build().unwrap(),
+    )
+    .dps(500.0);
+    sim.start_stage("my.stage.lua", json!({})).unwrap();
+    assert!(sim.run_until(200.0, |sim| sim.host().stages().next().is_none()));
+    assert_no_faults(&sim);
+}
+
+#[test]
+fn the_parts_sample_has_a_second_turret_when_it_is_harder() {
+    let [kind] = samples("docs/stages.md", "json");
+    let files = [
+        ("scripts/enemies/carrier.json", &*kind),
+        ("scripts/enemies/carrier.lua", ""),
+        ("scripts/enemies/turret.json", "{}"),
+    ];
+    for difficulty in [1, 2] {
+        let mut host = builder(&files).setting("difficulty", json!(difficulty)).build().unwrap();
+        host.spawn(Spawn::kind("carrier")).unwrap();
+        assert_eq!(host.len(), 1 + difficulty);
+    }
+}

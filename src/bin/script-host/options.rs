@@ -1,5 +1,6 @@
 //! The options that describe a scenario, for every subcommand that plays one.
 
+use std::collections::BTreeMap;
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
@@ -22,7 +23,7 @@ const MAX_COUNT: u64 = 1_000_000;
 /// What to play, for how long, and against whom.
 #[derive(clap::Args)]
 pub struct ScenarioOptions {
-    /// A .lua script, a level frame, an enemy kind by its name or file, a .xml of BulletML, or a bullet's .json
+    /// A .lua script, a .stage.lua, a level frame, an enemy kind by its name or file, a .xml of BulletML, or a bullet's .json
     #[arg(value_parser = NonEmptyStringValueParser::new(), required_unless_present = "load")]
     pub target: Option<String>,
     #[command(flatten)]
@@ -49,6 +50,8 @@ impl ScenarioOptions {
             ("--rank", host.rank.is_some()),
             ("--rand", host.rand.is_some()),
             ("--native-bullets", host.native_bullets),
+            ("--set", !host.settings.is_empty()),
+            ("--bounds", host.bounds.is_some()),
             ("--player", players.positions != [DEFAULT_PLAYER]),
             ("--no-player", players.no_player),
             ("--dt", time.dt != DEFAULT_DT),
@@ -86,7 +89,7 @@ pub struct StateOptions {
     pub save: Option<PathBuf>,
     /// Carry on from this save, in place of a target
     #[arg(long, value_name = "FILE")]
-    #[arg(conflicts_with_all = ["target", "at", "health", "params", "count", "group"])]
+    #[arg(conflicts_with_all = ["target", "at", "health", "params", "count", "group", "phase"])]
     pub load: Option<PathBuf>,
     /// Save and load every N ticks, and report the first difference from an unbroken run
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
@@ -153,7 +156,7 @@ pub struct EnemyOptions {
     /// Its health [default: its kind's, or 100]
     #[arg(long, value_name = "H", allow_hyphen_values = true, value_parser = values::positive)]
     health: Option<f32>,
-    /// One of its params; a bare word is a string (repeats)
+    /// One of its params, or a stage's; a bare word is a string (repeats)
     #[arg(long = "param", value_name = "KEY=JSON", value_parser = values::param)]
     params: Vec<(String, Value)>,
     /// Spawn N of it, with params.formation_offset = 0, 1, ...
@@ -163,6 +166,10 @@ pub struct EnemyOptions {
     /// Run them all in one Lua state of this name
     #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     group: Option<String>,
+
+    /// Start it in this phase
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    phase: Option<String>,
 }
 
 impl EnemyOptions {
@@ -179,6 +186,7 @@ impl EnemyOptions {
         if let Some(group) = &self.group {
             base = base.group(group);
         }
+        base = self.phase.iter().fold(base, Spawn::phase);
         (0..self.count.unwrap_or(1)).map(move |index| {
             let spawn = match self.count {
                 Some(_) => base.clone().param("formation_offset", index),
@@ -189,14 +197,25 @@ impl EnemyOptions {
     }
 
     /// Each option, and whether it was given.
-    fn given(&self) -> [(&'static str, bool); 5] {
+    fn given(&self) -> [(&'static str, bool); 6] {
         [
             ("--at", self.at.is_some()),
             ("--health", self.health.is_some()),
             ("--param", !self.params.is_empty()),
             ("--count", self.count.is_some()),
             ("--group", self.group.is_some()),
+            ("--phase", self.phase.is_some()),
         ]
+    }
+
+    /// A stage's params. It fails if any other of these options was given.
+    pub fn params_for_stage(&self, path: &str) -> Result<Value, Failure> {
+        match self.given().iter().find(|&&(option, is_given)| is_given && option != "--param") {
+            Some((option, _)) => Err(Failure::Usage(format!(
+                "{option} does not apply to the stage {path}, which spawns its own enemies"
+            ))),
+            None => Ok(Value::Object(self.params.iter().cloned().collect())),
+        }
     }
 
     /// Fails if any of these options but `--at` was given.
@@ -261,6 +280,14 @@ pub struct HostOptions {
     /// Seeds math.random
     #[arg(long, value_name = "N", default_value = "0", allow_negative_numbers = true)]
     seed: u64,
+    /// A setting that scripts and levels read, such as difficulty=3 (repeats)
+    #[arg(long = "set", value_name = "NAME=JSON", value_parser = values::param)]
+    settings: Vec<(String, Value)>,
+
+    /// The bounds, by their corner and size [default for a stage: 0,0,800,600]
+    #[arg(long, value_name = "X,Y,W,H", allow_hyphen_values = true, value_parser = values::rectangle)]
+    pub bounds: Option<[Vec2; 2]>,
+
     /// Sets $rank, by which bullet patterns grow harder [default: 0.5]
     #[arg(long, value_name = "R", allow_hyphen_values = true, value_parser = values::precise)]
     rank: Option<f64>,
@@ -287,12 +314,21 @@ impl HostOptions {
         if let Some(bytes) = self.max_memory {
             builder = builder.max_memory(bytes).max_group_memory(bytes);
         }
+        builder = self
+            .settings
+            .iter()
+            .fold(builder, |builder, (name, value)| builder.setting(name, value.clone()));
         builder.seed(self.seed).native_bullets(self.native_bullets)
     }
 
     /// Sets what a save would otherwise decide.
     pub fn apply_to_host(&self, host: &mut ScriptHost) -> script_host::Result<()> {
         self.rank.map_or(Ok(()), |rank| host.set_rank(rank))?;
+        self.bounds.map_or(Ok(()), |[min, max]| host.set_bounds(min, max))?;
+        // The last of one name wins.
+        for (name, value) in BTreeMap::from_iter(self.settings.iter().cloned()) {
+            host.set_setting(name, value)?;
+        }
         self.rand.map_or(Ok(()), |rand| host.fix_rand(Some(rand)))
     }
 }

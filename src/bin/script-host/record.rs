@@ -63,13 +63,16 @@ impl<'a> Record<'a> {
             Event::Action { action, .. } => Self::of_action(action, id),
             Event::Died { .. } => named("died"),
             Event::Despawned { .. } => named("despawned"),
-            Event::PhaseStarted { name, restarted: false, .. } => {
-                named("phase_started").text("name", name)
+            Event::PhaseStarted { name, restarted, data, .. } => {
+                let record = named("phase_started").text("name", name).payload("data", data);
+                if *restarted { record.value("restarted", true) } else { record }
             }
-            Event::PhaseStarted { name, .. } => {
-                named("phase_started").text("name", name).value("restarted", true)
+            Event::PhaseEnded { name, reason, .. } => {
+                named("phase_ended").text("name", name).text("reason", reason.as_str())
             }
-            Event::PhaseEnded { name, .. } => named("phase_ended").text("name", name),
+            Event::StageEnded { path, completed, .. } => {
+                named("stage_ended").text("file", path).value("completed", *completed)
+            }
             Event::Reloaded { path, .. } => named("reloaded").text("file", path),
             Event::FrameFinished { .. } => named("frame_finished"),
             Event::FrameCleared { .. } => named("frame_cleared"),

@@ -205,7 +205,9 @@ impl Scenario {
         self.sim.step();
         self.save_check.iter_mut().for_each(|check| check.twin.step());
         // Of a tick's faults, only a spawn's has no entity to blame.
-        self.has_failed_spawn |= self.sim.faults().any(|fault| fault.entity.is_none());
+        let is_spawns =
+            |fault: &Fault| fault.entity.is_none() && fault.callback.as_deref() != Some("stage");
+        self.has_failed_spawn |= self.sim.faults().any(is_spawns);
         self.report_events(observer)?;
         self.deal_hits(observer)?;
         self.check_twins(observer)?;
@@ -253,7 +255,9 @@ impl Scenario {
     /// Whether a file has been reloaded since the last call, for enemies that are not there to
     /// show it: they failed to spawn, or all are gone.
     pub fn take_need_to_start_over(&mut self) -> bool {
-        let is_over = !self.is_level_running && self.sim.host().is_empty();
+        let is_over = !self.is_level_running
+            && self.sim.host().stages().next().is_none()
+            && self.sim.host().is_empty();
         std::mem::take(&mut self.has_reloaded) && (self.has_failed_spawn || is_over)
     }
 
@@ -337,10 +341,16 @@ fn start(builder: HostBuilder, options: &ScenarioOptions) -> Result<(Sim, Option
         Some(Target::Kind(name)) => spawn_all(Spawn::kind(name)),
         Some(Target::Level(path)) => {
             options.enemy.refuse_for_level(&path)?;
-            if let Some(size) = size_of_level(sim.host(), &path) {
+            if let Some(size) =
+                size_of_level(sim.host(), &path).filter(|_| options.host.bounds.is_none())
+            {
                 sim.with_host(|host| host.set_bullet_bounds(Vec2::ZERO, size)).map_err(usage)?;
             }
             sim.start_frame(&path).map(drop)
+        }
+        Some(Target::Stage(path)) => {
+            let params = options.enemy.params_for_stage(&path)?;
+            sim.start_stage(&path, params).map(drop)
         }
         Some(Target::Bullet(path)) => {
             options.enemy.refuse_for_bullet(&path)?;

@@ -10,6 +10,8 @@ pub const MAX_LUA_LEN: usize = 1 << 20;
 pub enum Target {
     /// The path of a Lua file.
     Script(String),
+    /// The path of a stage script.
+    Stage(String),
     /// The path of a level frame.
     Level(String),
     /// The name of an enemy kind.
@@ -22,7 +24,9 @@ impl Target {
     /// Reads no file: the host reports one that is missing or malformed.
     pub fn named(name: &str) -> Self {
         let lower = name.to_ascii_lowercase();
-        if lower.ends_with(".lua") {
+        if lower.ends_with(".stage.lua") {
+            Self::Stage(name.into())
+        } else if lower.ends_with(".lua") {
             Self::Script(name.into())
         } else if lower.ends_with(".wgf.json") {
             Self::Level(name.into())

@@ -45,6 +45,15 @@ pub fn point(text: &str) -> Result<Vec2, String> {
     Ok(Vec2::new(finite(x)?, finite(y)?))
 }
 
+/// The least and the greatest corner.
+pub fn rectangle(text: &str) -> Result<[Vec2; 2], String> {
+    let [x, y, width, height] = Vec::from_iter(text.split(','))[..] else {
+        return Err("expected X,Y,W,H, such as 0,0,800,600".into());
+    };
+    let corner = Vec2::new(finite(x)?, finite(y)?);
+    Ok([corner, corner + Vec2::new(positive(width)?, positive(height)?)])
+}
+
 pub fn hit(text: &str) -> Result<Hit, String> {
     let (tick, damage) = text.split_once(':').ok_or("expected TICK:DAMAGE, such as 120:25")?;
     let tick = tick.parse().map_err(|_| format!("{tick:?} is not a whole number, 0 or more"))?;

@@ -122,13 +122,20 @@ mod tests {
             (Shape::Circle, &[[0.0, 0.0]]),
         ];
         for (shape, places) in cases {
-            let formation = Formation { shape, count: places.len() as u32, spacing: 10.0 };
+            let formation = Formation {
+                shape,
+                count: places.len() as u32,
+                spacing: 10.0,
+                delay: 0.0,
+                turn: 0.0,
+            };
             for (index, &place) in (0..).zip(places) {
                 let offset = formation.offset(index);
                 assert!(offset.abs_diff_eq(place.into(), 1e-4), "{shape:?} {index}: {offset}");
             }
         }
-        let diamond = Formation { shape: Shape::Diamond, count: 8, spacing: 10.0 };
+        let diamond =
+            Formation { shape: Shape::Diamond, count: 8, spacing: 10.0, delay: 0.0, turn: 0.0 };
         assert!(diamond.offset(3).abs_diff_eq(Vec2::new(-d, d), 1e-4));
     }
 }

@@ -13,26 +13,31 @@ declare! {
     pub(super) static FUNCTIONS;
 
     /// Drops a power-up, such as `"bomb"`.
+    @step
     fn spawn_powerup(cx, x: f32, y: f32, r#type: Name) {
         act(cx, Action::SpawnPowerup { position: Vec2::new(x, y), kind: r#type })
     }
 
     /// Shows an explosion of a size that the game knows, such as `"large"`.
+    @step
     fn spawn_explosion(cx, x: f32, y: f32, size: Name) {
         act(cx, Action::SpawnExplosion { position: Vec2::new(x, y), size })
     }
 
     /// Plays a sound.
+    @step
     fn play_sound(cx, id: Name) {
         act(cx, Action::PlaySound { sound: id })
     }
 
     /// Shakes the screen for `duration` seconds.
+    @step
     fn shake_screen(cx, intensity: f32, duration: f32) {
         act(cx, Action::ShakeScreen { intensity, duration })
     }
 
     /// Changes an entity's sprite.
+    @step
     fn set_sprite(cx, entity: Target, name: Name) {
         let slot = act_on(cx, entity, Action::SetSprite { target: entity.0, name: name.clone() })?;
         if cx.rt.config.is_server {
@@ -42,6 +47,7 @@ declare! {
     }
 
     /// Changes an entity's animation.
+    @step
     fn set_animation(cx, entity: Target, name: Name) {
         let slot = act_on(cx, entity, Action::SetAnimation { target: entity.0, name: name.clone() })?;
         if cx.rt.config.is_server {
@@ -51,18 +57,21 @@ declare! {
     }
 
     /// Flashes an entity's sprite for `duration` seconds.
+    @step
     fn flash_sprite(cx, entity: Target, duration: f32) {
         act_on(cx, entity, Action::FlashSprite { target: entity.0, duration })?;
         Ok(Returned::NOTHING)
     }
 
     /// Adds to the score, rounded to a whole number. Points earned during a hit carry its source.
+    @step
     fn add_score(cx, points: f64) {
         let source = cx.rt.world.hit_source;
         act(cx, Action::AddScore { points: points.round() as i64, source })
     }
 
     /// Shows an entity's health in the boss bar.
+    @step
     fn set_boss_health_bar(cx, entity: Target) {
         act_on(cx, entity, Action::SetBossHealthBar { target: entity.0 })?;
         cx.rt.world.show_boss_bar(Some(entity.0));
@@ -70,11 +79,13 @@ declare! {
     }
 
     /// Hides the boss bar.
+    @step
     fn hide_boss_health_bar(cx) {
         act(cx, Action::HideBossHealthBar {}).inspect(|_| cx.rt.world.show_boss_bar(None))
     }
 
     /// Logs its arguments as one line, with tabs between them.
+    @step
     fn print(cx, values: Rest) {
         let mut line = String::new();
         for position in 0..values.0.len() {

@@ -19,6 +19,7 @@ declare! {
 
     /// Spawns an enemy of a kind at the end of the tick. Gives a handle that is valid at once, or
     /// nil if the kind has no definition and so is left to the game.
+    @step
     fn spawn_enemy(cx, r#type: Name, x: f32, y: f32, params: Payload) -> "EntityHandle?" {
         if !(params.json.is_null() || params.json.is_object()) {
             fail!("`params` must be a table of named values, got {}", params.json);
@@ -52,6 +53,7 @@ declare! {
 
     /// Sets an entity's health, up to its maximum. At 0 it dies at the end of the tick, or of the
     /// next if this one is ending already. In `on_hit`, this can undo a lethal hit.
+    @step
     fn set_health(cx, entity: Target, value: f32) {
         let slot = entity.slot(cx)?;
         let was_alive = cx.rt.world.entities[slot].vitals()[0] > 0.0;
@@ -66,11 +68,13 @@ declare! {
     }
 
     /// Removes an entity at the end of the tick, without a death. Gives false if it is gone already.
+    @step
     fn despawn(cx, entity: Target) -> "boolean" {
         request_despawn(cx, entity.0).and_then(|existed| cx.give(existed))
     }
 
     /// Sends plain data to an entity's `on_message`, next tick. Gives false if it is gone.
+    @step
     fn send(cx, target: Target, name: Name, data: TypedPayload) -> "boolean" {
         let TypedPayload(Payload { json: data, weight, .. }) = data;
         if cx.rt.world.entities.slot(target.0).is_none() {

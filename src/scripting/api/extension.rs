@@ -178,7 +178,10 @@ impl Extension {
     pub const NATIVE: Native = native!(|cx| {
         let config = Arc::clone(&cx.rt.config);
         let extension = &config.extensions[cx.capture(0).integer().unwrap_or(0) as usize];
-        extension.call(cx).map_err(|raise| raise.within(&extension.signature.name))
+        let name = &extension.signature.name;
+        let run = |cx: &mut Cx<'_>| extension.call(cx).map_err(|raise| raise.within(name));
+        let is_step = cx.rt.vm.stage.is_some() && extension.kind == ExtensionKind::Action;
+        if is_step { crate::scripting::stage::step(cx, name, &run) } else { run(cx) }
     });
 
     fn call(&self, cx: &mut Cx<'_>) -> Outcome {

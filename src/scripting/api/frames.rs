@@ -19,6 +19,7 @@ declare! {
 
     /// Starts to play a level file, with `x` and `y` added to its positions. Without them, it plays where
     /// the bounds have scrolled to.
+    @step
     fn start_frame(cx, path: &str, x: Option<f32>, y: Option<f32>) -> "Frame" {
         let frame = kinds::frame(cx.rt, &clean_path(path)?)?;
         admit(cx, frame.len(), 0)?;
@@ -29,6 +30,7 @@ declare! {
 
     /// Spawns enemies of a kind in a formation around a point, from the next tick on. `formation` has the keys
     /// of a level's.
+    @step
     fn spawn_formation(cx, r#type: Name, x: f32, y: f32, formation: FormationOptions, params: Payload) -> "Frame" {
         if !(params.json.is_null() || params.json.is_object()) {
             fail!("`params` must be a table of named values, got {}", params.json);

@@ -11,6 +11,7 @@ declare! {
     pub(super) static METHODS;
 
     /// Makes `part` follow `parent` natively, and go when that does. It may be attached already.
+    @step
     fn attach(cx, part: Target, parent: Target, joint: Option<JointOptions>) {
         part.slot(cx).and(parent.slot(cx))?;
         let joint = joint.map(|JointOptions(options)| Joint::read(Cursor::bare("`joint`", &options.json)));
@@ -29,6 +30,7 @@ declare! {
     }
 
     /// Frees a part where it is, with its parent's velocity. Gives false if it was not attached.
+    @step
     fn detach(cx, part: Target) -> "boolean" {
         let world = &mut cx.rt.world;
         let was_attached = world.parts.detach(&mut world.entities, part.0);

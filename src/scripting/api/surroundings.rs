@@ -52,6 +52,7 @@ declare! {
     }
 
     /// Has an entity move with the bounds, or stop doing so. Its `move_to` goals are then on the screen.
+    @step
     fn follow_bounds(cx, entity: Target, follows: Option<bool>) {
         entity.slot(cx)?;
         cx.rt.world.screen.set_following(entity.0, follows.unwrap_or(true));
@@ -59,6 +60,7 @@ declare! {
     }
 
     /// Has an entity despawn once it has left the bounds, or no longer.
+    @step
     fn despawn_outside(cx, entity: Target, despawns: Option<bool>) {
         entity.slot(cx)?;
         cx.rt.world.screen.set_confined(entity.0, despawns.unwrap_or(true));

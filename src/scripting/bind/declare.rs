@@ -24,13 +24,15 @@ pub(crate) struct Parameter {
 
 /// Declares a list of functions: `fn name(cx, param: Type, ..) -> "lua returns" { body }`.
 ///
-/// Each type is a [`Param`], and each body gives an `Outcome`. Errors get the function's name.
+/// Each type is a [`Param`], and each body gives an `Outcome`. Errors get the function's name. `@step`
+/// before `fn` marks one that waits or has an effect outside its VM, which a stage must not repeat.
 macro_rules! declare {
     (
         $(#[$meta:meta])*
         $visibility:vis static $list:ident;
         $(
             $(#[doc = $doc:literal])+
+            $(@$marker:ident)?
             fn $name:ident($cx:ident $(, $param:ident: $type:ty)* $(,)?) $(-> $returns:literal)? $body:block
         )*
     ) => {
@@ -47,6 +49,15 @@ macro_rules! declare {
             }
 
             const NAME: &str = declare::unraw(stringify!($name));
+
+            #[inline(always)]
+            fn call(cx: &mut Cx<'_>, first: usize) -> Outcome {
+                let run = |cx: &mut Cx<'_>| body(cx, &mut { first }).map_err(|raise| raise.within(NAME));
+                $(if cx.rt.vm.stage.is_some() {
+                    return $crate::scripting::stage::$marker(cx, NAME, &run);
+                })?
+                run(cx)
+            }
             declare::Declaration {
                 name: NAME,
                 doc: concat!($($doc, "\n"),+),
@@ -56,11 +67,8 @@ macro_rules! declare {
                     optional: <$type as $crate::scripting::bind::Param<'_>>::OPTIONAL,
                 }),*],
                 returns: concat!($($returns)?),
-                native: native!(|cx| body(cx, &mut 0).map_err(|raise| raise.within(NAME))),
-                on_game: native!(|cx| {
-                    let mut first = declare::first_argument(cx);
-                    body(cx, &mut first).map_err(|raise| raise.within(NAME))
-                }),
+                native: native!(|cx| call(cx, 0)),
+                on_game: native!(|cx| call(cx, declare::first_argument(cx))),
             }
         }),*];
     };

@@ -99,6 +99,13 @@ fn entity_field(cx: &mut Cx<'_>) -> Outcome {
         return cx.give(id);
     }
     match entity_table::StateField::named(key) {
+        // A stage that is catching up reads what has gone since.
+        Some(_)
+            if cx.rt.catch_up.is_some()
+                && cx.rt.world.entities.slot(EntityId::from_bits(id)).is_none() =>
+        {
+            cx.give(0.0)
+        }
         Some(field) => {
             let slot = Target(EntityId::from_bits(id)).slot(cx)?;
             cx.give(field.read(&cx.rt.world.entities, slot))

@@ -15,6 +15,7 @@ declare! {
     /// Makes an entity in the group `world` from a kind or an alias, or an empty one. `options` may
     /// have `x`, `y` and `params`. In that group it exists at once; from any other VM it arrives
     /// at the end of the tick, and this gives a handle.
+    @step
     fn create_entity(cx, uri: Option<Name>, options: Payload) -> "any" {
         let is_file = matches!(cx.rt.world.owners.current, Owner::File(_));
         if is_file && (cx.rt.hooks.starting.is_some() || loader::loading_file(cx.rt).is_some()) {
@@ -42,6 +43,7 @@ declare! {
     }
 
     /// Removes an entity without a death: at once if it is in this VM, or else at the end of the tick.
+    @step
     fn destroy_entity(cx, entity: Option<Target>) {
         match entity {
             Some(Target(id)) if cx.rt.local_slot(id).is_some() => {

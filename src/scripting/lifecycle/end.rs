@@ -91,13 +91,23 @@ pub(crate) fn clear(rt: &mut Runtime) {
     }
     let old = std::mem::replace(rt, Runtime::new(Arc::clone(&rt.config)));
     let World {
-        players, bounds, screen, settings, outbox, mut schedule, entities, bullets, ..
+        players,
+        bounds,
+        screen,
+        settings,
+        stages,
+        outbox,
+        mut schedule,
+        entities,
+        bullets,
+        ..
     } = old.world;
     schedule.stop_all();
     let fresh = World::new(rt.config.seed, bullets.cleared(rt.config.bullet_rate));
     let screen = Screen { origin: screen.origin, ..Screen::default() };
     rt.world = World { players, bounds, screen, settings, outbox, schedule, ..fresh };
     rt.world.entities.last_id = entities.last_id;
+    rt.world.stages.started = stages.started;
     (rt.chunks, rt.spellings) = (old.chunks, old.spellings);
     rt.kinds.bullets = old.kinds.bullets;
     component::start_mods(rt);

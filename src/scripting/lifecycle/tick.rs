@@ -4,7 +4,7 @@ use super::{End, bullets, end, frames, guns, hit, spawn, update};
 use crate::Fault;
 use crate::scripting::bind::{handle, json};
 use crate::scripting::runtime::Runtime;
-use crate::scripting::{callback, component, task};
+use crate::scripting::{callback, component, stage, task};
 use crate::world::{Life, Message, Request};
 
 /// Runs one tick of a positive, finite length.
@@ -20,6 +20,7 @@ pub(crate) fn tick(rt: &mut Runtime, dt: f32) {
     component::fire_timers(rt);
     update::update_scripts(rt);
     task::run_service_tasks(rt);
+    stage::run_due_tasks(rt);
     rt.world.is_before_movement = false;
     rt.world.entities.step(dt, &rt.world.players, rt.config.integrate);
     rt.world.parts.place_all(&mut rt.world.entities);

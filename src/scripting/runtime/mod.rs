@@ -62,6 +62,8 @@ pub(crate) struct Runtime {
     pub is_restored: bool,
     /// The hook, phase or task in which the failure that is unwinding began.
     pub failed_in: Option<Name>,
+    /// Present while a stage runs again up to where it was.
+    pub catch_up: Option<Box<crate::scripting::stage::CatchUp>>,
     pub kinds: kinds::Kinds,
     /// Each file is compiled once, and its bytecode is loaded into every VM that needs it.
     pub chunks: FxHashMap<Name, Chunk>,
@@ -94,6 +96,7 @@ impl Runtime {
             mods: Arc::new(Mods::discover(&config.files, &config.mods_dir)),
             is_restored: false,
             failed_in: None,
+            catch_up: None,
             profile: Default::default(),
 
             kinds: kinds::Kinds::default(),

@@ -15,7 +15,7 @@ use crate::scripting::loader::LoadedFiles;
 use crate::scripting::task::Tasks;
 use crate::vm::{HostUsage, TickUsage, Vm, VmCheckpoint, prefetch};
 use crate::world::VmId;
-use crate::{EntityId, Name};
+use crate::{EntityId, Name, StageId};
 
 /// All that the host knows about one VM, outside Lua's own heap.
 #[derive(Clone, Default)]
@@ -23,6 +23,8 @@ pub(crate) struct VmState {
     /// None for an entity's own VM.
     pub group: Option<Name>,
     pub seed: u64,
+    /// The stage that it belongs to.
+    pub stage: Option<StageId>,
     /// Objects with a lower serial number than this are the work of the game's `on_new_vm` hooks.
     pub first_script_serial: Option<u64>,
     /// What those hooks left in it.
@@ -245,7 +247,7 @@ impl Runtime {
         vms.entry(id).lua = Some(lua);
         (vms.usage.tick, vms.usage.memory, state.memory) = (tick, others.memory + memory, memory);
         // An entity's own VM ends with it.
-        let is_unused = state.entities.is_empty() && !state.awaits_entity;
+        let is_unused = state.entities.is_empty() && !state.awaits_entity && state.stage.is_none();
         if is_unused && state.group.is_none() && !state.files.is_empty() {
             self.drop_vm(id);
         }

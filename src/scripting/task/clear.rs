@@ -16,6 +16,7 @@ declare! {
 
     /// Pauses the task until some enemies are gone: one, all that a frame or formation spawns, or a list of
     /// those. Gives false if `timeout` seconds pass first.
+    @step
     fn wait_for_clear(cx, enemies: Enemies, timeout: Option<f64>) -> "boolean cleared" {
         let deadline = waits::task_time(cx)? + timeout.map_or(f64::INFINITY, |seconds| seconds.max(0.0));
         let mut clear = Clear { entities: Vec::new(), frames: Vec::new(), deadline };

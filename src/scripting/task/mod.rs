@@ -21,8 +21,8 @@ pub(crate) use phase::{
 };
 pub(crate) use phase_options::{PhaseSpec, add_phase, is_health};
 pub(crate) use run::{
-    cancel_all, check_task_quota, replacing_tasks, revive, run_due_tasks, run_service_tasks,
-    wake_for_message,
+    cancel_all, check_task_quota, end_running_task, replacing_tasks, revive, run_due_tasks,
+    run_service_tasks, start_task, wake_for_message,
 };
 pub(crate) use table::{OwnerTasks, Task, Tasks, Wait};
 pub(crate) use waits::{METHODS as TASK_METHODS, TASK, return_unless_cancelled};

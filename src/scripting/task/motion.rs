@@ -18,6 +18,7 @@ declare! {
     /// Moves an entity to a point, and waits until it is there and at rest. It sets only the
     /// velocity, and takes over from any pattern. Gives false if something has kept the entity from
     /// arriving in time.
+    @step
     fn move_to(cx, entity: Target, x: f32, y: f32, seconds: f64, easing: Option<Easing>) -> "boolean arrived" {
         let lag = cx.rt.world.clock.now - waits::task_time(cx)?;
         if waits::has_been_cancelled(cx) {
@@ -46,6 +47,8 @@ declare! {
     }
 
     /// Changes the number `object[key]` to `to` over time, and waits until it is there.
+
+    @step
     fn tween(cx, object: Value, key: Value, to: f64, seconds: f64, easing: Option<Easing>) {
         waits::task_time(cx)?;
         if !matches!(object, Value::Table(_) | Value::Userdata(_)) {
@@ -71,6 +74,7 @@ declare! {
 
     /// Hands an entity's movement to a native pattern. `params` has the keys of a level's
     /// `pattern_params`.
+    @step
     fn set_pattern(cx, entity: Target, name: &str, params: Payload) {
         let pattern = PatternMovement::new(PatternKind::from_name(name)?);
         let pattern = PatternParams::read(Cursor::bare("`params`", &params.json))?.apply(pattern);
@@ -85,6 +89,7 @@ declare! {
     }
 
     /// Takes an entity's movement back from its pattern, and stops it.
+    @step
     fn clear_pattern(cx, entity: Target) {
         let slot = entity.slot(cx)?;
         cx.rt.world.entities.set_pattern(slot, None);

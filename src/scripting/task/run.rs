@@ -7,11 +7,11 @@ use std::ops::Bound;
 use super::phase;
 use super::table::{Task, TaskId, Wait};
 use crate::scripting::bind::{handle, json, scripted};
-use crate::scripting::callback;
 use crate::scripting::component::WORLD;
 use crate::scripting::runtime::{Cx, Runtime, VmState};
+use crate::scripting::{callback, stage};
 use crate::types::limits::exceeded_by_loop;
-use crate::vm::{Function, Raise, Resumed, Value, Values, fail};
+use crate::vm::{Function, Outcome, Raise, Resumed, Value, Values, fail};
 use crate::world::{Message, Owner};
 use crate::{EntityId, FaultKind};
 
@@ -71,6 +71,18 @@ pub(super) fn add_task(
     Ok(id)
 }
 
+/// Starts a task that no other has forked, and runs it up to its first wait.
+pub(crate) fn start_task(cx: &mut Cx<'_>, body: Function, args: impl Values) -> Result<(), Raise> {
+    let id = add_task(cx, body, None, cx.rt.world.clock.now)?;
+    resume_task(cx, id, args)
+}
+
+/// Returns from a native function, in a task that goes no further.
+pub(crate) fn end_running_task(cx: &mut Cx<'_>) -> Outcome {
+    cx.rt.vm.tasks.running.into_iter().for_each(|id| end_task(cx, id));
+    super::return_unless_cancelled(cx, ())
+}
+
 pub(crate) fn check_task_quota(cx: &Cx<'_>, owner: Owner) -> Result<(), Raise> {
     let limit = cx.rt.config.limits.tasks;
     if cx.rt.vm.tasks.count(owner) + cx.rt.vm.subscriptions.count(owner) >= limit {
@@ -95,6 +107,7 @@ pub(super) fn resume_task(cx: &mut Cx<'_>, id: TaskId, values: impl Values) -> R
     match result {
         Ok(Resumed::Yielded(_)) => Ok(()),
         Ok(Resumed::Finished(_)) => {
+            stage::note_return(cx.rt, id);
             end_task(cx, id);
             Ok(())
         }
@@ -234,6 +247,7 @@ fn poll_task(cx: &mut Cx<'_>, id: TaskId, due: f64) -> Result<(), Raise> {
         }
         (Some(task), Ok(Some(time))) => {
             task.time = time;
+            stage::note_wait_over(cx.rt, id, result);
             abandon(cx, wait);
             resume_task(cx, id, result.as_slice())
         }

@@ -150,7 +150,7 @@ impl Tasks {
     }
 
     /// When the owner next has something to do.
-    pub(super) fn next_wake(&self, owner: Owner) -> f64 {
+    pub fn next_wake(&self, owner: Owner) -> f64 {
         self.by_owner
             .get(&owner)
             .map_or(f64::INFINITY, |owned| owned.queue.next_time().min(owned.phase.next_wake()))

@@ -19,6 +19,7 @@ declare! {
 
     /// Starts `body(...)` as a task, and runs it up to its first wait. It ends with the task that
     /// forked it; one forked in a callback ends with the entity.
+    @step
     fn fork(cx, body: Function, args: Rest) -> "Task" {
         let owner = cx.rt.world.owners.current;
         if matches!(owner, Owner::File(_) | Owner::Host) {
@@ -38,6 +39,7 @@ declare! {
 
     /// Pauses the task. What a wait overshoots is taken off the next, so a loop keeps its cadence
     /// at any frame rate. `wait(0)` pauses for one tick.
+    @step
     fn wait(cx, seconds: f64) {
         let (clock, started) = (cx.rt.world.clock, task_time(cx)?);
         match seconds > 0.0 {
@@ -47,6 +49,7 @@ declare! {
     }
 
     /// Pauses the task for a number of ticks, or for one.
+    @step
     fn wait_ticks(cx, count: Option<usize>) {
         task_time(cx)?;
         let clock = cx.rt.world.clock;
@@ -58,6 +61,7 @@ declare! {
 
     /// Pauses the task until `condition()` gives anything but false or nil, and gives that. It is
     /// asked now, and then once a tick.
+    @step
     fn wait_until(cx, condition: Function) -> "any" {
         task_time(cx)?;
         match cx.eval(condition, ())? {
@@ -83,6 +87,7 @@ declare! {
     }
 
     /// Pauses the calling task until this one has ended.
+    @step
     fn join(cx, this: TaskRef) {
         if !cx.rt.vm.tasks.all.contains_key(&this.0) {
             return Ok(Returned::NOTHING);

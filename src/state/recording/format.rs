@@ -107,6 +107,8 @@ pub(crate) enum Call {
     SaveExact,
     SetSetting(String, Json),
     DamageScale(Id),
+    StartStage(String, Json),
+    StopStage(u64),
 }
 
 impl Call {

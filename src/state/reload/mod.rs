@@ -17,7 +17,7 @@ use crate::scripting::graph::{self, Names};
 use crate::scripting::loader::LoadedFile;
 use crate::scripting::loader::require::module_name;
 use crate::scripting::runtime::{Cx, Runtime, VmState, bullet_kinds, kinds};
-use crate::scripting::{callback, component, loader, task};
+use crate::scripting::{callback, component, loader, stage, task};
 use crate::vm::{Chunk, Table};
 use crate::world::VmId;
 use crate::{EntityId, Event, Fault, Name, Result};
@@ -30,6 +30,7 @@ pub(crate) fn reload(rt: &mut Runtime, path: &Name, count: &mut u64) -> Result<(
     // Ahead of the events that it causes.
     let before = rt.world.outbox.len();
     rt.world.outbox.push(Event::Reloaded { path: path.clone() });
+    let users = Vec::from_iter(users_of(rt, path).into_iter().map(|(vm, _)| vm));
     let result = match path.ends_with(".json") {
         _ if is_kind_file(path) || rt.kinds.bullets.has_read(path) => {
             bullet_kinds::reload(rt, path).and_then(|()| {
@@ -44,7 +45,7 @@ pub(crate) fn reload(rt: &mut Runtime, path: &Name, count: &mut u64) -> Result<(
             Ok(reload_code(rt, path, chunk)?)
         }),
     };
-    result.inspect_err(|_| {
+    result.inspect(|()| stage::restart_after_reload(rt, &users)).inspect_err(|_| {
         rt.world.outbox.retain_since(before, |event| !matches!(event, Event::Reloaded { .. }))
     })
 }

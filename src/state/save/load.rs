@@ -41,13 +41,13 @@ pub(crate) fn load(rt: &Runtime, save: &Save) -> Result<Runtime> {
     let bullets = restore_bullets(rt, &mut data)?;
     loaded.world.bullets.set_settings(bullets.settings());
     let functions = Functions::find(&mut loaded, &data.outlines, &data.functions);
-    let route = Route::take(&mut loaded, &mut data, &tables)?;
+    let mut route = Route::take(&mut loaded, &mut data, &tables)?;
+    let patched = exact::stages::drop_patched(&mut loaded, &mut data)?;
+    route.iter_mut().for_each(|route| route.changed_for_stages.extend(patched.clone()));
     let starts_mods = !route.as_ref().is_some_and(Route::has_world);
     restore(&mut loaded, &data, (&tables, &functions), bullets, starts_mods)?;
     loaded.renew_budgets();
-    if let Some(route) = route {
-        exact::restore(&mut loaded, route, &data, (&tables, &functions))?;
-    }
+    exact::restore(&mut loaded, route, &data, (&tables, &functions))?;
     Ok(loaded)
 }
 

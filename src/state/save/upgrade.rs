@@ -35,6 +35,7 @@ pub(super) fn upgrade(old: v1::SaveData) -> SaveData {
         mail: old.mail.into_iter().map(message).collect(),
         marked: old.marked,
         vms: old.realms.into_iter().map(|old| vm(old, &mut shared)).collect(),
+        stages: Default::default(),
         shared,
         functions: Vec::new(),
         outlines: Vec::new(),

@@ -38,6 +38,8 @@ pub(super) struct Draft {
     pub functions: FunctionPool,
     /// For each VM.
     pub losses: Vec<Losses>,
+    /// What keeps a stage's VM from being saved exactly.
+    pub stage_refusals: Losses,
 }
 
 pub(crate) fn save(rt: &mut Runtime) -> Result<Save> {
@@ -88,7 +90,10 @@ impl Draft {
             vms.push(saved);
             losses.push(lost);
         }
-        Ok(Self { data: save_world(rt, purpose, vms, &mut tables), tables, functions, losses })
+        let data = save_world(rt, purpose, vms, &mut tables);
+        let mut draft = Self { data, tables, functions, losses, stage_refusals: Losses::new() };
+        draft.data.stages = super::exact::stages::save(rt, purpose, &mut draft)?;
+        Ok(draft)
     }
 
     pub fn finish(self) -> SaveData {
@@ -150,6 +155,7 @@ fn save_world(rt: &Runtime, purpose: Purpose, vms: Vec<SavedVm>, tables: &mut Ta
         mail: world.mail.iter().map(|message| tables.save(message)).collect(),
         marked: rt.vm_states().flat_map(|(_, vm)| &vm.components.marked).copied().collect(),
         vms,
+        stages: Default::default(),
         shared: Default::default(),
         functions: Vec::new(),
         outlines: Vec::new(),
@@ -157,9 +163,9 @@ fn save_world(rt: &Runtime, purpose: Purpose, vms: Vec<SavedVm>, tables: &mut Ta
     }
 }
 
-/// The VMs, in an order that does not depend on when each was made: groups by name, then by entity.
+/// The VMs of entities, in an order that does not depend on when each was made: groups by name, then by entity.
 pub(super) fn vms_in_order(rt: &Runtime) -> Vec<VmId> {
-    let mut all: Vec<_> = rt.vm_states().collect();
+    let mut all: Vec<_> = rt.vm_states().filter(|(_, vm)| vm.stage.is_none()).collect();
     all.sort_by_key(|(_, vm)| {
         (vm.group.is_none(), &vm.group, vm.entities.iter().next().map(|(_, scripted)| scripted.id))
     });

@@ -85,7 +85,9 @@ pub(super) fn lint_lua(rt: &mut Runtime, path: &Name, lint: &mut Lint) -> Result
             lint.errors.push(FileError { line, ..FileError::new(path, why) });
         }
     }
-    if !is_in_mod {
+    if path.to_ascii_lowercase().ends_with(".stage.lua") {
+        lint.stages.push(path.clone());
+    } else if !is_in_mod {
         lint.enemies.push(Spawn::script(path));
     }
     Ok(())

@@ -25,6 +25,8 @@ pub struct Lint {
     pub files: Vec<Name>,
     /// The enemies that it describes, with their kinds' defaults filled in, for a trial run.
     pub enemies: Vec<Spawn>,
+    /// The same for stage scripts.
+    pub stages: Vec<Name>,
 }
 
 impl Lint {

@@ -210,6 +210,12 @@ impl<C: Context> Cx<'_, C> {
         result
     }
 
+    /// Gives the call that is running the instructions of a whole tick.
+    pub fn widen_budget(&self) {
+        let meter = &self.stack.shared.meter;
+        meter.is_counting().then(|| meter.suspend_limits(0));
+    }
+
     /// Runs the host's own work on a VM's data, between calls. No script pays for it, and no memory
     /// limit applies. `body` must not call a script.
     pub fn without_limits<R>(

@@ -18,6 +18,7 @@ use crate::{Fault, FaultKind, Name};
 pub(crate) struct Chunk {
     code: Arc<Prepared>,
     digest: u64,
+    line_digests: Arc<[u32]>,
 }
 
 impl Chunk {
@@ -28,6 +29,11 @@ impl Chunk {
     /// Of its source, whatever the line endings, and of what Lua made of that.
     pub fn digest(&self) -> u64 {
         self.digest
+    }
+
+    /// One for each line of its source, whatever the indentation.
+    pub fn line_digests(&self) -> &Arc<[u32]> {
+        &self.line_digests
     }
 }
 
@@ -99,7 +105,10 @@ impl Stack<'_> {
         result.map(|code| {
             let text = Vec::from_iter(source.iter().copied().filter(|&byte| byte != b'\r'));
             let seed = code.outline.at(0).map_or(0, |top_level| top_level.digest);
-            Chunk { code: code.into(), digest: xxh3_64_with_seed(&text, seed) }
+            let lines = text.split(|&byte| byte == b'\n');
+            let line_digests =
+                lines.map(|line| xxh3_64_with_seed(line.trim_ascii(), 0) as u32).collect();
+            Chunk { code: code.into(), digest: xxh3_64_with_seed(&text, seed), line_digests }
         })
     }
 

@@ -40,6 +40,10 @@ pub(crate) struct Returned {
 impl Returned {
     pub const NOTHING: Self = Self::values(0);
 
+    pub fn yields(&self) -> bool {
+        self.yields
+    }
+
     pub(super) const fn values(count: c_int) -> Self {
         Self { count, yields: false }
     }

@@ -93,6 +93,12 @@ impl Stack<'_> {
         }
     }
 
+    /// The file and the line of the innermost Lua frames, innermost first.
+    pub fn call_lines(&self) -> Vec<(String, u32)> {
+        // SAFETY: this is the running thread.
+        unsafe { frames(self.state) }.into_iter().map(|frame| (frame.file, frame.line)).collect()
+    }
+
     /// The file of the innermost Lua function.
     pub fn calling_file(&self) -> Option<String> {
         // SAFETY: this is the running thread.

@@ -11,10 +11,11 @@ const DT: f32 = 0.125;
 
 type Scene = (&'static str, fn() -> HostBuilder, fn() -> ScriptHost);
 
-const SCENES: [Scene; 4] = [
+const SCENES: [Scene; 5] = [
     ("queues", fixture::builder, fixture::play_to_the_save),
     ("phases", phases_builder, play_phases),
     ("tasks", own_builder, play_tasks),
+    ("stages", own_builder, play_stages),
     ("bullets", own_builder, play_bullets),
 ];
 
@@ -64,6 +65,24 @@ fn play_tasks() -> ScriptHost {
         (case == "subscriptions").then(|| host.tick(DT));
     }
     host.spawn(Spawn::script("threads.lua").component("m:plain", json!({}))).unwrap();
+    host
+}
+
+/// Each result of a step, each kind of fault, and parts that are there or still to come.
+fn play_stages() -> ScriptHost {
+    let mut host = own_builder()
+        .setting("difficulty", json!(2))
+        .bounds([0.0, 0.0], [800.0, 600.0])
+        .build()
+        .unwrap();
+    for path in ["all.stage.lua", "broken.stage.lua"] {
+        host.start_stage(path, json!({ "delay": 1.5 })).unwrap();
+    }
+    for kind in ["load", "runtime", "budget", "memory", "quota"] {
+        host.spawn(Spawn::script("faults.lua").param("kind", kind)).unwrap();
+    }
+    host.set_bounds([20.0, 0.0], [820.0, 600.0]).unwrap();
+    (0..3).for_each(|_| host.tick(DT));
     host
 }
 

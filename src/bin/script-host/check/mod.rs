@@ -26,7 +26,8 @@ Exit status: 0 if there are only warnings or nothing, 1 if there is an error.";
 /// Look for mistakes in scripts, levels, kinds, bullets and mods
 ///
 /// Reads each file and those that it names, then gives each enemy a trial: it is spawned, played,
-/// hit, saved and killed. Every problem is printed once, with its file and line.
+/// hit, saved and killed. A stage is played through, with each enemy killed as it comes.
+/// Every problem is printed once, with its file and line.
 ///
 /// Errors: bad syntax, a missing file or pattern, a misspelt key, callback or hook, a fault in the
 /// trial, and a value that cannot be saved.
@@ -77,6 +78,10 @@ pub fn run(assets: &Path, args: &Args, out: impl Write) -> Result<Verdict, Failu
         {
             trials.push((path, Trial::play(assets, spawn.clone(), path, args.seconds)));
         }
+    }
+
+    for (path, _) in lints.iter().filter(|(_, lint)| !lint.stages.is_empty()) {
+        trials.push((path, Trial::play_stage(assets, path)));
     }
 
     // A module runs as part of what requires it, and has no callbacks of its own.

@@ -1,4 +1,4 @@
-//! A short life for one enemy, in a host of its own.
+//! A short life for one enemy or one stage, in a host of its own.
 
 use std::collections::BTreeSet;
 use std::io;
@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use script_host::sim::Sim;
-use script_host::{Assets, DirAssets, Result, ScriptHost, Spawn};
+use script_host::{Assets, DirAssets, Json, Result, ScriptHost, Spawn};
 
 use super::report::Report;
 
@@ -42,11 +42,23 @@ impl Assets for Recorder {
 impl Trial {
     /// `file` is blamed for a fault that has no place.
     pub fn play(root: &Path, spawn: Spawn, file: &str, seconds: u16) -> Self {
+        Self::run(root, file, |sim, report| live_and_die(sim, spawn, seconds, report))
+    }
+
+    pub fn play_stage(root: &Path, path: &str) -> Self {
+        Self::run(root, path, |sim, report| play_through(sim, path, report))
+    }
+
+    fn run(
+        root: &Path,
+        file: &str,
+        play: impl FnOnce(&mut Sim, &mut Report) -> Result<()>,
+    ) -> Self {
         let (mut report, loaded) = (Report::default(), Arc::default());
         let assets = Recorder { files: DirAssets::new(root), loaded: Arc::clone(&loaded) };
         let played = ScriptHost::builder().assets(assets).build().and_then(|host| {
             let mut sim = Sim::new(host);
-            let played = live_and_die(&mut sim, spawn, seconds, &mut report);
+            let played = play(&mut sim, &mut report);
             report.add_faults(sim.take_events().into_iter().map(|timed| timed.event), Some(file));
             played
         });
@@ -81,5 +93,23 @@ fn live_and_die(sim: &mut Sim, spawn: Spawn, seconds: u16, report: &mut Report) 
     // What its death set off gets to run too.
     sim.run(0.25);
     report.add_lint(&sim.with_host(ScriptHost::lint));
+    Ok(())
+}
+
+/// Kills every enemy each second, until the stage ends or fails.
+fn play_through(sim: &mut Sim, path: &str, report: &mut Report) -> Result<()> {
+    const MAX_SECONDS: u32 = 600;
+    let stage = sim.start_stage(path, Json::NULL)?;
+    for _ in 0..MAX_SECONDS {
+        sim.run(1.0);
+        for id in Vec::from_iter(sim.host().states().map(|(id, _)| id)) {
+            // A part has gone with its parent.
+            _ = sim.with_host(|host| host.kill(id));
+        }
+        report.add_faults(sim.take_events().into_iter().map(|timed| timed.event), Some(path));
+        if sim.host().stages().next().is_none() || sim.host().stage_fault(stage).is_some() {
+            break;
+        }
+    }
     Ok(())
 }

@@ -20,7 +20,7 @@ function assert_eq(actual, expected, message) end
 function assert_near(actual, expected, tolerance, message) end
 
 ---A real host with the project's mods, and one player at 100, 300.
----@param options? { seed?: integer, dt?: number, rank?: number, native_bullets?: boolean }
+---@param options? { seed?: integer, dt?: number, rank?: number, native_bullets?: boolean, settings?: table, bounds?: number[] }
 ---@return TestWorld
 function new_world(options) end
 
@@ -65,13 +65,27 @@ local World = {}
 
 ---Spawns a kind or a script, by default at 700, 300.
 ---@param target string
----@param options? { x?: number, y?: number, health?: number, group?: string, params?: table }
+---@param options? { x?: number, y?: number, health?: number, group?: string, phase?: string, params?: table }
 ---@return TestEnemy
 function World:spawn(target, options) end
 
 ---Starts a level frame.
 ---@param path string
 function World:start_level(path) end
+
+---Starts a stage script. A world with no bounds gets 800 by 600.
+---@param path string
+---@param params? table
+function World:start_stage(path, params) end
+
+---Changes a setting. Nil removes it.
+---@param name string
+---@param value any
+function World:set_setting(name, value) end
+
+---Moves the bounds, as a scrolling camera does.
+---@param bounds number[] `x`, `y`, the width and the height.
+function World:set_bounds(bounds) end
 
 ---Replaces the players. Their ids count from 0.
 ---@param players TestPlayer[]

@@ -61,6 +61,9 @@ struct WorldOptions {
     dt: Option<f32>,
     rank: Option<f64>,
     native_bullets: bool,
+    settings: Map<String, Value>,
+    /// `x`, `y`, the width and the height.
+    bounds: Option<[f32; 4]>,
 }
 
 #[derive(Deserialize)]
@@ -81,6 +84,7 @@ struct SpawnOptions {
     y: Option<f32>,
     health: Option<f32>,
     group: Option<String>,
+    phase: Option<String>,
     params: Map<String, Value>,
 }
 
@@ -161,8 +165,13 @@ impl Worlds {
             return Err(misuse(format!("a test may make at most {MAX_WORLDS} worlds")));
         }
         let builder = ScriptHost::builder().assets(self.assets.clone()).seed(options.seed);
+        let builder = options
+            .settings
+            .into_iter()
+            .fold(builder, |builder, (name, value)| builder.setting(name, value));
         let mut host = builder.native_bullets(options.native_bullets).build()?;
         options.rank.map_or(Ok(()), |rank| host.set_rank(rank))?;
+        options.bounds.map_or(Ok(()), |bounds| set_bounds(&mut host, bounds))?;
         let mut sim = Sim::new(host).dt(dt);
         // Records the events of the mods' start.
         sim.with_host(|_| ());
@@ -180,6 +189,19 @@ impl World {
             "spawn" => json!(sim.spawn(spawn(args)?)?),
             "start_level" => {
                 sim.start_frame(&argument::<String>(args, "path")?).map(|_| json!(null))?
+            }
+            "start_stage" => {
+                let (path, params) = (argument::<String>(args, "path")?, args["params"].clone());
+                sim.start_stage(&path, params).map(|_| Value::Null)?
+            }
+            "set_setting" => {
+                let name = name()?;
+                sim.with_host(|host| host.set_setting(name, args["value"].clone()))
+                    .map(|()| Value::Null)?
+            }
+            "set_bounds" => {
+                let bounds = argument(args, "bounds")?;
+                sim.with_host(|host| set_bounds(host, bounds)).map(|()| Value::Null)?
             }
             "set_players" => {
                 let players = (0..).zip(list::<PlayerOptions>(args, "players")?).map(|(id, at)| {
@@ -308,6 +330,7 @@ fn spawn(args: &Value) -> Result<Spawn, Problem> {
     let mut spawn = match Target::named(&argument::<String>(args, "target")?) {
         Target::Script(path) => Spawn::script(path),
         Target::Kind(name) => Spawn::kind(name),
+        Target::Stage(path) => return Err(misuse(format!("{path} is a stage; use start_stage"))),
         Target::Level(path) => return Err(misuse(format!("{path} is a level; use start_level"))),
         Target::Bullet(path) => {
             return Err(misuse(format!("{path} is a bullet; spawn an enemy that fires it")));
@@ -316,7 +339,12 @@ fn spawn(args: &Value) -> Result<Spawn, Problem> {
     spawn = spawn.at([options.x.unwrap_or(700.0), options.y.unwrap_or(300.0)]);
     spawn = options.health.into_iter().fold(spawn, Spawn::health);
     spawn = options.group.into_iter().fold(spawn, Spawn::group);
+    spawn = options.phase.into_iter().fold(spawn, Spawn::phase);
     Ok(options.params.into_iter().fold(spawn, |spawn, (key, value)| spawn.param(key, value)))
+}
+
+fn set_bounds(host: &mut ScriptHost, [x, y, width, height]: [f32; 4]) -> Result<(), Error> {
+    host.set_bounds([x, y], [x + width, y + height])
 }
 
 fn check_bullet_field(name: &str) -> Result<(), Problem> {

@@ -192,8 +192,8 @@ impl<W: Write> Observer for Timeline<W> {
                 let limit = left.map(|left| format!(", for up to {left} s")).unwrap_or_default();
                 self.add_phase(at, *entity, format!("== phase {name:?}{again}{limit}"));
             }
-            Event::PhaseEnded { entity, name, .. } => {
-                self.add_phase(at, *entity, format!("phase {name:?} ends"));
+            Event::PhaseEnded { entity, name, reason, .. } => {
+                self.add_phase(at, *entity, format!("phase {name:?} ends ({reason})"));
             }
             Event::Reloaded { path, .. } => self.add_break(at, format!("== reloaded {path}")),
             Event::Log { level, message, .. } => {

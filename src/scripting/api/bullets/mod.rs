@@ -45,11 +45,13 @@ declare! {
     }
 
     /// Fires a shot of a kind. By default it is one bullet, from the caller toward the nearest player.
+    @step
     fn fire(cx, kind: Kind, shot: Aimed) {
         fire(cx, &kind.0, shot.0)
     }
 
     /// Gives the bullets that a selector picks new steps, in place of their own.
+    @step
     fn run(cx, selector: Picked, steps: Steps) -> "integer count" {
         let steps = args::compile(cx, &steps.0, "steps")?;
         quota::spend(cx, 1, steps.0.bytes.len())?;
@@ -60,6 +62,7 @@ declare! {
     }
 
     /// Removes the bullets that a selector picks, and tells the game where they were.
+    @step
     fn cancel(cx, selector: Option<Picked>) -> "integer count" {
         quota::spend_on_events(cx, 1, 1)?;
         charge_selector(cx)?;

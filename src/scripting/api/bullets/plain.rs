@@ -13,6 +13,7 @@ declare! {
 
     /// Fires one bullet along `dx`, `dy`, whose length does not matter; zero means toward −x.
     /// `data` goes to the game unchanged.
+    @step
     fn spawn_bullet(cx, x: f32, y: f32, dx: f64, dy: f64, speed: f32, data: Payload) {
         quota::spend_on_events(cx, 1, data.weight)?;
         let direction = point::unit(DVec2::new(dx, dy)).unwrap_or(DVec2::NEG_X);
@@ -27,6 +28,7 @@ declare! {
 
     /// Fires a fan of bullets. It is `arc` degrees wide, or has 15° between neighbours, and is
     /// centred on `angle`, or on the nearest player, or on −x when there is none.
+    @step
     fn spawn_bullet_spread(
         cx, x: f32, y: f32, count: usize, speed: f32, arc: Option<f32>, angle: Option<f64>, data: Payload,
     ) {
@@ -36,6 +38,7 @@ declare! {
     }
 
     /// Fires a ring of evenly spaced bullets, the first at `angle` degrees, or at 0°.
+    @step
     fn spawn_bullet_circle(
         cx, x: f32, y: f32, count: usize, speed: f32, angle: Option<f64>, data: Payload,
     ) {

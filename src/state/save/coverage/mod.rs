@@ -45,8 +45,10 @@ fn version_1() -> [v1::SaveData; 2] {
 
 /// With the bullets' programs, which a save has as bytes.
 fn version_2(sort: &str) -> impl Serialize {
-    ["queues", "phases", "tasks", "bullets"].map(|scene| {
-        let data: format::SaveData = read(&format!("save-v2/{scene}{sort}"), 2);
+    ["queues", "phases", "tasks", "stages", "bullets"].map(|scene| {
+        let mut data: format::SaveData = read(&format!("save-v2/{scene}{sort}"), 2);
+        // A stage's VM has the exact form in an ordinary save too.
+        data.stages.all.iter_mut().filter(|_| sort.is_empty()).for_each(|(.., vm)| *vm = None);
         let programs = data.bullets.iter().flat_map(|image| &image.programs);
         let codes = Vec::from_iter(programs.map(|program| program.0.0.code.clone()));
         (data, codes)
@@ -92,7 +94,12 @@ fn missing(saves: impl Serialize, files: &[&str], borrowed: &[&str]) -> BTreeSet
 
 const VERSION_1: [&str; 4] =
     ["state/save/v1/mod", "state/save/v1/level", "state/save/v1/realm", "state/save/v1/world"];
-const ORDINARY: [&str; 2] = ["state/save/format/mod", "state/save/format/graph"];
+const ORDINARY: [&str; 4] = [
+    "state/save/format/mod",
+    "state/save/format/graph",
+    "state/save/format/relations",
+    "state/save/format/stages",
+];
 const EXACT: [&str; 2] = ["state/save/format/exact", "state/save/format/heap"];
 const BULLETS: [&str; 5] =
     ["bullet/code", "bullet/image", "bullet/number", "bullet/collide", "types/easing"];
@@ -105,11 +112,12 @@ fn fixtures_of_version_1_hold_every_variant() {
 #[test]
 fn fixtures_of_version_2_hold_every_variant() {
     let borrowed = [&VERSION_1[..], &BULLETS].concat();
+
     assert_eq!(Vec::from_iter(missing(version_2(""), &ORDINARY, &borrowed)), NEVER_WRITTEN);
     // No task is running between calls, unless a function of the game's has yielded.
     let never_written = [&NEVER_WRITTEN[..], &["Wait::Running"]].concat();
     assert_eq!(
-        Vec::from_iter(missing(version_2("-exact"), &[ORDINARY, EXACT].concat(), &borrowed)),
+        Vec::from_iter(missing(version_2("-exact"), &[&ORDINARY[..], &EXACT].concat(), &borrowed)),
         never_written
     );
 }

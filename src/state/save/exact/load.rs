@@ -13,7 +13,7 @@ use crate::scripting::runtime::{Cx, Runtime};
 use crate::scripting::task::{Tasks, Wait, is_health};
 use crate::state::save::check::{MAX_COUNTER, ensure, is_sound_timer, malformed};
 use crate::state::save::convert::{Convert, to_live};
-use crate::state::save::format::{Exact, ExactScript, ExactVm, SaveData, SavedVm};
+use crate::state::save::format::{Exact, ExactScript, ExactVm, SaveData};
 use crate::state::save::functions::Functions;
 use crate::state::save::items::Losses;
 use crate::state::save::tables::Tables;
@@ -25,59 +25,84 @@ use crate::world::{Owner, VmId};
 use crate::{EntityId, Error, Event, FaultKind, LogLevel, Name, Result};
 
 /// The events that wait for the next tick, by their places in the host's queue.
-type Deferred = BTreeMap<usize, (VmId, Name, RegistryRef)>;
+pub(super) type Deferred = BTreeMap<usize, (VmId, Name, RegistryRef)>;
 
+/// An ordinary save has no route, and only its stages to restore.
 pub(in crate::state::save) fn restore(
     rt: &mut Runtime,
-    route: Route,
+    mut route: Option<Route>,
     data: &SaveData,
-    (tables, functions): (&Tables, &Functions),
+    shared: (&Tables, &Functions),
 ) -> Result<()> {
-    for path in &route.changed {
-        let message = format!(
-            "{path} is not as it was at the save, so the scripts that use it lose their tasks, and their phases restart"
-        );
-        rt.world.outbox.report_aside(Event::Log {
-            entity: None,
-            level: LogLevel::Warning,
-            message,
-        });
-    }
-    write::accept_losses(rt, route.losses)?;
     let mut deferred = Deferred::new();
-    for (ordinary, saved) in &route.vms {
-        check(ordinary, saved, data)?;
-        let vm = match &ordinary.group {
-            Some(group) => loader::group_vm(rt, &group.into())?,
-            None => loader::new_vm(rt, None, ordinary.seed)?,
-        };
-        let losses = rt.enter(vm, |cx| {
-            cx.without_limits(|cx| restore_vm(cx, saved, tables, functions, &mut deferred))
-        });
-        let losses = losses.map_err(|fault| match fault.kind {
-            FaultKind::Memory => Error::limit(fault.message),
-            _ => malformed(&fault.message),
-        });
-        write::accept_losses(rt, losses?)?;
-        let limit = rt.config.limits.total_memory;
-        if rt.vms.memory() / 4 > limit {
-            return Err(Error::limit(exceeded(
-                limit,
-                "bytes of Lua memory for the whole host",
-                "max_total_memory",
-            )));
-        }
-        if ordinary.group.as_deref() == Some(WORLD) {
-            rt.vm.components.marked = data.marked.iter().copied().collect();
-        }
-    }
+    route.iter_mut().try_for_each(|route| follow_route(rt, route, data, shared, &mut deferred))?;
+    super::stages::restore(rt, data, shared, &mut deferred)?;
     for (vm, name, values) in deferred.into_values() {
         rt.enter(vm, |cx| {
             component::defer(cx, name, cx.load(&values));
             cx.release(values);
         });
     }
-    restore_host(rt, &route.host, route.is_whole)
+    route.map_or(Ok(()), |route| restore_host(rt, &route.host, route.is_whole))
+}
+
+fn follow_route(
+    rt: &mut Runtime,
+    route: &mut Route,
+    data: &SaveData,
+    shared: (&Tables, &Functions),
+    deferred: &mut Deferred,
+) -> Result<()> {
+    let outcomes = [
+        (&route.changed, "the scripts that use it lose their tasks, and their phases restart"),
+        (&route.changed_for_stages, "the stages that use it run again up to their steps"),
+    ];
+    for (path, outcome) in
+        outcomes.iter().flat_map(|(paths, outcome)| paths.iter().map(move |path| (path, outcome)))
+    {
+        let message = format!("{path} is not as it was at the save, so {outcome}");
+        rt.world.outbox.report_aside(Event::Log {
+            entity: None,
+            level: LogLevel::Warning,
+            message,
+        });
+    }
+    write::accept_losses(rt, std::mem::take(&mut route.losses))?;
+    for (ordinary, saved) in &route.vms {
+        let ids = ordinary.entities.iter().map(|script| script.id);
+        ensure(ids.eq(saved.entities.iter().map(|script| script.id)), "a VM's two forms differ")?;
+        check_vm(saved, data)?;
+        let vm = match &ordinary.group {
+            Some(group) => loader::group_vm(rt, &group.into())?,
+            None => loader::new_vm(rt, None, ordinary.seed)?,
+        };
+        rebuild_vm(rt, vm, saved, shared, deferred)?;
+        if ordinary.group.as_deref() == Some(WORLD) {
+            rt.vm.components.marked = data.marked.iter().copied().collect();
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn rebuild_vm(
+    rt: &mut Runtime,
+    vm: VmId,
+    saved: &ExactVm,
+    (tables, functions): (&Tables, &Functions),
+    deferred: &mut Deferred,
+) -> Result<()> {
+    let losses = rt
+        .enter(vm, |cx| cx.without_limits(|cx| restore_vm(cx, saved, tables, functions, deferred)));
+    let losses = losses.map_err(|fault| match fault.kind {
+        FaultKind::Memory => Error::limit(fault.message),
+        _ => malformed(&fault.message),
+    });
+    write::accept_losses(rt, losses?)?;
+    let (limit, what) = (rt.config.limits.total_memory, "bytes of Lua memory for the whole host");
+    match rt.vms.memory() / 4 > limit {
+        true => Err(Error::limit(exceeded(limit, what, "max_total_memory"))),
+        false => Ok(()),
+    }
 }
 
 fn restore_host(rt: &mut Runtime, saved: &Exact, is_whole: bool) -> Result<()> {
@@ -102,9 +127,7 @@ fn restore_host(rt: &mut Runtime, saved: &Exact, is_whole: bool) -> Result<()> {
     Ok(())
 }
 
-fn check(ordinary: &SavedVm, saved: &ExactVm, data: &SaveData) -> Result<()> {
-    let ids = ordinary.entities.iter().map(|script| script.id);
-    ensure(ids.eq(saved.entities.iter().map(|script| script.id)), "a VM's two forms differ")?;
+pub(super) fn check_vm(saved: &ExactVm, data: &SaveData) -> Result<()> {
     ensure(saved.last_task < MAX_COUNTER, "a counter is out of range")?;
     let are_free = saved.subscriptions.iter().all(|&(id, _)| id <= data.last_subscription);
     ensure(are_free, "a subscription's id is taken")?;

@@ -9,6 +9,7 @@ mod convert;
 mod load;
 mod rebuild;
 mod route;
+pub(super) mod stages;
 mod write;
 
 pub(super) use load::restore;

@@ -24,6 +24,7 @@ pub(in crate::state::save) struct Route {
     pub(super) changed: BTreeSet<String>,
     pub(super) losses: Losses,
     pub(super) is_whole: bool,
+    pub(in crate::state::save) changed_for_stages: BTreeSet<String>,
 }
 
 impl Route {
@@ -33,7 +34,14 @@ impl Route {
         ensure(host.vms.len() == data.vms.len(), "a VM has no second form")?;
         let both = std::mem::take(&mut data.vms).into_iter().zip(std::mem::take(&mut host.vms));
         let (vms, changed, losses) = Default::default();
-        let mut route = Self { host, vms, changed, losses, is_whole: true };
+        let mut route = Self {
+            host,
+            vms,
+            changed,
+            losses,
+            is_whole: true,
+            changed_for_stages: BTreeSet::new(),
+        };
         for (ordinary, exact) in both {
             let Some(exact) = exact else {
                 route.is_whole = false;
@@ -71,7 +79,8 @@ impl Route {
 }
 
 /// The files that a VM has run, read or looked for, and that are not as they were.
-fn changed_files(rt: &mut Runtime, exact: &ExactVm) -> Vec<String> {
+
+pub(super) fn changed_files(rt: &mut Runtime, exact: &ExactVm) -> Vec<String> {
     let mut changed = Vec::new();
     for (path, digest) in &exact.sources {
         let chunk = clean_path(path).ok().and_then(|path| loader::compiled(rt, &path).ok());
@@ -139,7 +148,7 @@ pub(super) fn init_scripts(rt: &Runtime) -> Vec<Name> {
     rt.mods.iter().filter_map(|found| found.init_script.clone()).collect()
 }
 
-fn restore_velocities(data: &mut SaveData, exact: &ExactVm) -> Result<()> {
+pub(super) fn restore_velocities(data: &mut SaveData, exact: &ExactVm) -> Result<()> {
     for &(id, velocity) in &exact.velocities {
         ensure(Vec2::from(velocity).is_finite(), "an entity's state is out of range")?;
         if let Ok(place) = data.entities.binary_search_by_key(&id, |entity| entity.id) {

@@ -18,6 +18,11 @@ use crate::vm::Raise;
 
 pub(crate) fn save_exact(rt: &mut Runtime) -> Result<Save> {
     let mut draft = Draft::of(rt, Purpose::Save)?;
+    write::accept(
+        rt,
+        std::mem::take(&mut draft.stage_refusals),
+        "after a load its stage will run again up to its step",
+    )?;
     let (mut vms, deferred) = (Vec::new(), write::deferred_events(rt));
     for (vm, losses) in write::vms_in_order(rt).into_iter().zip(std::mem::take(&mut draft.losses)) {
         let (saved, refusals) =
@@ -58,7 +63,8 @@ pub(crate) fn save_exact(rt: &mut Runtime) -> Result<Save> {
 }
 
 /// Gives what it cannot hold too.
-fn save_vm(
+
+pub(super) fn save_vm(
     cx: &mut Cx<'_>,
     deferred: &[u64],
     draft: &mut Draft,

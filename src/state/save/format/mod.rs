@@ -11,12 +11,14 @@ mod exact;
 mod graph;
 mod heap;
 mod relations;
+mod stages;
 
 pub(super) use exact::*;
 pub use graph::*;
 pub use heap::*;
 pub use relations::*;
 use serde::{Deserialize, Serialize};
+pub(super) use stages::*;
 
 pub use super::v1::{
     Account as OwnerState, Action, Clock, Contents, Fire, Formation, FrameProgress, Instance, Item,
@@ -45,6 +47,7 @@ pub(in crate::state::save) struct SaveData {
     /// The instances whose `mark_changed` their traces have yet to hear of.
     pub marked: Vec<u64>,
     pub vms: Vec<SavedVm>,
+    pub stages: Stages,
     pub shared: Shared,
     /// The code that closures name.
     pub functions: Vec<Function>,

@@ -88,6 +88,23 @@ function World:start_level(path)
     request(self, "start_level", { path = path })
 end
 
+---@param path string
+---@param params? table
+function World:start_stage(path, params)
+    request(self, "start_stage", { path = path, params = params })
+end
+
+---@param name string
+---@param value any
+function World:set_setting(name, value)
+    request(self, "set_setting", { name = name, value = value })
+end
+
+---@param bounds number[]
+function World:set_bounds(bounds)
+    request(self, "set_bounds", { bounds = bounds })
+end
+
 ---@param players table[]
 function World:set_players(players)
     request(self, "set_players", { players = players })

@@ -1,0 +1,72 @@
+//! Finds where an edit has moved a stage's steps to.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use similar::{Algorithm, DiffTag};
+
+use crate::Name;
+use crate::content::assets::clean_path;
+use crate::scripting::loader;
+use crate::scripting::runtime::Runtime;
+use crate::world::{CallSite, Progress};
+
+/// A comparison may take time that is quadratic in this. The steps of a longer file stay on their lines.
+const MAX_LINES: usize = 10_000;
+
+/// Places as a [`CallSite`] has them.
+pub(super) type Lines = FxHashSet<(Name, u32)>;
+
+/// The same progress, in terms of the files as they are now, and the lines that those have gained.
+pub(super) fn follow(rt: &mut Runtime, old: &Progress) -> (Progress, Lines) {
+    let mut added = Lines::default();
+    let (mut new, mut moves) = (old.clone(), FxHashMap::default());
+    for (path, lines) in &mut new.files {
+        let Some(chunk) = clean_path(path).ok().and_then(|path| loader::compiled(rt, &path).ok())
+        else {
+            continue;
+        };
+        let before = std::mem::replace(lines, chunk.line_digests().clone());
+        if before.len().max(lines.len()) <= MAX_LINES {
+            let places = new_places(&before, lines);
+            let all = (1..=lines.len() as u32).map(|line| 2 * line);
+            added.extend(
+                all.filter(|place| places.binary_search(place).is_err())
+                    .map(|place| (path.clone(), place)),
+            );
+            moves.insert(path.clone(), places);
+        }
+    }
+    let follow = |mut site: CallSite| {
+        for (file, place) in &mut site.lines {
+            let moved = moves
+                .get(file)
+                .and_then(|places| places.get((*place as usize).div_ceil(2).checked_sub(1)?));
+            // One that was between lines stays before the line that came after it.
+            *place =
+                moved.map_or(*place, |&line| if *place % 2 == 1 { (line - 1) | 1 } else { line });
+        }
+        site
+    };
+    for track in new.tracks.values_mut() {
+        track.last = track.last.take().map(follow);
+        track.sites = std::mem::take(&mut track.sites)
+            .into_iter()
+            .map(|(site, calls)| (follow(site), calls))
+            .collect();
+    }
+    (new, added)
+}
+
+/// For each old line, its place as a [`CallSite`] has it. Lines that have changed pair up in order.
+fn new_places(old: &[u32], new: &[u32]) -> Vec<u32> {
+    let changes = similar::capture_diff_slices(Algorithm::Patience, old, new);
+    let places =
+        changes.iter().map(|change| change.as_tag_tuple()).flat_map(|(tag, before, after)| {
+            (0..before.len()).map(move |offset| match tag {
+                DiffTag::Equal | DiffTag::Replace if offset < after.len() => {
+                    2 * (after.start + offset) + 2
+                }
+                _ => 2 * after.end + 1,
+            })
+        });
+    places.map(|place| place as u32).collect()
+}

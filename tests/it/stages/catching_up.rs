@@ -1,0 +1,146 @@
+//! A stage goes on from its step after a load, a patch or a reload.
+
+use script_host::{Json, MemoryAssets};
+
+use super::scripts::{KINDS, PATH, kill_all};
+use super::*;
+use crate::support::assert_contains;
+
+const STAGE: &str = "local function wave(kind)
+    local enemy = spawn_enemy(kind, math.random(800), 0)
+    print(enemy.x)
+    game:wait_for_clear(enemy)
+end
+function stage()
+    print('start')
+    local rain = fork(function() while true do wait(1.5) print('rain') end end)
+    local bell = fork(function() wait(0.75) print('bell') RANG = true end)
+    for round = 1, 3 do
+        wave('fairy')
+        wait(0.5)
+        print('round', round)
+    end
+    bell:join()
+    rain:cancel()
+    if not game:wait_for_clear(game:start_frame('scouts.wgf.json'), 0.25) then
+        wait(1)
+        print('slow', RANG)
+    end
+    wait(2)
+    print('last')
+end";
+const TICKS: u32 = 40;
+
+fn started(source: &str) -> (ScriptHost, MemoryAssets, HostBuilder) {
+    let files = MemoryAssets::from_iter(KINDS).with(PATH, source);
+    let builder = ScriptHost::builder().assets(files.clone());
+    let mut host = builder.clone().build().unwrap();
+    host.start_stage(PATH, Json::NULL).unwrap();
+    (host, files, builder)
+}
+
+/// Each line with its tick. `disturb` comes before each tick.
+fn play(
+    source: &str,
+    mut disturb: impl FnMut(&mut ScriptHost, &MemoryAssets, &HostBuilder, u32),
+) -> Vec<(u32, String)> {
+    let ((mut host, files, builder), mut all) = (started(source), Vec::new());
+    for tick in 0..TICKS {
+        all.extend(lines(&mut host).into_iter().map(|line| (tick, line)));
+        disturb(&mut host, &files, &builder, tick);
+        (tick % 3 == 2).then(|| kill_all(&mut host));
+        host.tick(DT);
+    }
+    all
+}
+
+#[test]
+fn no_step_plays_twice_whenever_it_is_loaded_patched_or_reloaded() {
+    let expected = play(STAGE, |_, _, _, _| {});
+    assert_eq!(expected.last().unwrap().1, "ended true");
+    assert!(expected.iter().any(|(_, line)| line == "slow true"));
+    let moved = |tick| {
+        "-- a note\n".repeat(tick as usize + 1) + &STAGE.replace("    wait(2)", "\n\twait(2)")
+    };
+    for moment in (0..TICKS).map(Some).chain([None]) {
+        for way in ["load", "patch", "exact patch", "reload"] {
+            let mut shown = play(STAGE, |host, files, builder, tick| {
+                if moment.is_some_and(|moment| moment != tick) {
+                    return;
+                }
+                (way != "load").then(|| files.insert(PATH, moved(tick)));
+                match way {
+                    "reload" => host.reload(PATH).unwrap(),
+                    _ => *host = reloaded(host, builder, way == "exact patch"),
+                }
+            });
+            shown.retain(|(_, line)| {
+                !line.ends_with("the stages that use it run again up to their steps")
+            });
+            assert_eq!(shown, expected, "{way} at {moment:?}");
+        }
+    }
+}
+
+#[test]
+fn an_edit_applies_from_the_current_step_on() {
+    let source =
+        "function stage()\nprint('a')\nfor n = 1, 2 do\nwait(1)\nprint(n)\nend\nprint('b')\nend";
+    for (old, new, expected) in [
+        ("print('a')", "print('a')\nprint('new')\nwait(9)", "8 2,8 b"),
+        ("print('a')", "print('A')", "8 2,8 b"),
+        ("print('a')\n", "", "8 2,8 b"),
+        ("print('b')", "print('B')\nprint('new')", "8 2,8 B,8 new"),
+        ("wait(1)", "wait(2)", "12 2,12 b"),
+        ("print(n)", "print(n)\nwait(0.5)\nprint('in')", "8 2,10 in,10 b"),
+        ("1, 2", "1, 3", "8 2,12 3,12 b"),
+        ("1, 2", "1, 1", "6 b"),
+        ("print('b')", "print('b') end\nfunction unused()", "8 2,8 b"),
+        ("wait(1)\n", "", "6 2,6 b"),
+    ] {
+        let shown = play(source, |host, files, _, tick| {
+            if tick == 5 {
+                files.insert(PATH, source.replace(old, new));
+                host.reload(PATH).unwrap();
+            }
+        });
+        let shown = Vec::from_iter(shown.iter().map(|(tick, line)| format!("{tick} {line}")));
+        assert_eq!(shown[..shown.len() - 1].join(","), format!("0 a,4 1,{expected}"), "{new}");
+    }
+}
+
+#[test]
+fn a_reload_mends_a_fault_and_a_broken_edit_loses_nothing() {
+    let source = "function stage()\nprint('a')\nwait(0.25)\nprint('b')\noops()\nprint('c')\nend";
+    let (mut host, files, builder) = started(source);
+    ticks(&mut host, 2);
+    assert_contains(lines(&mut host).concat(), "abfault a.stage.lua:5");
+    let mut host = reloaded(&mut host, &builder, false);
+    let mut edit = |old, new| {
+        files.insert(PATH, source.replace(old, new));
+        (host.reload(PATH).is_ok(), lines(&mut host).join(","))
+    };
+    assert!(!edit("oops()", "oops(").0);
+    assert_contains(edit("print('a')", "early()").1, "fault a.stage.lua:2");
+    assert_contains(
+        edit("function stage", "function stag").1,
+        "it must define the global function",
+    );
+    assert_eq!(edit("oops()", "print('mended')"), (true, "mended,c,ended true".into()));
+}
+
+#[test]
+fn a_long_stage_catches_up_on_more_than_one_calls_budget() {
+    let source = "function stage() for _ = 1, 2000 do wait_ticks() end print('done') end";
+    let mut host = ScriptHost::builder()
+        .assets(MemoryAssets::new().with(PATH, source))
+        .max_instructions(2000)
+        .build()
+        .unwrap();
+    host.start_stage(PATH, Json::NULL).unwrap();
+    ticks(&mut host, 1999);
+    host.reload(PATH).unwrap();
+    assert_eq!(lines(&mut host), [""; 0]);
+    ticks(&mut host, 1);
+    assert_eq!(lines(&mut host), ["done", "ended true"]);
+}
