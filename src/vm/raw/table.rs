@@ -68,9 +68,10 @@ impl Stack<'_> {
 
     /// Gives the rest of its shape to a table that was made with the right sizes, and has been filled.
     pub fn finish_shape(&self, table: Table, shape: TableShape) {
-        // SAFETY: the table is on the stack.
-        self.raw_table(table)
-            .map(|raw| unsafe { layout::Table::set_length_hint(raw, shape.length_hint) });
+        if let Some(raw) = self.raw_table(table) {
+            // SAFETY: the table is on the stack.
+            unsafe { layout::Table::set_length_hint(raw, shape.length_hint) }
+        }
         shape.was_walked.then(|| self.note_walk(table));
     }
 
