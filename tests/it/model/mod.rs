@@ -62,7 +62,7 @@ fn play(seed: u64) -> Vec<Save> {
     let mut dice = Dice::from_seed(seed);
     let setup = Setup::choose(&mut dice);
     println!("{setup:?}");
-    let (rolls_back, is_replayed) = (seed % 3 > 0, seed % 3 == 2);
+    let (rolls_back, is_replayed) = (!seed.is_multiple_of(3), seed % 3 == 2);
     let mut model = Model::new(setup, rolls_back);
     for _ in 0..CALLS_PER_SEED {
         let step = choose::step(&mut dice, &model.setup, &model.host);
