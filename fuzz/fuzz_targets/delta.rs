@@ -20,7 +20,9 @@ static MESSAGES: LazyLock<(Snapshot, Delta)> = LazyLock::new(|| {
     let boss = server.spawn(Spawn::kind("bulwark:bastion")).unwrap();
     let escort = server.spawn(Spawn::kind("bulwark:escort")).unwrap();
     let fire = |server: &mut ScriptHost| {
-        let kind = server.bullet_kind(script_host::serde_json::json!("scripts/bullets/bloom.xml")).unwrap();
+        let kind = server
+            .bullet_kind(script_host::serde_json::json!("scripts/bullets/bloom.xml"))
+            .unwrap();
         server.fire(&kind, Volley::at([0.0, 0.0])).unwrap();
         server.tick(0.05);
         server.cancel_bullets(&Selector::all().within([30.0, 0.0], 20.0));

@@ -17,17 +17,31 @@ const CHECKSUM_LEN: usize = 8;
 
 /// Each fixture, with the folder of its scripts.
 static GOOD: LazyLock<Vec<(String, Vec<u8>)>> = LazyLock::new(|| {
-    let scenes = [("save-v1", "queues"), ("save-v1-variants", "phases"), ("save-v2", "tasks"), ("save-v2", "bullets")];
+    let scenes = [
+        ("save-v1", "queues"),
+        ("save-v1-variants", "phases"),
+        ("save-v2", "tasks"),
+        ("save-v2", "bullets"),
+    ];
     let saves = scenes.into_iter().flat_map(|(folder, scene)| {
-        [format!("{folder}/game"), format!("save-v2/{scene}"), format!("save-v2/{scene}-exact")].map(|save| {
-            Some((format!("{FIXTURES}/{folder}"), std::fs::read(format!("{FIXTURES}/{save}.save")).ok()?))
-        })
+        [format!("{folder}/game"), format!("save-v2/{scene}"), format!("save-v2/{scene}-exact")]
+            .map(|save| {
+                Some((
+                    format!("{FIXTURES}/{folder}"),
+                    std::fs::read(format!("{FIXTURES}/{save}.save")).ok()?,
+                ))
+            })
     });
     saves.flatten().collect()
 });
 
 fn new_host(folder: &str) -> ScriptHost {
-    ScriptHost::builder().asset_dir(folder).lenient_saves(true).max_instructions(100_000).build().unwrap()
+    ScriptHost::builder()
+        .asset_dir(folder)
+        .lenient_saves(true)
+        .max_instructions(100_000)
+        .build()
+        .unwrap()
 }
 
 fuzz_target!(|input: &[u8]| {
