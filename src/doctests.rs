@@ -28,6 +28,7 @@ pages! {
     components: "docs/components.md",
     embedding: "docs/embedding.md",
     levels: "docs/levels.md",
+    mods: "docs/mods.md",
     patterns: "docs/patterns.md",
     replication: "docs/replication.md",
     rollback: "docs/rollback.md",

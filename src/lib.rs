@@ -33,6 +33,7 @@
 //! | To | See |
 //! |---|---|
 //! | Set up files, limits and your own Lua functions | [`HostBuilder`], [`Assets`], [`Signature`] |
+//! | Choose mods, list them, or compare files in a lobby | [`HostBuilder::mod_order`], [`ModInfo`], [`ScriptHost::content_digest`] |
 //! | Spawn one enemy, or a level of them | [`Spawn`], [`Frame`] |
 //! | Learn what happened | [`Event`], [`Action`], [`Fault`] |
 //! | Draw bullets, fire the players' shots, or bomb | [`Bullets`], [`Volley`], [`Selector`] |
@@ -64,6 +65,7 @@ mod world;
 pub use bullet::{Bullet, BulletKind, Bullets, KindIndex, Selector, Volley};
 pub use content::assets::{Assets, DirAssets, MemoryAssets};
 pub use content::level::{Fire, Frame, Spawn};
+pub use content::mods::ModInfo;
 pub use glam;
 pub use host::{Bookmark, Checkpoint, HostBuilder, Replay, ScriptHost, sim};
 pub use mlua;

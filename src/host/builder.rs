@@ -9,6 +9,7 @@ use glam::Vec2;
 use super::ScriptHost;
 use crate::bullet::Settings;
 use crate::content::assets::Files;
+use crate::content::mods::Selection;
 use crate::scripting::api::{Extension, ExtensionKind, globals};
 use crate::scripting::component;
 use crate::scripting::runtime::{Config, Runtime, VmHook};
@@ -21,6 +22,7 @@ use crate::{Assets, DirAssets, Error, Name, Replica, Result, Signature, Spawn};
 pub struct HostBuilder {
     assets: Arc<dyn Assets>,
     mods_dir: Name,
+    mod_selection: Selection,
     seed: u64,
     lenient_saves: bool,
     integrate: bool,
@@ -41,6 +43,7 @@ impl Default for HostBuilder {
         Self {
             assets: Arc::new(DirAssets::new(".")),
             mods_dir: "scripts/mods".into(),
+            mod_selection: Selection::default(),
             seed: 0,
             lenient_saves: false,
             integrate: true,
@@ -75,6 +78,21 @@ impl HostBuilder {
     /// [`Event::Fault`](crate::Event::Fault) and is left out.
     pub fn mods_dir(mut self, folder: impl Into<Name>) -> Self {
         self.mods_dir = folder.into();
+        self
+    }
+
+    /// Sets the order in which mods start and apply, so that a later one wins. Each name is a mod's
+    /// namespace or its folder's name. The other mods follow by folder name, and every mod still comes
+    /// after its dependencies. A name that is no mod's gives an [`Event::Fault`](crate::Event::Fault).
+    pub fn mod_order(mut self, names: impl IntoIterator<Item = impl Into<Name>>) -> Self {
+        self.mod_selection.order = names.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// Sets which mods to leave out, by namespace or by their folders' names. A mod that depends on one
+    /// of them is broken. A name that is no mod's has no effect.
+    pub fn disable_mods(mut self, names: impl IntoIterator<Item = impl Into<Name>>) -> Self {
+        self.mod_selection.disabled = names.into_iter().map(Into::into).collect();
         self
     }
 
@@ -204,10 +222,9 @@ impl HostBuilder {
             let watch = || crate::state::reload::Watcher::new(Arc::clone(&self.assets));
             self.hot_reload.then(watch).transpose()?.map(Arc::new)
         };
-        let assets = Arc::clone(&self.assets);
+        let files = Files::new(Arc::clone(&self.assets), &self.limits).remembering(remembers_files);
         #[cfg(feature = "hot-reload")]
-        let assets = watcher.clone().map_or(assets, |watcher| watcher as _);
-        let files = Files::new(assets, &self.limits).remembering(remembers_files);
+        let files = files.watched_by(watcher.clone());
         let mut host = ScriptHost {
             rt: self.into_runtime(files, true)?,
             replicator: Default::default(),
@@ -263,9 +280,11 @@ impl HostBuilder {
             native_bullets: self.native_bullets && is_server,
             bullet_rate: self.bullet_rate,
             game_fields: globals::game_fields(is_server),
+            game_methods: globals::game_methods(is_server),
             is_server,
             lenient_saves: self.lenient_saves,
             mods_dir: crate::content::assets::clean_path(&self.mods_dir)?,
+            mod_selection: self.mod_selection,
             libraries: globals::libraries(is_server),
             entity_methods: globals::ENTITY_METHODS,
             kinds: self.kinds.into_iter().map(|(name, spawn)| (name, Arc::new(spawn.0))).collect(),

@@ -5,6 +5,7 @@ mod bullets;
 mod entities;
 mod limits;
 mod lint;
+mod mods;
 mod reload;
 mod replay;
 mod rollback;
@@ -124,13 +125,13 @@ impl ScriptHost {
         self.rt.world.outbox.drain()
     }
 
-    /// Reads a level frame from the assets.
+    /// Reads a level frame from the assets, as the mods have changed it.
     ///
     /// # Errors
     ///
     /// [`Error::File`] if it is missing or malformed.
     pub fn load_frame(&self, path: &str) -> Result<Frame> {
-        Ok(Frame::read(&self.rt.config.files.json(path)?)?)
+        Ok(self.rt.mods.read_frame(&self.rt.config.files, path)?)
     }
 
     /// Starts to play a frame, with `offset` added to its positions and waypoints. Frames may

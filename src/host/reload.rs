@@ -11,6 +11,9 @@ impl ScriptHost {
     /// `require`. Running state stays; `on_reload` is called, a suspended script is revived, and the
     /// current phase starts again. For a JSON file, later spawns get the new definition.
     ///
+    /// A mod's override or patch reloads its target, and a manifest reloads the scripts that it has
+    /// begun or ceased to change.
+    ///
     /// # Errors
     ///
     /// If the new file cannot be read or does not load. The old code then goes on running, and the

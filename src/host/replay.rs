@@ -109,7 +109,9 @@ impl HostBuilder {
         self.extensions = settings.functions.into_iter().map(Function::into_extension).collect();
         let builder = (self.seed(settings.seed).integrate(settings.integrate))
             .lenient_saves(settings.lenient_saves)
-            .mods_dir(settings.mods_dir);
+            .mods_dir(settings.mods_dir)
+            .mod_order(settings.mod_order)
+            .disable_mods(settings.disabled_mods);
         let mut playback = Playback {
             entries: Entries::new(entries),
             files: files.into(),

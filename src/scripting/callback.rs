@@ -66,7 +66,7 @@ pub(crate) fn attribute_fault(
     // A bad field is found after the callback has returned, when no frame is left to blame.
     let script = fault.entity.and_then(|id| cx.rt.scripted(id)?.script);
     if let (None, Some(script)) = (&fault.file, script) {
-        fault.file = cx.rt.vm.files.get(script).map(|file| file.path.clone());
+        fault.file = cx.rt.vm.files.get(script).map(|file| file.layers()[0].clone());
         fault.line =
             cx.scope(|cx| cx.first_line(cx.get(loader::globals_of(cx, script), label).function()?));
     }

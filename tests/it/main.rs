@@ -28,6 +28,7 @@ mod level_files;
 mod lifecycle;
 mod limits;
 mod manual;
+mod modding;
 mod model;
 mod modules;
 mod pattern;

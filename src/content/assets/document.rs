@@ -38,6 +38,10 @@ impl Document {
         &self.value
     }
 
+    pub fn value_mut(&mut self) -> &mut Value {
+        &mut self.value
+    }
+
     pub fn source(&self) -> &Source {
         &self.source
     }

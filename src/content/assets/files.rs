@@ -14,6 +14,8 @@ use crate::{FileError, Name};
 #[derive(Clone)]
 pub(crate) struct Files {
     assets: Arc<dyn Assets>,
+    /// The same files, for reads that must not make a watcher follow them.
+    unwatched: Arc<dyn Assets>,
     limits: Arc<Limits>,
     /// Present while the host records.
     read: Option<Arc<Mutex<FileDigests>>>,
@@ -24,7 +26,18 @@ pub(crate) type FileDigests = BTreeMap<String, BTreeSet<u64>>;
 
 impl Files {
     pub fn new(assets: Arc<dyn Assets>, limits: &Limits) -> Self {
-        Self { assets, limits: Arc::new(limits.clone()), read: None }
+        Self {
+            unwatched: Arc::clone(&assets),
+            assets,
+            limits: Arc::new(limits.clone()),
+            read: None,
+        }
+    }
+
+    /// The same files, read through a `watcher` of them.
+    #[cfg(feature = "hot-reload")]
+    pub fn watched_by(self, watcher: Option<Arc<impl Assets>>) -> Self {
+        Self { assets: watcher.map_or(self.assets, |watcher| watcher as _), ..self }
     }
 
     /// The same files, which keep a list of those that are read if `remembers`.
@@ -42,7 +55,7 @@ impl Files {
     /// The digest that a file would have if it were read now.
     pub fn digest_of(&self, path: &str) -> Option<u64> {
         let max_len = self.limits.lua_file_size.max(self.limits.json_file_size);
-        self.assets.read(&clean_path(path).ok()?, max_len).ok().map(|bytes| digest(&bytes))
+        self.unwatched.read(&clean_path(path).ok()?, max_len).ok().map(|bytes| digest(&bytes))
     }
 
     /// Reads and decodes a Lua file. Line numbers stay as in the file.
@@ -77,6 +90,16 @@ impl Files {
             return true;
         };
         !matches!(self.assets.read(&path, 0), Err(error) if error.kind() == ErrorKind::NotFound)
+    }
+
+    /// Whether a cleaned path names a file that can be read, which a folder is not.
+    pub fn is_file(&self, path: &str) -> bool {
+        !path.is_empty() && self.assets.read(path, 0).is_ok()
+    }
+
+    /// The error for a path that names no file.
+    pub fn why_unreadable(&self, path: &str) -> FileError {
+        self.read(path, 0).err().unwrap_or_else(|| FileError::new(path, "no such file"))
     }
 
     /// The sorted names in a folder; none if it cannot be read. It leaves out hidden names, and the

@@ -30,9 +30,12 @@ use crate::{FileError, Json, Name, Result};
 #[derive(Clone, Debug)]
 pub struct Frame(Arc<Contents>);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Contents {
+    path: Name,
     source: Source,
+    /// Each mixinto's file, with the index of its first entry.
+    mixintos: Vec<(usize, Source)>,
     /// Whether a host read it from its assets.
     is_asset: bool,
     name: Option<String>,
@@ -41,7 +44,7 @@ struct Contents {
 }
 
 /// One item of a frame's `enemies`.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Entry {
     /// The game's own keys are in its `data`.
     pub definition: Definition,
@@ -68,6 +71,17 @@ impl Frame {
         Self::of(document, true)
     }
 
+    /// The level at `path` that this one and its `mixintos` make. Their enemies follow its own.
+    pub(crate) fn merged(self, path: Name, mixintos: &[Self], extra: Json) -> Self {
+        let mut all = Contents { path, extra, ..Arc::unwrap_or_clone(self.0) };
+        for Self(mixinto) in mixintos {
+            all.mixintos.push((all.entries.len(), mixinto.source.clone()));
+            all.entries.extend_from_slice(&mixinto.entries);
+            all.name = mixinto.name.clone().or(all.name);
+        }
+        Self(Arc::new(all))
+    }
+
     /// Its text, unless the assets have that.
     pub(crate) fn own_text(&self) -> Option<&str> {
         (!self.0.is_asset).then(|| self.0.source.text())
@@ -78,7 +92,9 @@ impl Frame {
         let extra = Self::game_keys(root)?;
         let entries = root.optional("enemies", |list| list.items()?.map(Entry::read).collect())?;
         Ok(Self(Arc::new(Contents {
+            path: document.source().file().clone(),
             source: document.source().clone(),
+            mixintos: Vec::new(),
             is_asset,
             name: root.optional("name", Cursor::str)?.map(String::from),
             extra: Value::Object(extra).into(),
@@ -97,7 +113,7 @@ impl Frame {
 
     /// The file that it came from.
     pub fn path(&self) -> &str {
-        self.0.source.file()
+        &self.0.path
     }
 
     /// The file's `name` key, if it has one.
@@ -141,9 +157,11 @@ impl Frame {
             "params" => "script_params",
             key => key,
         });
-        let mut path = vec![KeyStep::Key("enemies"), KeyStep::Index(index)];
+        let mixinto = self.0.mixintos.iter().rfind(|(first, _)| *first <= index);
+        let (first, source) = mixinto.map_or((0, &self.0.source), |(first, it)| (*first, it));
+        let mut path = vec![KeyStep::Key("enemies"), KeyStep::Index(index - first)];
         path.extend(key.into_iter().flat_map(|key| key.split('.')).map(KeyStep::Key));
-        self.0.source.error(&path, message)
+        source.error(&path, message)
     }
 }
 

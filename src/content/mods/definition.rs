@@ -1,4 +1,4 @@
-//! Kind files and entity definitions, with their mixins.
+//! Kind files and entity definitions, with their mixins and mixintos.
 
 use serde_json::Value;
 
@@ -17,12 +17,20 @@ struct Reader<'a> {
     count: usize,
     /// Why the latest `script` that was read names no file, if its `file(...)` is missing or wrong.
     misplaced_script: Option<FileError>,
+    /// The override or mixinto since which the definition has not been valid as a whole.
+    culprit: Option<Name>,
 }
 
 impl Mods {
     pub fn read_definition(&self, files: &Files, path: &Name) -> Result<Definition, FileError> {
-        let mut reader =
-            Reader { mods: self, files, chain: Vec::new(), count: 0, misplaced_script: None };
+        let mut reader = Reader {
+            mods: self,
+            files,
+            chain: Vec::new(),
+            count: 0,
+            misplaced_script: None,
+            culprit: None,
+        };
         let mut json = reader.read(path)?;
         if let Some(Value::String(script)) = json.get_mut("script") {
             // Only now, since a later file may have replaced a mixin's script.
@@ -31,7 +39,7 @@ impl Mods {
             }
             *script = reference::lua_file(script).to_string();
         }
-        Definition::read(Cursor::bare(path, &json), &[])
+        Definition::read(Cursor::bare(reader.culprit.as_ref().unwrap_or(path), &json), &[])
     }
 
     /// Checks that each component and observer of a definition exists.
@@ -54,18 +62,33 @@ impl Mods {
 }
 
 impl Reader<'_> {
+    /// Merges the layers of the file at `path`.
     fn read(&mut self, path: &Name) -> Result<Value, FileError> {
+        let (layers, mut merged) = (self.mods.layers_of(path), Value::Null);
+        self.count += layers.len() - 1;
+        self.chain.push(path.clone());
+        for layer in layers {
+            merge_definitions(&mut merged, self.read_layer(layer)?);
+            if self.chain.len() == 1 && layers != std::slice::from_ref(path) {
+                let is_valid = Definition::read(Cursor::bare(layer, &merged), &[]).is_ok();
+                self.culprit = self.culprit.take().or(Some(layer.clone())).filter(|_| !is_valid);
+            }
+        }
+        self.chain.pop();
+        Ok(merged)
+    }
+
+    /// Merges one file with its mixins.
+    fn read_layer(&mut self, path: &Name) -> Result<Value, FileError> {
         let document = self.files.json(path)?;
         // Each file is checked alone first, while its errors can still have lines.
         Definition::read(document.root(), &["mixins"])?;
         self.mods.check_parts(document.root())?;
 
-        self.chain.push(path.clone());
         let mut merged = Value::Null;
         for mixin in mixins(&document)? {
             merge(&mut merged, self.read_mixin(mixin, path)?);
         }
-        self.chain.pop();
 
         if let Some(at) = document.root().get("script") {
             let advice = reference::misplaced(self.files, at.str()?, path, |path| {
@@ -77,15 +100,7 @@ impl Reader<'_> {
         let mut own = document.value().clone();
         own.as_object_mut().map(|fields| fields.remove("mixins"));
         reference::resolve_all(&mut own, path)?;
-        // A file that chooses one behaviour takes nothing of the other.
-        for (chosen, dropped) in
-            [("script", ["pattern", "pattern_params"]), ("pattern", ["script", "group"])]
-        {
-            if let Some(fields) = merged.as_object_mut().filter(|_| !own[chosen].is_null()) {
-                fields.retain(|key, _| !dropped.contains(&key.as_str()));
-            }
-        }
-        merge(&mut merged, own);
+        merge_definitions(&mut merged, own);
         Ok(merged)
     }
 
@@ -123,8 +138,20 @@ fn mixins(document: &Document) -> Result<Vec<Cursor<'_>>, FileError> {
     })
 }
 
+/// A file that chooses one behaviour takes nothing of the other.
+fn merge_definitions(base: &mut Value, over: Value) {
+    for (chosen, dropped) in
+        [("script", ["pattern", "pattern_params"]), ("pattern", ["script", "group"])]
+    {
+        if let Some(fields) = base.as_object_mut().filter(|_| !over[chosen].is_null()) {
+            fields.retain(|key, _| !dropped.contains(&key.as_str()));
+        }
+    }
+    merge(base, over);
+}
+
 /// Objects merge, arrays append, and otherwise `over` wins. A point is one value, not an array.
-fn merge(base: &mut Value, over: Value) {
+pub(super) fn merge(base: &mut Value, over: Value) {
     const POINTS: [&str; 5] = ["position", "velocity", "base_dir", "amplitude", "frequency"];
     match (base, over) {
         (Value::Object(base), Value::Object(over)) => {

@@ -1,24 +1,30 @@
-//! Mods as files: manifests, their order, and entity definitions. No Lua runs here.
+//! Mods as files: manifests, their order, their changes to other files, and entity definitions.
+//! No Lua runs here.
 
+mod changes;
 mod definition;
+mod digest;
+mod info;
+mod layers;
 mod manifest;
+mod merged;
 mod order;
 mod reference;
+mod selection;
+mod targets;
+mod version;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+pub use info::ModInfo;
 pub(crate) use manifest::{Manifest, Section};
 use rustc_hash::FxHashMap;
+pub(crate) use selection::Selection;
+pub(crate) use targets::NO_MIXINTO_FOR_BULLETS;
 
 use crate::content::assets::{Files, clean_path};
 use crate::types::suggest;
 use crate::{FileError, Name};
-
-/// A JSON file, with each `file(...)` in it turned into a path from the asset root.
-pub(crate) fn read_json(files: &Files, path: &str) -> Result<serde_json::Value, FileError> {
-    let mut json = files.json(path)?.value().clone();
-    reference::resolve_all(&mut json, path).map(|()| json)
-}
 
 /// The mods that were found.
 #[derive(Default)]
@@ -30,21 +36,33 @@ pub(crate) struct Mods {
     by_folder: FxHashMap<Name, usize>,
     /// Why the others cannot be used, by namespace or else by folder.
     pub broken: BTreeMap<Name, FileError>,
+    /// The mistakes that leave their mods in use, such as a missing target.
+    pub problems: Vec<FileError>,
+    layers: layers::Layers,
     folder: String,
 }
 
 impl Mods {
     /// Reads every manifest under `folder`. A mod that is broken, or needs one that is, is left out.
-    pub fn discover(files: &Files, folder: &str) -> Self {
+    pub fn discover(files: &Files, folder: &str, selection: &Selection) -> Self {
         let mut mods = Self { folder: folder.to_owned(), ..Self::default() };
         let mut found: Vec<Manifest> = Vec::new();
         let mut claimed: FxHashMap<Name, usize> = FxHashMap::default();
+        let (mut known, mut disabled) = (BTreeSet::new(), BTreeSet::new());
         for name in files.list(folder) {
             let root = format!("{folder}/{name}");
             if files.list(&root).is_empty() {
                 continue;
             }
-            let manifest = Manifest::read(files, &root, &name).and_then(|manifest| {
+            let manifest = Manifest::read(files, &root, &name);
+            let namespace = manifest.as_ref().map_or(&*name, |manifest| &manifest.namespace);
+            let names = [&*name, namespace].map(Name::from);
+            known.extend(names.clone());
+            if names.iter().any(|name| selection.is_disabled(name)) {
+                disabled.extend(names);
+                continue;
+            }
+            let manifest = manifest.and_then(|manifest| {
                 let Some(&other) = claimed.get(&manifest.namespace) else { return Ok(manifest) };
                 Err(manifest.error("info.namespace", format!("{} has it too", found[other].path())))
             });
@@ -56,6 +74,8 @@ impl Mods {
                 Err(error) => drop(mods.broken.insert(name.into(), error)),
             }
         }
+        mods.broken.extend(selection::remove_unmet(&mut found, &disabled));
+        selection.sort(&mut found);
         let (usable, stuck) = order::sort(found);
         for (index, manifest) in usable.iter().enumerate() {
             mods.by_namespace.insert(manifest.namespace.clone(), index);
@@ -64,7 +84,14 @@ impl Mods {
         mods.usable = usable;
         let errors = order::explain(&stuck, &mods);
         mods.broken.extend(errors);
+        (mods.layers, mods.problems) = layers::resolve(&mods, files);
+        mods.problems.extend(selection.unknown_names(&known, folder));
         mods
+    }
+
+    /// All that is wrong with the mods.
+    pub fn errors(&self) -> impl Iterator<Item = &FileError> {
+        self.broken.values().chain(&self.problems)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Manifest> {
@@ -113,7 +140,7 @@ impl Mods {
         let paths = match (named, home) {
             (Some((manifest, rest)), _) => vec![format!("{}/{rest}", manifest.folder)],
             (None, Some(home)) => {
-                let others = home.dependencies.iter().filter_map(|name| self.get(name));
+                let others = home.needs().filter_map(|name| self.get(name));
                 [home]
                     .into_iter()
                     .chain(others)

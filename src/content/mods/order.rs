@@ -20,7 +20,7 @@ pub(super) fn sort(manifests: Vec<Manifest>) -> (Vec<Manifest>, Vec<Manifest>) {
     let mut unmet: Vec<usize> = manifests.iter().map(|found| found.dependencies.len()).collect();
     let mut dependents: FxHashMap<Name, Vec<usize>> = FxHashMap::default();
     for (index, manifest) in manifests.iter().enumerate() {
-        for name in &manifest.dependencies {
+        for name in manifest.needs() {
             dependents.entry(name.clone()).or_default().push(index);
         }
     }
@@ -43,7 +43,7 @@ pub(super) fn sort(manifests: Vec<Manifest>) -> (Vec<Manifest>, Vec<Manifest>) {
 /// An error for each of the mods that [`sort`] left over. `mods` has the others.
 pub(super) fn explain(stuck: &[Manifest], mods: &Mods) -> Vec<(Name, FileError)> {
     let first_unmet = stuck.iter().filter_map(|manifest| {
-        let unmet = manifest.dependencies.iter().find(|name| mods.get(name).is_none())?;
+        let unmet = manifest.needs().find(|name| mods.get(name).is_none())?;
         Some((&*manifest.namespace, &**unmet))
     });
     let mut chains = Chains { next: first_unmet.collect(), ends: FxHashMap::default() };

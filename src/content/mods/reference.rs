@@ -74,6 +74,6 @@ pub(super) fn misplaced(
 }
 
 /// The path inside a `file(...)`.
-fn argument(text: &str) -> Option<&str> {
+pub(super) fn argument(text: &str) -> Option<&str> {
     Some(text.trim().strip_prefix("file(")?.strip_suffix(')')?.trim())
 }

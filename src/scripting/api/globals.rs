@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::Name;
 use crate::scripting::api::{self, Extension};
 use crate::scripting::bind::{Declaration, declare, handle, point};
-use crate::scripting::loader::require;
+use crate::scripting::loader::{phases, require};
 use crate::scripting::runtime::{GameField, Global};
 use crate::scripting::{component, lifecycle, task};
 
@@ -51,6 +51,11 @@ pub(crate) fn table(extensions: &[Extension], is_server: bool) -> FxHashMap<Name
 
 pub(crate) fn game_fields(is_server: bool) -> &'static [GameField] {
     if is_server { &[("bullets", api::bullets::object)] } else { &[] }
+}
+
+/// The functions that only `game` has, by topic.
+pub(crate) fn game_methods(is_server: bool) -> Vec<(&'static str, &'static [Declaration])> {
+    Vec::from_iter(is_server.then_some(("Changing phases", phases::FUNCTIONS)))
 }
 
 /// The functions under `radiant`, by the table that holds them.

@@ -34,6 +34,9 @@ static NATIVES: LazyLock<Natives> = LazyLock::new(|| {
         add(declared.name.to_owned(), declared.native, 0);
         add(format!("game.{}", declared.name), declared.on_game, 0);
     }
+    for declared in globals::game_methods(true).into_iter().flat_map(|(_, methods)| methods) {
+        add(format!("game.{}", declared.name), declared.on_game, 0);
+    }
     let others: [(&str, &[Declaration]); 4] = [
         ("game.bullets", bullets::FUNCTIONS),
         ("EntityHandle", handle::ENTITY_METHODS),

@@ -1,7 +1,7 @@
 //! One declaration per API function, from which its binding and its documentation are made.
 
 use super::Param;
-use crate::scripting::runtime::Cx;
+use crate::scripting::runtime::{Cx, Global};
 use crate::vm::{Class, Native, Outcome, Raise, Stack};
 
 /// A function that scripts can call.
@@ -115,7 +115,11 @@ pub(crate) static GAME: Class =
 
 fn game_index(cx: &mut Cx<'_>) -> Outcome {
     let name = cx.arg_bytes(1).and_then(|name| str::from_utf8(name).ok()).unwrap_or_default();
-    match cx.rt.config.globals.get(name).copied() {
+    let method = || {
+        let mut methods = cx.rt.config.game_methods.iter().flat_map(|(_, methods)| *methods);
+        methods.find(|declared| declared.name == name).map(Global::Function)
+    };
+    match cx.rt.config.globals.get(name).copied().or_else(method) {
         Some(global) => global.as_method(cx, name).and_then(|method| cx.give(method)),
         None => cx.give(
             cx.rt

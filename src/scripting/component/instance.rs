@@ -156,7 +156,8 @@ pub(crate) fn class_in(cx: &mut Cx<'_>, path: &Name) -> Result<Table, Raise> {
     class.table().ok_or_else(|| {
         let got = cx.describe(class);
         let problem = format!("the file must end with `return YourClass`, but returns {got}");
-        Box::new(Fault::from(Error::from(FileError::new(path, problem)))).into()
+        let source = cx.rt.mods.source_of(path);
+        Box::new(Fault::from(Error::from(FileError::new(source, problem)))).into()
     })
 }
 

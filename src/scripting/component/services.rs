@@ -53,9 +53,9 @@ pub(crate) fn owner_named(rt: &Runtime, name: &str) -> Owner {
     Owner::Service(derive_seed(rt.world.owners.host_seed(), name.as_bytes()))
 }
 
-/// Reports the mods that cannot be used, and starts the others.
+/// Reports what is wrong with the mods, and starts those that can be used.
 pub(crate) fn start_mods(rt: &mut Runtime) {
-    for error in rt.mods.broken.values() {
+    for error in rt.mods.errors() {
         rt.world.outbox.fault(Fault::from(Error::from(error.clone())));
     }
     run_init_scripts(rt, BTreeMap::new());

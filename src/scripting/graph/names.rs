@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashMap;
 
 use super::{Queue, Step};
+use crate::Name;
 use crate::scripting::runtime::Cx;
 use crate::scripting::stdlib::sorted_keys;
 use crate::vm::{Function, Raise, Stack, Table, Value, Variable};
@@ -27,6 +28,8 @@ pub(crate) struct Names {
     cell_numbers: FxHashMap<usize, usize>,
     /// The tables with keys that name nothing, whose objects have yet to be named.
     holders: VecDeque<usize>,
+    /// The mods' patches of the file.
+    patches: Vec<Name>,
 }
 
 /// A file-level local, which any number of functions may capture.
@@ -87,6 +90,7 @@ impl Names {
 
     fn from_roots(cx: &mut Cx<'_>, file: usize) -> Result<Self, Raise> {
         let file = &cx.rt.vm.files[file];
+        let patches = file.layers()[1..].to_vec();
         let (roots, origin) =
             (&file.roots, file.origin.as_ref().ok_or("the file is still loading")?);
         cx.reserve(32)?;
@@ -100,6 +104,7 @@ impl Names {
             cell_at: FxHashMap::default(),
             cell_numbers: FxHashMap::default(),
             holders: VecDeque::new(),
+            patches,
         };
         names.objects.add(cx, roots);
         names.visit_all(cx)?;
@@ -128,8 +133,15 @@ impl Names {
     }
 
     fn visit_function(&mut self, cx: &mut Cx<'_>, number: usize, function: Function, copy: Table) {
+        // A patch's locals are named after its file, so that none is taken for the script's of that name.
+        let source = (!self.patches.is_empty()).then(|| cx.source_of(function)).flatten();
+        let patch = source.filter(|source| self.patches.iter().any(|it| **it == *source.file));
         for variable in cx.variables(function) {
-            let place = (number, Step::Variable(cx.variable_name(variable).into()));
+            let name = match &patch {
+                Some(patch) => format!("{} of {}", cx.variable_name(variable), patch.file).into(),
+                None => cx.variable_name(variable).into(),
+            };
+            let place = (number, Step::Variable(name));
             let cell = *self.cell_numbers.entry(cx.variable_id(variable)).or_insert_with(|| {
                 self.cells.push(Cell {
                     places: Vec::new(),

@@ -50,7 +50,10 @@ fn prepare_entry(
     definition.validate(&rt.config.limits).map_err(|error| located(None, error))?;
     if let Some(script) = definition.script.as_ref().filter(|path| !readable.contains(*path)) {
         let key = entry.script.as_ref().map(|_| "script");
-        rt.config.files.lua(script).map_err(|error| located(key, error.into()))?;
+        rt.config
+            .files
+            .lua(rt.mods.source_of(script))
+            .map_err(|error| located(key, error.into()))?;
         readable.insert(script.clone());
     }
     Ok((definition.spawn_time.unwrap_or(0.0), definition))

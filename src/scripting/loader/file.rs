@@ -1,5 +1,7 @@
 //! Loads Lua files into a VM, once each.
 
+use std::sync::Arc;
+
 use super::{LoadedFile, env, new_vm};
 use crate::scripting::bind::quota;
 use crate::scripting::component::embedded_source;
@@ -58,7 +60,7 @@ pub(crate) fn load_file(
     }
 }
 
-/// Runs a file with globals of its own, and records what it made.
+/// Runs a file and its patches with globals of their own, and records what they made.
 pub(crate) fn run_new_file(
     cx: &mut Cx<'_>,
     path: &Name,
@@ -66,11 +68,17 @@ pub(crate) fn run_new_file(
 ) -> Result<usize, Box<Fault>> {
     let seed = derive_seed(cx.rt.vm.seed, path.as_bytes());
     let (owner, older_subscriptions) = (Owner::File(seed), cx.rt.dispatcher.last_id);
+    let mods = Arc::clone(&cx.rt.mods);
+    let layers = mods.layers_of(path);
+    let mut running = &layers[0];
     cx.scope(|cx| {
         let (env, roots) = (env::new(cx), cx.new_table_for(0, 2));
         cx.set(roots, Root::Globals.key(), env);
         let (env_ref, roots_ref) = (cx.create_ref(env), cx.create_ref(roots));
-        let file = LoadedFile::new(path.clone(), module.cloned(), owner, env_ref, roots_ref);
+        let mut file = LoadedFile::new(path.clone(), module.cloned(), owner, env_ref, roots_ref);
+        if layers != file.layers() {
+            file.modded = layers.to_vec();
+        }
         let index = cx.rt.vm.files.begin_loading(file);
         let first_serial = cx.next_serial();
         cx.rt.world.owners.open(owner, seed);
@@ -78,17 +86,22 @@ pub(crate) fn run_new_file(
         // It has its own random stream, but runs on the budget of whoever needs it.
         let caller = std::mem::replace(&mut cx.rt.world.owners.current, owner);
         let origin = cx.with_budget(false, |cx| {
-            let chunk = compiled(cx.rt, path)?;
+            let chunk = compiled(cx.rt, running)?;
             let function = cx.instantiate(&chunk, env)?;
             let value = match module {
                 Some(name) => cx.eval(function, (name, path))?,
                 None => cx.eval(function, ())?,
             };
             cx.set(roots, Root::Returned.key(), value);
+            for patch in &layers[1..] {
+                running = patch;
+                cx.scope(|cx| run_patch(cx, patch, env, roots))?;
+            }
             graph::record(cx, index, first_serial)
         });
 
         cx.rt.vm.files.loading.pop();
+        cx.rt.vm.files.dropped_phases.retain(|&(file, ..)| file != index);
         let usage = *cx.rt.world.owners.current_mut().usage(cx.rt.vms.usage.period);
         cx.rt.world.owners.current = caller;
         // The caller pays for the file's outputs, or retrying a failing file would renew the quota.
@@ -105,7 +118,7 @@ pub(crate) fn run_new_file(
             if fault.kind == FaultKind::Runtime {
                 fault.kind = FaultKind::Load;
             }
-            fault.file.get_or_insert_with(|| path.clone());
+            fault.file.get_or_insert_with(|| running.clone());
             callback::suggest_global(cx.rt, &mut fault);
             fault
         })?;
@@ -115,6 +128,19 @@ pub(crate) fn run_new_file(
     })
 }
 
+/// A patch gets what its file has returned so far as `...`, and may return another value in its place.
+fn run_patch(cx: &mut Cx<'_>, patch: &Name, env: Table, roots: Table) -> Result<(), Raise> {
+    let chunk = compiled(cx.rt, patch)?;
+    let function = cx.instantiate(&chunk, env)?;
+    let value = cx.eval(function, cx.get(roots, Root::Returned.key()))?;
+    if !value.is_nil() {
+        cx.set(roots, Root::Returned.key(), value);
+    }
+    Ok(())
+}
+
+/// The code of one file, whatever overrides or patches it.
+///
 /// It is compiled in another VM, so that this one's memory and charges do not show who asked first.
 pub(crate) fn compiled(rt: &mut Runtime, path: &Name) -> Result<Chunk, Raise> {
     if let Some(chunk) = rt.chunks.get(path) {
@@ -163,7 +189,7 @@ pub(crate) fn forget_file(cx: &mut Cx<'_>, index: usize) {
 fn cycle_fault(cx: &Cx<'_>, index: usize) -> Box<Fault> {
     let files = &cx.rt.vm.files[index..];
     let loading = files.iter().filter(|file| file.is_loading());
-    let chain: Vec<&str> = loading.chain(&files[..1]).map(|file| &*file.path).collect();
+    let chain: Vec<&str> = loading.chain(&files[..1]).map(|file| &*file.layers()[0]).collect();
     let message = format!("files require each other in a cycle: {}", chain.join(" -> "));
     cx.fault_from(Raise::Message(message))
 }

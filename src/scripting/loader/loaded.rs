@@ -19,6 +19,9 @@ pub(crate) struct LoadedFiles {
     indices: Arc<FxHashMap<Name, usize>>,
     /// The files whose top levels are running, outermost first.
     pub(super) loading: Vec<usize>,
+    /// The phases that a loading file has replaced or removed, and must not get again from a module: the
+    /// index of that file and of the one that declared the phase, and its name.
+    pub(super) dropped_phases: BTreeSet<(usize, usize, Name)>,
     /// The files whose globals the others can read, in the order in which they became so.
     pub exported: Vec<usize>,
     finished: usize,
@@ -37,6 +40,8 @@ pub(crate) enum DataFile {
 #[derive(Clone)]
 pub(crate) struct LoadedFile {
     pub path: Name,
+    /// The files that ran for it, if mods had overridden or patched it. See [`Self::layers`].
+    pub modded: Vec<Name>,
     /// The name that it was first required by, which it gets as `...`.
     pub module: Option<Name>,
     pub owner: Owner,
@@ -66,6 +71,7 @@ impl LoadedFile {
         let (phases, requires) = (Vec::new(), BTreeSet::new());
         Self {
             path,
+            modded: Vec::new(),
             module,
             owner,
             env,
@@ -76,6 +82,11 @@ impl LoadedFile {
             requires,
             required: false,
         }
+    }
+
+    /// The files that ran for it: itself or its override, and then its patches.
+    pub fn layers(&self) -> &[Name] {
+        if self.modded.is_empty() { std::slice::from_ref(&self.path) } else { &self.modded }
     }
 
     pub fn is_forgotten(&self) -> bool {
@@ -102,6 +113,7 @@ impl LoadedFiles {
             finished: files.iter().map(|file| file.finished).max().unwrap_or(0),
             files: files.clone().into(),
             loading: Vec::new(),
+            dropped_phases: BTreeSet::new(),
             exported,
             data,
         })
@@ -136,6 +148,7 @@ impl LoadedFiles {
     pub fn forget(&mut self, index: usize) -> impl Iterator<Item = RegistryRef> + use<> {
         let file = &mut self[index];
         let references = [Some(file.env.take()), Some(file.roots.take()), file.origin.take()];
+        file.modded.clear();
         let path = std::mem::replace(&mut file.path, "".into());
         if self.index_of(&path) == Some(index) {
             Arc::make_mut(&mut self.indices).remove(&path);
@@ -146,10 +159,22 @@ impl LoadedFiles {
         references.into_iter().flatten()
     }
 
+    /// `requirer` may be an override or a patch, which counts for each of its targets.
     pub fn note_dependency(&mut self, requirer: &str, required: &Name) {
-        if let Some(index) = self.index_of(requirer) {
+        let targets = self.targets_of(requirer).filter_map(|file| self.index_of(&file.path));
+        for index in Vec::from_iter(targets).into_iter().chain(self.index_of(requirer)) {
             self[index].requires.insert(required.clone());
         }
+    }
+
+    /// The files that have been changed by mods, and have `layer` among their layers.
+    pub fn targets_of<'a>(&'a self, layer: &'a str) -> impl Iterator<Item = &'a LoadedFile> {
+        self.iter().filter(move |file| file.modded.iter().any(|known| known == layer))
+    }
+
+    /// The index of the file whose globals the code in `layer` has.
+    pub fn index_of_layer(&self, layer: &str) -> Option<usize> {
+        self.index_of(layer).or_else(|| self.index_of(&self.targets_of(layer).next()?.path))
     }
 
     pub fn index_of(&self, path: &str) -> Option<usize> {

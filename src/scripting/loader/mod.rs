@@ -1,9 +1,10 @@
-//! Making VMs, running files, globals and `require`.
+//! Making VMs, running files and their patches, globals and `require`.
 
 pub(crate) mod env;
 mod file;
 mod loaded;
 mod new_vm;
+pub(crate) mod phases;
 pub(crate) mod require;
 
 pub(crate) use file::{

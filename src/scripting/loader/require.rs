@@ -1,6 +1,6 @@
 //! `require`.
 
-use super::{DataFile, Root, env, file};
+use super::{DataFile, LoadedFile, Root, env, file};
 use crate::Name;
 use crate::content::assets::clean_path;
 use crate::scripting::bind::declare;
@@ -50,7 +50,8 @@ pub(crate) fn require_file(
     // A script has the phases of the files that it requires, so each attack can have its own.
     if let Some(requirer) = file::loading_file(cx.rt) {
         let files = &cx.rt.vm.files;
-        let phases = files[index].phases.clone();
+        let mut phases = files[index].phases.clone();
+        phases.retain(|it| !files.dropped_phases.contains(&(requirer, it.file, it.name.clone())));
         cx.charge((phases.len() * files[requirer].phases.len() / 64) as u64)?;
         phases.into_iter().try_for_each(|phase| task::add_phase(cx.rt, requirer, phase))?;
     }
@@ -86,13 +87,15 @@ pub(crate) fn module_name(path: &str) -> Name {
     path.strip_prefix("scripts/").unwrap_or(path).replace('/', ".").into()
 }
 
-/// The folder under which `caller` was itself found. A library names its own files from there.
-fn package_root<'a>(cx: &Cx<'_>, caller: &'a str) -> Option<&'a str> {
-    let vm = &cx.rt.vm;
-    let name = vm.files[vm.files.index_of(caller)?].module.as_ref()?;
-    relative_paths(name)
+/// The folder under which a file was itself found. A library names its own files from there.
+fn package_root(file: &LoadedFile) -> Option<&str> {
+    relative_paths(file.module.as_ref()?)
         .iter()
-        .find_map(|relative| caller.strip_suffix(&format!("/{relative}.lua")))
+        .find_map(|relative| file.path.strip_suffix(&format!("/{relative}.lua")))
+}
+
+fn folder_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or(".", |(folder, _)| folder)
 }
 
 /// The file that `caller` means by the module `name`, or else a message that says where it is not.
@@ -108,7 +111,7 @@ pub(crate) fn locate(
     if forms[0].is_empty() {
         fail!("{name:?} is not the name of a module, such as \"lib.aim\"");
     }
-    let beside = caller.rsplit_once('/').map_or(".", |(folder, _)| folder);
+    let beside = folder_of(caller);
     let near = |relative: &String| {
         let nearby = [beside, "scripts"].map(|folder| format!("{folder}/{relative}")).to_vec();
         match cx.rt.mods.module_paths(relative, caller) {
@@ -117,7 +120,13 @@ pub(crate) fn locate(
         }
     };
     let likely = near(&forms[0]);
-    let far = package_root(cx, caller).into_iter().chain(["."]);
+    let files = &cx.rt.vm.files;
+    let own = files.index_of(caller).map(|index| &files[index]);
+    // An override or a patch also finds what its target would.
+    let target = files.targets_of(caller).last().filter(|target| target.path != caller);
+    let far = (target.map(|target| folder_of(&target.path)).into_iter())
+        .chain(own.or(target).and_then(package_root))
+        .chain(["."]);
     let far =
         far.flat_map(|folder| forms.iter().map(move |relative| format!("{folder}/{relative}")));
     let unlikely: Vec<String> = forms[1..].iter().flat_map(near).chain(far).collect();

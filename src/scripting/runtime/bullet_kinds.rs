@@ -10,6 +10,7 @@ use super::Runtime;
 use crate::bullet::code::{Code, Kind};
 use crate::content::assets::{Cursor, clean_path};
 use crate::content::bullets::{self, BULLETS_DIR, Compiler, KindFile};
+use crate::content::mods::NO_MIXINTO_FOR_BULLETS;
 use crate::types::digest::Digest;
 use crate::types::suggest;
 use crate::{BulletKind, Error, FileError, Json, Name, Result};
@@ -41,6 +42,11 @@ impl Cache {
     /// Whether any kind has been read from this file.
     pub fn has_read(&self, path: &str) -> bool {
         self.files.contains_key(path)
+    }
+
+    /// Has a file read again when it is next needed.
+    pub fn forget(&mut self, path: &str) {
+        self.files.remove(path);
     }
 
     /// For a load, which keeps the files that the host has read.
@@ -119,6 +125,10 @@ fn path_of(rt: &Runtime, name: &str) -> Result<Name, FileError> {
 }
 
 fn open(rt: &mut Runtime, path: &Name) -> Result<(KindFile, u64), FileError> {
+    if let Some(mixinto) = rt.mods.layers_of(path).get(1) {
+        return Err(FileError::new(mixinto, format!("{path} {NO_MIXINTO_FOR_BULLETS}")));
+    }
+    let path = &rt.mods.source_of(path).clone();
     if let Some(file) = rt.kinds.bullets.files.get(path) {
         return Ok(file.clone());
     }

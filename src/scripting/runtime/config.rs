@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::Name;
 use crate::content::assets::Files;
 use crate::content::level::Definition;
+use crate::content::mods::{Mods, Selection};
 use crate::scripting::api::Extension;
 use crate::scripting::bind::Declaration;
 use crate::scripting::runtime::Cx;
@@ -29,10 +30,12 @@ pub(crate) struct Config {
     pub is_server: bool,
     pub lenient_saves: bool,
     pub mods_dir: Name,
+    pub mod_selection: Selection,
     pub kinds: FxHashMap<Name, Arc<Definition>>,
     pub globals: FxHashMap<Name, Global>,
     /// What `game` has besides the global functions.
     pub game_fields: &'static [GameField],
+    pub game_methods: Vec<(&'static str, &'static [Declaration])>,
     /// The functions under `radiant`, by the table that holds them.
     pub libraries: Vec<(&'static str, &'static [Declaration])>,
     pub entity_methods: [&'static [Declaration]; 2],
@@ -40,6 +43,13 @@ pub(crate) struct Config {
     pub vm_hooks: Vec<VmHook>,
     /// Present while the host records.
     pub answers: Option<crate::scripting::api::AnswerLog>,
+}
+
+impl Config {
+    /// Reads the manifests as they are now.
+    pub fn discover_mods(&self) -> Mods {
+        Mods::discover(&self.files, &self.mods_dir, &self.mod_selection)
+    }
 }
 
 /// One of our globals. A VM makes each when a script first asks for it, and so stays small.

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::{Config, Runtime};
 use crate::content::assets::clean_path;
 use crate::content::level::Definition;
-use crate::content::mods::{Mods, read_json};
+use crate::content::mods::Mods;
 use crate::types::digest::Digest;
 use crate::types::suggest;
 use crate::{Error, FileError, Json, Name, Result};
@@ -43,20 +43,25 @@ pub(crate) fn resolve(rt: &mut Runtime, definition: Definition) -> Result<Resolv
 }
 
 /// Forgets every definition and manifest, once the JSON file at `path` has proved to be sound.
-pub(crate) fn reload_definitions(rt: &mut Runtime, path: &Name) -> Result<()> {
+pub(crate) fn reload_definitions(rt: &mut Runtime, path: Option<&Name>) -> Result<()> {
     let files = &rt.config.files;
-    files.json(path)?;
-    let mods = Mods::discover(files, &rt.config.mods_dir);
-    if let Some(error) = mods.broken.values().find(|error| error.file == *path) {
+    path.map(|path| files.json(path)).transpose()?;
+    let mods = rt.config.discover_mods();
+    if let Some(error) = mods.broken.values().find(|error| Some(&error.file) == path) {
         return Err(error.clone().into());
     }
     let in_use = rt.kinds.found.iter().filter(|(_, kind)| kind.is_some());
     for (name, _) in in_use {
         mods.read_definition(files, &kind_path(rt, name)?)?;
     }
-    (rt.mods, rt.kinds) =
-        (Arc::new(mods), Kinds { bullets: rt.kinds.bullets.files_only(), ..Kinds::default() });
+    adopt_mods(rt, Arc::new(mods));
     Ok(())
+}
+
+/// Changes the mods, and forgets the definitions that were read with the old ones.
+pub(crate) fn adopt_mods(rt: &mut Runtime, mods: Arc<Mods>) {
+    (rt.mods, rt.kinds) =
+        (mods, Kinds { bullets: rt.kinds.bullets.files_only(), ..Kinds::default() });
 }
 
 /// The JSON file at a cleaned path, with its digest.
@@ -64,7 +69,8 @@ pub(crate) fn json_file(rt: &mut Runtime, path: &Name) -> Result<(Json, u64)> {
     if let Some(json) = rt.kinds.resources.get(path) {
         return Ok(json.clone());
     }
-    let read = |config: &Config| Ok(read_json(&config.files, path)?);
+    let mods = Arc::clone(&rt.mods);
+    let read = |config: &Config| Ok(mods.read_json(&config.files, path)?);
     let json = Json::from(rt.parse_once(path, read)?);
     let json = (json.clone(), Digest::of(&json));
     if rt.kinds.resources.len() < MAX_MISSES {

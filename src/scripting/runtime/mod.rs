@@ -93,7 +93,7 @@ impl Runtime {
             dispatcher: Dispatcher::default(),
             hooks: Hooks::default(),
             names: Interner::default(),
-            mods: Arc::new(Mods::discover(&config.files, &config.mods_dir)),
+            mods: Arc::new(config.discover_mods()),
             is_restored: false,
             failed_in: None,
             profile: Default::default(),

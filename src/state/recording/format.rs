@@ -27,6 +27,8 @@ pub(crate) struct Settings {
     pub integrate: bool,
     pub lenient_saves: bool,
     pub mods_dir: String,
+    pub mod_order: Vec<String>,
+    pub disabled_mods: Vec<String>,
     /// The limits and the bullets' settings. They are by name, so that a later release can have more.
     pub numbers: Vec<(String, u64)>,
     pub kinds: Vec<(String, SavedSpawn)>,

@@ -70,6 +70,8 @@ pub(super) fn of(config: &Config) -> Settings {
         integrate: config.integrate,
         lenient_saves: config.lenient_saves,
         mods_dir: config.mods_dir.to_string(),
+        mod_order: config.mod_selection.order.iter().map(ToString::to_string).collect(),
+        disabled_mods: config.mod_selection.disabled.iter().map(ToString::to_string).collect(),
         numbers: [
             limits_of(&config.limits),
             others.map(|(name, value)| (name.into(), value)).into(),

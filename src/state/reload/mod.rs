@@ -1,5 +1,6 @@
 //! Hot reload: new code for a running fight.
 
+mod definitions;
 mod others;
 mod patch;
 #[cfg(feature = "hot-reload")]
@@ -16,7 +17,7 @@ use crate::scripting::component::WORLD;
 use crate::scripting::graph::{self, Names};
 use crate::scripting::loader::LoadedFile;
 use crate::scripting::loader::require::module_name;
-use crate::scripting::runtime::{Cx, Runtime, VmState, bullet_kinds, kinds};
+use crate::scripting::runtime::{Cx, Runtime, VmState, bullet_kinds};
 use crate::scripting::{callback, component, loader, task};
 use crate::vm::{Chunk, Table};
 use crate::world::VmId;
@@ -30,15 +31,17 @@ pub(crate) fn reload(rt: &mut Runtime, path: &Name, count: &mut u64) -> Result<(
     // Ahead of the events that it causes.
     let before = rt.world.outbox.len();
     rt.world.outbox.push(Event::Reloaded { path: path.clone() });
+    let is_bullet = is_kind_file(path) || rt.mods.targets_of(path).any(|it| is_kind_file(it));
+    let path = &source_to_reload(rt, path);
     let result = match path.ends_with(".json") {
-        _ if is_kind_file(path) || rt.kinds.bullets.has_read(path) => {
-            bullet_kinds::reload(rt, path).and_then(|()| {
+        _ if is_bullet || rt.kinds.bullets.has_read(path) => bullet_kinds::reload(rt, path)
+            .and_then(|()| {
                 *count += 1;
-                let users = users_of(rt, path);
-                Ok(reload_in(rt, path, users).1?)
-            })
-        }
-        true => kinds::reload_definitions(rt, path).inspect(|()| *count += 1),
+                let changed = with_targets(rt, path);
+                Ok(reload_in(rt, &changed, users_of(rt, &changed)).1?)
+            }),
+        true => definitions::reload(rt, Some(path), count),
+        false if definitions::is_awaited(rt, path) => definitions::reload(rt, None, count),
         false => loader::compile_alone(rt, path).and_then(|chunk| {
             *count += 1;
             Ok(reload_code(rt, path, chunk)?)
@@ -49,24 +52,45 @@ pub(crate) fn reload(rt: &mut Runtime, path: &Name, count: &mut u64) -> Result<(
     })
 }
 
-/// Runs the top level of a file that nothing is using, in a host that is then thrown away.
+/// The file that overrides the one at `path`, or else that one. What has been kept of an overridden file
+/// is dropped or renewed, in case the override goes.
+fn source_to_reload(rt: &mut Runtime, path: &Name) -> Name {
+    let source = rt.mods.source_of(path).clone();
+    if source != *path {
+        rt.kinds.bullets.forget(path);
+        if rt.chunks.remove(path).is_some() {
+            let chunk = loader::compile_alone(rt, path).ok();
+            rt.chunks.extend(chunk.map(|chunk| (path.clone(), chunk)));
+        }
+    }
+    source
+}
+
+/// The files that a file overrides or patches, and last the file itself.
+fn with_targets(rt: &Runtime, path: &Name) -> Vec<Name> {
+    rt.mods.targets_of(path).chain([path]).cloned().collect()
+}
+
+/// Runs the top level of a file that nothing is using, in a host that is then thrown away. An override
+/// or a patch runs as part of its first target.
 fn try_alone(rt: &Runtime, path: &Name, chunk: &Chunk) -> Result<(), Box<Fault>> {
     let mut trial = Runtime::new(Arc::clone(&rt.config));
     trial.world.outbox.is_silent = true;
     trial.world.players.clone_from(&rt.world.players);
-    trial.chunks = rt.chunks.clone();
+    (trial.chunks, trial.mods) = (rt.chunks.clone(), Arc::clone(&rt.mods));
     trial.chunks.insert(path.clone(), chunk.clone());
     if path.starts_with(&*rt.config.mods_dir) {
         component::start_mods(&mut trial);
     }
     let vm = loader::group_vm(&mut trial, &WORLD.into())
         .map_err(|error| Box::new(Fault::from(error)))?;
+    let path = rt.mods.targets_of(path).next().unwrap_or(path);
     trial.enter(vm, |cx| loader::load_file(cx, path, Some(&module_name(path))).map(drop))
 }
 
-/// The VMs that use a file, each with its entities.
-fn users_of(rt: &Runtime, path: &Name) -> Vec<(VmId, Vec<EntityId>)> {
-    let users = rt.vm_states().filter(|(_, vm)| !affected_files(vm, path).is_empty());
+/// The VMs that use any of these files, each with its entities.
+fn users_of(rt: &Runtime, paths: &[Name]) -> Vec<(VmId, Vec<EntityId>)> {
+    let users = rt.vm_states().filter(|(_, vm)| !affected_files(vm, paths).is_empty());
     let members =
         |vm: &VmState| Vec::from_iter(vm.entities.iter().map(|(_, scripted)| scripted.id));
     let mut users: Vec<_> = users.map(|(id, vm)| (id, members(vm))).collect();
@@ -77,7 +101,8 @@ fn users_of(rt: &Runtime, path: &Name) -> Vec<(VmId, Vec<EntityId>)> {
 }
 
 fn reload_code(rt: &mut Runtime, path: &Name, chunk: Chunk) -> Result<(), Box<Fault>> {
-    let users = users_of(rt, path);
+    let changed = with_targets(rt, path);
+    let users = users_of(rt, &changed);
     // A module may rely on its surroundings, so it is only blamed if the old code could do without.
     if users.is_empty()
         && let Err(fault) = try_alone(rt, path, &chunk)
@@ -86,7 +111,7 @@ fn reload_code(rt: &mut Runtime, path: &Name, chunk: Chunk) -> Result<(), Box<Fa
         return Err(fault);
     }
     let old = rt.chunks.insert(path.clone(), chunk);
-    let (is_in_use, result) = reload_in(rt, path, users);
+    let (is_in_use, result) = reload_in(rt, &changed, users);
     if result.is_err() && !is_in_use {
         rt.chunks.remove(path);
         rt.chunks.extend(old.map(|old| (path.clone(), old)));
@@ -97,24 +122,27 @@ fn reload_code(rt: &mut Runtime, path: &Name, chunk: Chunk) -> Result<(), Box<Fa
 /// Gives whether any VM has taken the new file, and the first failure.
 fn reload_in(
     rt: &mut Runtime,
-    path: &Name,
+    paths: &[Name],
     users: Vec<(VmId, Vec<EntityId>)>,
 ) -> (bool, Result<(), Box<Fault>>) {
     let (mut is_in_use, mut first) = (false, Ok(()));
     for (vm, members) in users {
         rt.renew_budgets();
-        let result = rt.enter(vm, |cx| reload_here(cx, path, &members));
+        let result = rt.enter(vm, |cx| reload_here(cx, paths, &members));
         is_in_use |= result.is_ok();
         first = first.and(result);
     }
     (is_in_use, first)
 }
 
-/// The file at `path` and all that require it, in the order in which they must run again.
-fn affected_files(vm: &VmState, path: &Name) -> Vec<usize> {
+/// The files at `paths` and all that require them, in the order in which they must run again.
+fn affected_files(vm: &VmState, paths: &[Name]) -> Vec<usize> {
     let loaded = || vm.files.iter().enumerate().filter(|(_, file)| file.origin.is_some());
-    let mut affected: Vec<usize> = vm.files.index_of(path).into_iter().collect();
-    let mut changed = vec![path];
+    let mut affected: Vec<usize> =
+        paths.iter().filter_map(|path| vm.files.index_of(path)).collect();
+    // Among several, one may require another, and must then follow it.
+    let first = affected.first().copied().filter(|_| affected.len() == 1);
+    let mut changed = Vec::from_iter(paths);
     while let Some(dependency) = changed.pop() {
         for (index, file) in loaded().filter(|(_, file)| file.requires.contains(dependency)) {
             if !affected.contains(&index) {
@@ -123,7 +151,7 @@ fn affected_files(vm: &VmState, path: &Name) -> Vec<usize> {
             }
         }
     }
-    affected.sort_by_key(|&index| (vm.files[index].path != *path, vm.files[index].finished));
+    affected.sort_by_key(|&index| (Some(index) != first, vm.files[index].finished));
     affected
 }
 
@@ -139,9 +167,9 @@ fn handed_functions(cx: &mut Cx<'_>, names: &Names) -> Table {
     set
 }
 
-fn reload_here(cx: &mut Cx<'_>, path: &Name, members: &[EntityId]) -> Result<(), Box<Fault>> {
+fn reload_here(cx: &mut Cx<'_>, paths: &[Name], members: &[EntityId]) -> Result<(), Box<Fault>> {
     let mut reloaded = Vec::new();
-    let result = affected_files(&cx.rt.vm, path).into_iter().try_for_each(|file| {
+    let result = affected_files(&cx.rt.vm, paths).into_iter().try_for_each(|file| {
         let had_phases = !cx.rt.vm.files[file].phases.is_empty();
         cx.scope(|cx| reload_file(cx, file)).map(|()| reloaded.push((file, had_phases)))
     });
@@ -210,6 +238,7 @@ fn reload_file(cx: &mut Cx<'_>, file: usize) -> Result<(), Box<Fault>> {
         let mut phases = std::mem::take(&mut files[draft].phases);
         phases.iter_mut().filter(|phase| phase.file == draft).for_each(|phase| phase.file = file);
         files[file].phases = phases;
+        files[file].modded = std::mem::take(&mut files[draft].modded);
         files[file].origin.replace(origin).into_iter().for_each(|old| cx.release(old));
     });
     loader::forget_file(cx, draft);

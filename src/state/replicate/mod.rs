@@ -4,6 +4,7 @@
 //! delta. A snapshot ends a part too, so a client that joins skips exactly those that it has seen.
 
 mod data;
+mod mods;
 mod packed;
 mod pooled;
 mod renderer;

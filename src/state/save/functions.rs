@@ -210,7 +210,7 @@ impl<'a> ClosureMaker<'a> {
         for (variable, saved) in cx.variables(function).zip(&found.variables) {
             cx.scope(|cx| {
                 let Some(&cell) = saved.and_then(|saved| cells.get(saved)) else {
-                    let file = cx.rt.vm.files.index_of(&found.file);
+                    let file = cx.rt.vm.files.index_of_layer(&found.file);
                     return cx
                         .set_variable(variable, file.map(|file| loader::globals_of(cx, file)));
                 };

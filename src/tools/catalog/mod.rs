@@ -127,6 +127,11 @@ fn sections(extensions: &[Extension]) -> Vec<Section> {
         functions.retain(|ours| extensions.iter().all(|games| games.signature.name != *ours.name));
         add(String::new(), title, functions);
     }
+    for (title, list) in globals::game_methods(true) {
+        let mut methods = all(list);
+        methods.retain(|ours| extensions.iter().all(|games| games.signature.name != *ours.name));
+        add("game:".into(), title, methods);
+    }
     add(String::new(), "The game's own", extensions.iter().map(Function::added).collect());
     if extensions.iter().all(|games| games.signature.name != *"bullets") {
         add("game.bullets.".into(), "game.bullets", all(api::bullets::FUNCTIONS));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Lint;
 use crate::content::assets::Cursor;
 use crate::content::level::{Definition, Entry};
-use crate::content::mods::Section;
+use crate::content::mods::{Manifest, Section};
 use crate::scripting::component::WORLD;
 use crate::scripting::runtime::{KINDS_DIR, Resolved, Runtime, kinds};
 use crate::scripting::{callback, component, loader};
@@ -17,25 +17,36 @@ use crate::{Error, FileError, Frame, Name, Result, Spawn};
 const MAX_FINDINGS: usize = 200;
 
 pub(super) fn lint_json(rt: &mut Runtime, path: &Name, lint: &mut Lint) -> Result<()> {
+    let mods = Arc::clone(&rt.mods);
+    // Its override is checked in its place.
+    if mods.source_of(path) != path {
+        return Ok(());
+    }
     let document = rt.config.files.json(path)?;
-    let root = document.root();
-    let kind = path.strip_prefix(KINDS_DIR).and_then(|rest| rest.strip_prefix('/'));
-    match (kind.and_then(|file| file.strip_suffix(".json")), super::inside_mods(rt, path)) {
-        _ if path.to_ascii_lowercase().ends_with(".wgf.json") => lint_level(rt, path, root, lint),
-        (Some(kind), _) => lint_kind(rt, path, Some(kind.into()), root, lint),
+    let (root, role) = (document.root(), super::role_of(&mods, path));
+    let kind = role.strip_prefix(KINDS_DIR).and_then(|rest| rest.strip_prefix('/'));
+    match (kind.and_then(|file| file.strip_suffix(".json")), super::inside_mods(rt, role)) {
+        _ if role.to_ascii_lowercase().ends_with(".wgf.json") => lint_level(rt, path, lint),
+        (Some(kind), _) => lint_kind(rt, role, Some(kind.into()), root, lint),
         (_, Some(rest)) if rest.split('/').skip(1).eq(["manifest.json"]) => {
             lint_manifest(rt, path, root, lint)
         }
         (_, Some(_)) => {
             // A mod's other JSON files are data for its scripts.
             let keys = ["script", "pattern", "components", "observers", "mixins", "health"];
-            if keys.iter().all(|key| root.get(key).is_none()) {
+            let whole = mods.read_json(&rt.config.files, role).ok();
+            let whole = whole.as_ref().map_or(root, |whole| Cursor::bare(role, whole));
+            if keys.iter().all(|key| whole.get(key).is_none()) {
                 return Ok(());
             }
-            let alias = all_aliases(rt).find(|(_, file)| file == path).map(|(alias, _)| alias);
-            lint_kind(rt, path, alias, root, lint)
+            let alias = all_aliases(rt).find(|(_, file)| file == role).map(|(alias, _)| alias);
+            lint_kind(rt, role, alias, root, lint)
         }
-        (None, None) => lint_level(rt, path, root, lint),
+        // A mod may change the game's own data too.
+        (None, None) if mods.layers_of(role) != [role.clone()] && root.get("enemies").is_none() => {
+            Ok(())
+        }
+        (None, None) => lint_level(rt, path, lint),
     }
 }
 
@@ -49,11 +60,14 @@ fn all_aliases(rt: &Runtime) -> impl Iterator<Item = (Name, Name)> {
         .filter_map(|name| rt.mods.json_path(&rt.config.files, &name).ok().map(|file| (name, file)))
 }
 
-fn lint_level(rt: &mut Runtime, path: &Name, root: Cursor<'_>, lint: &mut Lint) -> Result<()> {
+fn lint_level(rt: &mut Runtime, path: &Name, lint: &mut Lint) -> Result<()> {
+    let document = rt.mods.level_layer(&rt.config.files, path)?;
+    let root = document.root();
+    let has_mixintos = rt.mods.layers_of(super::role_of(&rt.mods, path)).len() > 1;
     let errors = [Frame::game_keys(root).err(), root.optional("name", Cursor::str).err()];
     lint.errors.extend(errors.into_iter().flatten());
     let entries: Vec<_> = root.optional("enemies", Cursor::items)?.into_iter().flatten().collect();
-    if entries.is_empty() && lint.errors.is_empty() {
+    if entries.is_empty() && !has_mixintos && lint.errors.is_empty() {
         lint.warnings.push(root.get("enemies").unwrap_or(root).error("the level has no enemies"));
     }
     for at in entries {
@@ -166,6 +180,7 @@ fn offer_trial(
     Ok(())
 }
 
+/// `root` is one of the layers of the definition at `path`.
 fn lint_kind(
     rt: &mut Runtime,
     path: &Name,
@@ -178,7 +193,11 @@ fn lint_kind(
     }
     let definition = rt.mods.read_definition(&rt.config.files, path)?;
     if let Some(script) = &definition.script {
-        follow(rt, root.get("script").unwrap_or(root), script, lint);
+        let layers = rt.mods.layers_of(path).iter().rev();
+        let mut layers = layers.filter_map(|layer| rt.config.files.json(layer).ok());
+        let naming = layers.find(|layer| layer.root().get("script").is_some());
+        let at = naming.as_ref().and_then(|layer| layer.root().get("script"));
+        follow(rt, at.unwrap_or(root), script, lint);
     }
     let components = definition.lua_components().map(|name| (Section::Components, name));
     let observers = definition.observers.iter().map(|name| (Section::Controllers, &**name));
@@ -194,11 +213,19 @@ fn lint_kind(
 
 fn lint_manifest(rt: &mut Runtime, path: &Name, root: Cursor<'_>, lint: &mut Lint) -> Result<()> {
     let mods = Arc::clone(&rt.mods);
+    lint.errors.extend(mods.problems.iter().filter(|error| error.file == *path).cloned());
+    let ignored = Manifest::ignored_keys(root).into_iter();
+    // A near miss of a key is an error already.
+    let is_refused = |warning: &FileError| {
+        mods.broken.values().any(|error| (&error.file, &error.key) == (path, &warning.key))
+    };
+    lint.warnings.extend(ignored.filter(|warning| !is_refused(warning)));
     let Some(manifest) = mods.iter().find(|manifest| manifest.path() == **path) else {
         let known = mods.broken.values().find(|error| error.file == *path).cloned();
         return Err(known.unwrap_or_else(|| FileError::new(path, "its mod is not loaded")).into());
     };
     lint.files.extend(manifest.init_script.clone().filter(|file| rt.config.files.exists(file)));
+    lint.files.extend(mods.changing_files(&rt.config.files, manifest));
     for section in Section::ALL {
         for (name, file) in manifest.section(section) {
             let at = root.get(section.key()).and_then(|at| at.get(name)).unwrap_or(root);

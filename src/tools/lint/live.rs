@@ -5,8 +5,10 @@ use crate::content::assets::{line_at, lua_tokens};
 use crate::content::mods::Section;
 use crate::scripting::component;
 use crate::scripting::component::{InstanceId, Role, WORLD};
+use crate::scripting::loader::LoadedFile;
 use crate::scripting::runtime::{Cx, Runtime};
 use crate::state::save;
+use crate::vm::Function;
 use crate::world::Owner;
 use crate::{FileError, Name};
 
@@ -61,14 +63,22 @@ fn lint_callbacks(rt: &mut Runtime, lint: &mut Lint) {
                 let warning = FileError { line, ..FileError::new(file, why) };
                 lint.warnings.extend((!lint.warnings.contains(&warning)).then_some(warning));
             };
+            // A function may be a patch's.
+            let place = |file: &LoadedFile, function: Option<Function>| {
+                let source = function.and_then(|found| cx.source_of(found)).map(|it| it.file);
+                let layer = file.layers().iter().find(|layer| source.as_deref() == Some(layer));
+                let line = function.and_then(|found| cx.first_line(found));
+                (layer.unwrap_or(&file.layers()[0]).clone(), line)
+            };
             if has_emitter && defines(&own.env, "on_restore").is_none() {
-                let line = defines(&own.env, "on_spawn").and_then(|found| cx.first_line(found));
-                warn(&own.path, line, TASK_ENDS_AT_LOAD);
+                let (file, line) = place(own, defines(&own.env, "on_spawn"));
+                warn(&file, line, TASK_ENDS_AT_LOAD);
             }
             let modules = files.iter().filter(|file| own.requires.contains(&file.path));
             for module in modules.filter(|_| defines(&own.env, "update").is_none()) {
                 if let Some(update) = defines(&module.env, "update") {
-                    warn(&module.path, cx.first_line(update), UPDATE_IN_MODULE);
+                    let (file, line) = place(module, Some(update));
+                    warn(&file, line, UPDATE_IN_MODULE);
                 }
             }
         });
@@ -82,14 +92,14 @@ fn class_file(rt: &Runtime, id: InstanceId) -> Option<Name> {
         Role::Controller => rt.mods.find(Section::Controllers, &instance.name).ok(),
         Role::Component(_) => rt.mods.find(Section::Components, &instance.name).ok(),
     }
-    .cloned()
+    .map(|path| rt.mods.source_of(path).clone())
 }
 
 /// A value does not know who stored it, so the place is where its last key is assigned.
 fn unsaveable_error(rt: &Runtime, path: &str, reason: &str) -> FileError {
     let loaded = rt.vm_states().flat_map(|(_, vm)| vm.files.iter());
     let mut files: Vec<&Name> =
-        loaded.filter(|file| !file.is_forgotten()).map(|file| &file.path).collect();
+        loaded.filter(|file| !file.is_forgotten()).flat_map(LoadedFile::layers).collect();
     // Enemies' scripts first.
     files.sort_by_key(|&file| (super::inside_mods(rt, file).is_some(), file));
     files.dedup();

@@ -85,7 +85,7 @@ pub(super) fn lint_lua(rt: &mut Runtime, path: &Name, lint: &mut Lint) -> Result
             lint.errors.push(FileError { line, ..FileError::new(path, why) });
         }
     }
-    if !is_in_mod {
+    if !is_in_mod && rt.mods.targets_of(path).next().is_none() {
         lint.enemies.push(Spawn::script(path));
     }
     Ok(())

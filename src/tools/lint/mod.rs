@@ -10,6 +10,7 @@ use crate::bullet::code::Op;
 use crate::bullet::number::Number;
 use crate::content::assets::clean_path;
 use crate::content::bullets;
+use crate::content::mods::Mods;
 use crate::scripting::runtime::{Runtime, bullet_kinds};
 use crate::{Error, Fault, FileError, Name, Result, Spawn};
 
@@ -57,9 +58,12 @@ pub(crate) fn lint_file(rt: &mut Runtime, path: &str) -> Lint {
 fn lint_by_name(rt: &mut Runtime, path: &str, lint: &mut Lint) -> Result<()> {
     let path = clean_path(path)?;
     let lower = path.to_ascii_lowercase();
+    // An override, a mixinto or a patch is also checked as part of its targets, and they with it.
+    let related = rt.mods.layers_of(&path).iter().chain(rt.mods.targets_of(&path));
+    lint.files.extend(related.filter(|file| **file != path).cloned());
     if lower.ends_with(".lua") {
         lua::lint_lua(rt, &path, lint)
-    } else if bullets::is_kind_file(&path) {
+    } else if bullets::is_kind_file(role_of(&rt.mods, &path)) {
         lint_bullet(rt, &path, lint)
     } else if lower.ends_with(".json") {
         definitions::lint_json(rt, &path, lint)
@@ -96,6 +100,12 @@ fn lint_bullet(rt: &mut Runtime, name: &Name, lint: &mut Lint) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The path that says what sort of file this is. For an override or a mixinto, that is its target's.
+fn role_of<'a>(mods: &'a Mods, path: &'a Name) -> &'a Name {
+    let is_original = |target: &&Name| mods.targets_of(target).next().is_none();
+    mods.targets_of(path).find(is_original).unwrap_or(path)
 }
 
 /// The rest of a path that is in the folder of the mods.

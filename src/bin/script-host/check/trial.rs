@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use script_host::sim::Sim;
@@ -22,11 +23,15 @@ pub struct Trial {
 struct Recorder {
     files: DirAssets,
     loaded: Arc<Mutex<BTreeSet<String>>>,
+    is_built: Arc<AtomicBool>,
 }
 
 impl Assets for Recorder {
     fn read(&self, path: &str, max_len: usize) -> io::Result<Vec<u8>> {
-        self.loaded.lock().unwrap_or_else(PoisonError::into_inner).insert(path.into());
+        // A new host looks at each file that a mod changes. Later, `require` looks at an overridden one.
+        if max_len > 0 || self.is_built.load(Ordering::Relaxed) {
+            self.loaded.lock().unwrap_or_else(PoisonError::into_inner).insert(path.into());
+        }
         self.files.read(path, max_len)
     }
 
@@ -43,8 +48,14 @@ impl Trial {
     /// `file` is blamed for a fault that has no place.
     pub fn play(root: &Path, spawn: Spawn, file: &str, seconds: u16) -> Self {
         let (mut report, loaded) = (Report::default(), Arc::default());
-        let assets = Recorder { files: DirAssets::new(root), loaded: Arc::clone(&loaded) };
+        let is_built = Arc::new(AtomicBool::new(false));
+        let assets = Recorder {
+            files: DirAssets::new(root),
+            loaded: Arc::clone(&loaded),
+            is_built: Arc::clone(&is_built),
+        };
         let played = ScriptHost::builder().assets(assets).build().and_then(|host| {
+            is_built.store(true, Ordering::Relaxed);
             let mut sim = Sim::new(host);
             let played = live_and_die(&mut sim, spawn, seconds, &mut report);
             report.add_faults(sim.take_events().into_iter().map(|timed| timed.event), Some(file));

@@ -79,7 +79,7 @@ impl Convert<format::Root, Roots> for RegistryRef {
 }
 
 structs! {
-    LoadedFile as LoadedFile in Roots { path, module, owner, env, roots, origin, finished, phases, requires, required }
+    LoadedFile as LoadedFile in Roots { path, modded, module, owner, env, roots, origin, finished, phases, requires, required }
     HeldInstance as HeldInstance in Roots { id, table }
     Subscription as Subscription in Roots { owner, trigger, function, object, kept, failed, at_file_level, maker }
 

@@ -41,6 +41,7 @@ impl Route {
                 continue;
             };
             let mut changed = changed_files(rt, &exact);
+            changed.extend(changed_layers(rt, &exact));
             changed.extend(changed_mods(rt, &route.host, &ordinary, &exact));
             changed.extend(changed_kinds(rt, data, tables, &ordinary, &exact));
             let Some(path) = changed.first() else {
@@ -83,9 +84,32 @@ fn changed_files(rt: &mut Runtime, exact: &ExactVm) -> Vec<String> {
             DataFile::BulletKind(_) => bullet_kinds::digest_of(rt, &path),
             DataFile::Missing(_) => (!rt.config.files.exists(&path)).then_some(*digest),
         });
-        changed.extend((now != Some(*digest)).then(|| path_of(file).clone()));
+        changed.extend((now != Some(*digest)).then(|| data_name(rt, &path_of(file).into())));
     }
     changed
+}
+
+/// The overrides and patches that a VM's files have gained or lost, or that now run in another order.
+fn changed_layers(rt: &Runtime, exact: &ExactVm) -> Vec<String> {
+    let mut changed = Vec::new();
+    for file in &exact.files {
+        let path = Name::from(&file.path);
+        let now = Vec::from_iter(rt.mods.layers_of(&path).iter().map(Name::to_string));
+        let before =
+            if file.modded.is_empty() { std::slice::from_ref(&file.path) } else { &file.modded };
+        let [old, new] = [before, &now].map(BTreeSet::from_iter);
+        changed.extend(old.symmetric_difference(&new).map(|&layer| layer.clone()));
+        if old == new {
+            let moved = now.iter().zip(before).filter(|(now, before)| now != before);
+            changed.extend(moved.map(|(layer, _)| layer.clone()));
+        }
+    }
+    changed
+}
+
+/// Names a data file by its source and its mixintos, since any of them may be the one that has changed.
+fn data_name(rt: &Runtime, path: &Name) -> String {
+    Vec::from_iter(rt.mods.layers_of(path).iter().map(Name::as_str)).join(" with ")
 }
 
 fn path_of(file: &DataFile) -> &String {
@@ -130,7 +154,8 @@ fn changed_kinds(
             let kind = tables.load::<Info, _>(&data.entities[place].info).kind;
             let was: [Json; 2] = tables.load(&entity.definition);
             let is_same = write::kinds_data(rt, &kind).is_ok_and(|now| now == was);
-            (!is_same).then(|| kinds::kind_path(rt, &kind).unwrap_or(kind).to_string())
+            let path = (!is_same).then(|| kinds::kind_path(rt, &kind).unwrap_or(kind))?;
+            Some(data_name(rt, &path))
         });
     changed.collect()
 }

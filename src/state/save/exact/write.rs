@@ -66,12 +66,8 @@ fn save_vm(
     let mut roots = Roots::default();
     let saved = save_state(cx.rt, deferred, &mut roots, &mut draft.tables);
     let Captured { heap, functions, losses } = capture(cx, roots.saved, &mut draft.functions)?;
-    let loaded = cx
-        .rt
-        .vm
-        .files
-        .iter()
-        .filter_map(|file| Some((&*file.path, cx.rt.chunks.get(&file.path)?.digest())));
+    let layers = cx.rt.vm.files.iter().flat_map(|file| file.layers());
+    let loaded = layers.filter_map(|path| Some((&**path, cx.rt.chunks.get(path)?.digest())));
     // A file that failed as it loaded may have left closures behind.
     let named = functions.into_iter().map(|index| draft.functions.file(index));
     let sources = BTreeMap::from_iter(loaded.chain(named)).into_iter();

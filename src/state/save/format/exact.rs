@@ -66,6 +66,8 @@ pub enum DataFile {
 #[derive(Serialize, Deserialize)]
 pub struct LoadedFile {
     pub path: String,
+    /// Its source and its patches, if mods had changed it.
+    pub modded: Vec<String>,
     pub module: Option<String>,
     pub owner: Owner,
     pub env: Root,
