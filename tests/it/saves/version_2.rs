@@ -50,6 +50,7 @@ fn play_tasks() -> ScriptHost {
     let mut host = own_builder().build().unwrap();
     host.set_players([Player::new(0, [100.0, 300.0])]);
     host.spawn(Spawn::script("closures.lua")).unwrap();
+    host.spawn(Spawn::script("patched.lua")).unwrap();
     let frames = "protected_calls loops varargs_and_tail_calls half_built_values coroutines closing captured_locals waits";
     for wait in [3, 1, 1, 0] {
         for case in frames.split(' ') {
