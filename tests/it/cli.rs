@@ -3,6 +3,7 @@
 mod bullets;
 mod replays;
 mod saves;
+mod stages;
 
 use std::fs;
 use std::io::{BufRead, BufReader};

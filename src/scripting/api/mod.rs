@@ -34,5 +34,6 @@ pub(crate) static GAME_TOPICS: &[(&str, &[Declaration], bool)] = &[
     ("Surroundings", surroundings::SHARED_METHODS, true),
     ("Surroundings", surroundings::METHODS, false),
     ("Parts", parts::METHODS, false),
+    ("Changing phases", crate::scripting::loader::phases::FUNCTIONS, false),
     ("Debugging", dump::METHODS, true),
 ];

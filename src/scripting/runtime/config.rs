@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::Name;
 use crate::content::assets::Files;
 use crate::content::level::Definition;
+use crate::content::mods::{Mods, Selection};
 use crate::scripting::api::Extension;
 use crate::scripting::bind::Declaration;
 use crate::scripting::runtime::Cx;
@@ -32,6 +33,7 @@ pub(crate) struct Config {
     /// Those that the host starts with.
     pub settings: crate::world::Settings,
     pub mods_dir: Name,
+    pub mod_selection: Selection,
     pub kinds: FxHashMap<Name, Arc<Definition>>,
     pub globals: FxHashMap<Name, Global>,
     /// What `game` has besides the global functions.
@@ -44,6 +46,13 @@ pub(crate) struct Config {
     pub vm_hooks: Vec<VmHook>,
     /// Present while the host records.
     pub answers: Option<crate::scripting::api::AnswerLog>,
+}
+
+impl Config {
+    /// Reads the manifests as they are now.
+    pub fn discover_mods(&self) -> Mods {
+        Mods::discover(&self.files, &self.mods_dir, &self.mod_selection)
+    }
 }
 
 /// One of our globals. A VM makes each when a script first asks for it, and so stays small.

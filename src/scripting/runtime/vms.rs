@@ -25,6 +25,8 @@ pub(crate) struct VmState {
     pub seed: u64,
     /// The stage that it belongs to.
     pub stage: Option<StageId>,
+    /// Whether the reload that is under way has changed that stage's code.
+    pub is_stage_outdated: bool,
     /// Objects with a lower serial number than this are the work of the game's `on_new_vm` hooks.
     pub first_script_serial: Option<u64>,
     /// What those hooks left in it.

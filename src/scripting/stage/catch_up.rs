@@ -90,7 +90,7 @@ impl Behind {
         let is_past = last.as_ref().is_some_and(|last| {
             let rounds = sites.get(last).map_or(0, |calls| calls.count);
             // In an earlier round of a loop, a later line that is new is in the past too.
-            self.visits < rounds && (site.lines < last.lines || (self.visits > 0 && is_added))
+            self.visits < rounds && (comes_before(site, last) || (self.visits > 0 && is_added))
         });
         self.skipped += 1;
         match (is_past || *has_returned) && self.skipped <= MAX_SKIPPED {
@@ -99,4 +99,10 @@ impl Behind {
             false => Verdict::Live,
         }
     }
+}
+
+/// Whether the calls part ways in one file, with `site` on the earlier line.
+fn comes_before(site: &CallSite, other: &CallSite) -> bool {
+    let parting = site.lines.iter().zip(&other.lines).find(|(ours, theirs)| ours != theirs);
+    parting.is_some_and(|(ours, theirs)| ours.0 == theirs.0 && ours.1 < theirs.1)
 }

@@ -152,10 +152,13 @@ pub(crate) fn restart(rt: &mut Runtime, id: StageId) -> Result<()> {
     Ok(())
 }
 
-/// Restarts the stages whose VMs have `reloaded` a file, and those that a fault has suspended.
-pub(crate) fn restart_after_reload(rt: &mut Runtime, reloaded: &[crate::world::VmId]) {
-    let is_due =
-        |stage: &Stage| stage.fault.is_some() || stage.vm.is_some_and(|vm| reloaded.contains(&vm));
+/// Restarts the stages that a reload has changed and, if it `succeeded`, those that a fault has suspended.
+pub(crate) fn restart_after_reload(rt: &mut Runtime, succeeded: bool) {
+    let is_due = |stage: &Stage| {
+        let is_outdated =
+            stage.vm.and_then(|vm| rt.vm_state(vm)).is_some_and(|vm| vm.is_stage_outdated);
+        is_outdated || (succeeded && stage.fault.is_some())
+    };
     for id in Vec::from_iter(
         rt.world.stages.all.iter().filter(|(_, stage)| is_due(stage)).map(|(&id, _)| id),
     ) {

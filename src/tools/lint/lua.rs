@@ -85,9 +85,10 @@ pub(super) fn lint_lua(rt: &mut Runtime, path: &Name, lint: &mut Lint) -> Result
             lint.errors.push(FileError { line, ..FileError::new(path, why) });
         }
     }
-    if path.to_ascii_lowercase().ends_with(".stage.lua") {
+    let is_played_itself = rt.mods.targets_of(path).next().is_none();
+    if is_played_itself && path.to_ascii_lowercase().ends_with(".stage.lua") {
         lint.stages.push(path.clone());
-    } else if !is_in_mod {
+    } else if is_played_itself && !is_in_mod {
         lint.enemies.push(Spawn::script(path));
     }
     Ok(())

@@ -102,7 +102,7 @@ fn a_restart_keeps_the_damage_unless_the_bar_was_edited() {
 
 #[test]
 fn cancel_bullets_clears_the_screen_and_stops_the_emitters() {
-    let source = "local spray = game.bullets.kind({ { times = 'forever', steps = { { fire = { radius = 2 }, speed = 1 }, { wait = 0.25 } } } })
+    let source = "local spray = game.bullets.kind({ { times = 'forever', fire = { radius = 2 }, speed = 1, wait = 0.25 } })
         local function run(e) game.bullets.fire(spray, { from = e }) wait(9) end
         phase('a', { timeout = 1, cancel_bullets = true }, run)
         phase('b', { timeout = 1 }, function() wait(9) end)
