@@ -159,6 +159,9 @@ pub(crate) fn suggest_global(rt: &Runtime, fault: &mut Fault) {
     let Some((scope, name)) = missing else { return };
     fault.message += &match stdlib::why_missing(scope, name) {
         Some(reason) => format!("; {reason}"),
+        None if scope == "global" && rt.config.game_methods.contains_key(name) => {
+            format!("; write `game:{name}`")
+        }
         None if scope == "global" => {
             suggest::hint(name, rt.config.globals.keys().map(|name| &**name))
         }

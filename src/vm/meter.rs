@@ -181,6 +181,14 @@ impl Meter {
         self.is_tick_spent.set(true);
     }
 
+    pub fn widen(&self) {
+        let deadline = self.limits.tick_instructions.min(ENDLESS / 2).max(self.deadline.get());
+        if self.is_counting() {
+            self.restart(self.spent(), deadline);
+            self.chain_deadline.update(|chain| chain.max(deadline));
+        }
+    }
+
     /// Gives another owner a budget of its own.
     pub fn push_budget(&self) -> SetAside {
         let left = SetAside(self.deadline.get().saturating_sub(self.spent()));

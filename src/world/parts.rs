@@ -122,10 +122,14 @@ impl Parts {
         if self.parents.is_empty() {
             return;
         }
+        self.place_one(entities, id);
+        self.place(entities, vec![id]);
+    }
+
+    pub fn place_one(&self, entities: &mut Entities, id: EntityId) {
         if let Some((parent, joint)) = self.parent_of(id) {
             Pose::of(entities, parent).inspect(|pose| pose.carry(entities, id, joint));
         }
-        self.place(entities, vec![id]);
     }
 
     fn place(&self, entities: &mut Entities, mut parents: Vec<EntityId>) {

@@ -62,8 +62,8 @@ impl World {
                 shared.waypoints.shift(shift);
                 shared.validate().is_ok().then(|| self.entities.set_pattern(slot, Some(shared)));
             }
-            self.parts.place_from(&mut self.entities, id);
         }
+        self.parts.place_all(&mut self.entities);
     }
 
     /// Adds the confined entities that are wholly outside the bounds, and have been inside or are moving away.

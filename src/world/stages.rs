@@ -49,7 +49,7 @@ pub(crate) struct Track {
     pub last: Option<CallSite>,
     /// The task's time as that began, while it is waiting there.
     pub waiting_since: Option<f64>,
-    pub has_returned: bool,
+    pub has_ended: bool,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -65,6 +65,32 @@ pub(crate) struct Calls {
     pub count: u64,
     /// By the ordinal of the call. One that is about something which has gone may be dropped.
     pub results: BTreeMap<u64, StepResult>,
+    /// For a wait: ordinals, and when those calls were due to end. It has the first few and the latest.
+    pub due_times: Vec<(u64, f64)>,
+}
+
+impl Calls {
+    const MAX_DUE_TIMES: usize = 64;
+
+    pub fn note_due_time(&mut self, ordinal: u64, time: f64) {
+        self.due_times.truncate(Self::MAX_DUE_TIMES - 1);
+        self.due_times.push((ordinal, time));
+    }
+
+    /// None if that call did not wait. A loop that is too long to list is taken to be regular.
+    pub fn due_time(&self, ordinal: u64) -> Option<f64> {
+        let listed =
+            self.due_times.iter().find(|&&(known, _)| known == ordinal).map(|&(_, time)| time);
+        listed.or_else(|| {
+            let &[(first, from), (last, to)] = self.due_times.get(Self::MAX_DUE_TIMES - 2..)?
+            else {
+                return None;
+            };
+            (first..last)
+                .contains(&ordinal)
+                .then(|| from + (to - from) * ((ordinal - first) as f64 / (last - first) as f64))
+        })
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -74,4 +100,6 @@ pub(crate) enum StepResult {
     Task(u64),
     /// A wait gave false.
     Failed,
+    /// A spawn gave nil.
+    Nothing,
 }

@@ -356,7 +356,7 @@ fn timeline_shows_each_attack_under_its_own_phase() {
     let expected = [
         r#"== phase "one", for up to 2 s"#,
         "fires 4 bullets in 4 volleys until 1.50 s",
-        r#"phase "one" ends"#,
+        r#"phase "one" ends (timeout)"#,
         r#"== phase "two""#,
         "fires 3 bullets in 3 volleys until 3.00 s",
     ];

@@ -6,6 +6,9 @@ use crate::content::assets::Cursor;
 use crate::{FileError, Json};
 
 pub(super) fn read(at: Cursor<'_>) -> Result<Json, FileError> {
+    if !at.value().is_object() {
+        return Ok(Json::NULL);
+    }
     for (_, test) in at.fields()?.filter(|(_, test)| test.value().is_object()) {
         test.only_keys(&["min", "max", "default"])?;
         for key in ["min", "max", "default"] {

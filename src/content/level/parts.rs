@@ -56,13 +56,22 @@ impl Joint {
 
 /// Checks an enemy's `parts`, and gives them. A list in which nothing has `attach` is the game's own.
 pub(super) fn check(at: Cursor<'_>) -> Result<Option<Json>, FileError> {
-    let is_ours = at.items().is_ok_and(|mut items| items.any(|item| item.get("attach").is_some()));
+    let is_ours =
+        at.items().is_ok_and(|mut items| items.any(|item| item.value()["attach"].is_object()));
     is_ours.then(|| read(at).map(|_| at.value().clone().into())).transpose()
 }
 
 pub(crate) fn read(at: Cursor<'_>) -> Result<Vec<(Definition, Joint)>, FileError> {
     let read_part = |at: Cursor<'_>| {
         Entry::require_behaviour(at)?;
+        if let Some(key) = ["formation", "spawn_time", "spawn_delay", "position"]
+            .into_iter()
+            .find_map(|key| at.get(key))
+        {
+            return Err(
+                key.error("has no effect on a part; list each one, with its place in \"attach\"")
+            );
+        }
         Ok((Definition::read(at, &["attach"])?, Joint::read(at.require("attach")?)?))
     };
     at.items()?.map(read_part).collect()

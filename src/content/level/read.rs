@@ -32,8 +32,9 @@ const KEYS: &[&str] = &[
     "observers",
 ];
 
-/// Games may have used keys like these for themselves, so a near miss is no error, and they stay in `data` too.
-const SHARED_KEYS: &[&str] = &["if_setting", "parts", "follow_bounds", "despawn_outside"];
+/// Games may have used keys like these for themselves, so a near miss or a value of another shape is no
+/// error, and they stay in `data` too. So do `follow_bounds` and `despawn_outside`.
+const SHARED_KEYS: &[&str] = &["if_setting", "parts"];
 
 const ADVICE: &str = "If it is the game's own, put it inside \"data\"";
 
@@ -59,7 +60,7 @@ impl Definition {
                 "formation" => Formation::read(at).err(),
                 "if_setting" => condition::read(at).err(),
                 "parts" => parts::check(at).err(),
-                "follow_bounds" | "despawn_outside" => at.bool().err(),
+
                 _ => None,
             });
         }
@@ -96,8 +97,8 @@ impl Definition {
             phase: None,
             conditions: at.optional("if_setting", condition::read)?.unwrap_or_default(),
             parts: at.optional("parts", parts::check)?.flatten().unwrap_or_default(),
-            follows_bounds: at.optional("follow_bounds", Cursor::bool)?,
-            despawns_outside: at.optional("despawn_outside", Cursor::bool)?,
+            follows_bounds: at.get("follow_bounds").and_then(|at| at.value().as_bool()),
+            despawns_outside: at.get("despawn_outside").and_then(|at| at.value().as_bool()),
         };
         if definition.script.is_some() {
             if let Some(pattern) = at.get("pattern") {

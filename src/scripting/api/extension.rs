@@ -181,7 +181,11 @@ impl Extension {
         let name = &extension.signature.name;
         let run = |cx: &mut Cx<'_>| extension.call(cx).map_err(|raise| raise.within(name));
         let is_step = cx.rt.vm.stage.is_some() && extension.kind == ExtensionKind::Action;
-        if is_step { crate::scripting::stage::step(cx, name, &run) } else { run(cx) }
+        if is_step {
+            crate::scripting::stage::step(cx, &format!("the game's {name}"), &run)
+        } else {
+            run(cx)
+        }
     });
 
     fn call(&self, cx: &mut Cx<'_>) -> Outcome {

@@ -12,17 +12,26 @@ use crate::{EntityId, Fault, HitOutcome};
 
 /// Hits the entity in `slot`. If it is a part, its parent takes a share, and so on.
 pub(crate) fn hit(rt: &mut Runtime, slot: usize, damage: f32, source: u64) -> HitOutcome {
-    let (mut joint, mut first) = (rt.world.parts.parent_of(rt.world.entities[slot].id), None);
-    let mut outcome = hit_alone(rt, slot, damage, source);
+    if rt.world.parts.len() == 0 {
+        return hit_alone(rt, slot, damage, source);
+    }
+    let (mut next, mut first, mut has_moved) = (Some((slot, damage)), None, false);
     // An `on_hit` may attach parts anew, and so make the chain endless.
     for _ in 0..=rt.world.parts.len() {
-        let Some((parent, Joint { damage_share, .. })) = joint else { break };
-        let share = (outcome.dealt * damage_share).min(f32::MAX);
-        let Some(slot) = rt.world.entities.announced(parent).filter(|_| share > 0.0) else { break };
-        joint = rt.world.parts.parent_of(parent);
-        first.get_or_insert(std::mem::replace(&mut outcome, hit_alone(rt, slot, share, source)));
+        let Some((slot, damage)) = next else { break };
+        let id = rt.world.entities[slot].id;
+        let (before, joint) = (rt.world.entities.motion(slot), rt.world.parts.parent_of(id));
+        let outcome = hit_alone(rt, slot, damage, source);
+        first.get_or_insert(outcome);
+        has_moved |=
+            rt.world.entities.slot(id).is_some_and(|slot| rt.world.entities.motion(slot) != before);
+        next = joint.and_then(|(parent, Joint { damage_share, .. })| {
+            let share = (outcome.dealt * damage_share).min(f32::MAX);
+            rt.world.entities.announced(parent).filter(|_| share > 0.0).map(|slot| (slot, share))
+        });
     }
-    first.unwrap_or(outcome)
+    has_moved.then(|| rt.world.parts.place_all(&mut rt.world.entities));
+    first.expect("the loop runs once at least")
 }
 
 /// Kills an entity whose health has been set to zero, unless that only ends its phase.
@@ -58,7 +67,7 @@ fn hit_alone(rt: &mut Runtime, slot: usize, damage: f32, source: u64) -> HitOutc
         end::end_entity(rt, id, End::Death(Some(source)));
     }
     rt.world.hit_source = None;
-    rt.world.parts.place_from(&mut rt.world.entities, id);
+
     HitOutcome { dealt, killed }
 }
 

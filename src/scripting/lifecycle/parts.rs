@@ -99,7 +99,7 @@ pub(super) fn begin_spawns(
                 .slot(part.id)
                 .inspect(|&slot| world.entities.info_mut(slot).parent = Some(parent));
             world.parts.attach(&mut world.entities, part.id, parent, joint);
-            world.parts.place_from(&mut world.entities, part.id);
+            world.parts.place_one(&mut world.entities, part.id);
             begun.push(part);
             Ok(())
         })
@@ -116,13 +116,31 @@ pub(super) fn begin_spawns(
     result
 }
 
-/// Takes the spawns of an entity's parts from among the requests after the first `older`.
-pub(super) fn take_spawns(rt: &mut Runtime, parent: EntityId, older: usize) -> Vec<PendingSpawn> {
+pub(super) fn count_own(rt: &mut Runtime, definition: &Definition) -> usize {
+    if definition.parts.is_null() {
+        0
+    } else {
+        list(rt, definition, &[]).map_or(0, |parts| parts.len())
+    }
+}
+
+/// Takes the spawns of an entity's `count` listed parts from among the requests after the first `older`. They come
+/// before any that its script has attached.
+pub(super) fn take_spawns(
+    rt: &mut Runtime,
+    parent: EntityId,
+    older: usize,
+    count: usize,
+) -> Vec<PendingSpawn> {
     let (world, mut spawns) = (&mut rt.world, Vec::new());
+    if count == 0 {
+        return spawns;
+    }
     for request in world.requests.split_off(older.min(world.requests.len())) {
         match request {
             Request::Spawn(part)
-                if world.parts.parent_of(part.id).is_some_and(|(it, _)| it == parent) =>
+                if spawns.len() < count
+                    && world.parts.parent_of(part.id).is_some_and(|(it, _)| it == parent) =>
             {
                 spawns.push(*part)
             }

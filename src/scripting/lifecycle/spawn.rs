@@ -14,6 +14,7 @@ struct SpawnUndo {
     last_id: u64,
     last_bullet: u64,
     last_frame: u64,
+    orphans: usize,
     events: usize,
     requests: usize,
     mail: usize,
@@ -39,13 +40,24 @@ pub(crate) fn spawn(
 
 /// Its parts arrive straight after it. One that fails gives a fault, and the rest go on.
 pub(crate) fn finish_spawn(rt: &mut Runtime, pending: PendingSpawn) -> Result<EntityId> {
-    let (older, has_parts) = (rt.world.requests.len(), !pending.definition.parts.is_null());
-    let id = finish_alone(rt, pending)?;
-    for part in has_parts.then(|| parts::take_spawns(rt, id, older)).into_iter().flatten() {
-        if let Err(error) = finish_spawn(rt, part) {
+    let mut parts = Vec::new();
+    let id = finish_listing_parts(rt, pending, &mut parts)?;
+    while let Some(part) = parts.pop() {
+        if let Err(error) = finish_listing_parts(rt, part, &mut parts) {
             rt.world.outbox.fault(Fault::from(error));
         }
     }
+    Ok(id)
+}
+
+fn finish_listing_parts(
+    rt: &mut Runtime,
+    pending: PendingSpawn,
+    parts: &mut Vec<PendingSpawn>,
+) -> Result<EntityId> {
+    let (older, count) = (rt.world.requests.len(), parts::count_own(rt, &pending.definition));
+    let id = finish_alone(rt, pending)?;
+    parts.extend(parts::take_spawns(rt, id, older, count).into_iter().rev());
     Ok(id)
 }
 
@@ -86,7 +98,7 @@ fn announce_spawn(rt: &mut Runtime, PendingSpawn { id, definition, .. }: Pending
     if let Some(fire) = definition.fire {
         world.add_gun(id, Gun { fire, bullet: definition.bullet });
     }
-    world.parts.place_from(&mut world.entities, id);
+    world.parts.place_one(&mut world.entities, id);
     world.parts.note_arrival(&mut world.entities, id);
     let (state, info) = (world.entities.state(slot), world.entities[slot].info().clone().into());
     world.outbox.push(Event::Spawned { entity: id, state, info, restored: false });
@@ -99,6 +111,7 @@ pub(crate) fn start_script(cx: &mut Cx<'_>, pending: PendingSpawn) -> Result<(),
         last_id: world.entities.last_id,
         last_bullet: world.bullets.last_id(),
         last_frame: world.schedule.frames_started,
+        orphans: world.parts.orphans.len(),
         events: world.outbox.len(),
         requests: world.requests.len(),
         mail: world.mail.len(),
@@ -174,7 +187,8 @@ fn undo_spawn(cx: &mut Cx<'_>, failed: EntityId, before: SpawnUndo) {
         }
     }
     world.mail.truncate(before.mail);
-    end::request_end_of_orphans(world);
+    // Any older entity that it had attached to itself is free again.
+    world.parts.orphans.truncate(before.orphans);
     world.schedule.stop_after(before.last_frame);
     world.bullets.take_back(before.last_bullet);
     if world.boss_bar.is_none() {

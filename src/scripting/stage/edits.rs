@@ -27,10 +27,10 @@ pub(super) fn follow(rt: &mut Runtime, old: &Progress) -> (Progress, Lines) {
         let before = std::mem::replace(lines, chunk.line_digests().clone());
         if before.len().max(lines.len()) <= MAX_LINES {
             let places = new_places(&before, lines);
+            let kept = FxHashSet::from_iter(places.iter().copied());
             let all = (1..=lines.len() as u32).map(|line| 2 * line);
             added.extend(
-                all.filter(|place| places.binary_search(place).is_err())
-                    .map(|place| (path.clone(), place)),
+                all.filter(|place| !kept.contains(place)).map(|place| (path.clone(), place)),
             );
             moves.insert(path.clone(), places);
         }
@@ -56,7 +56,8 @@ pub(super) fn follow(rt: &mut Runtime, old: &Progress) -> (Progress, Lines) {
     (new, added)
 }
 
-/// For each old line, its place as a [`CallSite`] has it. Lines that have changed pair up in order.
+/// For each old line, its place as a [`CallSite`] has it. A line that has been moved is found by its text, and
+/// others that have changed pair up in order.
 fn new_places(old: &[u32], new: &[u32]) -> Vec<u32> {
     let changes = similar::capture_diff_slices(Algorithm::Patience, old, new);
     let places =
@@ -68,5 +69,23 @@ fn new_places(old: &[u32], new: &[u32]) -> Vec<u32> {
                 _ => 2 * after.end + 1,
             })
         });
-    places.map(|place| place as u32).collect()
+    let mut places = Vec::from_iter(places.map(|place| place as u32));
+    let changed = || {
+        changes
+            .iter()
+            .map(|change| change.as_tag_tuple())
+            .filter(|(tag, ..)| *tag != DiffTag::Equal)
+    };
+    let mut arrivals: FxHashMap<u32, Vec<usize>> = FxHashMap::default();
+    changed()
+        .flat_map(|(.., after)| after)
+        .rev()
+        .for_each(|line| arrivals.entry(new[line]).or_default().push(line));
+    for line in changed().flat_map(|(_, before, _)| before) {
+        arrivals
+            .get_mut(&old[line])
+            .and_then(Vec::pop)
+            .inspect(|moved| places[line] = 2 * *moved as u32 + 2);
+    }
+    places
 }

@@ -3,14 +3,14 @@
 use std::ops::Bound;
 use std::sync::Arc;
 
-use super::{CatchUp, edits};
+use super::{CatchUp, edits, steps};
 use crate::content::assets::clean_path;
 use crate::scripting::bind::json;
 use crate::scripting::runtime::{Cx, Runtime};
 use crate::scripting::{callback, loader, task};
 use crate::vm::Value;
 use crate::world::{Stage, derive_seed};
-use crate::{Event, Fault, FaultKind, Json, Name, Result, StageId};
+use crate::{Event, Fault, FaultKind, Json, LogLevel, Name, Result, StageId};
 
 /// Runs a stage up to its first wait. It fails if the file does; a later failure is a fault.
 pub(crate) fn start(rt: &mut Runtime, path: &str, params: Json) -> Result<StageId> {
@@ -61,7 +61,10 @@ fn launch(rt: &mut Runtime, id: StageId) {
         let body = file.and_then(|file| cx.get(loader::globals_of(cx, file), "stage").function());
         let params =
             if params.is_null() { Value::from(cx.new_table()) } else { json::to_lua(cx, &params)? };
-        task::start_task(cx, body.ok_or("the function `stage` has gone")?, params)
+        task::start_task(cx, body.ok_or("the function `stage` has gone")?, params)?;
+        // The waits that are past are due already.
+        let owner = cx.rt.world.owners.current;
+        if cx.rt.catch_up.is_some() { task::run_due_tasks(cx, owner) } else { Ok(()) }
     });
 }
 
@@ -88,7 +91,10 @@ fn visit(
 }
 
 fn suspend(rt: &mut Runtime, id: StageId, fault: Box<Fault>) {
-    rt.world.stages.all.entry(id).and_modify(|stage| stage.fault = Some((*fault).clone().into()));
+    rt.world.stages.all.entry(id).and_modify(|stage| {
+        stage.fault = Some((*fault).clone().into());
+        steps::forget_empty_spawns(Arc::make_mut(&mut stage.progress));
+    });
     rt.world.outbox.fault(fault);
     if rt.config.despawns_on_fault {
         end(rt, id, false);
@@ -125,9 +131,8 @@ pub(crate) fn run_due_tasks(rt: &mut Runtime) {
 
 /// Runs a stage again, with its files as they are now, up to the step that it was at.
 pub(crate) fn restart(rt: &mut Runtime, id: StageId) -> Result<()> {
-    rt.renew_budgets();
     load(rt, id)?;
-    let Some(Stage { progress, task, .. }) = rt.world.stages.all.get(&id).cloned() else {
+    let Some(Stage { progress, task, path, .. }) = rt.world.stages.all.get(&id).cloned() else {
         return Ok(());
     };
     let (progress, added) = edits::follow(rt, &progress);
@@ -136,10 +141,27 @@ pub(crate) fn restart(rt: &mut Runtime, id: StageId) -> Result<()> {
     (stage.fault, stage.progress) = (None, Arc::default());
     // It must draw the numbers that it drew before, and afterwards those that it had yet to draw.
     let random = rt.world.owners.get_mut(owner).map(|state| state.rewind_random());
-    rt.catch_up =
-        Some(CatchUp::new(progress.tracks.clone(), added, task, rt.vm.tasks.last_id + 1).into());
+    let (mut catch_up, new_task) =
+        (CatchUp::new(progress.tracks.clone(), added), rt.vm.tasks.last_id + 1);
+    // If a mod has replaced the file, no step of the old one can come.
+    let is_known =
+        |(file, _): &(Name, _)| rt.vm.files.iter().any(|loaded| loaded.layers().contains(file));
+    let is_same_stage = progress
+        .tracks
+        .get(&task)
+        .and_then(|track| track.last.as_ref())
+        .is_none_or(|last| last.lines.iter().any(is_known));
+    catch_up.has_lost_a_place = !is_same_stage;
+    is_same_stage.then(|| catch_up.pair(task, new_task));
+    rt.catch_up = Some(catch_up.into());
     launch(rt, id);
-    let has_caught_up = rt.catch_up.take().is_some_and(|it| it.is_over());
+    let catch_up = rt.catch_up.take();
+    let has_caught_up = catch_up.as_ref().is_some_and(|it| !it.is_behind(new_task));
+    if catch_up.is_some_and(|it| it.has_lost_a_place) {
+        let message =
+            format!("{path} no longer has the step that it was at, so it may repeat or miss some");
+        rt.world.outbox.report(Event::Log { entity: None, level: LogLevel::Warning, message });
+    }
     if let Some((state, random)) = rt.world.owners.get_mut(owner).zip(random) {
         state.random = random;
     }

@@ -2,18 +2,19 @@
 
 use std::sync::Arc;
 
-use super::catch_up::Verdict;
+use super::catch_up::{MAX_SKIPPED, Verdict};
 use crate::scripting::bind::handle;
+use crate::scripting::loader;
 use crate::scripting::runtime::{Cx, Runtime};
 use crate::scripting::task::{self, TASK};
-use crate::vm::{Outcome, Value};
+use crate::vm::{Outcome, Value, fail};
 use crate::world::{CallSite, Progress, StepResult, Track, World};
-use crate::{EntityId, FrameId, Name};
+use crate::{EntityId, FrameId};
 
 /// Bounds on what one stage's progress holds. A step that is left out of it counts as one that an edit has added.
-const MAX_SITES: usize = 1024;
+const MAX_SITES: usize = 4096;
 const MAX_ENDED_TASKS: usize = 256;
-const MAX_FAILED_WAITS: usize = 256;
+const MAX_RESULTS: usize = 256;
 /// What noting a step costs the stage's budget.
 const STEP_COST: u64 = 50;
 
@@ -26,7 +27,10 @@ pub(crate) fn step(
 ) -> Outcome {
     let tasks = &cx.rt.vm.tasks;
     let Some((id, time)) = tasks.running.and_then(|id| Some((id, tasks.all.get(&id)?.time))) else {
-        return body(cx);
+        let stage = cx.rt.vm.stage.and_then(|id| cx.rt.world.stages.all.get(&id));
+        let runs_again =
+            stage.is_some_and(|stage| stage.task != 0) && loader::loading_file(cx.rt).is_some();
+        return if runs_again { cx.give(stand_in(cx, function, None)) } else { body(cx) };
     };
     cx.charge(STEP_COST)?;
     let lines = cx
@@ -39,33 +43,56 @@ pub(crate) fn step(
         track(cx.rt, id).and_then(|track| track.sites.get(&site)).map_or(0, |calls| calls.count);
     let new_task = cx.rt.vm.tasks.last_id + 1;
 
-    let catch_up = cx.rt.catch_up.as_mut();
-    let time = match catch_up.map_or(Verdict::Live, |it| it.judge(id, &site, ordinal)) {
+    let was_behind = cx.rt.catch_up.as_ref().is_some_and(|it| it.is_behind(id));
+    cx.charge(if was_behind && ordinal == 0 { MAX_SITES as u64 / 8 } else { 0 })?;
+    let time = match cx
+        .rt
+        .catch_up
+        .as_mut()
+        .map_or(Verdict::Live, |it| it.judge(id, &site, ordinal))
+    {
         // A task that it had forked catches up too.
-        Verdict::Past(Some(StepResult::Task(old)))
+        Verdict::Past(Some(StepResult::Task(old)), _)
             if cx.rt.catch_up.as_mut().is_some_and(|it| it.pair(old, new_task)) =>
         {
             time
         }
-        Verdict::Past(result) => {
-            note(cx.rt, id, site, result.filter(|it| !matches!(it, StepResult::Task(_))), None);
-            return cx.give(stand_in(cx, function, result));
+        Verdict::Past(result, due) => {
+            note(
+                cx.rt,
+                id,
+                site,
+                result.filter(|it| !matches!(it, StepResult::Task(_))),
+                due.map(|_| time),
+            );
+            let Some((due, catch_up)) = due.zip(cx.rt.catch_up.as_mut()) else {
+                return cx.give(stand_in(cx, function, result));
+            };
+            catch_up.results.insert(id, !matches!(result, Some(StepResult::Failed)));
+            return task::pause_until(cx, due.min(cx.rt.world.clock.due_by()));
         }
         Verdict::Over => return task::end_running_task(cx),
-        Verdict::Waiting(since) => {
-            cx.rt.vm.tasks.all.entry(id).and_modify(|task| task.time = since);
-            since
-        }
+        Verdict::Lost => fail!(
+            "the edit has put more than {MAX_SKIPPED} steps before the one that the stage was at"
+        ),
+        Verdict::Waiting(since) => since,
+        Verdict::Live if was_behind => cx.rt.world.clock.now,
         Verdict::Live => time,
     };
+    cx.rt.vm.tasks.all.entry(id).and_modify(|task| task.time = time);
 
+    // The new task may fail before the fork returns, and must not repeat its steps afterwards.
+    if function == "fork" {
+        note(cx.rt, id, site, Some(StepResult::Task(new_task)), None);
+        return body(cx);
+    }
     let (entities, frames) = (cx.rt.world.entities.last_id, cx.rt.world.schedule.frames_started);
     let returned = body(cx)?;
     let result = match function {
-        "fork" => Some(StepResult::Task(new_task)),
         _ if cx.rt.world.entities.last_id > entities => {
             Some(StepResult::Entity(EntityId::from_bits(entities + 1)))
         }
+        "spawn_enemy" => Some(StepResult::Nothing),
         _ => (cx.rt.world.schedule.frames_started > frames)
             .then_some(StepResult::Frame(FrameId(frames + 1))),
     };
@@ -79,6 +106,7 @@ fn stand_in(cx: &Cx<'_>, function: &str, result: Option<StepResult>) -> Value {
         (Some(StepResult::Entity(id)), _) => handle::entity(cx, id),
         (Some(StepResult::Frame(id)), _) => handle::frame(cx, id).into(),
         (Some(StepResult::Failed), _) => Value::Bool(false),
+        (Some(StepResult::Nothing), _) => Value::Nil,
         (_, "spawn_enemy" | "create_entity") => handle::entity(cx, EntityId::from_bits(0)),
         (_, "start_frame" | "spawn_formation") => handle::frame(cx, FrameId(0)).into(),
         (_, "fork") => cx.new_object(&TASK, [0; 2]),
@@ -87,12 +115,10 @@ fn stand_in(cx: &Cx<'_>, function: &str, result: Option<StepResult>) -> Value {
     }
 }
 
-fn progress(rt: &mut Runtime) -> Option<&mut Progress> {
-    Some(Arc::make_mut(&mut rt.world.stages.all.get_mut(&rt.vm.stage?)?.progress))
-}
-
+/// None in any other VM, and for a task that has taken no step.
+#[inline]
 fn track(rt: &mut Runtime, task: u64) -> Option<&mut Track> {
-    progress(rt).map(|progress| progress.tracks.entry(task).or_default())
+    Arc::make_mut(&mut rt.world.stages.all.get_mut(&rt.vm.stage?)?.progress).tracks.get_mut(&task)
 }
 
 fn note(
@@ -102,61 +128,83 @@ fn note(
     result: Option<StepResult>,
     waiting_since: Option<f64>,
 ) {
-    let Some(stage) = rt.vm.stage.and_then(|id| rt.world.stages.all.get_mut(&id)) else { return };
-    // It is out of the world while this looks at the world.
-    let mut shared = std::mem::take(&mut stage.progress);
-    let Progress { tracks, files } = Arc::make_mut(&mut shared);
-    let lines_of = |file: &Name| rt.chunks.get(file).map(|chunk| chunk.line_digests().clone());
+    let World { stages, entities, schedule, .. } = &mut rt.world;
+    let Some(stage) = rt.vm.stage.and_then(|id| stages.all.get_mut(&id)) else { return };
+    let (Progress { tracks, files }, tasks) = (Arc::make_mut(&mut stage.progress), &rt.vm.tasks);
     for (file, _) in &site.lines {
-        lines_of(file).map(|lines| files.entry(file.clone()).or_insert(lines));
+        rt.chunks
+            .get(file)
+            .map(|chunk| files.entry(file.clone()).or_insert_with(|| chunk.line_digests().clone()));
     }
-    let has_space = tracks.values().map(|track| track.sites.len()).sum::<usize>() < MAX_SITES;
+    let mut sites: usize = tracks.values().map(|track| track.sites.len()).sum();
+    while sites >= MAX_SITES || tracks.len() > tasks.all.len() + MAX_ENDED_TASKS {
+        let Some(oldest) = tracks.keys().copied().find(|id| !tasks.all.contains_key(id)) else {
+            break;
+        };
+        sites -= tracks.remove(&oldest).map_or(0, |track| track.sites.len());
+    }
     let track = tracks.entry(task).or_default();
-    if has_space || track.sites.contains_key(&site) {
+    if sites < MAX_SITES || track.sites.contains_key(&site) {
         let calls = track.sites.entry(site.clone()).or_default();
+        let is_kept = |result: &StepResult| {
+            !matches!(result, StepResult::Failed | StepResult::Nothing)
+                || calls.results.len() < MAX_RESULTS
+        };
+        let result = result.filter(is_kept);
         calls.results.extend(result.map(|result| (calls.count, result)));
         calls.count += 1;
         if result.is_some() && calls.results.len().is_power_of_two() {
-            calls
-                .results
-                .retain(|_, result| matters(&rt.world, *result, rt.vm.tasks.last_id, &rt.vm.tasks));
+            calls.results.retain(|_, result| match *result {
+                StepResult::Entity(id) => entities.slot(id).is_some(),
+                StepResult::Frame(id) => schedule.frames.contains_key(&id),
+                StepResult::Task(id) => {
+                    tasks.all.contains_key(&id) || id + MAX_ENDED_TASKS as u64 > tasks.last_id
+                }
+                StepResult::Failed | StepResult::Nothing => true,
+            });
         }
     }
     (track.last, track.waiting_since) = (Some(site), waiting_since);
-    if tracks.len() > rt.vm.tasks.all.len() + MAX_ENDED_TASKS {
-        let oldest = tracks.keys().copied().find(|id| !rt.vm.tasks.all.contains_key(id));
-        oldest.map(|id| tracks.remove(&id));
-    }
-    let stage = rt.vm.stage.and_then(|id| rt.world.stages.all.get_mut(&id));
-    stage.into_iter().for_each(|stage| stage.progress = Arc::clone(&shared));
 }
 
-/// Whether a step's result is worth keeping.
-fn matters(world: &World, result: StepResult, newest_task: u64, tasks: &task::Tasks) -> bool {
-    match result {
-        StepResult::Entity(id) => world.entities.slot(id).is_some(),
-        StepResult::Frame(id) => world.schedule.frames.contains_key(&id),
-        StepResult::Task(id) => {
-            tasks.all.contains_key(&id) || id + MAX_ENDED_TASKS as u64 > newest_task
-        }
-        StepResult::Failed => true,
-    }
-}
-
-/// Notes that a task is about to go on from its wait, which gives `result`.
+/// Notes that a task is about to go on from a wait that was `due` then, and gives what that is to give.
 #[inline]
-pub(crate) fn note_wait_over(rt: &mut Runtime, task: u64, result: Option<Value>) {
-    let Some(Track { sites, last, waiting_since, .. }) = track(rt, task) else { return };
-    let calls = waiting_since.take().and(last.as_ref()).and_then(|last| sites.get_mut(last));
-    if let (Some(calls), Some(Value::Bool(false))) =
-        (calls.filter(|it| it.results.len() < MAX_FAILED_WAITS), result)
+pub(crate) fn note_wait_over(
+    rt: &mut Runtime,
+    task: u64,
+    due: f64,
+    result: Option<Value>,
+) -> Option<Value> {
+    let result =
+        rt.catch_up.as_mut().and_then(|it| it.results.remove(&task)).map(Value::Bool).or(result);
+    let Some(Track { sites, last, waiting_since, .. }) = track(rt, task) else { return result };
+    if let Some(calls) =
+        waiting_since.take().and(last.as_ref()).and_then(|last| sites.get_mut(last))
     {
-        calls.results.insert(calls.count.saturating_sub(1), StepResult::Failed);
+        let ordinal = calls.count.saturating_sub(1);
+        calls.note_due_time(ordinal, due);
+        if matches!(result, Some(Value::Bool(false))) && calls.results.len() < MAX_RESULTS {
+            calls.results.insert(ordinal, StepResult::Failed);
+        }
     }
+    result
 }
 
+/// Notes that a task has returned or been cancelled. One that has failed is to go on after a reload.
 #[inline]
-pub(crate) fn note_return(rt: &mut Runtime, task: u64) {
-    track(rt, task).into_iter().for_each(|track| track.has_returned = true);
-    rt.catch_up.iter_mut().for_each(|catch_up| catch_up.note_return(task));
+pub(crate) fn note_end(rt: &mut Runtime, task: u64, has_returned: bool) {
+    track(rt, task).into_iter().for_each(|track| track.has_ended = true);
+    rt.catch_up.iter_mut().for_each(|catch_up| catch_up.note_end(task, has_returned));
+}
+
+/// After a fault: a spawn that has just given nil is its likely cause, and must be tried again.
+pub(super) fn forget_empty_spawns(progress: &mut Progress) {
+    for Track { sites, last, .. } in progress.tracks.values_mut() {
+        let Some(calls) = last.as_ref().and_then(|last| sites.get_mut(last)) else { continue };
+        if matches!(calls.results.last_key_value(), Some((&ordinal, StepResult::Nothing)) if ordinal.checked_add(1) == Some(calls.count))
+        {
+            calls.results.pop_last();
+            calls.count -= 1;
+        }
+    }
 }

@@ -25,7 +25,7 @@ pub(crate) use run::{
     run_service_tasks, start_task, wake_for_message,
 };
 pub(crate) use table::{OwnerTasks, Task, Tasks, Wait};
-pub(crate) use waits::{METHODS as TASK_METHODS, TASK, return_unless_cancelled};
+pub(crate) use waits::{METHODS as TASK_METHODS, TASK, pause_until, return_unless_cancelled};
 
 use crate::scripting::bind::Declaration;
 

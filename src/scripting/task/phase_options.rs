@@ -1,14 +1,18 @@
 //! Declaring phases.
 
 use crate::scripting::bind::declare::name_parameter;
-use crate::scripting::bind::{declare, json, mismatch, only_options, quota, typed_param};
+use crate::scripting::bind::{declare, json, mismatch, only_options, typed_param};
 use crate::scripting::loader::{self, Root};
 use crate::scripting::runtime::{Cx, Runtime};
+use crate::types::limits::exceeded;
 use crate::vm::{Function, Raise, Returned, Table, Value, fail};
 use crate::{Json, Name};
 
 const OPTIONS: [&str; 6] =
     ["until_health", "timeout", "on_exit", "health", "data", "cancel_bullets"];
+
+/// The `data` of a VM's phases may take one part in this many of `max_memory`.
+const DATA_SHARE: usize = 64;
 
 /// The most phases in a script. Each costs host memory, and lookup by name is linear.
 const MAX_PHASES: usize = 1000;
@@ -66,7 +70,18 @@ fn read_options(
     only_options(cx, options, &OPTIONS)?;
     let data = json::from_lua(cx, cx.get(options, "data"))
         .map_err(|raise| name_parameter(raise, "data"))?;
-    quota::spend(cx, 0, data.weight)?;
+    if !data.json.is_null() {
+        // It lives outside the VM, for as long as that does.
+        let phases = cx.rt.vm.files.iter().flat_map(|file| &file.phases);
+        let (held, limit) = (
+            data.weight + phases.map(|phase| json::weight(&phase.data)).sum::<usize>(),
+            cx.rt.config.limits.memory / DATA_SHARE,
+        );
+        cx.charge(held as u64 / 16)?;
+        if held > limit {
+            fail!("{}", exceeded(limit, "bytes of phases' `data` in one VM", "max_memory"));
+        }
+    }
     let wrong = |key, wanted| name_parameter(mismatch(cx, wanted, cx.get(options, key)), key);
     let number = |key, wanted, is_valid: fn(f64) -> bool| match cx.get(options, key) {
         Value::Nil => Ok(None),

@@ -79,7 +79,7 @@ pub(crate) fn start_task(cx: &mut Cx<'_>, body: Function, args: impl Values) -> 
 
 /// Returns from a native function, in a task that goes no further.
 pub(crate) fn end_running_task(cx: &mut Cx<'_>) -> Outcome {
-    cx.rt.vm.tasks.running.into_iter().for_each(|id| end_task(cx, id));
+    cx.rt.vm.tasks.running.into_iter().for_each(|id| cancel_task(cx, id));
     super::return_unless_cancelled(cx, ())
 }
 
@@ -107,7 +107,7 @@ pub(super) fn resume_task(cx: &mut Cx<'_>, id: TaskId, values: impl Values) -> R
     match result {
         Ok(Resumed::Yielded(_)) => Ok(()),
         Ok(Resumed::Finished(_)) => {
-            stage::note_return(cx.rt, id);
+            note_stage_tasks_end(cx.rt, id, true);
             end_task(cx, id);
             Ok(())
         }
@@ -117,6 +117,20 @@ pub(super) fn resume_task(cx: &mut Cx<'_>, id: TaskId, values: impl Values) -> R
             Err(raise)
         }
     }
+}
+
+/// Tells a stage that a task has ended with all that it has forked, and not by a fault.
+fn note_stage_tasks_end(rt: &mut Runtime, id: TaskId, has_returned: bool) {
+    let mut ended = Vec::from_iter(rt.vm.stage.map(|_| id));
+    while let Some(task) = ended.pop() {
+        stage::note_end(rt, task, has_returned && task == id);
+        ended.extend(rt.vm.tasks.all.get(&task).into_iter().flat_map(|task| &task.children));
+    }
+}
+
+pub(super) fn cancel_task(cx: &mut Cx<'_>, id: TaskId) {
+    note_stage_tasks_end(cx.rt, id, false);
+    end_task(cx, id);
 }
 
 /// Ends a task with all that it has forked. One that is running stops at its next chance.
@@ -247,7 +261,7 @@ fn poll_task(cx: &mut Cx<'_>, id: TaskId, due: f64) -> Result<(), Raise> {
         }
         (Some(task), Ok(Some(time))) => {
             task.time = time;
-            stage::note_wait_over(cx.rt, id, result);
+            let result = stage::note_wait_over(cx.rt, id, due, result);
             abandon(cx, wait);
             resume_task(cx, id, result.as_slice())
         }

@@ -82,7 +82,7 @@ declare! {
 
     /// Ends the task and all that it has forked. A task that cancels itself stops there.
     fn cancel(cx, this: TaskRef) {
-        run::end_task(cx, this.0);
+        run::cancel_task(cx, this.0);
         return_unless_cancelled(cx, ())
     }
 
@@ -162,4 +162,9 @@ pub(crate) fn return_unless_cancelled(cx: &Cx<'_>, results: impl Values) -> Outc
         true => cx.suspend(()),
         false => cx.give(results),
     }
+}
+
+pub(crate) fn pause_until(cx: &mut Cx<'_>, due: f64) -> Outcome {
+    task_time(cx)?;
+    pause(cx, Wait::Time, Some(due))
 }

@@ -47,6 +47,7 @@ pub(crate) fn reload(rt: &mut Runtime, path: &Name, count: &mut u64) -> Result<(
             Ok(reload_code(rt, path, chunk)?)
         }),
     };
+    (!rt.world.stages.all.is_empty()).then(|| rt.renew_budgets());
     stage::restart_after_reload(rt, result.is_ok());
     result.inspect_err(|_| {
         rt.world.outbox.retain_since(before, |event| !matches!(event, Event::Reloaded { .. }))

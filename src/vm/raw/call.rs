@@ -210,10 +210,9 @@ impl<C: Context> Cx<'_, C> {
         result
     }
 
-    /// Gives the call that is running the instructions of a whole tick.
+    /// Gives the call that is running the instructions that are left of the tick's.
     pub fn widen_budget(&self) {
-        let meter = &self.stack.shared.meter;
-        meter.is_counting().then(|| meter.suspend_limits(0));
+        self.stack.shared.meter.widen();
     }
 
     /// Runs the host's own work on a VM's data, between calls. No script pays for it, and no memory

@@ -61,7 +61,10 @@ fn call_every_function_in_the_reference() {
     let names = rows.filter_map(|row| Some(row.strip_prefix("| `")?.split_once('(')?.0));
     let documented: BTreeSet<_> = names.map(|name| name.replace("Vec2:", "Point:")).collect();
     let generated = api::FUNCTIONS.iter().map(|function| function.name.clone());
-    let generated: BTreeSet<_> = generated.filter(|name| !name.starts_with("game:")).collect();
+    // The reference lists a global once, and not as a method of `game` too.
+    let is_repeat =
+        |name: &String| name.strip_prefix("game:").is_some_and(|name| documented.contains(name));
+    let generated: BTreeSet<_> = generated.filter(|name| !is_repeat(name)).collect();
     assert_eq!(generated, documented);
 }
 

@@ -130,6 +130,7 @@ fn bad_options_are_refused() {
         ("health = 0", "`health` must be a number above 0"),
         ("health = 1e39", "`health` must be a number above 0"),
         ("data = print", "`data`"),
+        ("data = { ('x'):rep(2e5) }", "max_memory"),
         ("cancel_bullets = 1", "`cancel_bullets` must be true or false"),
         ("helth = 1", "did you mean \"health\"?"),
     ] {

@@ -94,9 +94,9 @@ fn an_edit_applies_from_the_current_step_on() {
         ("wait(1)", "wait(2)", "12 2,12 b"),
         ("print(n)", "print(n)\nwait(0.5)\nprint('in')", "8 2,10 in,10 b"),
         ("1, 2", "1, 3", "8 2,12 3,12 b"),
-        ("1, 2", "1, 1", "6 b"),
+        ("1, 2", "1, 1", "6 b,6 ended true"),
         ("print('b')", "print('b') end\nfunction unused()", "8 2,8 b"),
-        ("wait(1)\n", "", "6 2,6 b"),
+        ("wait(1)\n", "", "6 2,6 b,6 ended true"),
     ] {
         let shown = play(source, |host, files, _, tick| {
             if tick == 5 {
@@ -105,6 +105,7 @@ fn an_edit_applies_from_the_current_step_on() {
             }
         });
         let shown = Vec::from_iter(shown.iter().map(|(tick, line)| format!("{tick} {line}")));
+        // Where its step has gone, a warning comes last.
         assert_eq!(shown[..shown.len() - 1].join(","), format!("0 a,4 1,{expected}"), "{new}");
     }
 }
@@ -143,4 +144,90 @@ fn a_long_stage_catches_up_on_more_than_one_calls_budget() {
     assert_eq!(lines(&mut host), [""; 0]);
     ticks(&mut host, 1);
     assert_eq!(lines(&mut host), ["done", "ended true"]);
+}
+
+/// What `source` prints if it is edited before this tick.
+fn edited(source: &str, moment: u32, edit: impl Fn(&MemoryAssets) -> &'static str) -> String {
+    let shown = play(source, |host, files, _, tick| {
+        (tick == moment).then(|| host.reload(edit(files)).unwrap());
+    });
+    Vec::from_iter(shown.into_iter().map(|(_, line)| line)).join(",")
+}
+
+#[test]
+fn tasks_catch_up_in_the_order_in_which_they_ran() {
+    let source = "function stage()
+    local calm = true
+    fork(function() while calm do print(math.random(99)) wait(0.5) end print('boss') wait(9) end)
+    wait(0.75)
+    local drawn = math.random(1000)
+    calm = false
+    for _ = 1, 100 do wait(0.02) end
+    print(drawn)
+end";
+    let expected = edited(source, TICKS, |_| PATH);
+    (0..12).for_each(|moment| assert_eq!(edited(source, moment, |_| PATH), expected, "{moment}"));
+}
+
+#[test]
+fn a_step_is_found_when_its_callers_change() {
+    const FIRST: &str = "print('a')\nwait(1)\n";
+    const SECOND: &str = "print('b')\nwait(2)\nprint('c')\n";
+    let source = format!("function stage()\n{FIRST}{SECOND}end");
+    for moment in [2, 6] {
+        for new in [
+            format!("function first()\n{FIRST}end\nfunction stage()\nfirst()\n{SECOND}end"),
+            format!("function second()\n{SECOND}end\nfunction stage()\n{FIRST}second()\nend"),
+        ] {
+            let shown = edited(&source, moment, |files| (files.insert(PATH, &*new), PATH).1);
+            assert_eq!(shown, "a,b,c,ended true", "{new}");
+        }
+        let add_mod = |files: &MemoryAssets| {
+            files.insert(
+                "scripts/mods/m/p.lua",
+                "local base = stage\nfunction stage()\nprint('early')\nbase()\nprint('late')\nend",
+            );
+            files.insert(
+                "scripts/mods/m/manifest.json",
+                r#"{ "patches": { "a.stage.lua": "file(p.lua)" } }"#,
+            );
+            "scripts/mods/m/manifest.json"
+        };
+        assert_eq!(edited(&source, moment, add_mod), "a,b,c,late,ended true");
+        let loaded = play(&source, |host, files, builder, tick| {
+            (tick == moment).then(|| (add_mod(files), *host = reloaded(host, builder, false)));
+        });
+        assert_eq!(
+            Vec::from_iter(loaded.into_iter().map(|(_, line)| line)).join(","),
+            "a,b,c,late,ended true"
+        );
+    }
+}
+
+#[test]
+fn what_failed_is_tried_again_and_what_did_not_is_not() {
+    for (source, old, new, expected) in [
+        (
+            "function stage()\ngame:wait_for_clear(spawn_enemy('fary', 0, 0))\nend",
+            "fary",
+            "fairy",
+            "+fairy#1,died #1,ended true",
+        ),
+        (
+            "function stage()\nfork(function()\nprint('once')\noops()\nend)\nprint('on')\nend",
+            "oops()",
+            "",
+            "on,ended true",
+        ),
+        (
+            "spawn_enemy('fairy', 0, 0)\nfunction stage()\noops()\nend",
+            "oops()",
+            "",
+            "+fairy#1,ended true,died #1",
+        ),
+    ] {
+        let shown =
+            edited(source, 1, |files| (files.insert(PATH, source.replace(old, new)), PATH).1);
+        assert!(shown.ends_with(&format!("),{expected}")), "{shown}");
+    }
 }

@@ -159,11 +159,35 @@ fn a_parent_that_fails_or_goes_as_it_spawns_takes_its_parts_along() {
 
 #[test]
 fn a_games_own_parts_stay_its_own() {
-    let kind = r#"{ "pattern": "Straight", "parts": [{ "type": "wing" }] }"#;
+    let kind = r#"{ "pattern": "Straight", "if_setting": "hard", "despawn_outside": 64,
+        "parts": [{ "type": "wing", "attach": "shoulder" }] }"#;
     let mut host = builder(&[("scripts/enemies/a.json", kind)]).build().unwrap();
     host.spawn(Spawn::kind("a")).unwrap();
     assert_eq!(
         (host.len(), &host.info(id(1)).unwrap().data["parts"][0]["type"]),
         (1, &json!("wing"))
     );
+}
+
+#[test]
+fn a_part_that_attaches_another_of_its_kind_grows_by_one_each_tick() {
+    let kind = r#"{ "script": "a.lua", "parts": [{ "type": "barrel", "attach": {} }] }"#;
+    let source = "function on_spawn(e) game:attach(spawn_enemy('a', 0, 0), e) end";
+    let mut host =
+        builder(&[FILES[4], ("a.lua", source), ("scripts/enemies/a.json", kind)]).build().unwrap();
+    host.spawn(Spawn::kind("a")).unwrap();
+    ticks(&mut host, 3);
+    assert_eq!(host.len(), 8);
+}
+
+#[test]
+fn a_failed_spawn_frees_what_it_had_attached_to_itself() {
+    let mut host =
+        builder(&[FILES[4], ("a.lua", "function on_spawn(e) game:attach(1, e) error() end")])
+            .build()
+            .unwrap();
+    host.spawn(Spawn::kind("barrel")).unwrap();
+    host.spawn(Spawn::script("a.lua")).unwrap_err();
+    ticks(&mut host, 1);
+    assert_eq!((host.len(), host.attached_to(id(1))), (1, None));
 }

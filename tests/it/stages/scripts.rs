@@ -127,6 +127,7 @@ fn a_fault_suspends_a_stage_or_ends_it() {
             "did you mean \"count\"?",
         ),
         ("while true do end", "max_instructions"),
+        ("wait_for_clear({})", "write `game:wait_for_clear`"),
         (
             "for _ = 1, 9 do game:spawn_formation('fairy', 0, 0, { type = 'line', count = 9, delay = 99 }) end",
             "max_entities",

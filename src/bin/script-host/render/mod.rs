@@ -170,7 +170,10 @@ fn screen_of(assets: &Path, options: &ScenarioOptions) -> View {
         let Target::Level(path) = Target::named(options.target.as_deref()?) else { return None };
         size_of_level(&ScriptHost::builder().asset_dir(assets).build().ok()?, &path)
     };
-    View { corner: Vec2::ZERO, size: level_size().unwrap_or(DEFAULT_SCREEN) }
+    match options.host.bounds {
+        Some([min, max]) => View { corner: min, size: (max - min).max(Vec2::ONE) },
+        None => View { corner: Vec2::ZERO, size: level_size().unwrap_or(DEFAULT_SCREEN) },
+    }
 }
 
 fn view(text: &str) -> Result<View, String> {

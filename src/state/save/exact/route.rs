@@ -80,7 +80,6 @@ impl Route {
 }
 
 /// The files that a VM has run, read or looked for, and that are not as they were.
-
 pub(super) fn changed_files(rt: &mut Runtime, exact: &ExactVm) -> Vec<String> {
     let mut changed = Vec::new();
     for (path, digest) in &exact.sources {
@@ -99,7 +98,8 @@ pub(super) fn changed_files(rt: &mut Runtime, exact: &ExactVm) -> Vec<String> {
 }
 
 /// The overrides and patches that a VM's files have gained or lost, or that now run in another order.
-fn changed_layers(rt: &Runtime, exact: &ExactVm) -> Vec<String> {
+
+pub(super) fn changed_layers(rt: &Runtime, exact: &ExactVm) -> Vec<String> {
     let mut changed = Vec::new();
     for file in &exact.files {
         let path = Name::from(&file.path);

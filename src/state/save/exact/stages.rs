@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::load::{Deferred, check_vm, rebuild_vm};
-use super::route::{changed_files, restore_velocities};
+use super::route::{changed_files, changed_layers, restore_velocities};
 use super::write::save_vm;
 use crate::scripting::runtime::Runtime;
 use crate::scripting::{loader, stage};
@@ -19,13 +19,13 @@ use crate::{Fault, Result, StageId};
 structs! {
     Stage as Stage { path, params, seed, task, fault, progress; unsaved vm }
     Progress as Progress { tracks, files }
-    Track as Track { sites, last, waiting_since, has_returned }
+    Track as Track { sites, last, waiting_since, has_ended }
     CallSite as CallSite { lines, function }
-    Calls as Calls { count, results }
+    Calls as Calls { count, results, due_times }
 }
 
 enums! {
-    StepResult as StepResult { Entity(id), Frame(id), Task(id), Failed }
+    StepResult as StepResult { Entity(id), Frame(id), Task(id), Failed, Nothing }
 }
 
 values! {
@@ -61,9 +61,13 @@ pub(in crate::state::save) fn drop_patched(
     data: &mut SaveData,
 ) -> Result<Vec<String>> {
     let (mut all, mut patched) = (std::mem::take(&mut data.stages.all), Vec::new());
-    for (.., vm) in &mut all {
-        let changed = vm.as_ref().map(|vm| changed_files(rt, vm)).unwrap_or_default();
-        vm.take_if(|_| !changed.is_empty());
+    for (_, stage, vm) in &mut all {
+        let changed = vm
+            .as_ref()
+            .map(|vm| [changed_files(rt, vm), changed_layers(rt, vm)].concat())
+            .unwrap_or_default();
+        // The patch may have mended its fault.
+        vm.take_if(|_| !changed.is_empty()).map(|_| stage.fault.take());
         vm.iter().try_for_each(|vm| restore_velocities(data, vm))?;
         patched.extend(changed);
     }
@@ -104,10 +108,11 @@ pub(super) fn restore(
 fn is_sound(stage: &Stage, now: f64) -> bool {
     let can_count = |calls: &Calls| {
         calls.count < MAX_COUNTER
+            && calls.due_times.iter().all(|(_, time)| (0.0..=now + 4.0).contains(time))
             && calls.results.values().all(|it| !matches!(it, StepResult::Task(MAX_COUNTER..)))
     };
     let is_sound = |track: &Track| {
-        track.waiting_since.is_none_or(|time| (0.0..=now + 1.0).contains(&time))
+        track.waiting_since.is_none_or(|time| (0.0..=now + 4.0).contains(&time))
             && track.sites.values().all(can_count)
     };
     stage.progress.tracks.values().all(is_sound)

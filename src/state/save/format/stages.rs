@@ -33,7 +33,7 @@ pub struct Track {
     pub sites: Vec<(CallSite, Calls)>,
     pub last: Option<CallSite>,
     pub waiting_since: Option<f64>,
-    pub has_returned: bool,
+    pub has_ended: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -47,6 +47,7 @@ pub struct CallSite {
 pub struct Calls {
     pub count: u64,
     pub results: Vec<(u64, StepResult)>,
+    pub due_times: Vec<(u64, f64)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -55,4 +56,5 @@ pub enum StepResult {
     Frame(u64),
     Task(u64),
     Failed,
+    Nothing,
 }
