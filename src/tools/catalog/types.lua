@@ -166,11 +166,11 @@ local StateMachine = {}
 
 ---Has each global function as a method, even one that the script has shadowed.
 ---@class Game
-game = {
-    ---Fires and steers native bullets. A component renderer lacks it.
-    ---@class Bullets
-    bullets = {},
-}
+game = {}
+
+---Fires and steers native bullets. A component renderer lacks it.
+---@class Bullets
+game.bullets = {}
 
 radiant = {
     ---False in a component renderer.

@@ -2,13 +2,15 @@
 
 local bullets = game.bullets
 
-local spark = bullets.kind { sprite = "dot", life = 0.7, { speed = "40 + 80 * $rand", over = 0.4, easing = "out_sine" } }
+local spark = bullets.kind { sprite = "dot", life = 0.7, { speed = "40 + 80 * $rand", over = 0.4,
+    easing = "out_sine" } }
 local kinds = {
     bullets.kind { sprite = "comet", edge = "bounce", bounces = 2, pierce = 1, life = 3,
         { times = 4, { times = 3, fire = spark, next = "50 * $1", wait = 0.07 }, { rotate = 30, over = 0.3 } },
         { signal = "spent", gravity = { 10, 90 } },
     },
-    bullets.kind { trail = 0.3, edge = "wrap", life = 2, { turn = 100, keep = 0.8, wait = 0.3 }, { aim = 0, limit = 90 } },
+    bullets.kind { trail = 0.3, edge = "wrap", life = 2, { turn = 100, keep = 0.8, wait = 0.3 },
+        { aim = 0, limit = 90 } },
     bullets.kind { life = 1.5, { turn = 80, accel = 20 },
         { fire = { length = 700, delay = 0.4 }, count = 2, link = true },
         { fire = { radius = 5, { wait = 0.6 }, { link = false, kind = spark } }, offset = 30, link = true },
