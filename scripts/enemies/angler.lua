@@ -10,7 +10,8 @@ local function lower_shield(angler)
     angler.damage_scale = 1
 end
 
-phase("arrive", { on_exit = lower_shield }, function(angler)
+-- A restart begins the move again, but not the timeout, so her shield never lasts longer than this.
+phase("arrive", { timeout = ARRIVAL_TIME, on_exit = lower_shield }, function(angler)
     angler.damage_scale = 0
     move_to(angler, 660, 300, ARRIVAL_TIME, "out_cubic")
 end)

@@ -4,7 +4,7 @@
 --
 -- The setting "difficulty" is 1, 2 or 3. `--set undertow=true` switches on the mod in scripts/mods/undertow.
 
-local by_difficulty = require "trench.by_difficulty"
+local by_difficulty = require "stages.trench.by_difficulty"
 
 local REST = 1
 local BOSS_WARNING = 2.5

@@ -86,7 +86,7 @@ test("a card that times out earns nothing, and she leaves after the last", funct
     local world = new_world { dt = 0.1 }
     local angler = world:spawn("angler")
     world:run(110)
-    assert_eq(column(world, "phase_ended", "reason", { id = angler }), { "returned", "timeout", "timeout", "timeout" })
+    assert_eq(column(world, "phase_ended", "reason", { id = angler }), { "timeout", "timeout", "timeout", "timeout" })
     assert_eq(world:events("add_score"), {})
     assert_eq(#world:enemies(), 0)
     assert_eq(world:bullets(), {})

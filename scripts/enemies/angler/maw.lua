@@ -5,7 +5,7 @@ local card, bullets = require "card", game.bullets
 
 local CARD = { title = "Maw of the Deep", health = 750, timeout = 40, bonus = 25000, is_last = true }
 local PLACE = { x = 660, y = 300 }
-local JAW = { gape = 38, closing = 32, speed = 230, every = 0.09 }
+local JAW = { gape = 38, closing = 26, speed = 230, every = 0.09 }
 local BUBBLE_SPEED, REST = 85, 0.7
 
 local bubble = bullets.kind { sprite = "ring", colour = "#5fd0c0", radius = 7 }

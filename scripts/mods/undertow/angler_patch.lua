@@ -9,11 +9,11 @@ local card, bullets = require "enemies.angler.card", game.bullets
 
 local CARD = { title = "Undertow", health = 600, timeout = 30, bonus = 20000 }
 local PLACE = { x = 560, y = 300 }
-local TIDE = { speed = 250, every = 1.1 }
+local TIDE = { speed = 320, every = 1.1 }
 local HUNT = { speed = 170, every = 3.5 }
 
 -- A swell slows to a stop, and is dragged back through her and out of the far side.
-local swell = bullets.kind { sprite = "rice", colour = "#5ab4ff", radius = 3.5, edge = "keep", life = 11,
+local swell = bullets.kind { sprite = "rice", colour = "#5ab4ff", radius = 3.5, edge = "keep", life = 13,
     { speed = -130, over = 4.5 },
 }
 local hunter = bullets.kind { colour = "#c77bff", radius = 4, trail = 0.8,

@@ -7,6 +7,7 @@ mod parts;
 mod scripts;
 mod scrolling;
 mod settings;
+mod shipped;
 mod surroundings;
 
 use script_host::{Delta, EntityId, Event, HostBuilder, Player, Replay, Save, ScriptHost};
