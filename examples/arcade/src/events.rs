@@ -48,16 +48,21 @@ pub fn apply(game: &mut Game) {
                 positions.into_iter().for_each(|at| effects::sparks(game, at, 1, 40.0, 0xfff3c4));
             }
             Event::Action { action, .. } => act(game, action),
-            Event::FrameCleared { .. } if game.run.progress == Progress::Fighting => {
-                game.host.cancel_bullets(&Selector::all().force());
-                game.run.enter(Progress::Cleared);
-            }
+            Event::FrameCleared { .. } if game.stage().ends_with_its_frame() => end_stage(game),
+            Event::StageEnded { .. } => end_stage(game),
             Event::Reset { .. } => game.forget_entities(),
             Event::Reloaded { path, .. } => game.notices.reloaded(&path),
             Event::Fault(fault) => game.notices.fault(*fault),
             Event::Log { message, .. } => game.notices.info(message),
             _ => {}
         }
+    }
+}
+
+fn end_stage(game: &mut Game) {
+    if game.run.progress == Progress::Fighting {
+        game.host.cancel_bullets(&Selector::all().force());
+        game.run.enter(Progress::Cleared);
     }
 }
 

@@ -4,22 +4,18 @@ use std::collections::HashMap;
 
 use hecs::{Entity, World};
 use script_host::serde_json::json;
-use script_host::{BulletKind, EntityId, Frame, ScriptHost};
+use script_host::{BulletKind, EntityId, ScriptHost};
 
 use crate::effects::Screen;
 use crate::model::{Controls, FIELD, Powerup, Progress, Run};
 use crate::notices::Notices;
 use crate::options::Options;
 use crate::rewind::History;
+use crate::stage::Stage;
 use crate::{combat, effects, events};
 
 pub const STEP: f32 = 1.0 / 60.0;
 pub const PLAYER: u64 = 0;
-pub const STAGES: [&str; 3] = [
-    "scripts/levels/reef.wgf.json",
-    "scripts/levels/warden.wgf.json",
-    "scripts/levels/medusa.wgf.json",
-];
 
 /// Room outside the field for formations to enter, and for patterns to swing back.
 const MARGIN: f32 = 120.0;
@@ -39,7 +35,7 @@ pub struct Game {
     pub world: World,
     pub enemies: HashMap<EntityId, Entity>,
     pub boss: Option<EntityId>,
-    pub levels: Vec<Frame>,
+    pub stages: Vec<Stage>,
     pub run: Run,
     pub screen: Screen,
     pub notices: Notices,
@@ -58,11 +54,15 @@ impl Game {
             .native_bullets(true)
             .hot_reload(true)
             .build()?;
+        for (name, value) in &options.settings {
+            host.set_setting(name, value.clone())?;
+        }
         // No margin here, so that a bullet that bounces does so at the edge of the screen.
         host.set_bullet_bounds([0.0; 2], FIELD)?;
         let shot = json!({ "team": "player", "sprite": "shot", "colour": "#ffd23f", "radius": 4, "damage": 3 });
+        let stages = options.stages.iter().map(|path| Stage::load(&host, path));
         Ok(Self {
-            levels: STAGES.iter().map(|path| host.load_frame(path)).collect::<Result<_, _>>()?,
+            stages: stages.collect::<Result<_, _>>()?,
             shot: host.bullet_kind(shot)?,
             host,
             world: World::new(),
@@ -96,6 +96,10 @@ impl Game {
         self.screen = Screen::default();
     }
 
+    pub fn stage(&self) -> &Stage {
+        &self.stages[self.run.stage]
+    }
+
     pub fn powerups(&self) -> Vec<Powerup> {
         self.world.query::<&Powerup>().iter().cloned().collect()
     }
@@ -116,7 +120,7 @@ impl Game {
         match self.run.progress {
             Progress::Ready if self.run.clock > 1.5 => self.start_stage(),
             Progress::Cleared if self.run.clock > 5.0 => {
-                if self.run.stage + 1 < STAGES.len() {
+                if self.run.stage + 1 < self.stages.len() {
                     self.run.stage += 1;
                     self.run.enter(Progress::Ready);
                 } else {
@@ -134,13 +138,17 @@ impl Game {
     }
 
     fn start_stage(&mut self) {
-        let stage = self.run.stage;
-        // Read again to pick up edits. If that fails, the last good copy plays.
-        match self.host.load_frame(STAGES[stage]) {
-            Ok(level) => self.levels[stage] = level,
-            Err(error) => self.notices.error(error.to_string()),
+        let stage = &mut self.stages[self.run.stage];
+        if let Err(error) = stage.refresh(&self.host) {
+            self.notices.error(error.to_string());
         }
-        self.host.start_frame(&self.levels[stage], [0.0, 0.0]);
-        self.run.enter(Progress::Fighting);
+        match stage.start(&mut self.host) {
+            Ok(()) => self.run.enter(Progress::Fighting),
+            // A script that does not load is tried again, until it is mended.
+            Err(error) => {
+                self.notices.error(error.to_string());
+                self.run.enter(Progress::Ready);
+            }
+        }
     }
 }

@@ -11,6 +11,7 @@ mod notices;
 mod options;
 mod quicksave;
 mod rewind;
+mod stage;
 
 use std::process::ExitCode;
 

@@ -58,7 +58,7 @@ impl Notices {
         self.faults.retain(|(fault, _)| fault.kind == FaultKind::Load);
     }
 
-    /// A fault stays while its file is broken or its enemy is suspended.
+    /// A fault stays while its file is broken or its enemy or stage is suspended.
     pub fn age(&mut self, seconds: f32, host: &ScriptHost) {
         self.lines.retain_mut(|line| {
             line.seconds_left -= seconds;
@@ -69,6 +69,7 @@ impl Notices {
             *shown < FAULT_SECONDS
                 || fault.kind == FaultKind::Load
                 || fault.entity.is_some_and(|id| host.is_suspended(id))
+                || host.stages().any(|(id, _)| host.stage_fault(id) == Some(fault))
         });
     }
 

@@ -9,11 +9,13 @@ use script_host::{Save, serde_json};
 use serde::{Deserialize, Serialize};
 
 use crate::events;
-use crate::game::{Game, Pilot, STAGES};
+use crate::game::{Game, Pilot};
 use crate::model::{Powerup, Run};
 
 #[derive(Serialize, Deserialize)]
 struct QuickSave {
+    /// The file of the stage that was playing.
+    stage: String,
     run: Run,
     powerups: Vec<Powerup>,
     host: Save,
@@ -22,7 +24,8 @@ struct QuickSave {
 pub fn save(game: &mut Game, path: &Path) -> Result<(), Box<dyn Error>> {
     let host = game.host.save_exact()?;
     let powerups = game.powerups();
-    let bytes = serde_json::to_vec(&QuickSave { run: game.run.clone(), powerups, host })?;
+    let (stage, run) = (game.stage().path.clone(), game.run.clone());
+    let bytes = serde_json::to_vec(&QuickSave { stage, run, powerups, host })?;
     // A write that fails halfway must not cost the last save.
     let draft = path.with_added_extension("part");
     let written = fs::write(&draft, bytes).and_then(|()| fs::rename(&draft, path));
@@ -35,13 +38,13 @@ pub fn load(game: &mut Game, path: &Path) -> Result<(), Box<dyn Error>> {
     let file = fs::File::open(path).map_err(|error| in_file(path, error))?;
     let save: QuickSave =
         serde_json::from_reader(BufReader::new(file)).map_err(|error| in_file(path, error))?;
-    if save.run.stage >= STAGES.len() {
-        return Err(in_file(path, "its stage does not exist"));
-    }
+    let Some(stage) = game.stages.iter().position(|stage| stage.path == save.stage) else {
+        return Err(in_file(path, format!("its stage, {}, is not in this game", save.stage)));
+    };
     game.host.load(&save.host)?;
     // `Reset` empties the world, and the events after it bring back the enemies and the boss bar.
     events::apply(game);
-    game.run = save.run;
+    game.run = Run { stage, ..save.run };
     game.world.spawn_batch(save.powerups.into_iter().map(|powerup| (powerup,)));
     if game.pilot == Pilot::Attract {
         game.pilot = Pilot::Human;

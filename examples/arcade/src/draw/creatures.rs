@@ -22,6 +22,16 @@ pub fn draw(game: &Game, enemy: &Enemy, state: &State, time: f32) {
     match enemy.sprite.as_str() {
         "warden" => warden(&upright, enemy.animation.as_deref(), &paint, time),
         "medusa" => medusa::draw(&upright, &paint, time),
+        "angler" => angler(&pen(Vec2::NEG_X), &paint, sway),
+        "angler_lure" => {
+            upright.disc([0.0, 0.0], 1.7 + sway * 0.15, tint(0xffe66d, 0.12));
+            eye(&upright, paint(0xd9a441), paint(0xffe66d));
+        }
+        "nautilus" => nautilus(&upright, &paint, sway),
+        "lanternfish" => {
+            fish(&swimming, [1.3, 0.85], paint(0x5a78c8), sway);
+            swimming.disc([1.7, 0.0], 0.3, paint(0xffe66d));
+        }
         "warden_guard" => {
             upright.spikes(4, state.rotation.to_radians(), 1.7, paint(0x3fae62));
             eye(&upright, paint(0x1d5a3a), paint(0x7dff8a));
@@ -117,6 +127,33 @@ fn crab(pen: &Pen, shell: Color, limb: Color, sway: f32) {
         pen.disc([-0.65, y], 0.18, WHITE);
         pen.disc([-0.71, y], 0.1, INK);
     }
+}
+
+fn nautilus(pen: &Pen, paint: &impl Fn(u32) -> Color, sway: f32) {
+    for y in [0.1, 0.35, 0.6] {
+        pen.line([-0.6, y], [-1.6, y * 1.4 + sway * 0.12], 0.12, paint(0xe8743b));
+    }
+    for whorl in 0..6 {
+        let size = 0.72_f32.powi(whorl);
+        let colour = if whorl % 2 == 0 { 0xffb38a } else { 0xa8452a };
+        pen.disc(polar(whorl as f32 * 0.9, (1.0 - size) * 0.3), size, paint(colour));
+    }
+    pen.disc([-0.75, 0.2], 0.2, WHITE);
+    pen.disc([-0.8, 0.2], 0.11, INK);
+}
+
+/// The pen faces the player, so its +y is up the screen.
+fn angler(pen: &Pen, paint: &impl Fn(u32) -> Color, sway: f32) {
+    let tail = |side: f32| [-1.9, side * 0.8 + sway * 0.15];
+    pen.triangle([[-0.7, 0.0], tail(-1.0), tail(1.0)], paint(0x1f6b6b));
+    pen.oval([0.0, 0.0], [1.2, 1.05], paint(0x2f8f88));
+    pen.oval([0.5, -0.25], [0.65, 0.4], INK);
+    for x in [0.1, 0.35, 0.6, 0.85] {
+        pen.triangle([[x - 0.08, 0.1], [x + 0.08, 0.1], [x, -0.25]], WHITE);
+        pen.triangle([[x, -0.6], [x + 0.16, -0.6], [x + 0.12, -0.25]], WHITE);
+    }
+    pen.disc([0.45, 0.5], 0.2, paint(0xffe66d));
+    pen.disc([0.5, 0.5], 0.09, INK);
 }
 
 fn warden(pen: &Pen, animation: Option<&str>, paint: &impl Fn(u32) -> Color, time: f32) {

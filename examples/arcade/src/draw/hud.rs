@@ -12,6 +12,7 @@ use crate::notices::Notices;
 const KEYS: &str = "Arrows move  Space fire  X bomb  Shift slow  R rewind  P pause  Tab autopilot  F5 save  F9 load";
 /// The characters that fit on a line of small text.
 const COLUMNS: usize = 104;
+const MOST_PIPS: usize = 20;
 
 pub fn draw(game: &Game) {
     draw_rectangle(0.0, 0.0, FIELD.x, 44.0, tint(0x02040c, 0.6));
@@ -21,7 +22,7 @@ pub fn draw(game: &Game) {
         things::hull(&Pen::new(vec2(776.0 - life as f32 * 25.0, 15.0), Vec2::X, 0.55));
     }
     text(&format!("BOMBS {}", game.run.bombs), [786.0, 37.0], 16, 1.0, tint(0x4fd8ff, 1.0));
-    let level = game.levels[game.run.stage].name().unwrap_or_default().to_uppercase();
+    let level = game.stage().name().to_uppercase();
     if boss_bar(game).is_none() {
         text(&level, [400.0, 27.0], 16, 0.5, tint(0xcfe3f5, 1.0));
     }
@@ -54,7 +55,17 @@ fn boss_bar(game: &Game) -> Option<()> {
     draw_rectangle(left, 23.0, filled, 3.0, tint(0xffffff, 0.35));
     text(&info.kind.replace('_', " ").to_uppercase(), [left, 17.0], 16, 0.0, WHITE);
     if let Some(phase) = game.host.phase(boss) {
-        let mut label = phase.name.to_uppercase();
+        let title = phase.data["title"].as_str();
+        if title.is_some() {
+            // A card's health is the whole bar, so a pip stands for each phase still to come.
+            for pip in 0..(phase.count - phase.index - 1).min(MOST_PIPS) {
+                draw_rectangle(left + pip as f32 * 14.0, 47.0, 10.0, 6.0, tint(colour, 1.0));
+            }
+        }
+        if let Some(bonus) = phase.data["bonus"].as_i64() {
+            text(&format!("BONUS {bonus}"), [left + width, 57.0], 16, 1.0, tint(0xffe66d, 0.8));
+        }
+        let mut label = title.unwrap_or(&phase.name).to_uppercase();
         if let Some(timeout) = phase.timeout {
             let seconds = (timeout - phase.elapsed).max(0.0);
             label += &format!(" {seconds:4.1}s");

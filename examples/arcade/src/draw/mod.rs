@@ -24,7 +24,7 @@ pub fn frame(game: &Game, atlas: &Atlas, lag: f32) {
     let time = get_time() as f32;
     clear_background(BLACK);
     look_at(FIELD / 2.0 + game.screen.offset);
-    backdrop::draw(game.levels[game.run.stage].extra()["background"] == "abyss", time);
+    backdrop::draw(game.stage().is_in_the_abyss(), time);
     for enemy in game.world.query::<&Enemy>().iter() {
         if let Some(mut state) = game.host.state(enemy.id) {
             state.position += state.velocity * lag;
