@@ -31,6 +31,8 @@ const PLAYER_RADIUS: f32 = 8.0;
 const SCREEN: Vec2 = Vec2::new(800.0, 600.0);
 /// For an enemy that the players shoot at, if it has none.
 const TARGET_RADIUS: f32 = 12.0;
+/// How many enemies are tried for one that is not shielded. A boss has few minions, and a crowd stays cheap.
+const CANDIDATES: usize = 64;
 /// Of the players' shots, in pixels a second.
 const SHOT_SPEED: f32 = 900.0;
 
@@ -152,7 +154,8 @@ impl Sim {
     }
 
     /// Has each living player fire so many native shots a second, of 1 damage each, at the oldest enemy
-    /// that has a [radius](ScriptHost::radius). If none has, the oldest gets one of 12.
+    /// that has a [radius](ScriptHost::radius). One with no shield comes first. If none has a radius, the
+    /// oldest gets one of 12.
     #[must_use]
     pub fn shots(mut self, per_second: f32) -> Self {
         let definition =
@@ -361,8 +364,6 @@ impl Sim {
     }
 
     fn wear_down(&mut self) {
-        // A shielded boss has few minions; a limit keeps this cheap among a crowd.
-        const CANDIDATES: usize = 64;
         if self.dps > 0.0 {
             let enemies: Vec<_> = self.host.states().map(|(id, _)| id).take(CANDIDATES).collect();
             let damage = (self.dps * self.dt).min(f32::MAX);
@@ -379,10 +380,18 @@ impl Sim {
     fn shoot(&mut self, then: f64) {
         let Some((kind, rate)) = &self.shots else { return };
         let [before, now] = [then, self.host.time()].map(|time| (time * f64::from(*rate)).floor());
-        let has_radius = |&(id, _): &(EntityId, _)| self.host.radius(id) > Some(0.0);
-        let choose = || self.host.states().find(has_radius).or_else(|| self.host.states().next());
-        let Some(target) = (now > before).then(choose).flatten() else { return };
-        if !has_radius(&target) {
+        if now <= before {
+            return;
+        }
+        let sized = self.host.states().filter(|&(id, _)| self.host.radius(id) > Some(0.0));
+        let sized = Vec::from_iter(sized.take(CANDIDATES));
+        let exposed =
+            sized.iter().find(|(id, _)| self.host.damage_scale(*id).is_ok_and(|scale| scale > 0.0));
+        let Some(target) = exposed.or(sized.first()).copied().or_else(|| self.host.states().next())
+        else {
+            return;
+        };
+        if sized.is_empty() {
             _ = self.host.set_radius(target.0, TARGET_RADIUS);
         }
         for player in self.host.players().to_vec().into_iter().filter(|player| player.alive) {

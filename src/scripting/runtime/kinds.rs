@@ -29,6 +29,13 @@ pub(crate) struct Kinds {
     pub bullets: super::bullet_kinds::Cache,
 }
 
+impl Kinds {
+    /// The kinds that have been asked for and have no definition, in order.
+    pub fn undefined(&self) -> std::collections::BTreeSet<&Name> {
+        self.found.iter().filter(|(_, kind)| kind.is_none()).map(|(name, _)| name).collect()
+    }
+}
+
 /// A definition with its kind's defaults filled in.
 pub(crate) enum Resolved {
     Ours(Definition),

@@ -47,7 +47,6 @@ declare! {
     }
 
     /// Changes the number `object[key]` to `to` over time, and waits until it is there.
-
     @step
     fn tween(cx, object: Value, key: Value, to: f64, seconds: f64, easing: Option<Easing>) {
         waits::task_time(cx)?;

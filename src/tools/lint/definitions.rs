@@ -110,7 +110,7 @@ fn lint_entry(rt: &mut Runtime, at: Cursor<'_>, lint: &mut Lint) -> Result<()> {
     Ok(())
 }
 
-fn nearest_kind(rt: &Runtime, kind: &str) -> Option<String> {
+pub(super) fn nearest_kind(rt: &Runtime, kind: &str) -> Option<String> {
     let files = rt.config.files.list(KINDS_DIR);
     let aliases: Vec<_> = all_aliases(rt).map(|(alias, _)| alias).collect();
     let on_disk = files.iter().filter_map(|file| file.strip_suffix(".json"));

@@ -32,6 +32,22 @@ pub(crate) fn lint_live(rt: &mut Runtime) -> Lint {
     }
     lint_callbacks(rt, &mut lint);
     lint.warnings.extend(rt.warnings.iter().cloned());
+    for (stage, kind) in rt
+        .world
+        .stages
+        .all
+        .values()
+        .take(1)
+        .flat_map(|stage| rt.kinds.undefined().into_iter().map(move |kind| (stage, kind)))
+    {
+        let why = |meant| {
+            format!("no file defines {kind:?}, so the game must spawn it; did you mean {meant:?}?")
+        };
+        lint.warnings.extend(
+            super::definitions::nearest_kind(rt, kind)
+                .map(|meant| FileError::new(&stage.path, why(meant))),
+        );
+    }
     let Some(world) = rt.vms.group(WORLD) else { return lint };
     rt.select(Some(world));
     for id in 1..=rt.hooks.last_instance {

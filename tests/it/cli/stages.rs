@@ -44,3 +44,35 @@ fn a_boss_starts_in_a_phase_and_the_trace_has_its_data_and_reason() {
     assert_eq!(run.status, 1);
     assert_contains(run.out, "no phase \"c\"");
 }
+
+#[test]
+fn check_plays_a_stage_with_its_settings() {
+    let stage = "function stage() game:wait_for_clear(game:spawn_formation('fary', 0, 0, { type = 'line', count = 2 }))
+    if game:get_setting('hard') then game:start_frame('gone.wgf.json') end end";
+    let assets = assets(&[
+        ("a.stage.lua", stage),
+        ("scripts/enemies/fairy.json", r#"{ "pattern": "Wave" }"#),
+    ]);
+    for (args, status, found) in
+        [(&[][..], 0, "did you mean \"fairy\"?"), (&["--set", "hard=true"], 1, "gone.wgf.json")]
+    {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_script-host"));
+        let output =
+            command.args(["check", "--assets"]).arg(assets.0.path()).args(args).output().unwrap();
+        assert_eq!(output.status.code(), Some(status));
+        assert_contains(String::from_utf8(output.stdout).unwrap(), found);
+    }
+}
+
+#[test]
+fn shots_go_for_an_enemy_with_no_shield() {
+    let source = "function on_spawn(e, params) e.damage_scale, e.y = params.formation_offset, 300 * params.formation_offset end";
+    let assets = assets(&[
+        ("a.lua", source),
+        ("scripts/enemies/a.json", r#"{ "script": "a.lua", "radius": 9 }"#),
+    ]);
+    assert_eq!(
+        assets.run("a --count 2 --shots 1 --seconds 2 --json").column("enemy_hit", "id"),
+        json!([2])
+    );
+}

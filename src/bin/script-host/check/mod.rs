@@ -43,6 +43,10 @@ pub struct Args {
     /// How long each enemy's trial lasts, in simulated seconds
     #[arg(long, value_name = "S", default_value_t = 5, value_parser = clap::value_parser!(u16).range(1..=3600))]
     seconds: u16,
+
+    /// A setting for the trials, such as difficulty=3 (repeats)
+    #[arg(long = "set", value_name = "NAME=JSON", value_parser = crate::values::param)]
+    settings: Vec<(String, script_host::serde_json::Value)>,
 }
 
 pub fn run(assets: &Path, args: &Args, out: impl Write) -> Result<Verdict, Failure> {
@@ -67,7 +71,7 @@ pub fn run(assets: &Path, args: &Args, out: impl Write) -> Result<Verdict, Failu
     let described = described_enemies(assets, &mut host, &lints);
     let mut trials = Vec::new();
     for (file, spawn) in &described {
-        trials.push((*file, Trial::play(assets, spawn.clone(), file, args.seconds)));
+        trials.push((*file, Trial::play(assets, spawn.clone(), file, args)));
     }
     let is_described =
         |path: &str| described.iter().any(|(_, spawn)| spawn.script_path() == Some(path));
@@ -76,12 +80,12 @@ pub fn run(assets: &Path, args: &Args, out: impl Write) -> Result<Verdict, Failu
             && !is_described(path)
             && !paths::is_tooling(assets, path)
         {
-            trials.push((path, Trial::play(assets, spawn.clone(), path, args.seconds)));
+            trials.push((path, Trial::play(assets, spawn.clone(), path, args)));
         }
     }
 
     for (path, _) in lints.iter().filter(|(_, lint)| !lint.stages.is_empty()) {
-        trials.push((path, Trial::play_stage(assets, path)));
+        trials.push((path, Trial::play_stage(assets, path, args)));
     }
 
     // A module runs as part of what requires it, and has no callbacks of its own.

@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use script_host::sim::Sim;
 use script_host::{Assets, DirAssets, Json, Result, ScriptHost, Spawn};
 
+use super::Args;
 use super::report::Report;
 
 pub const START: [f32; 2] = [700.0, 300.0];
@@ -46,17 +47,18 @@ impl Assets for Recorder {
 
 impl Trial {
     /// `file` is blamed for a fault that has no place.
-    pub fn play(root: &Path, spawn: Spawn, file: &str, seconds: u16) -> Self {
-        Self::run(root, file, |sim, report| live_and_die(sim, spawn, seconds, report))
+    pub fn play(root: &Path, spawn: Spawn, file: &str, args: &Args) -> Self {
+        Self::run(root, file, args, |sim, report| live_and_die(sim, spawn, args.seconds, report))
     }
 
-    pub fn play_stage(root: &Path, path: &str) -> Self {
-        Self::run(root, path, |sim, report| play_through(sim, path, report))
+    pub fn play_stage(root: &Path, path: &str, args: &Args) -> Self {
+        Self::run(root, path, args, |sim, report| play_through(sim, path, report))
     }
 
     fn run(
         root: &Path,
         file: &str,
+        args: &Args,
         play: impl FnOnce(&mut Sim, &mut Report) -> Result<()>,
     ) -> Self {
         let (mut report, loaded) = (Report::default(), Arc::default());
@@ -66,7 +68,10 @@ impl Trial {
             loaded: Arc::clone(&loaded),
             is_built: Arc::clone(&is_built),
         };
-        let played = ScriptHost::builder().assets(assets).build().and_then(|host| {
+        let builder = args.settings.iter().fold(ScriptHost::builder(), |builder, (name, value)| {
+            builder.setting(name, value.clone())
+        });
+        let played = builder.assets(assets).build().and_then(|host| {
             is_built.store(true, Ordering::Relaxed);
             let mut sim = Sim::new(host);
             let played = play(&mut sim, &mut report);
@@ -112,6 +117,7 @@ fn play_through(sim: &mut Sim, path: &str, report: &mut Report) -> Result<()> {
     const MAX_SECONDS: u32 = 600;
     let stage = sim.start_stage(path, Json::NULL)?;
     for _ in 0..MAX_SECONDS {
+        report.add_lint(&sim.with_host(ScriptHost::lint));
         sim.run(1.0);
         for id in Vec::from_iter(sim.host().states().map(|(id, _)| id)) {
             // A part has gone with its parent.
@@ -122,5 +128,6 @@ fn play_through(sim: &mut Sim, path: &str, report: &mut Report) -> Result<()> {
             break;
         }
     }
+    report.add_lint(&sim.with_host(ScriptHost::lint));
     Ok(())
 }

@@ -98,7 +98,6 @@ pub(super) fn changed_files(rt: &mut Runtime, exact: &ExactVm) -> Vec<String> {
 }
 
 /// The overrides and patches that a VM's files have gained or lost, or that now run in another order.
-
 pub(super) fn changed_layers(rt: &Runtime, exact: &ExactVm) -> Vec<String> {
     let mut changed = Vec::new();
     for file in &exact.files {

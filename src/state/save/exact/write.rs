@@ -63,7 +63,6 @@ pub(crate) fn save_exact(rt: &mut Runtime) -> Result<Save> {
 }
 
 /// Gives what it cannot hold too.
-
 pub(super) fn save_vm(
     cx: &mut Cx<'_>,
     deferred: &[u64],
