@@ -19,8 +19,16 @@ function assert_eq(actual, expected, message) end
 ---@param message? string
 function assert_near(actual, expected, tolerance, message) end
 
+---@class TestWorldOptions
+---@field seed? integer
+---@field dt? number
+---@field rank? number
+---@field native_bullets? boolean
+---@field settings? table<string, any>
+---@field bounds? number[] `x`, `y`, the width and the height.
+
 ---A real host with the project's mods, and one player at 100, 300.
----@param options? { seed?: integer, dt?: number, rank?: number, native_bullets?: boolean, settings?: table, bounds?: number[] }
+---@param options? TestWorldOptions
 ---@return TestWorld
 function new_world(options) end
 
