@@ -20,6 +20,11 @@ pub(crate) enum Raise {
 }
 
 impl Raise {
+    /// A new error, unless a condition `holds`.
+    pub fn unless(holds: bool, problem: &str) -> Result<(), Self> {
+        if holds { Ok(()) } else { Err(problem.into()) }
+    }
+
     /// Says which API function a new error came from.
     #[cold]
     pub fn within(self, function: &str) -> Self {

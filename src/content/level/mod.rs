@@ -23,3 +23,6 @@ pub(crate) use observers::Observers;
 pub(crate) use parts::{Joint, read as read_parts};
 pub(crate) use pattern_params::PatternParams;
 pub use spawn::Spawn;
+
+/// The folder of the kinds' files.
+pub(crate) const KINDS_DIR: &str = "scripts/enemies";

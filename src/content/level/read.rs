@@ -67,6 +67,31 @@ impl Definition {
         found
     }
 
+    /// A warning for each key that looks like one of ours, but is left to the game for its name or its shape.
+    pub fn ignored_keys(at: Cursor<'_>) -> Vec<FileError> {
+        const FLAGS: [&str; 2] = ["follow_bounds", "despawn_outside"];
+        let is_unattached = |parts: &Cursor<'_>| {
+            let has_type =
+                parts.items().is_ok_and(|mut items| items.any(|item| item.get("type").is_some()));
+            has_type && matches!(parts::check(*parts), Ok(None))
+        };
+        let flags = FLAGS.iter().filter_map(|key| at.get(key)?.bool().err());
+        let test = at.get("if_setting").and_then(|test| test.object().err());
+        let parts = at
+            .get("parts")
+            .filter(is_unattached)
+            .map(|parts| parts.error("has no part with an \"attach\" object"));
+        let ignored = flags.chain(test).chain(parts).map(|error| FileError {
+            message: format!("is left to the game, since it {}", error.message),
+            ..error
+        });
+        // "ports" and "party" are too likely to be the game's.
+        let misspelt = misspelt_keys(at, &[FLAGS[0], FLAGS[1], "if_setting"], ADVICE)
+            .take(3)
+            .collect::<Vec<_>>();
+        ignored.chain(misspelt).collect()
+    }
+
     /// Reads an enemy's keys. The caller reads `other_keys` itself: they stay out of `data`, and
     /// their near misses are errors too.
     pub fn read(at: Cursor<'_>, other_keys: &[&str]) -> Read<Self> {

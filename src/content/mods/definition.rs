@@ -70,26 +70,41 @@ impl Reader<'_> {
         for layer in layers {
             merge_definitions(&mut merged, self.read_layer(layer)?);
             if self.chain.len() == 1 && layers != std::slice::from_ref(path) {
-                let is_valid = Definition::read(Cursor::bare(layer, &merged), &[]).is_ok();
-                self.culprit = self.culprit.take().or(Some(layer.clone())).filter(|_| !is_valid);
+                self.note_culprit(layer, &merged);
             }
         }
         self.chain.pop();
         Ok(merged)
     }
 
-    /// Merges one file with its mixins.
-    fn read_layer(&mut self, path: &Name) -> Result<Value, FileError> {
-        let document = self.files.json(path)?;
-        // Each file is checked alone first, while its errors can still have lines.
-        Definition::read(document.root(), &["mixins"])?;
-        self.mods.check_parts(document.root())?;
+    fn note_culprit(&mut self, layer: &Name, merged: &Value) {
+        let is_valid = Definition::read(Cursor::bare(layer, merged), &[]).is_ok();
+        self.culprit = self.culprit.take().or(Some(layer.clone())).filter(|_| !is_valid);
+    }
 
-        let mut merged = Value::Null;
+    /// Merges one file with its mixins. These nest 128 deep, so it keeps its own stack frame small.
+    fn read_layer(&mut self, path: &Name) -> Result<Value, FileError> {
+        let (document, mut merged) = (self.checked(path)?, Value::Null);
         for mixin in mixins(&document)? {
             merge(&mut merged, self.read_mixin(mixin, path)?);
         }
+        self.add_own_keys(&document, path, &mut merged).map(|()| merged)
+    }
 
+    /// Each file is checked alone first, while its errors can still have lines.
+    fn checked(&self, path: &Name) -> Result<Document, FileError> {
+        let document = self.files.json(path)?;
+        Definition::read(document.root(), &["mixins"])?;
+        self.mods.check_parts(document.root())?;
+        Ok(document)
+    }
+
+    fn add_own_keys(
+        &mut self,
+        document: &Document,
+        path: &Name,
+        merged: &mut Value,
+    ) -> Result<(), FileError> {
         if let Some(at) = document.root().get("script") {
             let advice = reference::misplaced(self.files, at.str()?, path, |path| {
                 reference::lua_file(&path)
@@ -100,8 +115,8 @@ impl Reader<'_> {
         let mut own = document.value().clone();
         own.as_object_mut().map(|fields| fields.remove("mixins"));
         reference::resolve_all(&mut own, path)?;
-        merge_definitions(&mut merged, own);
-        Ok(merged)
+        merge_definitions(merged, own);
+        Ok(())
     }
 
     fn read_mixin(&mut self, at: Cursor<'_>, holder: &str) -> Result<Value, FileError> {

@@ -6,6 +6,7 @@ use std::collections::BinaryHeap;
 use rustc_hash::FxHashMap;
 
 use super::{Manifest, Mods};
+use crate::content::assets::KeyStep;
 use crate::types::suggest;
 use crate::{FileError, Name};
 
@@ -62,7 +63,9 @@ pub(super) fn explain(stuck: &[Manifest], mods: &Mods) -> Vec<(Name, FileError)>
             let hint = hints.get(end).map_or("", String::as_str);
             format!("the mod {end:?} is missing or broken ({chain}){hint}")
         };
-        errors.push((namespace.clone(), manifest.error("dependencies", why)));
+        let unmet = manifest.needs().position(|name| mods.get(name).is_none()).unwrap_or(0);
+        let path = [KeyStep::Key("dependencies"), KeyStep::Index(unmet)];
+        errors.push((namespace.clone(), manifest.source.error(&path, why)));
     }
     errors
 }

@@ -4,6 +4,7 @@ use super::changes::{Change, Request};
 use super::{Manifest, Mods, Section, reference};
 use crate::content::assets::{Files, clean_path};
 use crate::content::bullets::is_kind_file;
+use crate::content::level::KINDS_DIR;
 use crate::{FileError, Name};
 
 /// The extension of a file of a sort that the host reads.
@@ -26,8 +27,13 @@ impl Mods {
             Change::Patch => Some("lua"),
         };
         let holder = manifest.path();
-        let target = (self.locate(files, &request.target, &holder, wanted))
-            .map_err(|error| format!("the target cannot be found: {error}"))?;
+        let target = (self.locate(files, &request.target, &holder, wanted)).map_err(|error| {
+            let kind = format!("{KINDS_DIR}/{}.{}", request.target, wanted.unwrap_or("json"));
+            match clean_path(&kind).is_ok_and(|kind| files.is_file(&kind)) {
+                true => format!("a target is a path from the asset root; write {kind:?}"),
+                false => format!("the target cannot be found: {error}"),
+            }
+        })?;
         let sort = extension(&target);
         let folder = target.strip_suffix("/manifest.json").and_then(|rest| rest.rsplit_once('/'));
         let refusal = match request.change {

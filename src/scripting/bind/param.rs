@@ -47,8 +47,8 @@ macro_rules! params {
 
 /// Defines a [`Param`] that reads as another does, under a more telling name for editors.
 macro_rules! typed_param {
-    ($name:ident($inner:ty): $lua_type:literal) => {
-        struct $name($inner);
+    ($visibility:vis $name:ident($inner:ty): $lua_type:literal) => {
+        $visibility struct $name($visibility $inner);
 
         impl $crate::scripting::bind::Param<'_> for $name {
             const LUA_TYPE: &'static str = $lua_type;

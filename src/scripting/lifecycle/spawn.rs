@@ -55,18 +55,20 @@ fn finish_listing_parts(
     pending: PendingSpawn,
     parts: &mut Vec<PendingSpawn>,
 ) -> Result<EntityId> {
-    let (older, count) = (rt.world.requests.len(), parts::count_own(rt, &pending.definition));
-    let id = finish_alone(rt, pending)?;
-    parts.extend(parts::take_spawns(rt, id, older, count).into_iter().rev());
+    let (id, older) = (pending.id, rt.world.requests.len());
+    let ids = finish_alone(rt, pending)?;
+    parts.extend(parts::take_spawns(rt, &ids, older).into_iter().rev());
     Ok(id)
 }
 
-fn finish_alone(rt: &mut Runtime, pending: PendingSpawn) -> Result<EntityId> {
+/// Gives the ids of its listed parts, which are still pending.
+fn finish_alone(rt: &mut Runtime, pending: PendingSpawn) -> Result<Vec<EntityId>> {
     let PendingSpawn { id, ref definition, seed, .. } = pending;
     if !definition.needs_lua() {
-        parts::begin_spawns(rt, id, definition).inspect_err(|_| drop(end::discard(rt, id)))?;
+        let parts =
+            parts::begin_spawns(rt, id, definition).inspect_err(|_| drop(end::discard(rt, id)))?;
         announce_spawn(rt, pending);
-        return Ok(id);
+        return Ok(parts);
     }
     let vms_before = rt.vms.len();
     let vm = match &definition.group {
@@ -82,7 +84,7 @@ fn finish_alone(rt: &mut Runtime, pending: PendingSpawn) -> Result<EntityId> {
     if result.is_err() && is_new {
         rt.drop_vm(vm);
     }
-    Ok(result.map(|()| id)?)
+    Ok(result?)
 }
 
 /// Tells the game of an entity, and sets it moving.
@@ -104,8 +106,12 @@ fn announce_spawn(rt: &mut Runtime, PendingSpawn { id, definition, .. }: Pending
     world.outbox.push(Event::Spawned { entity: id, state, info, restored: false });
 }
 
-/// Gives a pending entity its Lua, in this VM. A failure undoes it and all that it spawned.
-pub(crate) fn start_script(cx: &mut Cx<'_>, pending: PendingSpawn) -> Result<(), Box<Fault>> {
+/// Gives a pending entity its Lua, in this VM, and gives the ids of its listed parts. A failure undoes it and
+/// all that it spawned.
+pub(crate) fn start_script(
+    cx: &mut Cx<'_>,
+    pending: PendingSpawn,
+) -> Result<Vec<EntityId>, Box<Fault>> {
     let (id, world) = (pending.id, &cx.rt.world);
     let undo = SpawnUndo {
         last_id: world.entities.last_id,
@@ -124,16 +130,17 @@ pub(crate) fn start_script(cx: &mut Cx<'_>, pending: PendingSpawn) -> Result<(),
     })
 }
 
-fn run_first_code(cx: &mut Cx<'_>, pending: PendingSpawn) -> Result<(), Box<Fault>> {
+fn run_first_code(cx: &mut Cx<'_>, pending: PendingSpawn) -> Result<Vec<EntityId>, Box<Fault>> {
     cx.fault_if_full()?;
     let (id, params) = (pending.id, pending.definition.params.clone());
     let path = pending.definition.script.as_ref();
     let file = path.map(|path| cx.rt.spellings.first(&cx.rt.config.files, path));
     let script = file.map(|path| loader::load_file(cx, &path, None)).transpose()?;
-    let Some(record) = cx.rt.world.entities.slot(id) else { return Ok(()) };
+    let Some(record) = cx.rt.world.entities.slot(id) else { return Ok(Vec::new()) };
     cx.rt.world.owners.open(Owner::Entity(id), pending.seed);
     let (definition, typed_params) = (pending.definition.clone(), pending.typed_params.clone());
-    parts::begin_spawns(cx.rt, id, &definition).map_err(|error| Box::new(Fault::from(error)))?;
+    let parts = parts::begin_spawns(cx.rt, id, &definition)
+        .map_err(|error| Box::new(Fault::from(error)))?;
     announce_spawn(cx.rt, pending);
     callback::run_as(cx, Owner::Entity(id), "on_spawn", |cx| {
         let params = match params.is_null() {
@@ -156,7 +163,7 @@ fn run_first_code(cx: &mut Cx<'_>, pending: PendingSpawn) -> Result<(), Box<Faul
     if cx.rt.scripted(id).is_some() {
         component::trigger_entity_event(cx, id, "radiant:entity:post_create", |_, _| {});
     }
-    Ok(())
+    Ok(parts)
 }
 
 fn undo_spawn(cx: &mut Cx<'_>, failed: EntityId, before: SpawnUndo) {

@@ -2,23 +2,23 @@
 
 use super::{Root, file};
 use crate::Name;
-use crate::scripting::bind::{declare, typed_param};
+use crate::scripting::bind::declare;
 use crate::scripting::runtime::Cx;
-use crate::scripting::task::{self, PhaseSpec};
+use crate::scripting::task::{PhaseBody, PhaseOptions, PhaseSpec, declare_phase};
 use crate::types::suggest;
-use crate::vm::{Function, Raise, Returned, Table, Value, fail};
+use crate::vm::{Raise, Returned, Table, Value, fail};
 
 declare! {
     pub(crate) static FUNCTIONS;
 
     /// Gives the phase `name` new code, at file level, and returns its old `run`. It keeps its place,
     /// and keeps its options unless `options` is given, which replaces them all.
-    fn replace_phase(cx, name: Name, options: Options, run: Option<Body>) -> "PhaseBody old" {
+    fn replace_phase(cx, name: Name, options: PhaseOptions, run: Option<PhaseBody>) -> "PhaseBody old" {
         let (file, place) = find(cx, &name)?;
         let old = cx.rt.vm.files[file].phases[place].clone();
         let functions = functions_of(cx, &old)?;
         match (options.0, run) {
-            (Value::Function(run), None) | (Value::Nil, Some(Body(run))) => {
+            (Value::Function(run), None) | (Value::Nil, Some(PhaseBody(run))) => {
                 let copy = cx.new_table();
                 cx.copy_into(functions, copy)?;
                 cx.set(copy, "run", run);
@@ -36,13 +36,13 @@ declare! {
     }
 
     /// Declares a phase as `phase` does, just before the one called `next`.
-    fn insert_phase_before(cx, next: Name, name: Name, options: Options, run: Option<Body>) {
+    fn insert_phase_before(cx, next: Name, name: Name, options: PhaseOptions, run: Option<PhaseBody>) {
         let place = find(cx, &next)?;
         declare_at(cx, place, &name, options, run).map(|()| Returned::NOTHING)
     }
 
     /// Declares a phase as `phase` does, just after the one called `previous`.
-    fn insert_phase_after(cx, previous: Name, name: Name, options: Options, run: Option<Body>) {
+    fn insert_phase_after(cx, previous: Name, name: Name, options: PhaseOptions, run: Option<PhaseBody>) {
         let (file, place) = find(cx, &previous)?;
         declare_at(cx, (file, place + 1), &name, options, run).map(|()| Returned::NOTHING)
     }
@@ -56,9 +56,6 @@ declare! {
         Ok(Returned::NOTHING)
     }
 }
-
-typed_param!(Options(Value): "PhaseOptions|PhaseBody|nil");
-typed_param!(Body(Function): "PhaseBody");
 
 /// The file that is loading, and the place of a phase among its phases.
 fn find(cx: &mut Cx<'_>, name: &Name) -> Result<(usize, usize), Raise> {
@@ -87,22 +84,15 @@ fn functions_of(cx: &Cx<'_>, phase: &PhaseSpec) -> Result<Table, Raise> {
     Ok(functions.table().ok_or("the phase has no function")?)
 }
 
-/// Has `phase` check and add a phase, and moves that to `place` in `file`.
+/// Declares a phase, and moves it to `place` in `file`.
 fn declare_at(
     cx: &mut Cx<'_>,
     (file, place): (usize, usize),
     name: &Name,
-    options: Options,
-    run: Option<Body>,
+    options: PhaseOptions,
+    run: Option<PhaseBody>,
 ) -> Result<(), Raise> {
-    let phase = task::TOPICS.iter().find_map(|(_, list)| declare::find(list, b"phase"));
-    let count = cx.rt.vm.files[file].phases.len();
-    let declared = cx.eval(cx.load(phase), (name, options.0, run.map(|run| run.0)));
-    let phases = &mut cx.rt.vm.files[file].phases;
-    match declared {
-        Ok(_) if phases.len() > count => phases[place..].rotate_right(1),
-        // The memory limit can strike after the phase has been added.
-        _ => phases.truncate(count),
-    }
-    declared.map(drop)
+    declare_phase(cx, file, name, options, run)?;
+    cx.rt.vm.files[file].phases[place..].rotate_right(1);
+    Ok(())
 }

@@ -6,13 +6,11 @@ use rustc_hash::FxHashMap;
 
 use super::{Config, Runtime};
 use crate::content::assets::clean_path;
-use crate::content::level::Definition;
+use crate::content::level::{Definition, KINDS_DIR};
 use crate::content::mods::Mods;
 use crate::types::digest::Digest;
 use crate::types::suggest;
 use crate::{Error, FileError, Frame, Json, Name, Result};
-
-pub(crate) const KINDS_DIR: &str = "scripts/enemies";
 
 /// The most missing kinds, and the most JSON files, to cache. Scripts can ask for any number.
 const MAX_MISSES: usize = 1024;

@@ -8,7 +8,7 @@ mod vms;
 use std::sync::Arc;
 
 pub(crate) use config::{Config, GameField, Global, VmHook};
-pub(crate) use kinds::{KINDS_DIR, Resolved};
+pub(crate) use kinds::Resolved;
 use rustc_hash::FxHashMap;
 pub(crate) use vms::{VmState, Vms, VmsCheckpoint};
 

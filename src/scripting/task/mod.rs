@@ -19,7 +19,9 @@ pub(crate) use phase::{
     apply_phase_changes, current_phase, has_phase_health, health_floor, note_health_change,
     restart_phase, restore_phase, saved_phase, start_in_phase, start_phases,
 };
-pub(crate) use phase_options::{PhaseSpec, add_phase, is_health};
+pub(crate) use phase_options::{
+    PhaseBody, PhaseOptions, PhaseSpec, add_phase, declare_phase, is_health,
+};
 pub(crate) use run::{
     cancel_all, check_task_quota, end_running_task, replacing_tasks, revive, run_due_tasks,
     run_service_tasks, start_task, wake_for_message,

@@ -31,8 +31,8 @@ pub(crate) struct PhaseSpec {
     pub cancels_bullets: bool,
 }
 
-typed_param!(PhaseOptions(Value): "PhaseOptions|PhaseBody|nil");
-typed_param!(PhaseBody(Function): "PhaseBody");
+typed_param!(pub(crate) PhaseOptions(Value): "PhaseOptions|PhaseBody|nil");
+typed_param!(pub(crate) PhaseBody(Function): "PhaseBody");
 
 declare! {
     pub(super) static FUNCTIONS;
@@ -44,21 +44,32 @@ declare! {
         let Some(file) = loader::loading_file(cx.rt) else {
             fail!("must be called at file level; to change phase, use `go_to_phase`");
         };
-        let (options, run) = match (options.0, run) {
-            (Value::Function(run), None) => (cx.new_table(), run),
-            (Value::Table(options), Some(PhaseBody(run))) => (options, run),
-            (Value::Nil, Some(PhaseBody(run))) => (cx.new_table(), run),
-            (Value::Table(_), None) => fail!("`run` must be a function, got nil"),
-            (other, _) => return Err(name_parameter(mismatch(cx, "a table", other), "options")),
-        };
-        let (spec, on_exit) = read_options(cx, options, name.clone(), file)?;
-        add_phase(cx.rt, file, spec)?;
-        let functions = cx.new_table();
-        cx.set(functions, "run", run);
-        cx.set(functions, "on_exit", on_exit);
-        cx.set(loader::file_table(cx, file, Root::Phases), &name, functions);
-        Ok(Returned::NOTHING)
+        declare_phase(cx, file, &name, options, run).map(|()| Returned::NOTHING)
     }
+}
+
+/// Checks a phase, and adds it after the others of a file that is loading.
+pub(crate) fn declare_phase(
+    cx: &mut Cx<'_>,
+    file: usize,
+    name: &Name,
+    options: PhaseOptions,
+    run: Option<PhaseBody>,
+) -> Result<(), Raise> {
+    let (options, run) = match (options.0, run) {
+        (Value::Function(run), None) => (cx.new_table(), run),
+        (Value::Table(options), Some(PhaseBody(run))) => (options, run),
+        (Value::Nil, Some(PhaseBody(run))) => (cx.new_table(), run),
+        (Value::Table(_), None) => fail!("`run` must be a function, got nil"),
+        (other, _) => return Err(name_parameter(mismatch(cx, "a table", other), "options")),
+    };
+    let (spec, on_exit) = read_options(cx, options, name.clone(), file)?;
+    add_phase(cx.rt, file, spec)?;
+    let functions = cx.new_table();
+    cx.set(functions, "run", run);
+    cx.set(functions, "on_exit", on_exit);
+    cx.set(loader::file_table(cx, file, Root::Phases), name, functions);
+    Ok(())
 }
 
 fn read_options(

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::Lint;
 use crate::content::assets::Cursor;
-use crate::content::level::{Definition, Entry};
+use crate::content::level::{Definition, Entry, KINDS_DIR};
 use crate::content::mods::{Manifest, Section};
 use crate::scripting::component::WORLD;
-use crate::scripting::runtime::{KINDS_DIR, Resolved, Runtime, kinds};
+use crate::scripting::runtime::{Resolved, Runtime, kinds};
 use crate::scripting::{callback, component, loader};
 use crate::types::suggest;
 use crate::world::Owner;
@@ -127,6 +127,9 @@ pub(super) fn nearest_kind(rt: &Runtime, kind: &str) -> Option<String> {
 fn lint_keys(rt: &Runtime, at: Cursor<'_>, other_keys: &[&str], lint: &mut Lint) -> bool {
     let before = lint.errors.len();
     lint.errors.extend(Definition::mistakes(at, other_keys));
+    if lint.warnings.len() < MAX_FINDINGS {
+        lint.warnings.extend(Definition::ignored_keys(at));
+    }
     let axis = at.get("x").or(at.get("y")).filter(|_| at.get("position").is_none());
     if let Some(axis) = axis.filter(|_| lint.warnings.len() < MAX_FINDINGS) {
         lint.warnings.push(axis.error("does not place the enemy; write \"position\": [x, y]"));

@@ -98,7 +98,7 @@ pub(crate) fn rebuild_waiting<C: Context, T: Copy>(
         cx.check_rebuilt_size()?;
     }
     let status = cx.scope(|cx| builder.call(cx, handlers, cx.load(PAUSE), 0, &[]))?;
-    expect(builder.is_paused(status), "a thread cannot wait")?;
+    Raise::unless(builder.is_paused(status), "a thread cannot wait")?;
 
     // SAFETY: the thread is on the stack, and no longer runs. Nothing has failed in it, so its Lua
     // frames are the stubs.
@@ -136,7 +136,7 @@ pub(crate) fn rebuild_failed<C: Context, T: Copy>(
     }
     let raise = cx.load(Native(raise));
     let status = builder.call(cx, &[], raise, usize::from(error.is_none()), error.as_slice())?;
-    expect(status > ffi::LUA_YIELD, "a thread cannot fail")?;
+    Raise::unless(status > ffi::LUA_YIELD, "a thread cannot fail")?;
     // A hook count of 1, with no hook, is the mark of a thread that a limit has ended.
     // SAFETY: the thread has just failed, which leaves its error on top twice.
     unsafe {
@@ -159,10 +159,6 @@ unsafe extern "C-unwind" fn raise(state: *mut ffi::lua_State) -> c_int {
     unsafe { ffi::lua_error(state) }
 }
 
-fn expect(holds: bool, problem: &str) -> Result<(), Raise> {
-    if holds { Ok(()) } else { Err(problem.into()) }
-}
-
 fn site_of<T>(frame: &FramePlan<'_, T>) -> Result<Site, Raise> {
     let Some(site) = frame.prototype.sites.get(frame.call) else {
         fail!("a frame waits in no call");
@@ -170,11 +166,14 @@ fn site_of<T>(frame: &FramePlan<'_, T>) -> Result<Site, Raise> {
     let takes_varargs = site.parameters[1] != 0;
     let is_captured =
         |&register: &u8| register < site.callee && site.roles.contains(&(register, Role::Captured));
-    expect(frame.registers.len() == usize::from(site.callee), "a frame has the wrong registers")?;
-    expect(takes_varargs || frame.varargs.is_empty(), "a frame takes no `...`")?;
+    Raise::unless(
+        frame.registers.len() == usize::from(site.callee),
+        "a frame has the wrong registers",
+    )?;
+    Raise::unless(takes_varargs || frame.varargs.is_empty(), "a frame takes no `...`")?;
     let can_capture =
         frame.captured.is_sorted_by(|a, b| a < b) && frame.captured.iter().all(is_captured);
-    expect(can_capture, "no closure captures a register").map(|()| site)
+    Raise::unless(can_capture, "no closure captures a register").map(|()| site)
 }
 
 impl<T: Copy> Builder<'_, T> {
@@ -195,7 +194,7 @@ impl<T: Copy> Builder<'_, T> {
             count += 1;
             // SAFETY: the thread is alive and not running, and both stacks have space.
             unsafe {
-                expect(ffi::lua_checkstack(state, 1) != 0, "a stack is too deep")?;
+                Raise::unless(ffi::lua_checkstack(state, 1) != 0, "a stack is too deep")?;
                 cx.push_operand(value.operand());
                 ffi::lua_xmove(cx.state, state, 1);
             }
@@ -297,7 +296,7 @@ impl<T: Copy> Builder<'_, T> {
             cx.set_variable(variable, value);
         }
         let status = self.call(cx, handlers, stub.into(), site.parameters[0].into(), varargs)?;
-        expect(self.is_paused(status), "a frame cannot be made")?;
+        Raise::unless(self.is_paused(status), "a frame cannot be made")?;
 
         cx.ensure_stack();
         // SAFETY: the stub has yielded one value, from a call just above its registers. Those are in use,
@@ -331,7 +330,7 @@ impl<T: Copy> Builder<'_, T> {
                 && (found.parameters, found.registers) == (site.parameters, site.registers)
                 && found.instruction(site.pc).is_some_and(|found| found.0 == site.instruction.0)
         });
-        expect(is_its_site, "a frame has the wrong function")?;
+        Raise::unless(is_its_site, "a frame has the wrong function")?;
 
         // SAFETY: the thread is alive.
         let tag = |register: u8| unsafe { self.thread.get(stub.function + 1 + usize::from(register)) }.tag;
@@ -341,7 +340,10 @@ impl<T: Copy> Builder<'_, T> {
             Role::Counter => [[layout::INTEGER; 3], [layout::FLOAT; 3]]
                 .contains(&[0, 1, 2].map(|part| tag(register + part))),
         };
-        expect(site.roles.iter().all(is_sound), "a register holds what its function cannot have")?;
+        Raise::unless(
+            site.roles.iter().all(is_sound),
+            "a register holds what its function cannot have",
+        )?;
         // SAFETY: the stub was made for this site, which is the function's, and its registers are sound.
         unsafe { stub.replace(function, site.pc, frame.is_tail_call) };
         Ok(())

@@ -39,11 +39,11 @@ fn the_first_mod_by_name_that_is_ready_starts_next_and_the_rest_say_why_not() {
     let mods =
         mods.map(|(name, needs)| (name.into(), needs.split_whitespace().map(Into::into).collect()));
     let expected = [
-        "dependencies: mods depend on each other in a cycle: e -> f -> g -> f",
-        "dependencies: mods depend on each other in a cycle: f -> g -> f",
-        "dependencies: mods depend on each other in a cycle: g -> f -> g",
-        r#"dependencies: the mod "dd" is missing or broken (h -> i -> dd); did you mean "d"?"#,
-        r#"dependencies: the mod "dd" is missing or broken (i -> dd); did you mean "d"?"#,
+        "dependencies[1]: mods depend on each other in a cycle: e -> f -> g -> f",
+        "dependencies[0]: mods depend on each other in a cycle: f -> g -> f",
+        "dependencies[0]: mods depend on each other in a cycle: g -> f -> g",
+        r#"dependencies[0]: the mod "dd" is missing or broken (h -> i -> dd); did you mean "d"?"#,
+        r#"dependencies[0]: the mod "dd" is missing or broken (i -> dd); did you mean "d"?"#,
     ];
     assert_eq!(start_mods(mods), [&expected[..], &["c", "a", "d", "b"]].concat());
 }

@@ -108,3 +108,19 @@ fn check_reports_a_clash_and_a_missing_target_once_each() {
     );
     assert!(!is_clean);
 }
+
+#[test]
+fn a_missing_dependency_has_its_line_and_a_kinds_bare_name_has_a_hint() {
+    let mut host = host(&[
+        ("scripts/enemies/fish.json", "{}"),
+        ("@a/manifest.json", r#"{ "mixintos": { "fish": "file(more.json)" } }"#),
+        ("@b/manifest.json", "{ \"dependencies\": [\"a\",\n\"gone\"] }"),
+    ]);
+    assert_texts(
+        &said(&mut host),
+        &[
+            &["@b/manifest.json:2: dependencies[1]", "\"gone\" is missing"],
+            &["write \"scripts/enemies/fish.json\""],
+        ],
+    );
+}

@@ -115,11 +115,11 @@ fn bad_parts_name_the_file_and_leave_nothing_behind() {
     for (part, cause) in [
         (
             r#"{ "type": "b", "attach": {} }"#,
-            "scripts/enemies/b.json: parts: kinds are parts of each other in a cycle: a -> b -> a",
+            "scripts/enemies/b.json:1: parts[1].type: kinds are parts of each other in a cycle: a -> b -> a",
         ),
         (
             r#"{ "type": "turet", "attach": {} }"#,
-            "scripts/enemies/a.json: parts: scripts/enemies/turet.json: no such file",
+            "scripts/enemies/a.json:1: parts[1].type: scripts/enemies/turet.json: no such file",
         ),
         (r#"{ "type": "barrel" }"#, "attach"),
         (r#"{ "type": "barrel", "attach": { "rotat": true } }"#, "did you mean \"rotate\"?"),
@@ -190,4 +190,25 @@ fn a_failed_spawn_frees_what_it_had_attached_to_itself() {
     host.spawn(Spawn::script("a.lua")).unwrap_err();
     ticks(&mut host, 1);
     assert_eq!((host.len(), host.attached_to(id(1))), (1, None));
+}
+
+#[test]
+fn lint_warns_of_keys_that_are_left_to_the_game_for_their_shape() {
+    let kind = r#"{ "pattern": "Straight", "ports": 2,
+        "follow_bounds": "yes",
+        "if_setting": "hard",
+        "parts": [{ "type": "barrel" }],
+        "despawn_outsde": true }"#;
+    let lint = builder(&[("scripts/enemies/a.json", kind)])
+        .build()
+        .unwrap()
+        .lint_file("scripts/enemies/a.json");
+    let found = Vec::from_iter(
+        lint.warnings.iter().map(|it| (it.line.unwrap(), it.key.as_deref().unwrap())),
+    );
+    assert_eq!(
+        found,
+        [(2, "follow_bounds"), (3, "if_setting"), (4, "parts"), (5, "despawn_outsde")]
+    );
+    assert_eq!(lint.errors, []);
 }

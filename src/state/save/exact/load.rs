@@ -138,10 +138,6 @@ pub(super) fn check_vm(saved: &ExactVm, data: &SaveData) -> Result<()> {
     )
 }
 
-fn expect(holds: bool, problem: &str) -> Result<(), Raise> {
-    if holds { Ok(()) } else { Err(problem.into()) }
-}
-
 /// Whether an owner's code can run in the selected VM.
 fn is_local(rt: &Runtime, owner: Owner) -> bool {
     owner.entity().is_none_or(|id| rt.local_slot(id).is_some())
@@ -181,13 +177,19 @@ fn restore_vm(
         saved.last_task,
     );
     let tasks = tasks.ok_or("a task's id is taken")?;
-    expect(tasks.by_owner.keys().all(|&owner| is_local(cx.rt, owner)), "a task has no owner")?;
+    Raise::unless(
+        tasks.by_owner.keys().all(|&owner| is_local(cx.rt, owner)),
+        "a task has no owner",
+    )?;
     let can_wait = |wait: &Wait| match wait {
         Wait::MoveTo(moving) => moving.is_sound(),
         Wait::Clear(clear) => clear.deadline >= 0.0,
         _ => true,
     };
-    expect(tasks.all.values().all(|task| can_wait(&task.wait)), "a movement is out of range")?;
+    Raise::unless(
+        tasks.all.values().all(|task| can_wait(&task.wait)),
+        "a movement is out of range",
+    )?;
     let states = || tasks.by_owner.values().map(|owned| &owned.phase);
     let specs = cx
         .rt
@@ -199,7 +201,7 @@ fn restore_vm(
     let mut healths = specs
         .filter_map(|spec| spec.health)
         .chain(states().filter_map(|it| it.own_vitals).flatten());
-    expect(healths.all(is_health), "a phase's health is out of range")?;
+    Raise::unless(healths.all(is_health), "a phase's health is out of range")?;
     cx.rt.vm.tasks = tasks;
 
     for (id, subscription) in &saved.subscriptions {
@@ -226,7 +228,10 @@ fn restore_entity(
     let table = table.table().filter(|&table| entity_table::id(cx, table) == Some(id));
     let (record, table) =
         cx.rt.world.entities.slot(id).zip(table).ok_or("an entity has no table")?;
-    expect(saved.script.is_none_or(|file| file < cx.rt.vm.files.len()), "an entity has no script")?;
+    Raise::unless(
+        saved.script.is_none_or(|file| file < cx.rt.vm.files.len()),
+        "an entity has no script",
+    )?;
 
     let slot = scripted::add(cx, record, table, params, saved.script);
     let entity = &mut cx.rt.vm.entities[slot];
@@ -249,14 +254,17 @@ fn restore_subscription(
     id: u64,
     mut subscription: Subscription,
 ) -> Result<(), Raise> {
-    expect(cx.rt.dispatcher.vm_of(id).is_none(), "a subscription's id is taken")?;
-    expect(is_local(cx.rt, subscription.owner), "a subscription has no owner")?;
+    Raise::unless(cx.rt.dispatcher.vm_of(id).is_none(), "a subscription's id is taken")?;
+    Raise::unless(is_local(cx.rt, subscription.owner), "a subscription has no owner")?;
     match &mut subscription.trigger {
         Trigger::Event { sender: Sender::Object(address), .. } => {
             *address = cx.address(cx.load(subscription.kept.as_ref()));
         }
         Trigger::Timer { due, every, .. } => {
-            expect(is_sound_timer(*due, *every, cx.rt.world.clock.now), "a timer is out of range")?;
+            Raise::unless(
+                is_sound_timer(*due, *every, cx.rt.world.clock.now),
+                "a timer is out of range",
+            )?;
         }
         _ => {}
     }
