@@ -187,3 +187,8 @@ fn test_and_check_skip_what_an_archive_leaves_behind() {
     assert_contains(run(root.path(), "test", 0), "1 passed; 0 failed");
     assert_eq!(run(root.path(), "check", 0), "checked 1 file: 0 errors, 0 warnings\n");
 }
+
+#[test]
+fn a_test_can_call_the_methods_of_game_that_are_no_globals() {
+    assert_contains(run_test("assert_eq(game:get_setting('difficulty', 2), 2)", 0), "1 passed");
+}

@@ -21,7 +21,7 @@ local function route_game_to_globals(unmocked)
             return function(...)
                 -- A global that itself calls `game:name()` means the real one.
                 local was_running = running[name]
-                local callee = was_running and (unmocked[name] or real) or globals[name]
+                local callee = was_running and (unmocked[name] or real) or globals[name] or real
                 local _ <close> = setmetatable({}, { __close = function() running[name] = was_running end })
                 running[name] = true
                 return callee(select(... == proxy and 2 or 1, ...))
