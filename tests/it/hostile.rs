@@ -149,6 +149,31 @@ fn in_a_task() {
 }
 
 #[test]
+fn in_a_stage_and_as_it_catches_up() {
+    let run = || {
+        for (name, case) in lua_files("hostile") {
+            println!("{name}");
+            let source = format!("function stage() wait(0) {case}end");
+            let builder = builder(&[("case.lua", &source)])
+                .max_instructions(300_000)
+                .max_tick_instructions(600_000)
+                .max_group_memory(8 << 20)
+                .max_callback_time(Duration::from_secs(2));
+            let mut host = builder.build().unwrap();
+            let stage = host.start_stage("case.lua", json!(null)).unwrap();
+            host.tick(0.1);
+            let fault = host.stage_fault(stage).expect(&name);
+            assert!(!fault.message.contains("panicked"), "{name}: {fault}");
+            host.reload("case.lua").unwrap();
+            host.tick(0.1);
+            let save = host.save().unwrap();
+            host.load(&save).unwrap();
+        }
+    };
+    std::thread::Builder::new().stack_size(1 << 20).spawn(run).unwrap().join().unwrap();
+}
+
+#[test]
 fn in_a_group_with_the_neighbour() {
     check(Placement { group: Some("shared"), ..inside("function update()") });
 }

@@ -6,7 +6,7 @@ use script_host::{
     Spawn, Volley,
 };
 
-use super::setup::{FILES, Setup};
+use super::setup::{FILES, SETTING, STAGE, Setup};
 
 type Point = [f32; 2];
 
@@ -34,6 +34,12 @@ pub enum Call {
     SetTag(EntityId, u64),
     SetPlayers(u64, Point),
     SetBounds(Point),
+    /// Moves the least corner of the bounds.
+    Scroll(Point),
+    SetSetting(usize),
+    StartStage,
+    /// Stops the oldest.
+    StopStage,
     /// Gives an enemy a radius, and fires a ring of the player's shots.
     Shoot(EntityId, Point),
     Bomb(Point),
@@ -80,6 +86,13 @@ impl Call {
                 host.set_players((0..count).map(|id| Player::new(id, at)))
             }
             Self::SetBounds(max) => host.set_bounds([-100.0, -100.0], max)?,
+            Self::Scroll([x, y]) => host.set_bounds([x, y], [x + 800.0, y + 600.0])?,
+            Self::SetSetting(value) => host.set_setting(SETTING, json!(value))?,
+            Self::StartStage => return Ok(format!("{:?}", host.start_stage(STAGE, json!(null))?)),
+            Self::StopStage => {
+                let oldest = host.stages().next().map(|(id, _)| id);
+                return Ok(format!("{:?}", oldest.map(|id| host.stop_stage(id))));
+            }
             Self::Shoot(id, at) => {
                 host.set_radius(id, 60.0)?;
                 let shot = json!({ "team": "player", "radius": 9, "damage": 30, "life": 2 });

@@ -6,10 +6,13 @@ use script_host::{EntityId, PatternKind, ScriptHost};
 
 use super::Step;
 use super::call::{Call, Deed};
-use super::setup::{Cast, FILES, Setup};
+use super::setup::{Cast, FILES, STAGE, Setup};
 use crate::seeded::dice::Dice;
 
-const EDITABLE: [&str; 6] = [
+const EDITABLE: [&str; 9] = [
+    STAGE,
+    STAGE,
+    "scripts/enemies/carrier.json",
     "scripts/deeds.lua",
     "scripts/enemies/drone.lua",
     "scripts/enemies/drone.json",
@@ -44,7 +47,7 @@ fn call(dice: &mut Dice, cast: Cast, host: &ScriptHost) -> Call {
     let name = if dice.one_in(6) { "fire" } else { dice.pick(&DEEDS) };
     let deed = Deed(name, entity(dice, host));
     // A host with few entities spawns more often.
-    let roll = if host.len() < 3 && dice.one_in(2) { 0 } else { dice.below(100) };
+    let roll = if host.len() < 3 && dice.one_in(2) { 0 } else { dice.below(112) };
     match roll {
         0..10 => {
             let kind = dice.pick(cast.kinds());
@@ -75,7 +78,12 @@ fn call(dice: &mut Dice, cast: Cast, host: &ScriptHost) -> Call {
         }
         94..97 => Call::Edit(dice.pick(&EDITABLE), 1 + dice.below(2000)),
         97..99 => Call::Break(dice.pick(&EDITABLE), dice.pick(&BREAKAGES)),
-        _ => Call::Clear,
+        99 => Call::Clear,
+        100..103 => Call::Scroll(at.map(|axis| axis / 3.0 - 100.0)),
+        103..105 => Call::SetSetting(dice.below(3)),
+        105..109 => Call::StartStage,
+        109 => Call::StopStage,
+        _ => Call::Edit(STAGE, 1 + dice.below(2000)),
     }
 }
 

@@ -37,6 +37,8 @@ fn hosts_replicas_and_saves_agree() {
         "component compared",
         "service compared",
         "bullets compared",
+        "part compared",
+        "stage ended",
         "enemy shot",
         "twin compared",
         "exact twin compared",
@@ -242,6 +244,7 @@ impl Model {
                 Event::Died { .. } => count("death"),
                 Event::EnemyHit { .. } => count("enemy shot"),
                 Event::PhaseEnded { .. } => count("phase ended"),
+                Event::StageEnded { .. } => count("stage ended"),
                 Event::Reloaded { .. } => count("reload"),
                 _ => {}
             }

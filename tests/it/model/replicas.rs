@@ -4,7 +4,7 @@ use script_host::serde_json::Value;
 use script_host::{Delta, Error, Json, Replica, Result, ScriptHost, Snapshot};
 
 use super::ledger::Ledger;
-use super::setup::{COMPONENTS, SERVICE, Setup};
+use super::setup::{COMPONENTS, SERVICE, SETTING, Setup};
 use crate::bullets::seen;
 use crate::seeded::count;
 
@@ -62,7 +62,12 @@ impl Client {
         assert_eq!((replica.ticks(), replica.time()), (server.ticks(), server.time()), "{name}");
         assert_eq!(seen(replica.bullets()), seen(server.bullets()), "{name}: bullets");
         replica.bullets().iter().take(1).for_each(|_| count("bullets compared"));
+        assert_eq!(replica.setting(SETTING), server.setting(SETTING), "{name}: setting");
         for (id, _) in states {
+            // A replica has yet to hear of a parent that is pending.
+            let parent = server.attached_to(id).filter(|&parent| replica.contains(parent));
+            assert_eq!(replica.attached_to(id), parent, "{name}: parent of {id}");
+            parent.inspect(|_| count("part compared"));
             assert_eq!(replica.info(id), server.info(id), "{name}: info of {id}");
             for part in COMPONENTS {
                 let expected = public(server.component_data(id, part));

@@ -10,6 +10,8 @@ use script_host::{HostBuilder, MemoryAssets, ScriptHost};
 use crate::seeded::dice::Dice;
 
 pub const COMPONENTS: [&str; 4] = ["m:armour", "m:brittle", "m:nest", "m:restless"];
+pub const STAGE: &str = "scripts/raid.stage.lua";
+pub const SETTING: &str = "difficulty";
 pub const SERVICE: &str = "m:census";
 
 /// The files in `tests/scripts/model`, by their paths from there.
@@ -39,10 +41,10 @@ pub enum Cast {
 impl Cast {
     pub fn kinds(self) -> &'static [&'static str] {
         match self {
-            Self::Saveable => &["drone", "drone", "sleeper", "fish", "m:knight"],
-            Self::All => {
-                &["drone", "sleeper", "fish", "m:knight", "boss", "boss", "mover", "m:imp"]
-            }
+            Self::Saveable => &["drone", "drone", "sleeper", "fish", "m:knight", "carrier"],
+            Self::All => &[
+                "drone", "sleeper", "fish", "m:knight", "boss", "boss", "mover", "m:imp", "carrier",
+            ],
         }
     }
 }

@@ -19,6 +19,7 @@ fn run_safely_and_repeatably() {
         "quota fault",
         "most survive",
         "always resumed",
+        "stage edited",
     ];
     seeded::run("programs::run_safely_and_repeatably", 40, &goals, |seed| {
         let program = Program::generate(&mut Dice::from_seed(seed));
@@ -29,6 +30,13 @@ fn run_safely_and_repeatably() {
         for event in events {
             match event {
                 Event::Fault(fault) => count(format!("{} fault", fault.kind)),
+                Event::Reloaded { path, .. } if path.ends_with(".stage.lua") => {
+                    count("stage edited")
+                }
+                Event::StageEnded { .. } => count("stage ended"),
+                Event::Log { message, .. } if message.contains("no longer has the step") => {
+                    count("step lost")
+                }
                 Event::Log { message, .. } if message.starts_with("ok") => survived += 1,
                 Event::Log { message, .. } if message.starts_with("failed") => failed += 1,
                 _ => {}

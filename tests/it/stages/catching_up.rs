@@ -231,3 +231,31 @@ fn what_failed_is_tried_again_and_what_did_not_is_not() {
         assert!(shown.ends_with(&format!("),{expected}")), "{shown}");
     }
 }
+
+#[test]
+fn a_step_whose_error_was_caught_is_past_like_any_other() {
+    let source = "function stage()
+    for round = 1, 3 do
+        print(round)
+        wait(0.5)
+        pcall(game.start_frame, game, 'missing.json')
+    end
+end";
+    for moment in 0..6 {
+        assert_eq!(edited(source, moment, |_| PATH), "1,2,3,ended true", "{moment}");
+    }
+}
+
+#[test]
+fn mending_a_spawn_repeats_nothing_though_a_step_is_added_before_it() {
+    let source = "function stage()
+    print('once')
+    wait(0.25)
+    local first = spawn_enemy('fary', 0, 0)
+    local second = spawn_enemy('fary', 0, 0)
+    print(first.id, second.id)
+end";
+    let mended = source.replace("fary", "fairy").replace("stage()", "stage()\nprint('new')");
+    let shown = edited(source, 2, |files| (files.insert(PATH, &*mended), PATH).1);
+    assert!(shown.ends_with("),1 2,ended true,+fairy#1,+fairy#2,died #1,died #2"), "{shown}");
+}

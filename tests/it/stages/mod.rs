@@ -3,6 +3,7 @@
 mod cards;
 mod catching_up;
 mod formations;
+mod generated;
 mod parts;
 mod scripts;
 mod scrolling;

@@ -17,7 +17,7 @@ NAME = { "a", "b", "a", "b", "radiant:entity:hit", "radiant:entity:pre_destroy",
 STATE = { "a", "b" }
 FIELD = { "x", "n", "vx", "health", "n", "rotation", "damage_scale" }
 METHOD = { "run", "run", "destroy", "get_id", "a" }
-KIND = { "a", "b", "b", "unknown" }
+KIND = { "a", "b", "b", "unknown", "ship", "fish" }
 COMPONENT_NAME = { "m:one", "m:two" }
 CONTROLLER_NAME = { "m:first", "m:second", "radiant:state_machine" }
 MODULE = { "library", "library", "m.one", "mods.m.server", "a", "missing", "../a" }
@@ -99,6 +99,8 @@ PHASE_OPTIONS = {
     { timeout = 0.3 },
     { until_health = 0.5, on_exit = FUNCTION },
     { timeout = 0.1, on_exit = FUNCTION },
+    { health = 30, cancel_bullets = true, data = { n = 1 } },
+    { health = 1, timeout = 0.3, data = { 1, 2 }, on_exit = FUNCTION },
 }
 
 OPTIONS = {
@@ -331,6 +333,7 @@ STATEMENT = {
     TASK_STATEMENT, -- x8
     COROUTINE_STATEMENT, -- x8
     EVENT_STATEMENT, -- x8
+    WORLD_STATEMENT, -- x5
     function() game.bullets.fire(BULLET_KIND, SHOT) end, -- x5
     ERROR_STATEMENT, -- x4
     LIBRARY_STATEMENT, -- x5

@@ -55,6 +55,13 @@ pub(in crate::state::save) struct SaveData {
     pub exact: Option<Exact>,
 }
 
+#[derive(Default, Serialize, Deserialize)]
+pub(in crate::state::save) struct Stages {
+    pub started: u64,
+    /// A stage's VM is saved exactly, even in an ordinary save. Without it, the stage catches up.
+    pub all: Vec<(u64, Stage, Option<ExactVm>)>,
+}
+
 #[derive(Serialize, Deserialize)]
 pub struct Player {
     pub id: u64,

@@ -2,14 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{ExactVm, Fault, Json};
-
-#[derive(Default, Serialize, Deserialize)]
-pub(in crate::state::save) struct Stages {
-    pub started: u64,
-    /// A stage's VM is saved exactly, even in an ordinary save. Without it, the stage catches up.
-    pub all: Vec<(u64, Stage, Option<ExactVm>)>,
-}
+use super::{Fault, Json};
 
 #[derive(Serialize, Deserialize)]
 pub struct Stage {

@@ -13,10 +13,15 @@ macro_rules! template {
 }
 
 /// The files that are the same in every program.
-pub const FIXED_FILES: [(&str, &str); 2] = [
+pub const FIXED_FILES: [(&str, &str); 5] = [
     ("scripts/pool.lua", template!("pool.lua")),
     ("scripts/mods/m/manifest.json", template!("mod/manifest.json")),
+    ("scripts/enemies/ship.json", template!("ship.json")),
+    ("scripts/enemies/fish.json", template!("fish.json")),
+    ("level.json", template!("level.json")),
 ];
+
+pub const STAGE: &str = "s.stage.lua";
 
 const TEMPLATES: [(&str, &str); 9] = [
     ("a.lua", template!("enemy.lua")),
@@ -57,7 +62,13 @@ impl Program {
             writer.expand(template);
             (path, writer.text)
         });
-        Self { files: files.into(), steps }
+        let mut stage = format!("{PRELUDE} ");
+        for line in template!("stage.lua").lines() {
+            let mut writer = Writer { dice, text: String::new(), depth: 0, rules: 0 };
+            writer.expand(line);
+            stage += &(writer.text.replace('\n', " ") + "\n");
+        }
+        Self { files: files.into_iter().chain([(STAGE, stage)]).collect(), steps }
     }
 }
 
@@ -78,6 +89,7 @@ struct Writer<'a> {
 impl Writer<'_> {
     /// Writes `template` with each placeholder replaced.
     fn expand(&mut self, template: &str) {
+        let template = template.replace("STAGE_LINE()", "STAGE_LINE");
         for (index, piece) in template.split("BLOCK()").enumerate() {
             if index > 0 {
                 self.block();

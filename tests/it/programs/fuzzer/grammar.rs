@@ -1,9 +1,12 @@
-//! Reads the rules in `grammar.lua`, whose first lines describe the format.
+//! Reads the rules in `grammar.lua`, whose first lines describe the format, and in `stage_grammar.lua`.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-const SOURCE: &str = include_str!("../../../scripts/programs/grammar.lua");
+const SOURCE: &str = concat!(
+    include_str!("../../../scripts/programs/grammar.lua"),
+    include_str!("../../../scripts/programs/stage_grammar.lua"),
+);
 
 /// Each rule's alternatives, with their weights.
 pub static RULES: LazyLock<BTreeMap<&str, Vec<(usize, String)>>> = LazyLock::new(|| {

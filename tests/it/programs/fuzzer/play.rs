@@ -4,16 +4,18 @@ use std::time::Duration;
 
 use script_host::serde_json::json;
 use script_host::{
-    EntityId, Event, HostBuilder, MemoryAssets, Player, Replica, Result, Save, ScriptHost, Spawn,
+    Assets, EntityId, Event, HostBuilder, MemoryAssets, Player, Replica, Result, Save, ScriptHost,
+    Spawn,
 };
 
-use super::generate::FIXED_FILES;
+use super::generate::{FIXED_FILES, STAGE};
 use super::{Program, Step};
 use crate::rewinder::{Rewinder, outcome};
 
 pub struct Game {
     host: ScriptHost,
     replica: Replica,
+    assets: MemoryAssets,
     /// Present in a game that rolls back after every tick.
     rewinder: Option<Rewinder<Step>>,
     /// Present in a game that is resumed: each save that it has gone on from.
@@ -41,11 +43,9 @@ pub enum Variant {
     Resumed,
 }
 
-fn builder(program: &Program) -> HostBuilder {
-    let assets: MemoryAssets = FIXED_FILES.into_iter().collect();
-    program.files.iter().for_each(|(path, text)| assets.insert(path, text));
+fn builder(assets: &MemoryAssets) -> HostBuilder {
     ScriptHost::builder()
-        .assets(assets)
+        .assets(assets.clone())
         .kind("a", Spawn::script("a.lua"))
         .kind("b", Spawn::script("b.lua").group("world"))
         .lenient_saves(true)
@@ -70,11 +70,13 @@ fn builder(program: &Program) -> HostBuilder {
 
 impl Game {
     pub fn new(program: &Program, variant: Variant) -> Self {
+        let assets: MemoryAssets = FIXED_FILES.into_iter().collect();
+        program.files.iter().for_each(|(path, text)| assets.insert(path, text));
         let is_resumed = variant == Variant::Resumed;
         let builder =
             match variant == Variant::Extended || (is_resumed && program.extends_resumed()) {
-                true => builder(program).on_new_vm(|_| Ok(())),
-                false => builder(program),
+                true => builder(&assets).on_new_vm(|_| Ok(())),
+                false => builder(&assets),
             };
         let mut host = builder.clone().build().unwrap();
         host.set_players([Player::new(0, [100.0, 300.0])]);
@@ -83,6 +85,7 @@ impl Game {
         Self {
             host,
             replica,
+            assets,
             rewinder: (variant == Variant::RolledBack).then(Rewinder::new),
             saves: is_resumed.then(Vec::new),
         }
@@ -113,15 +116,25 @@ impl Game {
             let [theirs, ours] = [self.replica.bullets(), self.host.bullets()]
                 .map(|bullets| format!("{:?}", Vec::from_iter(bullets.iter())));
             assert_eq!(theirs, ours, "the replica's bullets differ");
+            let [theirs, ours] =
+                [Vec::from_iter(self.replica.states()), Vec::from_iter(self.host.states())];
+            assert_eq!(theirs, ours, "the replica's entities differ");
+        }
+        let old_stage = String::from_utf8(self.assets.read(STAGE, usize::MAX).unwrap()).unwrap();
+        if let Step::EditStage(edit) = step {
+            self.assets.insert(STAGE, edit.apply(&old_stage));
         }
         let (mut events, lines) = play(&mut self.host, step);
+        if !events.iter().any(|event| matches!(event, Event::Reloaded { .. })) {
+            self.assets.insert(STAGE, old_stage);
+        }
         self.resume();
         let replica_events = Vec::from_iter(self.replica.drain_events());
         let replica_lines = replica_events.iter().map(|event| format!("{event:?}")).collect();
         events.extend(replica_events);
         let difference = self.rewinder.as_mut().zip(before).and_then(|(rewinder, before)| {
             match step {
-                Step::Reload(_) => rewinder.forget(),
+                Step::Reload(_) | Step::EditStage(_) => rewinder.forget(),
                 Step::Replicate => {}
                 _ => rewinder.note(before, *step, lines.clone()),
             }
@@ -169,6 +182,15 @@ fn apply(host: &mut ScriptHost, step: Step) -> Result<String> {
         }
         Step::Replicate => {}
         Step::Clear => host.clear(),
+        Step::SpawnShip => _ = host.spawn(Spawn::kind("ship"))?,
+        Step::SetBounds([x, y]) => host.set_bounds([x, y], [x + 600.0, y + 600.0])?,
+        Step::SetSetting(name, value) => host.set_setting(name, json!(value))?,
+        Step::StartStage => _ = host.start_stage(STAGE, json!({ "n": 1 }))?,
+        Step::StopStage => {
+            let oldest = host.stages().next().map(|(id, _)| id);
+            return Ok(format!("{:?}", oldest.map(|id| host.stop_stage(id))));
+        }
+        Step::EditStage(_) => host.reload(STAGE)?,
     }
     Ok(String::new())
 }

@@ -18,11 +18,17 @@ pub mod format {
     mod graph;
     #[path = "format/heap.rs"]
     mod heap;
+    #[path = "format/relations.rs"]
+    mod relations;
+    #[path = "format/stages.rs"]
+    mod stages;
     mod v1;
 
     pub use graph::Step;
     pub use heap::*;
-    pub use v1::{Contents, Instance, Item, KeyClass};
+    pub use relations::*;
+    pub use stages::*;
+    pub use v1::{Contents, Instance, Item, Json, KeyClass, Point, Token};
 }
 
 const SCRIPTS: [(&str, &str); 2] = [
@@ -103,12 +109,12 @@ pub fn threads(heap: &mut Heap) -> Vec<(&mut Vec<Frame>, &mut Vec<Item>)> {
     waiting.collect()
 }
 
-fn any<'a, T>(dice: &mut Dice, all: &'a mut [T]) -> Option<&'a mut T> {
+pub fn any<'a, T>(dice: &mut Dice, all: &'a mut [T]) -> Option<&'a mut T> {
     all.get_mut(dice.below(all.len().max(1)))
 }
 
 /// Makes one change. It gives up if the heap has nothing of the sort that it has chosen.
-fn forge(heap: &mut Heap, dice: &mut Dice) -> Option<()> {
+pub fn forge(heap: &mut Heap, dice: &mut Dice) -> Option<()> {
     let (strings, objects, cells) = (heap.strings.len(), heap.objects.len(), heap.cells.len());
     let item = |dice: &mut Dice| match dice.below(12) {
         0 => Item::Nil,

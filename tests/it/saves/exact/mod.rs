@@ -4,6 +4,7 @@ mod forger;
 mod forgery;
 mod patches;
 mod refusals;
+mod stage_forgery;
 
 use script_host::serde_json::json;
 use script_host::{

@@ -2,7 +2,7 @@
 -- Each deed takes the entity and the id of another, which may be gone.
 
 local POWER = 1000
-local KINDS = { "drone", "sleeper", "fish", "m:knight", "the_games_own" }
+local KINDS = { "drone", "sleeper", "fish", "m:knight", "the_games_own", "carrier" }
 local COMPONENTS = { "m:armour", "m:brittle", "m:nest" }
 
 local deeds = {}
@@ -95,6 +95,20 @@ function deeds.create(entity)
     entity.child = radiant.entities.create_entity(any({ "m:knight", "drone" }), { x = entity.x })
 end
 
+function deeds.attach(entity, id)
+    local pair, first = { entity, math.random(3) == 1 and entity.child or find(entity, id) }, math.random(2)
+    local joint = { x = math.random(50), rotate = math.random(2) == 1, damage_share = any({ 0, 0.5 }) }
+    pcall(game.attach, game, pair[first], pair[3 - first], joint)
+end
+
+function deeds.detach(entity, id)
+    game:detach(game:get_parts(entity)[1] or find(entity, id))
+end
+
+function deeds.scroll(entity, id)
+    any({ game.follow_bounds, game.despawn_outside })(game, find(entity, id), game:get_setting("difficulty") ~= 0)
+end
+
 function deeds.tell(entity, id)
     send(id, any({ "shoot", "hurt", "spawn", "equip" }), entity.id)
 end
@@ -142,6 +156,7 @@ function deeds.overdo(entity, id)
     local first, second = table.unpack(any({
         { "equip", "unequip" }, { "create", "steer" }, { "spawn", "dress" }, { "observe", "observe" },
         { "set_timer", "steer" }, { "ping", "tell" }, { "push", "follow_pattern" }, { "fire", "command" },
+        { "attach", "detach" }, { "create", "attach" },
     }))
     while true do
         pcall(deeds[first], entity, id)

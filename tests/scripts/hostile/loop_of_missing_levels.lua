@@ -1,0 +1,2 @@
+-- fault: budget
+while true do pcall(game.start_frame, game, "missing.json") end
