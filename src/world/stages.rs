@@ -45,7 +45,7 @@ pub(crate) struct Progress {
 #[derive(Clone, Default)]
 pub(crate) struct Track {
     pub sites: BTreeMap<CallSite, Calls>,
-    /// Where it took its latest.
+    /// Where it took its latest, apart from any that gave [`StepResult::Nothing`].
     pub last: Option<CallSite>,
     /// The task's time as that began, while it is waiting there.
     pub waiting_since: Option<f64>,
@@ -100,6 +100,6 @@ pub(crate) enum StepResult {
     Task(u64),
     /// A wait gave false.
     Failed,
-    /// A spawn gave nil.
+    /// A spawn gave nil, or the step raised an error.
     Nothing,
 }

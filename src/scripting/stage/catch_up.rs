@@ -142,9 +142,10 @@ impl Behind {
             return match waiting_since.filter(|_| is_last && ordinal + 1 == calls.count) {
                 Some(_) if *has_ended => Verdict::Over,
                 Some(time) => Verdict::Waiting(time),
-                None => {
-                    Verdict::Past(calls.results.get(&ordinal).copied(), calls.due_time(ordinal))
-                }
+                None => match calls.results.get(&ordinal).copied() {
+                    Some(StepResult::Nothing) if !has_ended && !self.is_short() => Verdict::Live,
+                    result => Verdict::Past(result, calls.due_time(ordinal)),
+                },
             };
         }
         // In an earlier round of a loop, a later line that is new is in the past too.

@@ -3,7 +3,7 @@
 use std::ops::Bound;
 use std::sync::Arc;
 
-use super::{CatchUp, edits, steps};
+use super::{CatchUp, edits};
 use crate::content::assets::clean_path;
 use crate::scripting::bind::json;
 use crate::scripting::runtime::{Cx, Runtime};
@@ -91,10 +91,7 @@ fn visit(
 }
 
 fn suspend(rt: &mut Runtime, id: StageId, fault: Box<Fault>) {
-    rt.world.stages.all.entry(id).and_modify(|stage| {
-        stage.fault = Some((*fault).clone().into());
-        steps::forget_empty_spawns(Arc::make_mut(&mut stage.progress));
-    });
+    rt.world.stages.all.entry(id).and_modify(|stage| stage.fault = Some((*fault).clone().into()));
     rt.world.outbox.fault(fault);
     if rt.config.despawns_on_fault {
         end(rt, id, false);

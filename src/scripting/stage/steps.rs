@@ -45,12 +45,9 @@ pub(crate) fn step(
 
     let was_behind = cx.rt.catch_up.as_ref().is_some_and(|it| it.is_behind(id));
     cx.charge(if was_behind && ordinal == 0 { MAX_SITES as u64 / 8 } else { 0 })?;
-    let time = match cx
-        .rt
-        .catch_up
-        .as_mut()
-        .map_or(Verdict::Live, |it| it.judge(id, &site, ordinal))
-    {
+    let verdict = cx.rt.catch_up.as_mut().map_or(Verdict::Live, |it| it.judge(id, &site, ordinal));
+    let was_waiting = matches!(verdict, Verdict::Waiting(_));
+    let time = match verdict {
         // A task that it had forked catches up too.
         Verdict::Past(Some(StepResult::Task(old)), _)
             if cx.rt.catch_up.as_mut().is_some_and(|it| it.pair(old, new_task)) =>
@@ -87,7 +84,8 @@ pub(crate) fn step(
         return body(cx);
     }
     let (entities, frames) = (cx.rt.world.entities.last_id, cx.rt.world.schedule.frames_started);
-    let returned = body(cx)?;
+    let returned =
+        body(cx).inspect_err(|_| note(cx.rt, id, site.clone(), Some(StepResult::Nothing), None))?;
     let result = match function {
         _ if cx.rt.world.entities.last_id > entities => {
             Some(StepResult::Entity(EntityId::from_bits(entities + 1)))
@@ -96,7 +94,13 @@ pub(crate) fn step(
         _ => (cx.rt.world.schedule.frames_started > frames)
             .then_some(StepResult::Frame(FrameId(frames + 1))),
     };
-    note(cx.rt, id, site, result, returned.yields().then_some(time));
+    note(cx.rt, id, site, result, (returned.yields() || was_waiting).then_some(time));
+    // It is over at once, and the time spent in it must not be taken off the next wait.
+    if was_waiting && !returned.yields() {
+        let now = cx.rt.world.clock.now;
+        cx.rt.vm.tasks.all.entry(id).and_modify(|task| task.time = now);
+        note_wait_over(cx.rt, id, now, None);
+    }
     Ok(returned)
 }
 
@@ -146,11 +150,12 @@ fn note(
     let track = tracks.entry(task).or_default();
     if sites < MAX_SITES || track.sites.contains_key(&site) {
         let calls = track.sites.entry(site.clone()).or_default();
-        let is_kept = |result: &StepResult| {
-            !matches!(result, StepResult::Failed | StepResult::Nothing)
-                || calls.results.len() < MAX_RESULTS
-        };
-        let result = result.filter(is_kept);
+        let is_failure = |it: &StepResult| matches!(it, StepResult::Failed | StepResult::Nothing);
+        // The latest is always kept, since it may have to be tried again.
+        if result.as_ref().is_some_and(is_failure) && calls.results.len() >= MAX_RESULTS {
+            let previous = calls.results.iter().rfind(|(_, it)| is_failure(it));
+            previous.map(|(&ordinal, _)| ordinal).map(|ordinal| calls.results.remove(&ordinal));
+        }
         calls.results.extend(result.map(|result| (calls.count, result)));
         calls.count += 1;
         if result.is_some() && calls.results.len().is_power_of_two() {
@@ -164,7 +169,10 @@ fn note(
             });
         }
     }
-    (track.last, track.waiting_since) = (Some(site), waiting_since);
+    // A step that came to nothing is not past until the task has taken another, since a fault may follow from it.
+    if !matches!(result, Some(StepResult::Nothing)) {
+        (track.last, track.waiting_since) = (Some(site), waiting_since);
+    }
 }
 
 /// Notes that a task is about to go on from a wait that was `due` then, and gives what that is to give.
@@ -195,16 +203,4 @@ pub(crate) fn note_wait_over(
 pub(crate) fn note_end(rt: &mut Runtime, task: u64, has_returned: bool) {
     track(rt, task).into_iter().for_each(|track| track.has_ended = true);
     rt.catch_up.iter_mut().for_each(|catch_up| catch_up.note_end(task, has_returned));
-}
-
-/// After a fault: a spawn that has just given nil is its likely cause, and must be tried again.
-pub(super) fn forget_empty_spawns(progress: &mut Progress) {
-    for Track { sites, last, .. } in progress.tracks.values_mut() {
-        let Some(calls) = last.as_ref().and_then(|last| sites.get_mut(last)) else { continue };
-        if matches!(calls.results.last_key_value(), Some((&ordinal, StepResult::Nothing)) if ordinal.checked_add(1) == Some(calls.count))
-        {
-            calls.results.pop_last();
-            calls.count -= 1;
-        }
-    }
 }

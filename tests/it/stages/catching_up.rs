@@ -259,3 +259,16 @@ end";
     let shown = edited(source, 2, |files| (files.insert(PATH, &*mended), PATH).1);
     assert!(shown.ends_with("),1 2,ended true,+fairy#1,+fairy#2,died #1,died #2"), "{shown}");
 }
+
+#[test]
+fn a_wait_that_a_reload_finds_over_does_not_shorten_the_next() {
+    let source = "function stage() game:wait_for_clear(spawn_enemy('fairy', 0, 0)) wait(1) end";
+    let (mut host, ..) = started(source);
+    ticks(&mut host, 20);
+    kill_all(&mut host);
+    host.reload(PATH).unwrap();
+    ticks(&mut host, 3);
+    assert_eq!(lines(&mut host), ["+fairy#1", "died #1"]);
+    ticks(&mut host, 1);
+    assert_eq!(lines(&mut host), ["ended true"]);
+}

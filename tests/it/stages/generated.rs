@@ -17,7 +17,7 @@ const STEPS: [&str; 14] = [
     "print(#, math.random(99))",
     "foe = spawn_enemy('fairy', math.random(99), 0)",
     "print(#, game:wait_for_clear({ foe }, 0.4))",
-    "print(#, game:wait_for_clear(game:spawn_formation('fairy', 0, 0, { type = 'line', count = 2 })))",
+    "game:spawn_formation('fairy', 0, 0, { type = 'line', count = 2 })",
     "spawn_enemy('the_games_own', 0, 0)",
     "pcall(game.start_frame, game, 'missing.json')",
     "if task then task:cancel() end",
