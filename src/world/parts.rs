@@ -107,13 +107,26 @@ impl Parts {
     /// Puts every part at its place.
     #[inline]
     pub fn place_all(&self, entities: &mut Entities) {
+        self.place_all_but(entities, |_| false);
+    }
+
+    /// The same, but some stay where they are. Their own parts are placed from there.
+    #[inline]
+    pub fn place_all_but(&self, entities: &mut Entities, stays: impl Fn(EntityId) -> bool) {
         let (mut last, mut waiting) = (None, Vec::new());
         for &(parent, _) in self.joints.keys() {
             if last.replace(parent) != Some(parent) && !self.parents.contains_key(&parent) {
                 waiting.push(parent);
             }
         }
-        self.place(entities, waiting);
+        self.place(entities, waiting, stays);
+    }
+
+    /// Whether a part is at its place. Between ticks, a script may have moved it or its parent.
+    pub fn is_in_place(&self, entities: &Entities, slot: usize) -> bool {
+        let Some((parent, joint)) = self.parent_of(entities[slot].id) else { return true };
+        Pose::of(entities, parent)
+            .is_some_and(|pose| pose.motion_of(entities, slot, joint) == entities.motion(slot))
     }
 
     /// Puts an entity at its place if it is a part, and all that is attached to it at theirs.
@@ -123,7 +136,7 @@ impl Parts {
             return;
         }
         self.place_one(entities, id);
-        self.place(entities, vec![id]);
+        self.place(entities, vec![id], |_| false);
     }
 
     pub fn place_one(&self, entities: &mut Entities, id: EntityId) {
@@ -132,14 +145,21 @@ impl Parts {
         }
     }
 
-    fn place(&self, entities: &mut Entities, mut parents: Vec<EntityId>) {
+    fn place(
+        &self,
+        entities: &mut Entities,
+        mut parents: Vec<EntityId>,
+        stays: impl Fn(EntityId) -> bool,
+    ) {
         while let Some(parent) = parents.pop() {
             let mut parts = self.of(parent).peekable();
             let Some(pose) = parts.peek().and_then(|_| Pose::of(entities, parent)) else {
                 continue;
             };
             for (part, joint) in parts {
-                pose.carry(entities, part, joint);
+                if !stays(part) {
+                    pose.carry(entities, part, joint);
+                }
                 parents.push(part);
             }
         }
@@ -175,13 +195,14 @@ impl Pose {
 
     fn carry(&self, entities: &mut Entities, part: EntityId, joint: Joint) {
         let Some(slot) = entities.slot(part) else { return };
+        entities.move_unnoted(slot, self.motion_of(entities, slot, joint));
+    }
+
+    fn motion_of(&self, entities: &Entities, slot: usize, joint: Joint) -> [f32; 5] {
         let offset = if joint.rotates { self.heading.rotate(joint.offset) } else { joint.offset };
         let position = (self.position + offset).clamp(Vec2::MIN, Vec2::MAX);
         let rotation =
             if joint.turns { self.rotation + joint.angle } else { entities.state(slot).rotation };
-        entities.move_unnoted(
-            slot,
-            [position.x, position.y, self.velocity.x, self.velocity.y, rotation],
-        );
+        [position.x, position.y, self.velocity.x, self.velocity.y, rotation]
     }
 }

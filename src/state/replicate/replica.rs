@@ -212,7 +212,11 @@ impl Replica {
             }
         }
         parts.orphans.clear();
-        parts.place_all(entities);
+        if parts.len() > 0 {
+            let moved = changes.iter().filter(|change| change.motion.is_some());
+            let moved = BTreeSet::from_iter(moved.map(|change| change.id));
+            parts.place_all_but(entities, |part| moved.contains(&part));
+        }
     }
 
     fn report_change(&mut self, home: Home) {

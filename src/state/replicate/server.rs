@@ -252,12 +252,14 @@ fn change_of(rt: &Runtime, slot: usize, changed: Changed) -> EntityChange {
     }
 }
 
-/// The parts of pending entities, which a replica has yet to hear of.
+/// The parts that a replica cannot place: those of pending entities, and those that are out of place.
 fn unplaceable_parts(rt: &Runtime) -> impl Iterator<Item = EntityChange> {
-    let entities = &rt.world.entities;
-    let parts =
-        rt.world.parts.iter().filter(|&(_, parent, _)| entities.announced(parent).is_none());
-    parts.filter_map(|(part, ..)| Some(change_of(rt, entities.announced(part)?, Changed::MOTION)))
+    let (entities, parts) = (&rt.world.entities, &rt.world.parts);
+    parts.iter().filter_map(move |(part, parent, _)| {
+        let slot = entities.announced(part)?;
+        let can_place = entities.announced(parent).is_some() && parts.is_in_place(entities, slot);
+        (!can_place).then(|| change_of(rt, slot, Changed::MOTION))
+    })
 }
 
 fn set_tracking(rt: &mut Runtime, on: bool) {

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use script_host::serde_json::json;
 use script_host::{HostBuilder, MemoryAssets, ScriptHost};
 
 use crate::seeded::dice::Dice;
@@ -103,6 +104,8 @@ impl Setup {
     pub fn builder(&self) -> HostBuilder {
         self.client_builder()
             .seed(self.seed)
+            // An ordinary load keeps a setting that the save lacks, and would then change the checksum.
+            .setting(SETTING, json!(1))
             .integrate(self.integrate)
             .max_instructions(self.instructions)
             .max_tick_instructions(self.tick_instructions)

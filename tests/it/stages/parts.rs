@@ -191,3 +191,33 @@ fn a_failed_spawn_frees_what_it_had_attached_to_itself() {
     ticks(&mut host, 1);
     assert_eq!((host.len(), host.attached_to(id(1))), (1, None));
 }
+
+#[test]
+fn replicas_agree_when_a_script_moves_a_parent_or_a_part_between_ticks() {
+    let source = "function on_spawn(e, params)
+        if params.parent then game:attach(e, get_entity(params.parent), { x = 10 }) end
+    end
+    function push(e) e.x = e.x + 1 end";
+    let builder = crate::support::builder(&[("a.lua", source)]);
+    let mut host = builder.clone().build().unwrap();
+    host.spawn(script_host::Spawn::script("a.lua")).unwrap();
+    for parent in [1, 2] {
+        host.spawn(script_host::Spawn::script("a.lua").param("parent", parent)).unwrap();
+    }
+    let mut replica = builder.clone().build_replica().unwrap();
+    replica.apply_snapshot(&host.snapshot()).unwrap();
+    for pushed in [1, 2, 3] {
+        host.tick(DT);
+        host.call(id(pushed), "push", &[]).unwrap();
+        for _ in 0..2 {
+            replica.apply_delta(&host.take_delta()).unwrap();
+            let mut joiner = builder.clone().build_replica().unwrap();
+            joiner.apply_snapshot(&host.snapshot()).unwrap();
+            for client in [&replica, &joiner] {
+                assert_eq!(Vec::from_iter(client.states()), Vec::from_iter(host.states()));
+            }
+        }
+    }
+    host.tick(DT);
+    assert_eq!([1, 2, 3].map(|bits| position(&host, bits)[0]), [1.0, 11.0, 21.0]);
+}
