@@ -174,6 +174,36 @@ fn in_a_stage_and_as_it_catches_up() {
 }
 
 #[test]
+fn a_long_chain_of_parts_is_moved_hit_saved_and_removed_on_a_small_stack() {
+    let source = "function stage()
+        local parent = spawn_enemy('link', 0, 0)
+        for link = 1, 3000 do
+            local part = spawn_enemy('link', 0, 0)
+            game:attach(part, parent, { x = 1e6, angle = 1e6, rotate = true, damage_share = 1 })
+            parent = part
+            if link % 100 == 0 then wait(0) end
+        end
+    end";
+    let run = || {
+        let link = ("scripts/enemies/link.json", r#"{ "pattern": "Straight" }"#);
+        let builder = builder(&[("case.lua", source), link]);
+        let mut host = builder.clone().build().unwrap();
+        host.start_stage("case.lua", json!(null)).unwrap();
+        (0..32).for_each(|_| host.tick(0.1));
+        let ids = Vec::from_iter(host.states().map(|(id, _)| id));
+        host.set_position(ids[0], [f32::MAX, f32::MIN]).unwrap();
+        host.hit(ids[3000], 1.0, 0).unwrap();
+        assert!(host.states().all(|(_, it)| it.position.is_finite() && it.health == 99.0));
+        let save = host.save_exact().unwrap();
+        host.load(&save).unwrap();
+        builder.build_replica().unwrap().apply_snapshot(&host.snapshot()).unwrap();
+        host.kill(ids[0]).unwrap();
+        assert_eq!(host.len(), 0);
+    };
+    std::thread::Builder::new().stack_size(1 << 20).spawn(run).unwrap().join().unwrap();
+}
+
+#[test]
 fn in_a_group_with_the_neighbour() {
     check(Placement { group: Some("shared"), ..inside("function update()") });
 }

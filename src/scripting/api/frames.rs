@@ -23,16 +23,18 @@ declare! {
     fn start_frame(cx, path: &str, x: Option<f32>, y: Option<f32>) -> "Frame" {
         let frame = kinds::frame(cx.rt, &clean_path(path)?)?;
         cx.charge(SPAWN_COST * frame.len() as u64)?;
-let mut spawns = 0;
-for entry in frame.entries() {
-// One that cannot be resolved gives its fault as the frame starts.
-if let Ok(Resolved::Ours(entry) | Resolved::Games(entry)) = kinds::resolve(cx.rt, entry.definition.clone()) {
-let parts = lifecycle::parts::count(cx.rt, &entry).unwrap_or(0);
-cx.charge(SPAWN_COST * parts as u64)?;
-spawns += entry.formation.map_or(1, |formation| formation.count as usize) * (1 + parts);
-}
-}
-admit(cx, spawns, 0)?;
+        let mut spawns = 0;
+        for entry in frame.entries() {
+            // One that cannot be resolved gives its fault as the frame starts.
+            let resolved = kinds::resolve(cx.rt, entry.definition.clone());
+            let Ok(Resolved::Ours(entry) | Resolved::Games(entry)) = resolved else { continue };
+            let parts = lifecycle::parts::count(cx.rt, &entry).unwrap_or(0);
+            cx.charge(SPAWN_COST * parts as u64)?;
+            // A count that fails may have read thousands of parts, and is not charged.
+            cx.check_time()?;
+            spawns += entry.formation.map_or(1, |formation| formation.count as usize) * (1 + parts);
+        }
+        admit(cx, spawns, 0)?;
         let scroll = cx.rt.world.scroll();
         let id = lifecycle::start_frame(cx.rt, &frame, Vec2::new(x.unwrap_or(scroll.x), y.unwrap_or(scroll.y)));
         cx.give(handle::frame(cx, id))
