@@ -97,9 +97,11 @@ fn users_of(rt: &Runtime, paths: &[Name]) -> Vec<(VmId, Vec<EntityId>)> {
     let members =
         |vm: &VmState| Vec::from_iter(vm.entities.iter().map(|(_, scripted)| scripted.id));
     let mut users: Vec<_> = users.map(|(id, vm)| (id, members(vm))).collect();
-    // In spawn order, so that the events do not depend on which VM was made when.
+    // In spawn order, so that the events do not depend on which VM was made when. A load may change that.
     users.iter_mut().for_each(|(_, members)| members.sort_unstable());
-    users.sort_by_key(|(_, members)| members.first().copied());
+    users.sort_by_key(|(id, members)| {
+        (members.first().copied(), rt.vm_state(*id).map(|vm| (vm.stage, vm.group.clone())))
+    });
     users
 }
 

@@ -293,3 +293,26 @@ fn an_entity_that_has_stopped_keeps_a_negative_zero() {
         "-0.0",
     );
 }
+
+#[test]
+fn a_reload_visits_empty_groups_in_the_same_order_after_a_load() {
+    let source = "local shared = require('shared')
+        print(shared.name)
+        function on_spawn(_, params) shared.name = params.name end";
+    let builder = builder(&[("a.lua", source), ("scripts/shared.lua", "return {}")]);
+    for is_resumed in [false, true] {
+        let mut host = builder.clone().build().unwrap();
+        for name in ["world", "pack"] {
+            let id = host.spawn(Spawn::script("a.lua").group(name).param("name", name)).unwrap();
+            host.despawn(id).unwrap();
+        }
+        is_resumed.then(|| resume(&mut host, &builder));
+        host.drain_events();
+        host.reload("a.lua").unwrap();
+        let logs = host.drain_events().filter_map(|event| match event {
+            Event::Log { message, .. } => Some(message),
+            _ => None,
+        });
+        assert_eq!(Vec::from_iter(logs), ["pack", "world"]);
+    }
+}
