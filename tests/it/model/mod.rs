@@ -46,7 +46,7 @@ fn hosts_replicas_and_saves_agree() {
         "rollback",
         "replay",
     ];
-    seeded::run("model::hosts_replicas_and_saves_agree", 12, &goals, |seed| drop(play(seed)));
+    seeded::run("model::hosts_replicas_and_saves_agree", 18, &goals, |seed| drop(play(seed)));
 }
 
 /// So a load of one in a new process is the same as those that the model makes.
@@ -170,6 +170,9 @@ impl Model {
         let before = self.rewinder.is_some().then(|| self.host.checkpoint().unwrap());
         let result = call.apply(&mut self.host, &self.setup);
         println!("    {result:?}");
+        if let (Call::Edit(setup::STAGE, _), Some((_, expected))) = (call, &mut self.saved) {
+            expected.note_stage_edit();
+        }
         let events = self.drain();
         if let Some((rewinder, before)) = self.rewinder.as_mut().zip(before) {
             rewinder.note(before, *call, outcome(&self.host, &result, &events));

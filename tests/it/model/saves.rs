@@ -14,6 +14,13 @@ pub struct Expected {
     moving: Vec<EntityId>,
 }
 
+impl Expected {
+    /// A stage whose file has changed catches up in a load, and may go on from there.
+    pub fn note_stage_edit(&mut self) {
+        self.exact = None;
+    }
+}
+
 #[derive(Debug, PartialEq)]
 pub struct Summary {
     /// Each entity, and whether it is suspended.

@@ -54,10 +54,15 @@ pub fn check(program: &Program, announce: impl Fn(&Step)) -> (Vec<Event>, Vec<Sa
     (events, resumed.saves.unwrap_or_default())
 }
 
+#[track_caller]
 fn assert_same(first: &[String], second: &[String]) {
     for index in 0..first.len().max(second.len()) {
         let [one, other] = [first, second].map(|lines| lines.get(index));
-        assert!(one == other, "two runs differ: {one:?}\nagainst {other:?}");
+        assert!(
+            one == other,
+            "two runs differ: {one:?}\nagainst {other:?}\nafter {:#?}",
+            &first[index.saturating_sub(5)..index]
+        );
     }
 }
 
