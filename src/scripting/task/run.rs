@@ -240,7 +240,8 @@ fn poll_task(cx: &mut Cx<'_>, id: TaskId, due: f64) -> Result<(), Raise> {
         Wait::MoveTo(moving) => {
             let ended_at = moving.advance(cx);
             result = Some(Value::Bool(moving.is_there));
-            ended_at
+            // A long tick and then a short one can put its end before its start.
+            ended_at.map(|time| time.map(|time| time.max(started)))
         }
         Wait::Tween(tween) => tween.advance(cx, started),
         Wait::Clear(clear) => {

@@ -171,3 +171,19 @@ fn an_enemy_can_start_a_frame_and_a_failed_spawn_takes_it_back() {
     ticks(&mut host, 2);
     assert!(lines(&mut host).contains(&"open".into()));
 }
+
+#[test]
+fn a_move_over_uneven_ticks_ends_no_earlier_than_it_began() {
+    let builder = with_stage(
+        "function stage() wait(0.1) move_to(spawn_enemy('fairy', 0, 0), 9, 9, 0.1) wait(1.5) end",
+    );
+    let mut host = builder.clone().build().unwrap();
+    host.start_stage(PATH, Json::NULL).unwrap();
+    host.tick(1.0);
+    host.tick(0.1);
+    let mut host = reloaded(&mut host, &builder, false);
+    host.tick(0.25);
+    assert_eq!(host.stages().count(), 1);
+    host.tick(0.5);
+    assert_eq!(host.stages().count(), 0);
+}
