@@ -14,8 +14,8 @@ use crate::{FaultKind, Json};
 const VALUE_WEIGHT: usize = 16;
 /// What a table with named fields counts for besides. It is a tree node in Rust.
 const OBJECT_WEIGHT: usize = 100;
-/// Looking at the `_sv` of this many instances costs one instruction.
-const INSTANCES_PER_INSTRUCTION: u64 = 16;
+/// What looking at every instance's `_sv` costs. It is flat, since their number depends on what has been collected.
+const SEARCH_COST: u64 = 50;
 
 /// Data from a script, and its size as quotas count it.
 #[derive(Clone, Default)]
@@ -296,7 +296,9 @@ impl Reader {
             |key: &Result<i64, String>| key.as_ref().is_err_and(|name| name.starts_with('_'));
         if self.purpose != Purpose::Inspection && keys.iter().any(is_private) {
             let (holder, searched) = self.walker.holder_of(stack, table);
-            stack.charge(searched / INSTANCES_PER_INSTRUCTION)?;
+            if searched {
+                stack.charge(SEARCH_COST).and_then(|()| stack.check_time())?;
+            }
             keys.retain(|key| holder.is_none() || !is_private(key));
         }
         // In a fixed order, so that the first bad value is the same in every run.

@@ -77,11 +77,11 @@ impl Walker {
         self.open.pop();
     }
 
-    /// The instance whose `_sv` this table is, and how many instances were searched to find it.
-    pub fn holder_of(&mut self, stack: &mut Stack<'_>, table: Table) -> (Option<InstanceId>, u64) {
+    /// The instance whose `_sv` this table is, and whether it took a search of all instances.
+    pub fn holder_of(&mut self, stack: &mut Stack<'_>, table: Table) -> (Option<InstanceId>, bool) {
         let is_unknown = component::holder_of(stack, table).is_none()
             && !std::mem::replace(&mut self.knows_holders, true);
-        let searched = if is_unknown { component::find_new_saved_variables(stack) } else { 0 };
-        (component::holder_of(stack, table), searched)
+        is_unknown.then(|| component::find_new_saved_variables(stack));
+        (component::holder_of(stack, table), is_unknown)
     }
 }

@@ -116,11 +116,11 @@ pub(crate) fn holder_of(stack: &Stack<'_>, data: Table) -> Option<InstanceId> {
     stack.get(stack.weak_table(&HOLDERS, "k"), data).integer().map(|id| id as InstanceId)
 }
 
-/// Finds the instances that have been given a new `_sv`, for [`holder_of`], and gives how
-/// many instances there are. Nothing tells the host of such an assignment.
-pub(crate) fn find_new_saved_variables(stack: &mut Stack<'_>) -> u64 {
+/// Finds the instances that have been given a new `_sv`, for [`holder_of`]. Nothing tells the
+/// host of such an assignment.
+pub(crate) fn find_new_saved_variables(stack: &mut Stack<'_>) {
     let mark = stack.mark();
-    let (mut entries, mut count) = (stack.entries(stack.weak_table(&TABLES, "v")), 0);
+    let mut entries = stack.entries(stack.weak_table(&TABLES, "v"));
     while let Some((id, instance)) = entries.next(stack) {
         let data = instance.table().and_then(|instance| saved_variables(stack, instance));
         if let (Some(data), Value::Int(id)) = (data, id)
@@ -128,10 +128,8 @@ pub(crate) fn find_new_saved_variables(stack: &mut Stack<'_>) -> u64 {
         {
             note_saved_variables(stack, data, id as InstanceId);
         }
-        count += 1;
     }
     stack.cut(mark);
-    count
 }
 
 /// An instance's `_sv`.

@@ -316,3 +316,25 @@ fn a_reload_visits_empty_groups_in_the_same_order_after_a_load() {
         assert_eq!(Vec::from_iter(logs), ["pack", "world"]);
     }
 }
+
+#[test]
+fn a_payloads_cost_does_not_depend_on_the_instances_that_are_garbage() {
+    let source = "function litter() for _ = 1, 200 do radiant.create_controller('m:c'):destroy() end end
+        function spend(e) e.rounds = 0 while true do game.bullets.kind { data = { _a = 1 } } e.rounds = e.rounds + 1 end end";
+    let builder = builder(&[
+        ("a.lua", source),
+        ("scripts/mods/m/manifest.json", r#"{ "controllers": { "c": "file(c.lua)" } }"#),
+        ("scripts/mods/m/c.lua", "local C = class() function C:destroy() end return C"),
+    ])
+    .max_instructions(30_000);
+    let [plain, resumed] = [false, true].map(|is_resumed| {
+        let mut host = builder.clone().build().unwrap();
+        let id = host.spawn(Spawn::script("a.lua").group("world")).unwrap();
+        host.call(id, "litter", &[]).unwrap();
+        is_resumed.then(|| resume(&mut host, &builder));
+        host.call(id, "spend", &[]).unwrap_err();
+        host.field(id, "rounds").unwrap().as_u64().unwrap()
+    });
+    assert!(plain > 10);
+    assert_eq!(plain, resumed);
+}
