@@ -5,11 +5,14 @@ use std::path::Path;
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use script_host::serde_json::json;
 use script_host::{HostBuilder, MemoryAssets, ScriptHost};
 
 use crate::seeded::dice::Dice;
 
 pub const COMPONENTS: [&str; 4] = ["m:armour", "m:brittle", "m:nest", "m:restless"];
+pub const STAGE: &str = "scripts/raid.stage.lua";
+pub const SETTING: &str = "difficulty";
 pub const SERVICE: &str = "m:census";
 
 /// The files in `tests/scripts/model`, by their paths from there.
@@ -39,10 +42,10 @@ pub enum Cast {
 impl Cast {
     pub fn kinds(self) -> &'static [&'static str] {
         match self {
-            Self::Saveable => &["drone", "drone", "sleeper", "fish", "m:knight"],
-            Self::All => {
-                &["drone", "sleeper", "fish", "m:knight", "boss", "boss", "mover", "m:imp"]
-            }
+            Self::Saveable => &["drone", "drone", "sleeper", "fish", "m:knight", "carrier"],
+            Self::All => &[
+                "drone", "sleeper", "fish", "m:knight", "boss", "boss", "mover", "m:imp", "carrier",
+            ],
         }
     }
 }
@@ -101,6 +104,8 @@ impl Setup {
     pub fn builder(&self) -> HostBuilder {
         self.client_builder()
             .seed(self.seed)
+            // An ordinary load keeps a setting that the save lacks, and would then change the checksum.
+            .setting(SETTING, json!(1))
             .integrate(self.integrate)
             .max_instructions(self.instructions)
             .max_tick_instructions(self.tick_instructions)

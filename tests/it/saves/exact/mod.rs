@@ -4,6 +4,7 @@ mod forger;
 mod forgery;
 mod patches;
 mod refusals;
+mod stage_forgery;
 
 use script_host::serde_json::json;
 use script_host::{
@@ -291,4 +292,49 @@ fn an_entity_that_has_stopped_keeps_a_negative_zero() {
         assert_saves_change_nothing(&builder(&[("a.lua", source)]), start, 0.0, 2),
         "-0.0",
     );
+}
+
+#[test]
+fn a_reload_visits_empty_groups_in_the_same_order_after_a_load() {
+    let source = "local shared = require('shared')
+        print(shared.name)
+        function on_spawn(_, params) shared.name = params.name end";
+    let builder = builder(&[("a.lua", source), ("scripts/shared.lua", "return {}")]);
+    for is_resumed in [false, true] {
+        let mut host = builder.clone().build().unwrap();
+        for name in ["world", "pack"] {
+            let id = host.spawn(Spawn::script("a.lua").group(name).param("name", name)).unwrap();
+            host.despawn(id).unwrap();
+        }
+        is_resumed.then(|| resume(&mut host, &builder));
+        host.drain_events();
+        host.reload("a.lua").unwrap();
+        let logs = host.drain_events().filter_map(|event| match event {
+            Event::Log { message, .. } => Some(message),
+            _ => None,
+        });
+        assert_eq!(Vec::from_iter(logs), ["pack", "world"]);
+    }
+}
+
+#[test]
+fn a_payloads_cost_does_not_depend_on_the_instances_that_are_garbage() {
+    let source = "function litter() for _ = 1, 200 do radiant.create_controller('m:c'):destroy() end end
+        function spend(e) e.rounds = 0 while true do game.bullets.kind { data = { _a = 1 } } e.rounds = e.rounds + 1 end end";
+    let builder = builder(&[
+        ("a.lua", source),
+        ("scripts/mods/m/manifest.json", r#"{ "controllers": { "c": "file(c.lua)" } }"#),
+        ("scripts/mods/m/c.lua", "local C = class() function C:destroy() end return C"),
+    ])
+    .max_instructions(30_000);
+    let [plain, resumed] = [false, true].map(|is_resumed| {
+        let mut host = builder.clone().build().unwrap();
+        let id = host.spawn(Spawn::script("a.lua").group("world")).unwrap();
+        host.call(id, "litter", &[]).unwrap();
+        is_resumed.then(|| resume(&mut host, &builder));
+        host.call(id, "spend", &[]).unwrap_err();
+        host.field(id, "rounds").unwrap().as_u64().unwrap()
+    });
+    assert!(plain > 10);
+    assert_eq!(plain, resumed);
 }
