@@ -53,6 +53,13 @@ impl ScriptHost {
         self.rt.world.stages.all.iter().map(|(&id, stage)| (id, stage.path.as_str()))
     }
 
+    /// The file and line of the latest step that a stage's own task has taken, which is where it waits.
+    pub fn stage_line(&self, id: StageId) -> Option<(&str, u32)> {
+        let stage = self.rt.world.stages.all.get(&id)?;
+        let (file, place) = stage.progress.tracks.get(&stage.task)?.last.as_ref()?.lines.last()?;
+        Some((file, place.div_ceil(2)))
+    }
+
     /// The fault that has suspended a stage, if one has.
     pub fn stage_fault(&self, id: StageId) -> Option<&Fault> {
         self.rt.world.stages.all.get(&id)?.fault.as_deref()

@@ -12,7 +12,7 @@ use crate::types::limits::{Limits, NESTING_CEILING, exceeded};
 use crate::{FileError, Name};
 
 /// A parsed JSON file.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Document {
     source: Source,
     value: Value,

@@ -1,6 +1,6 @@
 //! Kind files and entity definitions, with their mixins and mixintos.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Mods, Section, reference};
 use crate::content::assets::{Cursor, Document, Files};
@@ -40,6 +40,23 @@ impl Mods {
             *script = reference::lua_file(script).to_string();
         }
         Definition::read(Cursor::bare(reader.culprit.as_ref().unwrap_or(path), &json), &[])
+    }
+
+    /// Fills in the required keys that a file may leave to those under it, so that it can be checked alone.
+    pub fn complete_layer(&self, path: &Name, document: &mut Document) {
+        let is_mixinto = self.targets_of(path).any(|target| self.source_of(target) != path);
+        if !is_mixinto && document.root().get("mixins").is_none() {
+            return;
+        }
+        for (section, key, value) in [
+            ("fire", "every", json!(1)),
+            ("formation", "type", json!("line")),
+            ("formation", "count", json!(1)),
+        ] {
+            if let Some(Value::Object(fields)) = document.value_mut().get_mut(section) {
+                fields.entry(key).or_insert(value);
+            }
+        }
     }
 
     /// Checks that each component and observer of a definition exists.
@@ -93,8 +110,10 @@ impl Reader<'_> {
 
     /// Each file is checked alone first, while its errors can still have lines.
     fn checked(&self, path: &Name) -> Result<Document, FileError> {
-        let document = self.files.json(path)?;
-        Definition::read(document.root(), &["mixins"])?;
+        let mut completed = self.files.json(path)?;
+        let document = completed.clone();
+        self.mods.complete_layer(path, &mut completed);
+        Definition::read(completed.root(), &["mixins"])?;
         self.mods.check_parts(document.root())?;
         Ok(document)
     }

@@ -1,10 +1,10 @@
 //! Decides what each step does while a stage runs again up to where it was.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use super::edits::Lines;
+use super::edits::Edit;
 use crate::world::{CallSite, StepResult, Track};
 
 /// How many steps that it never took a task may pass over. A loop of those would never end.
@@ -17,8 +17,7 @@ pub(crate) struct CatchUp {
     old: BTreeMap<u64, Track>,
     /// The tasks that have yet to catch up, by their new ids.
     behind: FxHashMap<u64, Behind>,
-    /// The lines that the edit has added.
-    added: Lines,
+    edit: Edit,
     /// What the past wait that each task is in will give.
     pub(super) results: FxHashMap<u64, bool>,
     /// Whether a task has gone on without coming to the step that it was at.
@@ -30,6 +29,8 @@ struct Behind {
     /// How often it has come to the site of its last step.
     visits: u64,
     skipped: u32,
+    /// The old sites that it has come to.
+    met: BTreeSet<CallSite>,
 }
 
 pub(super) enum Verdict {
@@ -45,10 +46,10 @@ pub(super) enum Verdict {
 }
 
 impl CatchUp {
-    pub(super) fn new(old: BTreeMap<u64, Track>, added: Lines) -> Self {
+    pub(super) fn new(old: BTreeMap<u64, Track>, edit: Edit) -> Self {
         Self {
             old,
-            added,
+            edit,
             behind: FxHashMap::default(),
             results: FxHashMap::default(),
             has_lost_a_place: false,
@@ -58,7 +59,7 @@ impl CatchUp {
     /// Has a new task follow an old one's steps. False if those are no longer known.
     pub(super) fn pair(&mut self, old: u64, new: u64) -> bool {
         let Some(track) = self.old.remove(&old) else { return false };
-        self.behind.insert(new, Behind { track, visits: 0, skipped: 0 });
+        self.behind.insert(new, Behind { track, visits: 0, skipped: 0, met: BTreeSet::new() });
         true
     }
 
@@ -74,9 +75,11 @@ impl CatchUp {
     /// `ordinal` is how often the task has been at this site since it started again.
     pub(super) fn judge(&mut self, task: u64, site: &CallSite, ordinal: u64) -> Verdict {
         let Some(behind) = self.behind.get_mut(&task) else { return Verdict::Live };
-        behind.adopt(site);
-        let verdict =
-            behind.judge(site, ordinal, site.lines.iter().any(|line| self.added.contains(line)));
+        if !behind.met.contains(site) {
+            behind.adopt(site, &self.edit);
+            behind.met.extend(behind.track.sites.contains_key(site).then(|| site.clone()));
+        }
+        let verdict = behind.judge(site, ordinal, self.edit.has_added(site));
         self.has_lost_a_place |= matches!(verdict, Verdict::Live) && behind.is_short();
         if !matches!(verdict, Verdict::Past(..) | Verdict::Lost) {
             self.behind.remove(&task);
@@ -97,8 +100,8 @@ impl Behind {
     }
 
     /// Takes a new site for an old one that differs only by callers that have come or gone, as when code is moved
-    /// into a function or a patch wraps one.
-    fn adopt(&mut self, site: &CallSite) {
+    /// into a function or a patch wraps one. Failing that, for one whose lines have been rewritten.
+    fn adopt(&mut self, site: &CallSite, edit: &Edit) {
         let Track { sites, last, .. } = &mut self.track;
         if sites.contains_key(site) {
             return;
@@ -125,6 +128,9 @@ impl Behind {
             .filter(is_same_call)
             .filter(fits)
             .min_by_key(|old| !has_lost_caller(old))
+            .or_else(|| {
+                sites.keys().find(|old| edit.are_alike(old, site) && !self.met.contains(old))
+            })
             .cloned()
         else {
             return;

@@ -132,14 +132,14 @@ pub(crate) fn restart(rt: &mut Runtime, id: StageId) -> Result<()> {
     let Some(Stage { progress, task, path, .. }) = rt.world.stages.all.get(&id).cloned() else {
         return Ok(());
     };
-    let (progress, added) = edits::follow(rt, &progress);
+    let (progress, edit) = edits::follow(rt, &progress);
     let stage = rt.world.stages.all.get_mut(&id).expect("loading a file ends no stage");
     let owner = stage.owner();
     (stage.fault, stage.progress) = (None, Arc::default());
     // It must draw the numbers that it drew before, and afterwards those that it had yet to draw.
     let random = rt.world.owners.get_mut(owner).map(|state| state.rewind_random());
     let (mut catch_up, new_task) =
-        (CatchUp::new(progress.tracks.clone(), added), rt.vm.tasks.last_id + 1);
+        (CatchUp::new(progress.tracks.clone(), edit), rt.vm.tasks.last_id + 1);
     // If a mod has replaced the file, no step of the old one can come.
     let is_known =
         |(file, _): &(Name, _)| rt.vm.files.iter().any(|loaded| loaded.layers().contains(file));

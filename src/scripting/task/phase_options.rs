@@ -44,6 +44,9 @@ declare! {
         let Some(file) = loader::loading_file(cx.rt) else {
             fail!("must be called at file level; to change phase, use `go_to_phase`");
         };
+        if cx.rt.vm.stage.is_some() && cx.rt.vm.files[file].module.is_none() {
+            fail!("a stage has no phases; declare them in an enemy's script");
+        }
         declare_phase(cx, file, &name, options, run).map(|()| Returned::NOTHING)
     }
 }

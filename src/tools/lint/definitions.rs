@@ -22,7 +22,8 @@ pub(super) fn lint_json(rt: &mut Runtime, path: &Name, lint: &mut Lint) -> Resul
     if mods.source_of(path) != path {
         return Ok(());
     }
-    let document = rt.config.files.json(path)?;
+    let mut document = rt.config.files.json(path)?;
+    mods.complete_layer(path, &mut document);
     let (root, role) = (document.root(), super::role_of(&mods, path));
     let kind = role.strip_prefix(KINDS_DIR).and_then(|rest| rest.strip_prefix('/'));
     match (kind.and_then(|file| file.strip_suffix(".json")), super::inside_mods(rt, role)) {

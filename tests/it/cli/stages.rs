@@ -76,3 +76,15 @@ fn shots_go_for_an_enemy_with_no_shield() {
         json!([2])
     );
 }
+
+#[test]
+fn a_stage_that_does_not_end_is_reported_with_its_line() {
+    let stuck = "function stage()\nwait_until(function() end)\nend";
+    let assets = assets(&[("a.stage.lua", stuck), ("b.stage.lua", "\nphase('a', print)")]);
+    assert_contains(assets.run("a.stage.lua --ticks 2").out, "still at a.stage.lua:2");
+    let mut command = Command::new(env!("CARGO_BIN_EXE_script-host"));
+    let out = command.args(["check", "--assets"]).arg(assets.0.path()).output().unwrap().stdout;
+    let out = String::from_utf8(out).unwrap();
+    assert_contains(&out, "a.stage.lua:2: warning: the stage is still here after 600 s");
+    assert_contains(&out, "b.stage.lua:2: error: phase: a stage has no phases");
+}

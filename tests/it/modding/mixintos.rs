@@ -88,3 +88,23 @@ fn a_script_reads_data_with_its_mixintos() {
     ]);
     assert_eq!(said(&mut fight(builder(&assets)).0), ["coin scripts/mods/m/gem.png"]);
 }
+
+#[test]
+fn a_mixinto_can_change_one_key_of_a_gun_or_a_formation() {
+    let witch = r#"{ "pattern": "Straight", "fire": { "every": 1 }, "formation": { "type": "line", "count": 1 } }"#;
+    let mut host = host(&[
+        BASE,
+        ("@base/witch.json", witch),
+        ("@m/manifest.json", r#"{ "mixintos": { "base:witch": "file(a)" } }"#),
+        ("@m/a.json", r#"{ "fire": { "count": 3 }, "formation": { "count": 2 } }"#),
+        ("a.wgf.json", r#"{ "enemies": [{ "type": "base:witch" }] }"#),
+    ]);
+    assert_eq!(host.lint_file(&path("@m/a.json")).errors, []);
+    host.set_players([script_host::Player::new(0, [0.0, 99.0])]);
+    host.start_frame(&host.load_frame("a.wgf.json").unwrap(), [0.0, 0.0]);
+    play(&mut host, 6);
+    assert_eq!(
+        host.drain_events().filter(|event| matches!(event, Event::Action { .. })).count(),
+        6
+    );
+}

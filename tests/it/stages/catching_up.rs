@@ -272,3 +272,18 @@ fn a_wait_that_a_reload_finds_over_does_not_shorten_the_next() {
     ticks(&mut host, 1);
     assert_eq!(lines(&mut host), ["ended true"]);
 }
+
+#[test]
+fn a_step_is_found_when_its_lines_are_laid_out_anew() {
+    let layouts = [
+        "game:wait_for_clear(spawn_enemy('fairy', 0, 0))",
+        "game:wait_for_clear(\nspawn_enemy('fairy', 0, 0)\n)",
+        "local fairy = spawn_enemy('fairy', 0, 0)\ngame:wait_for_clear(fairy)",
+        "for x = 1, 1 do\ngame:wait_for_clear(spawn_enemy('fairy', x, 0))\nend -- of the wave",
+    ];
+    let layouts = layouts.map(|wave| format!("function stage()\n{wave}\nprint('on')\nend"));
+    for (old, new) in layouts.iter().flat_map(|old| layouts.iter().map(move |new| (old, new))) {
+        let shown = edited(old, 1, |files| (files.insert(PATH, new), PATH).1);
+        assert_eq!(shown, "+fairy#1,died #1,on,ended true", "{old}\n{new}");
+    }
+}

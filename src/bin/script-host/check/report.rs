@@ -35,6 +35,10 @@ impl Report {
         );
     }
 
+    pub fn warning_at(&mut self, file: &str, line: u32, message: String) {
+        self.add(Problem { file: file.into(), line: Some(line), is_warning: true, message }, None);
+    }
+
     pub fn add_lint(&mut self, lint: &Lint) {
         for (found, is_warning) in [(&lint.errors, false), (&lint.warnings, true)] {
             for error in found {

@@ -128,6 +128,13 @@ fn play_through(sim: &mut Sim, path: &str, report: &mut Report) -> Result<()> {
             break;
         }
     }
+    if let Some((file, line)) =
+        sim.host().stage_line(stage).filter(|_| sim.host().stage_fault(stage).is_none())
+    {
+        let why =
+            format!("the stage is still here after {MAX_SECONDS} s, so what follows was not tried");
+        report.warning_at(file, line, why);
+    }
     report.add_lint(&sim.with_host(ScriptHost::lint));
     Ok(())
 }

@@ -152,6 +152,10 @@ impl<W: Write> Timeline<W> {
         if left > MAX_LISTED {
             writeln!(out, "         and {} more", left - MAX_LISTED)?;
         }
+        for (file, line) in host.stages().filter_map(|(id, _)| host.stage_line(id)).take(MAX_LISTED)
+        {
+            writeln!(out, "stage    still at {}:{line}", one_line(file))?;
+        }
         let grazes =
             if sim.grazes() > 0 { format!(", {} grazed one", sim.grazes()) } else { String::new() };
         writeln!(
