@@ -96,6 +96,17 @@ pub(crate) fn request_despawn(cx: &mut Cx<'_>, id: EntityId) -> Result<bool, Rai
     Ok(true)
 }
 
+/// How many parts an enemy lists, with theirs. The script pays for reading them, even if one is wrong.
+pub(super) fn count_parts(
+    cx: &mut Cx<'_>,
+    definition: &Definition,
+) -> Result<Result<usize, Error>, Raise> {
+    let mut total = 0;
+    let result = lifecycle::parts::count(cx.rt, definition, &mut total);
+    cx.charge(SPAWN_COST * total.min(lifecycle::parts::MAX_PARTS) as u64)?;
+    Ok(result.map(|()| total))
+}
+
 /// Adds a pending entity as the running script's child. Meeting a host-wide limit ends the call.
 pub(crate) fn begin_child_spawn(
     cx: &mut Cx<'_>,
@@ -107,8 +118,7 @@ pub(crate) fn begin_child_spawn(
     let weight = weight + waypoints * size_of::<Vec2>();
     quota::spend(cx, 1, weight)?;
     cx.charge(SPAWN_COST)?;
-    let parts = lifecycle::parts::count(cx.rt, &definition)?;
-    cx.charge(SPAWN_COST * parts as u64)?;
+    count_parts(cx, &definition)??;
     if definition.group.is_some() && definition.group == cx.rt.vm.group {
         cx.fault_if_full().map_err(|fault| cx.kill(fault.kind, fault.message))?;
     }

@@ -2,7 +2,7 @@
 
 use glam::Vec2;
 
-use super::entities::SPAWN_COST;
+use super::entities::{SPAWN_COST, count_parts};
 use crate::content::assets::{Cursor, clean_path};
 use crate::content::level::{Definition, Formation};
 use crate::scripting::bind::{Payload, declare, handle, quota, typed_param};
@@ -28,10 +28,7 @@ declare! {
             // One that cannot be resolved gives its fault as the frame starts.
             let resolved = kinds::resolve(cx.rt, entry.definition.clone());
             let Ok(Resolved::Ours(entry) | Resolved::Games(entry)) = resolved else { continue };
-            let parts = lifecycle::parts::count(cx.rt, &entry).unwrap_or(0);
-            cx.charge(SPAWN_COST * parts as u64)?;
-            // A count that fails may have read thousands of parts, and is not charged.
-            cx.check_time()?;
+            let parts = count_parts(cx, &entry)?.unwrap_or(0);
             spawns += entry.formation.map_or(1, |formation| formation.count as usize) * (1 + parts);
         }
         admit(cx, spawns, 0)?;
@@ -52,7 +49,7 @@ declare! {
         let request = Definition { formation: Some(formation), spawn_time: Some(0.0), ..request };
         let (Resolved::Ours(entry) | Resolved::Games(entry)) = kinds::resolve(cx.rt, request)?;
         entry.validate(&cx.rt.config.limits)?;
-        let parts = lifecycle::parts::count(cx.rt, &entry)?;
+        let parts = count_parts(cx, &entry)??;
         admit(cx, formation.count as usize * (1 + parts), params.weight)?;
         let id = cx.rt.world.schedule.start();
         lifecycle::schedule_entry(cx.rt, id, entry)?;

@@ -10,13 +10,13 @@ use crate::world::{Owner, PendingSpawn, Request};
 use crate::{EntityId, Error, FileError, Name, Result};
 
 /// The most parts that one definition may have, with theirs, and how deeply they may nest.
-const MAX_PARTS: usize = 4096;
+pub(crate) const MAX_PARTS: usize = 4096;
 const MAX_DEPTH: usize = 64;
 
-/// How many parts an enemy would bring, with theirs. It fails for kinds that are parts of each other.
-pub(crate) fn count(rt: &mut Runtime, definition: &Definition) -> Result<usize> {
-    let mut total = 0;
-    own_parts(rt, definition, &mut Vec::new(), &mut total).map(|_| total)
+/// Adds the parts that an enemy lists to `total`, with theirs, as far as it gets. Those that the settings leave out
+/// count too, since they must be read. It fails for kinds that are parts of each other.
+pub(crate) fn count(rt: &mut Runtime, definition: &Definition, total: &mut usize) -> Result<()> {
+    own_parts(rt, definition, &mut Vec::new(), total).map(drop)
 }
 
 /// An enemy's own parts, once all below them have been checked and added to `total`. `chain` has the kinds above it.
@@ -36,17 +36,13 @@ fn own_parts(
         let problem = format!("kinds are parts of each other in a cycle: {}", names.join(" -> "));
         return Err(error_in(rt, &chain[..chain.len() - 1], definition.kind.as_deref(), problem));
     }
+    *total += definition.parts.as_array().map_or(0, Vec::len);
+    if *total > MAX_PARTS || chain.len() > MAX_DEPTH {
+        let problem = format!("an enemy may list {MAX_PARTS} in all, nested {MAX_DEPTH} deep");
+        return Err(error_in(rt, chain, None, problem));
+    }
     let parts = list(rt, definition, chain)?;
     for (part, _) in &parts {
-        *total += 1;
-        if *total > MAX_PARTS || chain.len() > MAX_DEPTH {
-            return Err(error_in(
-                rt,
-                chain,
-                None,
-                format!("an enemy may have {MAX_PARTS} in all, nested {MAX_DEPTH} deep"),
-            ));
-        }
         own_parts(rt, part, chain, total)?;
     }
     chain.pop();

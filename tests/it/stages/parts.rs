@@ -242,3 +242,15 @@ fn lint_warns_of_keys_that_are_left_to_the_game_for_their_shape() {
     );
     assert_eq!(lint.errors, []);
 }
+
+#[test]
+fn parts_that_the_settings_leave_out_count_toward_the_limit() {
+    let list =
+        |part: script_host::serde_json::Value| json!({ "parts": vec![part; 70] }).to_string();
+    let outer = list(json!({ "type": "inner", "attach": {} }));
+    let inner = list(json!({ "type": "barrel", "attach": {}, "if_setting": { "hard": true } }));
+    let files =
+        [FILES[4], ("scripts/enemies/outer.json", &outer), ("scripts/enemies/inner.json", &inner)];
+    let error = builder(&files).build().unwrap().spawn(Spawn::kind("outer")).unwrap_err();
+    assert_contains(error, "inner.json:1: parts: an enemy may list 4096 in all");
+}
