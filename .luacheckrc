@@ -41,9 +41,10 @@ local lua_test = {
     allow_defined = true,
 }
 files["scripts/tests"] = lua_test
-files["src/bin/script-host/init/template/scripts/tests"] = lua_test
-files["src/bin/script-host/test/lua"] = { read_globals = { "__ask", "__compile" }, globals = { "__globals" } }
-files["src/bin/script-host/test/api.d.lua"] = { ignore = { "241" } }
+files["src/cli/init/template/scripts/tests"] = lua_test
+files["src/cli/init/template/scripts/enemies"] = { read_globals = { "drop_loot", "get_player_level" } }
+files["src/cli/test/lua"] = { read_globals = { "__ask", "__compile" }, globals = { "__globals" } }
+files["src/cli/test/api.d.lua"] = { ignore = { "241" } }
 
 -- The fuzzer's templates use names that it fills in or declares, and variables that only the filled-in code reads.
 files["tests/scripts/programs"] = { ignore = { "113", "211", "512" } }

@@ -33,6 +33,7 @@
 //! | To | See |
 //! |---|---|
 //! | Set up files, limits and your own Lua functions | [`HostBuilder`], [`Assets`], [`Signature`] |
+//! | Describe the game to its tools, or give it its own command | [`HostBuilder::read_project`], and `cli` with that feature |
 //! | Choose mods, list them, or compare files in a lobby | [`HostBuilder::mod_order`], [`ModInfo`], [`ScriptHost::content_digest`] |
 //! | Spawn one enemy, or a level of them | [`Spawn`], [`Frame`] |
 //! | Learn what happened | [`Event`], [`Action`], [`Fault`] |
@@ -42,7 +43,7 @@
 //! | Test enemies without a game | [`sim`] |
 //! | Print what a script wrote | [`text`] |
 //!
-//! Units are pixels, seconds and degrees. The manual is in the repository's `docs/` folder.
+//! Units are pixels, seconds and degrees. Start with the [manual].
 
 #![deny(clippy::unwrap_used, clippy::panic, clippy::todo)]
 
@@ -50,9 +51,10 @@
 compile_error!("script-host needs a Lua back end: turn on its `lua54` feature");
 
 mod bullet;
+#[cfg(feature = "cli")]
+pub mod cli;
 mod content;
-#[cfg(doctest)]
-mod doctests;
+
 mod host;
 mod pattern;
 mod scripting;
@@ -63,6 +65,7 @@ mod vm;
 mod world;
 
 pub use bullet::{Bullet, BulletKind, Bullets, KindIndex, Selector, Volley};
+pub use content::PROJECT_FILE;
 pub use content::assets::{Assets, DirAssets, MemoryAssets};
 pub use content::level::{Fire, Frame, Spawn};
 pub use content::mods::ModInfo;
@@ -87,3 +90,9 @@ pub use types::name::Name;
 pub use types::player::Player;
 pub use types::text;
 pub use world::Events;
+
+#[cfg(any(doc, doctest))]
+#[doc = include_str!(concat!(env!("OUT_DIR"), "/README.md"))]
+pub mod manual {
+    include!(concat!(env!("OUT_DIR"), "/manual.rs"));
+}

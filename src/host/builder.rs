@@ -20,24 +20,25 @@ use crate::{Assets, DirAssets, Error, Json, Name, Replica, Result, Signature, Sp
 #[derive(Clone)]
 #[must_use]
 pub struct HostBuilder {
-    assets: Arc<dyn Assets>,
-    mods_dir: Name,
-    mod_selection: Selection,
+    pub(crate) assets: Arc<dyn Assets>,
+    pub(crate) mods_dir: Name,
+    pub(crate) mod_selection: Selection,
     seed: u64,
     lenient_saves: bool,
     despawns_on_fault: bool,
-    pub(super) settings: Vec<(Name, Json)>,
+    pub(crate) settings: Vec<(Name, Json)>,
     integrate: bool,
     native_bullets: bool,
     bullet_rate: u32,
     #[cfg(feature = "hot-reload")]
     hot_reload: bool,
-    bounds: Option<[Vec2; 2]>,
+    pub(crate) bounds: Option<[Vec2; 2]>,
     record: bool,
     pub(super) kinds: Vec<(Name, Spawn)>,
     pub(super) extensions: Vec<Extension>,
     vm_hooks: Vec<VmHook>,
-    pub(super) limits: Limits,
+    pub(crate) limits: Limits,
+    pub(crate) project: Option<Arc<super::project::Project>>,
 }
 
 impl Default for HostBuilder {
@@ -61,6 +62,7 @@ impl Default for HostBuilder {
             extensions: Vec::new(),
             vm_hooks: Vec::new(),
             limits: Limits::default(),
+            project: None,
         }
     }
 }
@@ -209,7 +211,7 @@ impl HostBuilder {
     /// Lua Language Server definitions of the whole API, with the actions and queries declared so
     /// far. Write them to a `.lua` file among the game's scripts, and editors complete and check them.
     pub fn lua_definitions(&self) -> String {
-        crate::tools::catalog::definitions(&self.extensions)
+        crate::tools::catalog::definitions(&self.all_extensions())
     }
 
     /// Makes the host.
@@ -229,7 +231,7 @@ impl HostBuilder {
         let builder = self.hot_reload(false);
         #[cfg(not(feature = "hot-reload"))]
         let builder = self;
-        Self { bounds: None, record: false, ..builder }.build_with(true)
+        Self { bounds: None, record: false, project: None, ..builder }.build_with(true)
     }
 
     fn build_with(self, remembers_files: bool) -> Result<ScriptHost> {
@@ -293,8 +295,10 @@ impl HostBuilder {
                 return Err(Error::invalid(what, "it is declared twice"));
             }
         }
+        let extensions = self.all_extensions();
         Ok(Runtime::new(Arc::new(Config {
             files,
+            game_kinds: self.project.map(|project| project.game_kinds.clone()),
             answers: (self.record && is_server).then(Default::default),
             limits: self.limits.into(),
             seed: self.seed,
@@ -313,8 +317,8 @@ impl HostBuilder {
             libraries: globals::libraries(is_server),
             entity_methods: globals::ENTITY_METHODS,
             kinds: self.kinds.into_iter().map(|(name, spawn)| (name, Arc::new(spawn.0))).collect(),
-            globals: globals::table(&self.extensions, is_server),
-            extensions: self.extensions,
+            globals: globals::table(&extensions, is_server),
+            extensions,
             vm_hooks: self.vm_hooks,
         })))
     }

@@ -15,6 +15,37 @@ macro_rules! setters {
     )*};
 }
 
+/// Lists setters that take a number, by their names.
+macro_rules! counts {
+    ($($setter:ident),* $(,)?) => {
+        &[$((stringify!($setter), |builder, count| builder.$setter(count as _))),*]
+    };
+}
+
+type SetCount = fn(HostBuilder, u64) -> HostBuilder;
+
+/// For the project file.
+pub(super) const COUNTS: &[(&str, SetCount)] = counts![
+    max_instructions,
+    max_tick_instructions,
+    max_memory,
+    max_group_memory,
+    max_total_memory,
+    max_outputs,
+    max_payload,
+    max_tasks,
+    max_entities,
+    max_vms,
+    max_events,
+    max_bullets,
+    max_bullet_births,
+    max_bullet_work,
+    max_bullet_depth,
+    max_bullet_code,
+    max_lua_file_size,
+    max_json_file_size
+];
+
 /// # Limits
 impl HostBuilder {
     setters! {

@@ -6,6 +6,7 @@ mod entities;
 mod limits;
 mod lint;
 mod mods;
+mod project;
 mod reload;
 mod replay;
 mod rollback;
@@ -16,6 +17,8 @@ mod stages;
 mod state;
 #[cfg(test)]
 mod tests;
+#[cfg(feature = "cli")]
+mod trial;
 
 use std::fmt;
 

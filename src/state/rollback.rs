@@ -47,6 +47,7 @@ impl RuntimeCheckpoint {
             broken: _,
             last_pristine: _,
             warnings: _,
+            undefined_kinds: _,
             catch_up: _,
         } = rt;
         Some(Self {

@@ -9,6 +9,8 @@ mod raise;
 mod raw;
 mod value;
 
+#[cfg(feature = "cli")]
+pub(crate) use bytecode::GlobalUsage;
 pub(crate) use bytecode::Prototype;
 pub(crate) use meter::TickUsage;
 pub(crate) use raise::{Outcome, Raise, fail};

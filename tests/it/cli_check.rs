@@ -1,5 +1,8 @@
 //! `script-host check`, run as a process.
 
+mod names;
+mod trials;
+
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -139,7 +142,8 @@ fn each_lua_file_is_tried_only_as_it_is_used() {
         (".hidden/a.lua", "="),
         ("target/a.lua", "="),
     ];
-    expect(&files, ".", 0, &[]);
-    expect(&files, ".\\a.lua", 0, &[]);
+    let unused = [("lib.lua:1: warning", "`update` is never called")];
+    expect(&files, ".", 0, &unused);
+    expect(&files, ".\\a.lua", 0, &unused);
     expect(&files, "A.lua", 1, &[("A.lua: error", "did you mean \"a.lua\"")]);
 }

@@ -148,3 +148,54 @@ fn stats_count_calls_and_instructions_only_while_profiling() {
         }
     }
 }
+
+#[test]
+fn a_midboss_has_its_own_panels_and_no_panel_is_empty() {
+    let fight = "function on_spawn(e, params) if params.bar then set_boss_health_bar(e) end end
+        phase('a', { timeout = 1 }, function() wait(9) end)
+        phase('b', function(e) spawn_bullet(400, 100, 1, 0, 0.01) wait(1) despawn(e) end)";
+    let project = Project::new(fight);
+    let level = |second: &str| {
+        format!(
+            r#"{{ "enemies": [
+        {{ "type": "mid", "script": "boss.lua", "position": [600, 200] }},
+        {{ "type": "last", "script": "boss.lua", "position": [600, 400], "script_params": {{ "bar": true }}, {second} }}] }}"#
+        )
+    };
+    // One after the other, and then both at once.
+    for second in [r#""spawn_time": 3"#, r#""spawn_time": 0"#] {
+        fs::write(project.0.path().join("a.wgf.json"), level(second)).unwrap();
+        assert_contains(&project.run("render a.wgf.json --seconds 9 -o a.png", 0)[0], "4 panels");
+    }
+    let project = Project::new(
+        "function on_spawn(e) fork(function() wait(4) spawn_bullet(1, 1, 1, 0, 9) despawn(e) end) end",
+    );
+    assert_contains(&project.run("render boss.lua -o a.png", 0)[0], "1 panel,");
+}
+
+#[test]
+fn three_panels_fill_one_row() {
+    let project = Project::new(
+        "for _, name in ipairs { 'a', 'b', 'c' } do phase(name, { timeout = 0.1 }, function() wait(9) end) end",
+    );
+    project.run("render boss.lua --seconds 0.25 --width 400 -o a.png", 0);
+    let png = Pixmap::decode_png(&project.read("a.png")).unwrap();
+    assert_eq!((png.width(), png.height()), (3 * 406 + 6, 356));
+}
+
+/// It needs a Japanese font, and insists on one when `CI` is set.
+#[test]
+fn japanese_names_are_drawn_from_a_system_font() {
+    let draw = |name: &str| {
+        let project = Project::new(&format!("phase('{name}', function() wait(9) end)"));
+        let [_, err] = project.run("render boss.lua --ticks 1 -o a.png", 0);
+        (project.read("a.png"), err)
+    };
+    let ((night, warning), (day, _), (unknown, _)) = (draw("夜符"), draw("昼符"), draw("??"));
+    if warning.is_empty() || std::env::var_os("CI").is_some() {
+        assert!(night != day && night != unknown, "{warning}");
+    } else {
+        assert_contains(warning, "no font on this system has '夜'");
+        assert_eq!(night, unknown);
+    }
+}

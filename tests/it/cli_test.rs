@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use crate::support::assert_contains;
 
 /// Runs the command in `dir`, checks its status, and gives all that it printed.
-fn run(dir: &Path, args: &str, status: i32) -> String {
+pub fn run(dir: &Path, args: &str, status: i32) -> String {
     let mut command = Command::new(env!("CARGO_BIN_EXE_script-host"));
     let output = command.current_dir(dir).args(args.split_whitespace()).output().unwrap();
     let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
@@ -17,11 +17,9 @@ fn run(dir: &Path, args: &str, status: i32) -> String {
     text
 }
 
-fn folder(files: &[(&str, &str)]) -> TempDir {
+pub fn folder(files: &[(&str, &str)]) -> TempDir {
     let root = TempDir::new().unwrap();
-    for (path, text) in files {
-        fs::write(root.path().join(path), text).unwrap();
-    }
+    crate::support::write_files(root.path(), files);
     root
 }
 
@@ -191,4 +189,39 @@ fn test_and_check_skip_what_an_archive_leaves_behind() {
 #[test]
 fn a_test_can_call_the_methods_of_game_that_are_no_globals() {
     assert_contains(run_test("assert_eq(game:get_setting('difficulty', 2), 2)", 0), "1 passed");
+}
+
+#[test]
+fn a_world_has_sources_plain_bullets_player_hits_and_moving_players() {
+    let gunner = "function on_spawn(e) spawn_bullet(e.x, e.y, -1, 0, 600, { colour = 'red' }) end
+        function on_hit(e, _, source) e.attacker = source end";
+    let test = "local world = new_world()
+        local gunner = world:spawn('gunner.lua')
+        world:hit(gunner, 1, 4)
+        assert_eq(gunner.attacker, 4)
+        world:set_players({ { x = 100, y = 300, vx = 60 } })
+        world:run(0.5)
+        local bullet = world:bullets({ id = gunner, data = { colour = 'red' } })[1]
+        assert_near(bullet.x, 400, 0.1)
+        assert_eq({ bullet.angle, bullet.speed, world:player_hits() }, { 180, 600, 0 })
+        world:run(0.5)
+        assert_near(world:players()[1].x, 160, 0.1)
+        assert_eq({ world:bullets(), world:player_hits() }, { {}, 1 })
+        world:set_players(world:players())";
+    run(folder(&[("gunner.lua", gunner), ("test_a.lua", test)]).path(), "test", 0);
+}
+
+#[test]
+fn a_world_refuses_extra_arguments_at_their_line() {
+    for (call, cause) in [
+        ("new_world():tick(1, 2)", "tick: takes 1 argument, got 2"),
+        ("new_world():hit(1, 2, 3, 4)", "hit: takes 3 arguments, got 4"),
+        ("new_world():bomb(nil, 5)", "bomb: takes 0 arguments, got 2"),
+        ("new_world({}, 1)", "new_world: takes 1 argument, got 2"),
+    ] {
+        assert_contains(
+            run_test(&format!("new_world():tick(1, nil)\n{call}"), 1),
+            &format!("test_a.lua:2: {cause}"),
+        );
+    }
 }

@@ -5,8 +5,19 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// Each may use only those before it.
-const LAYERS: [&str; 10] =
-    ["types", "pattern", "bullet", "content", "world", "vm", "scripting", "state", "tools", "host"];
+const LAYERS: [&str; 11] = [
+    "types",
+    "pattern",
+    "bullet",
+    "content",
+    "world",
+    "vm",
+    "scripting",
+    "state",
+    "tools",
+    "host",
+    "cli",
+];
 
 fn src() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("src")
@@ -64,9 +75,7 @@ fn every_folder_is_a_layer() {
     let names = fs::read_dir(src()).unwrap().map(|entry| entry.unwrap().file_name());
     let others: Vec<_> = names.filter(|name| !LAYERS.iter().any(|layer| name == layer)).collect();
     assert!(
-        others
-            .iter()
-            .all(|name| ["bin", "doctests.rs", "lib.rs"].iter().any(|known| name == known)),
+        others.iter().all(|name| ["bin", "lib.rs"].iter().any(|known| name == known)),
         "{others:?}"
     );
 }

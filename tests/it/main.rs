@@ -10,6 +10,8 @@ mod cli;
 #[cfg(feature = "cli")]
 mod cli_check;
 #[cfg(feature = "cli")]
+mod cli_project;
+#[cfg(feature = "cli")]
 mod cli_render;
 #[cfg(feature = "cli")]
 mod cli_test;
@@ -33,6 +35,7 @@ mod model;
 mod modules;
 mod pattern;
 mod programs;
+mod project;
 mod radiant_lua;
 mod recordings;
 mod reload;

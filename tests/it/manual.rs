@@ -207,3 +207,18 @@ fn the_parts_sample_has_a_second_turret_when_it_is_harder() {
         assert_eq!(host.len(), 1 + difficulty);
     }
 }
+
+#[cfg(feature = "cli")]
+#[test]
+fn the_project_sample_answers_its_queries() {
+    let ([project], [stand_ins]) =
+        (samples("docs/project.md", "jsonc"), samples("docs/project.md", "lua"));
+    let boss = "function on_spawn(e) print(ground_height(e), is_night()) drop_loot('gem') spawn_enemy('drone', 9, 9) end";
+    let root = crate::cli_test::folder(&[
+        ("script-host.json", &project),
+        ("stand_ins.lua", &stand_ins),
+        ("boss.lua", boss),
+    ]);
+    assert_contains(crate::cli_test::run(root.path(), "run boss.lua --ticks 1", 0), "576.0\tfalse");
+    assert_contains(crate::cli_test::run(root.path(), "check", 0), "0 errors, 0 warnings");
+}

@@ -38,6 +38,9 @@ pub(crate) struct Mods {
     pub broken: BTreeMap<Name, FileError>,
     /// The mistakes that leave their mods in use, such as a missing target.
     pub problems: Vec<FileError>,
+    /// The folders of those that the game has left out.
+    #[cfg(feature = "cli")]
+    pub disabled: Vec<String>,
     layers: layers::Layers,
     folder: String,
 }
@@ -60,6 +63,8 @@ impl Mods {
             known.extend(names.clone());
             if names.iter().any(|name| selection.is_disabled(name)) {
                 disabled.extend(names);
+                #[cfg(feature = "cli")]
+                mods.disabled.push(root);
                 continue;
             }
             let manifest = manifest.and_then(|manifest| {

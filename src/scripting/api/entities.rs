@@ -40,6 +40,7 @@ declare! {
             }
             Resolved::Games(definition) => {
                 quota::spend_on_events(cx, 1, params.weight)?;
+                kinds::note_undefined(cx, &definition);
                 cx.rt.world.act(definition.into_action());
                 cx.give(Value::Nil)
             }

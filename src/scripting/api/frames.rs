@@ -47,7 +47,11 @@ declare! {
         let formation = Formation::read(Cursor::bare("`formation`", &formation.0.json))?;
         let Spawn(request) = Spawn::kind(r#type).at([x, y]).params(params.json);
         let request = Definition { formation: Some(formation), spawn_time: Some(0.0), ..request };
-        let (Resolved::Ours(entry) | Resolved::Games(entry)) = kinds::resolve(cx.rt, request)?;
+        let resolved = kinds::resolve(cx.rt, request)?;
+        if let Resolved::Games(entry) = &resolved {
+            kinds::note_undefined(cx, entry);
+        }
+        let (Resolved::Ours(entry) | Resolved::Games(entry)) = resolved;
         entry.validate(&cx.rt.config.limits)?;
         let parts = count_parts(cx, &entry)??;
         admit(cx, formation.count as usize * (1 + parts), params.weight)?;

@@ -35,6 +35,8 @@ pub(crate) struct Config {
     pub mods_dir: Name,
     pub mod_selection: Selection,
     pub kinds: FxHashMap<Name, Arc<Definition>>,
+    /// The kinds that the game spawns itself. None without a project file, when any may be one.
+    pub game_kinds: Option<Vec<Name>>,
     pub globals: FxHashMap<Name, Global>,
     /// What `game` has besides the global functions.
     pub game_fields: &'static [GameField],

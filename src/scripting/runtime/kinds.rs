@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Config, Runtime};
+use super::{Config, Cx, Runtime};
 use crate::content::assets::clean_path;
 use crate::content::level::{Definition, KINDS_DIR};
 use crate::content::mods::Mods;
@@ -27,13 +27,6 @@ pub(crate) struct Kinds {
     pub bullets: super::bullet_kinds::Cache,
 }
 
-impl Kinds {
-    /// The kinds that have been asked for and have no definition, in order.
-    pub fn undefined(&self) -> std::collections::BTreeSet<&Name> {
-        self.found.iter().filter(|(_, kind)| kind.is_none()).map(|(name, _)| name).collect()
-    }
-}
-
 /// A definition with its kind's defaults filled in.
 pub(crate) enum Resolved {
     Ours(Definition),
@@ -47,6 +40,18 @@ pub(crate) fn resolve(rt: &mut Runtime, definition: Definition) -> Result<Resolv
         None if definition.has_behaviour() => Resolved::Ours(definition),
         None => Resolved::Games(definition),
     })
+}
+
+/// Notes, for `lint`, the line at which a script first asks for a kind that is left to the game.
+pub(crate) fn note_undefined(cx: &mut Cx<'_>, definition: &Definition) {
+    const MAX_NOTED: usize = 64;
+    let is_new = |kind: &&Name| {
+        cx.rt.undefined_kinds.len() < MAX_NOTED && !cx.rt.undefined_kinds.contains_key(*kind)
+    };
+    if let Some(kind) = definition.kind.as_ref().filter(is_new) {
+        let place = cx.call_lines().into_iter().next();
+        cx.rt.undefined_kinds.extend(place.map(|place| (kind.clone(), place)));
+    }
 }
 
 /// Forgets every definition and manifest, once the JSON file at `path` has proved to be sound.

@@ -5,6 +5,7 @@ mod config;
 pub(crate) mod kinds;
 mod vms;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub(crate) use config::{Config, GameField, Global, VmHook};
@@ -75,6 +76,8 @@ pub(crate) struct Runtime {
     pub last_pristine: Option<Arc<Pristine>>,
     /// The likely mistakes that scripts have been seen to make, for `lint`.
     pub warnings: Vec<FileError>,
+    /// For `lint` too: the file and line at which each was first spawned.
+    pub undefined_kinds: BTreeMap<Name, (String, u32)>,
 }
 
 impl vm::Context for Runtime {
@@ -105,6 +108,7 @@ impl Runtime {
             spellings: Spellings::default(),
             last_pristine: None,
             warnings: Vec::new(),
+            undefined_kinds: BTreeMap::new(),
             config,
         }
     }

@@ -19,6 +19,8 @@ pub(crate) use phase::{
     apply_phase_changes, current_phase, has_phase_health, health_floor, note_health_change,
     restart_phase, restore_phase, saved_phase, start_in_phase, start_phases,
 };
+#[cfg(feature = "cli")]
+pub(crate) use phase::{phase_names, skip_phase};
 pub(crate) use phase_options::{
     PhaseBody, PhaseOptions, PhaseSpec, add_phase, declare_phase, is_health,
 };

@@ -160,6 +160,18 @@ pub(crate) fn current_phase(rt: &Runtime, id: EntityId) -> Option<Phase> {
     })
 }
 
+#[cfg(feature = "cli")]
+pub(crate) fn phase_names(rt: &Runtime, id: EntityId) -> Vec<Name> {
+    phases_of(rt, Owner::Entity(id)).iter().map(|phase| phase.name.clone()).collect()
+}
+
+/// Has the entity go on to its next phase, or else `to` another. Its VM must be selected.
+#[cfg(feature = "cli")]
+pub(crate) fn skip_phase(rt: &mut Runtime, id: EntityId, to: Option<Name>) {
+    let next = Change::Next(rt.world.clock.now);
+    phase_state(rt, Owner::Entity(id)).pending = Some(to.map_or(next, Change::GoTo));
+}
+
 /// The health below which no damage takes the entity in its current phase.
 pub(crate) fn health_floor(rt: &Runtime, id: EntityId) -> Option<f32> {
     let current = state_of(rt, id)?.current.as_ref()?;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Lint;
+use crate::content::PROJECT_FILE;
 use crate::content::assets::Cursor;
 use crate::content::level::{Definition, Entry, KINDS_DIR};
 use crate::content::mods::{Manifest, Section};
@@ -27,6 +28,7 @@ pub(super) fn lint_json(rt: &mut Runtime, path: &Name, lint: &mut Lint) -> Resul
     let (root, role) = (document.root(), super::role_of(&mods, path));
     let kind = role.strip_prefix(KINDS_DIR).and_then(|rest| rest.strip_prefix('/'));
     match (kind.and_then(|file| file.strip_suffix(".json")), super::inside_mods(rt, role)) {
+        _ if path == PROJECT_FILE => lint_project(rt, root, lint),
         _ if role.to_ascii_lowercase().ends_with(".wgf.json") => lint_level(rt, path, lint),
         (Some(kind), _) => lint_kind(rt, role, Some(kind.into()), root, lint),
         (_, Some(rest)) if rest.split('/').skip(1).eq(["manifest.json"]) => {
@@ -49,6 +51,21 @@ pub(super) fn lint_json(rt: &mut Runtime, path: &Name, lint: &mut Lint) -> Resul
         }
         (None, None) => lint_level(rt, path, lint),
     }
+}
+
+/// Only its kinds, since the builder checks the rest as it reads them.
+fn lint_project(rt: &mut Runtime, root: Cursor<'_>, lint: &mut Lint) -> Result<()> {
+    for (name, at) in root.optional("kinds", Cursor::fields)?.into_iter().flatten() {
+        if lint_keys(rt, at, &[], lint) {
+            offer_trial(
+                rt,
+                Definition { kind: Some(name.into()), ..Definition::read(at, &[])? },
+                at,
+                lint,
+            )?;
+        }
+    }
+    Ok(())
 }
 
 /// Each `namespace:name`, with its file.
@@ -100,12 +117,9 @@ fn lint_entry(rt: &mut Runtime, at: Cursor<'_>, lint: &mut Lint) -> Result<()> {
         Resolved::Ours(definition) => offer_trial(rt, definition, at, lint)?,
         Resolved::Games(definition) => {
             let kind = definition.kind.unwrap_or_else(|| "".into());
-            let near = nearest_kind(rt, &kind).filter(|_| lint.warnings.len() < MAX_FINDINGS);
-            lint.warnings.extend(near.map(|meant| {
-                at_type.error(format_args!(
-                    "no file defines {kind:?}, so the game must spawn it; did you mean {meant:?}?"
-                ))
-            }));
+            if lint.warnings.len() < MAX_FINDINGS {
+                super::names::lint_undefined_kind(rt, &kind, |why| at_type.error(why), lint);
+            }
         }
     }
     Ok(())
@@ -115,7 +129,13 @@ pub(super) fn nearest_kind(rt: &Runtime, kind: &str) -> Option<String> {
     let files = rt.config.files.list(KINDS_DIR);
     let aliases: Vec<_> = all_aliases(rt).map(|(alias, _)| alias).collect();
     let on_disk = files.iter().filter_map(|file| file.strip_suffix(".json"));
-    let known = rt.config.kinds.keys().chain(&aliases).map(Name::as_str);
+    let known = rt
+        .config
+        .kinds
+        .keys()
+        .chain(&aliases)
+        .chain(rt.config.game_kinds.iter().flatten())
+        .map(Name::as_str);
     let mut with_namespace = aliases.iter().map(Name::as_str);
     suggest::nearest(kind, on_disk.chain(known))
         .or_else(|| {
@@ -130,6 +150,11 @@ fn lint_keys(rt: &Runtime, at: Cursor<'_>, other_keys: &[&str], lint: &mut Lint)
     lint.errors.extend(Definition::mistakes(at, other_keys));
     if lint.warnings.len() < MAX_FINDINGS {
         lint.warnings.extend(Definition::ignored_keys(at));
+        let settings =
+            at.get("if_setting").and_then(|tests| tests.fields().ok()).into_iter().flatten();
+        let unknown = settings
+            .filter_map(|(name, at)| Some(at.error(super::names::undeclared_setting(rt, name)?)));
+        lint.warnings.extend(unknown.take(MAX_FINDINGS));
     }
     let axis = at.get("x").or(at.get("y")).filter(|_| at.get("position").is_none());
     if let Some(axis) = axis.filter(|_| lint.warnings.len() < MAX_FINDINGS) {

@@ -8,17 +8,11 @@ use crate::scripting::component::{InstanceId, Role, WORLD};
 use crate::scripting::loader::LoadedFile;
 use crate::scripting::runtime::{Cx, Runtime};
 use crate::state::save;
-use crate::vm::Function;
-use crate::world::Owner;
+
 use crate::{FileError, Name};
 
 /// The most findings to report, since placing each takes a pass over the loaded files.
 const MAX_LOSSES: usize = 32;
-const TASK_ENDS_AT_LOAD: &str =
-    "a task forked in a callback ends at a load; fork it again in `on_restore`, or use a `phase`";
-const UPDATE_IN_MODULE: &str =
-    "this `update` is never called; only an enemy's own script has callbacks";
-
 pub(crate) fn lint_live(rt: &mut Runtime) -> Lint {
     let mut lint = Lint::default();
     match save::find_losses(rt) {
@@ -30,23 +24,11 @@ pub(crate) fn lint_live(rt: &mut Runtime) -> Lint {
         }
         Err(error) => lint.refuse(&".".into(), error),
     }
-    lint_callbacks(rt, &mut lint);
+    super::callbacks::lint_callbacks(rt, &mut lint);
     lint.warnings.extend(rt.warnings.iter().cloned());
-    for (stage, kind) in rt
-        .world
-        .stages
-        .all
-        .values()
-        .take(1)
-        .flat_map(|stage| rt.kinds.undefined().into_iter().map(move |kind| (stage, kind)))
-    {
-        let why = |meant| {
-            format!("no file defines {kind:?}, so the game must spawn it; did you mean {meant:?}?")
-        };
-        lint.warnings.extend(
-            super::definitions::nearest_kind(rt, kind)
-                .map(|meant| FileError::new(&stage.path, why(meant))),
-        );
+    for (kind, (file, line)) in &rt.undefined_kinds {
+        let place = |why| FileError { line: Some(*line), ..FileError::new(file, why) };
+        super::names::lint_undefined_kind(rt, kind, place, &mut lint);
     }
     let Some(world) = rt.vms.group(WORLD) else { return lint };
     rt.select(Some(world));
@@ -61,44 +43,6 @@ pub(crate) fn lint_live(rt: &mut Runtime) -> Lint {
         }
     }
     lint
-}
-
-/// Finds what a script would lose in a load, and callbacks that stand where the host does not look.
-fn lint_callbacks(rt: &mut Runtime, lint: &mut Lint) {
-    let scripts = rt
-        .vm_states()
-        .flat_map(|(_, vm)| &vm.entities)
-        .filter_map(|(_, scripted)| Some((scripted.id, scripted.vm, scripted.script?)));
-    for (id, vm, script) in scripts.collect::<Vec<_>>() {
-        rt.enter(vm, |cx| {
-            let has_emitter =
-                cx.rt.vm.tasks.has_lasting_task(Owner::Entity(id), cx.rt.world.clock.now);
-            let defines = |env, name| cx.get(cx.load_table(env), name).function();
-            let (files, own) = (&cx.rt.vm.files, &cx.rt.vm.files[script]);
-            let mut warn = |file: &Name, line, why: &str| {
-                let warning = FileError { line, ..FileError::new(file, why) };
-                lint.warnings.extend((!lint.warnings.contains(&warning)).then_some(warning));
-            };
-            // A function may be a patch's.
-            let place = |file: &LoadedFile, function: Option<Function>| {
-                let source = function.and_then(|found| cx.source_of(found)).map(|it| it.file);
-                let layer = file.layers().iter().find(|layer| source.as_deref() == Some(layer));
-                let line = function.and_then(|found| cx.first_line(found));
-                (layer.unwrap_or(&file.layers()[0]).clone(), line)
-            };
-            if has_emitter && defines(&own.env, "on_restore").is_none() {
-                let (file, line) = place(own, defines(&own.env, "on_spawn"));
-                warn(&file, line, TASK_ENDS_AT_LOAD);
-            }
-            let modules = files.iter().filter(|file| own.requires.contains(&file.path));
-            for module in modules.filter(|_| defines(&own.env, "update").is_none()) {
-                if let Some(update) = defines(&module.env, "update") {
-                    let (file, line) = place(module, Some(update));
-                    warn(&file, line, UPDATE_IN_MODULE);
-                }
-            }
-        });
-    }
 }
 
 fn class_file(rt: &Runtime, id: InstanceId) -> Option<Name> {

@@ -7,7 +7,10 @@ use crate::scripting::loader;
 use crate::scripting::runtime::Runtime;
 use crate::{FileError, Name, Result, Spawn};
 
-const CALLBACKS: &[&str] = &[
+/// Starts the message about a misspelt callback.
+pub(crate) const NEVER_CALLED: &str = "the host never calls";
+
+pub(crate) const CALLBACKS: &[&str] = &[
     "update",
     "on_spawn",
     "on_hit",
@@ -37,6 +40,9 @@ const GUESSES: &[(&str, &str)] = &[
     ("ondie", "on_death"),
     ("ondead", "on_death"),
     ("init", "initialize"),
+    ("damagemultiplier", "damage_scale"),
+    ("damagescaling", "damage_scale"),
+    ("dmgscale", "damage_scale"),
 ];
 
 /// Words in their own right, though as close to ours as a typo is.
@@ -80,11 +86,12 @@ pub(super) fn lint_lua(rt: &mut Runtime, path: &Name, lint: &mut Lint) -> Result
             word => **word == name.as_bytes(),
         };
         if words.iter().filter(is_name).count() == 1 {
-            let why = format!("the host never calls `{name}`; did you mean \"{meant}\"?");
+            let why = format!("{NEVER_CALLED} `{name}`; did you mean \"{meant}\"?");
             let line = Some(line_at(&source, offset));
             lint.errors.push(FileError { line, ..FileError::new(path, why) });
         }
     }
+    super::names::lint_names(rt, path, &source, &tokens, lint);
     let is_played_itself = rt.mods.targets_of(path).next().is_none();
     if is_played_itself && path.to_ascii_lowercase().ends_with(".stage.lua") {
         lint.stages.push(path.clone());
@@ -114,7 +121,7 @@ fn methods(words: &[&[u8]], class: &[u8]) -> Vec<usize> {
     (0..words.len()).filter(defines).collect()
 }
 
-fn near_miss(name: &str, ours: &[&'static str]) -> Option<&'static str> {
+pub(super) fn near_miss(name: &str, ours: &[&'static str]) -> Option<&'static str> {
     let folded = fold(name);
     // A leading `_` marks a private helper.
     if ours.contains(&name) || name.starts_with('_') || ORDINARY.contains(&&*folded) {

@@ -1,10 +1,17 @@
 //! Finds the mistakes in files, going on where loading stops at the first.
 
+mod callbacks;
 mod definitions;
 mod live;
 mod lua;
+mod names;
 
 pub(crate) use live::lint_live;
+#[cfg(feature = "cli")]
+pub(crate) use {
+    lua::{CALLBACKS, NEVER_CALLED},
+    names::{NEVER_DEFINED, first_argument, is_only_called},
+};
 
 use crate::bullet::code::Op;
 use crate::bullet::number::Number;

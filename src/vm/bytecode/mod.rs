@@ -17,6 +17,8 @@ mod scopes;
 mod sites;
 pub(super) mod stub;
 mod unroll;
+#[cfg(feature = "cli")]
+mod usage;
 
 use dump::Function;
 pub(super) use instruction::{Instruction, Op};
@@ -25,6 +27,8 @@ use plan::Plan;
 use rustc_hash::FxHashSet;
 pub(super) use sites::{Role, Site};
 use unroll::Unrolled;
+#[cfg(feature = "cli")]
+pub(crate) use usage::GlobalUsage;
 
 /// The names of the added upvalues. Lua's messages call the first one's fields globals, and no script
 /// can spell the last.

@@ -26,6 +26,11 @@ impl Chunk {
         &self.code.outline
     }
 
+    #[cfg(feature = "cli")]
+    pub fn global_usage(&self) -> bytecode::GlobalUsage {
+        bytecode::GlobalUsage::of(&self.code.bytecode)
+    }
+
     /// Of its source, whatever the line endings, and of what Lua made of that.
     pub fn digest(&self) -> u64 {
         self.digest

@@ -1,0 +1,192 @@
+//! The plugin, and the order of its systems.
+
+use std::marker::PhantomData;
+
+use bevy_app::{
+    App, FixedLast, FixedUpdate, Plugin, PreUpdate, RunFixedMainLoop, RunFixedMainLoopSystems,
+};
+use bevy_asset::{AssetApp, AssetServer};
+use bevy_ecs::prelude::*;
+use bevy_ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
+use bevy_time::{Fixed, Time};
+use bevy_transform::components::Transform;
+use script_host::{HostBuilder, Player};
+
+use crate::assets::{self, Loading, ScriptFile, ScriptFileLoader};
+use crate::entities::{expire_kept, follow_host};
+use crate::messages::{Requests, queue_requests};
+use crate::transforms::{begin_tick, show_exact, show_interpolated, write_back};
+use crate::{
+    Answers, Enemy, EnemyHealth, EnemyInfo, EnemyPhase, EnemySprite, EnemyState, EnemyVelocity,
+    EntityMap, HitEnemy, Host, ScriptMessage, ScriptPlayer, ScriptSpace, Scripts, SpawnEnemy,
+    StartLevel, StartStage, WriteBack,
+};
+
+/// The systems of a tick, for ordering a game's own around them.
+#[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ScriptSystems;
+
+/// Ticks the [`Host`], and keeps the Bevy world in step with it. `A` answers scripts' queries.
+pub struct ScriptHostPlugin<A = ()> {
+    schedule: InternedScheduleLabel,
+    settings: Settings,
+    space: ScriptSpace,
+    builder: Option<HostBuilder>,
+    folders: Vec<String>,
+    answers: PhantomData<A>,
+}
+
+#[derive(Resource, Clone, Copy)]
+pub(crate) struct Settings {
+    /// None for the step of `Time<Fixed>`.
+    dt: Option<f32>,
+    pub has_transforms: bool,
+    /// How long a gone enemy's entity is kept. None if not even a load keeps entities.
+    pub keep_ticks: Option<u32>,
+}
+
+impl<A> ScriptHostPlugin<A> {
+    /// Ticks in `FixedUpdate` by the step of `Time<Fixed>`. Enemies have a `Transform`, and keep their entities
+    /// through a load.
+    pub fn fixed() -> Self {
+        let settings = Settings { dt: None, has_transforms: true, keep_ticks: Some(0) };
+        Self { settings, ..Self::new(FixedUpdate, 0.0) }
+    }
+
+    /// Ticks by `dt` seconds in each run of `schedule`, and needs no other plugin. Unless
+    /// [`with_transforms`](Self::with_transforms) and [`keep_entities`](Self::keep_entities) follow, enemies have no
+    /// `Transform`, and a load gives each a new entity.
+    pub fn new(schedule: impl ScheduleLabel, dt: f32) -> Self {
+        Self {
+            schedule: schedule.intern(),
+            settings: Settings { dt: Some(dt), has_transforms: false, keep_ticks: None },
+            space: ScriptSpace::default(),
+            builder: None,
+            folders: vec!["scripts".into()],
+            answers: PhantomData,
+        }
+    }
+
+    /// Has the plugin build the [`Host`], with files from the `AssetServer`, once those have loaded. It
+    /// [reads the project file](HostBuilder::read_project) if there is one. Add `AssetPlugin` first.
+    #[must_use]
+    pub fn with_assets(self, builder: HostBuilder) -> Self {
+        Self { builder: Some(builder), ..self }
+    }
+
+    /// Sets the folders of the assets whose Lua, JSON and XML files the host can read. The default is `scripts`.
+    #[must_use]
+    pub fn with_folders(self, folders: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { folders: folders.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// Gives enemies a `Transform` in this space. Outside the fixed schedules, turn its interpolation off.
+    #[must_use]
+    pub fn with_transforms(self, space: ScriptSpace) -> Self {
+        Self { space, settings: Settings { has_transforms: true, ..self.settings }, ..self }
+    }
+
+    /// Keeps entities through a load. When an enemy goes, its entity and their children are only `Disabled` for so
+    /// many ticks, so that a rollback brings them back with the game's components.
+    #[must_use]
+    pub fn keep_entities(self, ticks: u32) -> Self {
+        Self { settings: Settings { keep_ticks: Some(ticks), ..self.settings }, ..self }
+    }
+}
+
+impl<A: Answers> Plugin for ScriptHostPlugin<A> {
+    fn build(&self, app: &mut App) {
+        app.insert_resource(self.settings)
+            .insert_resource(self.space)
+            .init_resource::<EntityMap>()
+            .init_resource::<Requests>()
+            .add_message::<ScriptMessage>()
+            .add_message::<SpawnEnemy>()
+            .add_message::<HitEnemy>()
+            .add_message::<StartLevel>()
+            .add_message::<StartStage>();
+        register_types(app);
+
+        let has_host = resource_exists::<Host>;
+        let step =
+            (write_back, begin_tick, follow_host, tick::<A>, expire_kept, follow_host, show_exact);
+        app.add_systems(PreUpdate, queue_requests).add_systems(
+            self.schedule,
+            (queue_requests, step.chain().run_if(has_host)).chain().in_set(ScriptSystems),
+        );
+        if self.settings.has_transforms {
+            let sync = || (write_back, follow_host, show_exact).chain().run_if(has_host);
+            app.add_systems(
+                RunFixedMainLoop,
+                sync().in_set(RunFixedMainLoopSystems::BeforeFixedMainLoop),
+            )
+            .add_systems(FixedLast, sync())
+            .add_systems(
+                RunFixedMainLoop,
+                show_interpolated.in_set(RunFixedMainLoopSystems::AfterFixedMainLoop),
+            );
+        }
+        if let Some(builder) = &self.builder {
+            assert!(
+                app.world().contains_resource::<AssetServer>(),
+                "`with_assets` needs `AssetPlugin` to be added first"
+            );
+            let reload = assets::reload_files::<A>.run_if(has_host);
+            app.init_asset::<ScriptFile>()
+                .register_asset_loader(ScriptFileLoader)
+                .insert_resource(Loading::new(builder.clone(), self.folders.clone()))
+                .add_systems(
+                    PreUpdate,
+                    (assets::find_files, assets::copy_files, assets::build_host, reload).chain(),
+                );
+        }
+    }
+}
+
+fn register_types(app: &mut App) {
+    app.register_type::<Enemy>()
+        .register_type::<EnemyHealth>()
+        .register_type::<EnemyInfo>()
+        .register_type::<EnemyPhase>()
+        .register_type::<EnemySprite>()
+        .register_type::<EnemyState>()
+        .register_type::<EnemyVelocity>()
+        .register_type::<ScriptPlayer>()
+        .register_type::<ScriptSpace>()
+        .register_type::<WriteBack>();
+}
+
+/// Passes on the players, the despawns and the requests, and then ticks.
+fn tick<A: Answers>(
+    mut scripts: Scripts<A>,
+    (settings, space, time): (Res<Settings>, Res<ScriptSpace>, Option<Res<Time<Fixed>>>),
+    (mut map, mut requests): (ResMut<EntityMap>, ResMut<Requests>),
+    players: Query<(&ScriptPlayer, Option<&Transform>, Has<WriteBack>)>,
+    mut messages: MessageWriter<ScriptMessage>,
+) {
+    let mut players = Vec::from_iter(players.iter().map(
+        |(&ScriptPlayer(mut player), transform, writes_back)| {
+            if let Some(transform) = transform.filter(|_| writes_back) {
+                player.position = space.point_to_script(transform.translation.truncate());
+            }
+            player
+        },
+    ));
+    // The order of a Bevy query is not one that scripts can rely on.
+    players.sort_by_key(|player: &Player| player.id);
+    let dt = settings.dt.or(time.map(|time| time.timestep().as_secs_f32())).unwrap_or_default();
+    scripts.with(|host| {
+        host.set_players(players);
+        for id in std::mem::take(&mut map.removed) {
+            // It may have died on the host's side meanwhile.
+            _ = host.despawn(id);
+        }
+        for request in requests.0.drain(..) {
+            let entity = request.entity();
+            if let Err(error) = request.carry_out(host, &mut map) {
+                messages.write(ScriptMessage::failure(entity, error));
+            }
+        }
+        host.tick(dt);
+    });
+}

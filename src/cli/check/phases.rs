@@ -1,0 +1,70 @@
+//! Takes an enemy through all of its phases, in order where it can, so that each finds what those before have left.
+
+use std::collections::BTreeSet;
+
+use crate::scripting::task::health_floor;
+use crate::{EntityId, Name, Phase, ScriptHost};
+
+/// A phase that ends by returning may set up the next, so it gets this many times as long as the others.
+const PATIENCE: f32 = 6.0;
+
+pub struct PhaseTour {
+    /// How long each phase is played.
+    seconds: f32,
+    /// By kind and phase.
+    played: BTreeSet<(Name, Name)>,
+}
+
+impl PhaseTour {
+    pub fn new(seconds: f32) -> Self {
+        Self { seconds, played: BTreeSet::new() }
+    }
+
+    /// Notes a phase that has ended.
+    pub fn note(&mut self, kind: Name, phase: Name) {
+        self.played.insert((kind, phase));
+    }
+
+    /// Ends the entity's phase if that has had its time. False once it has no phase left to play.
+    pub fn advance(&mut self, host: &mut ScriptHost, id: EntityId) -> bool {
+        let Some(kind) = host.info(id).map(|info| info.kind.clone()) else { return false };
+        let (names, now) = (host.phase_names(id), host.phase(id));
+        let is_new = |name: &Name| !self.played.contains(&(kind.clone(), name.clone()));
+        let next = names
+            .iter()
+            .find(|name| is_new(name) && now.as_ref().is_none_or(|now| now.name != **name))
+            .cloned();
+        let (now, has_failed) = (now.filter(|now| is_new(&now.name)), host.is_suspended(id));
+        if let Some(now) = &now {
+            let is_open_ended = now.timeout.is_none()
+                && health_floor(host.runtime(), id).is_none()
+                && next.is_some();
+            // The clock is a sum of ticks.
+            if !has_failed
+                && now.elapsed + 0.01 < self.seconds * if is_open_ended { PATIENCE } else { 1.0 }
+            {
+                return true;
+            }
+            self.note(kind, now.name.clone());
+        } else if next.is_none() {
+            return false;
+        }
+        _ = host.resume(id);
+        match now.filter(|now| !has_failed && names.get(now.index + 1) == next.as_ref()) {
+            Some(now) => end_as_in_play(host, id, &now),
+            None if next.is_some() => host.skip_phase(id, next),
+            None => {}
+        }
+        true
+    }
+}
+
+/// A phase that nothing ends is left to run if it is the last.
+fn end_as_in_play(host: &mut ScriptHost, id: EntityId, phase: &Phase) {
+    let is_last = phase.index + 1 == phase.count;
+    match health_floor(host.runtime(), id) {
+        Some(floor) if is_last || phase.until_health != Some(0.0) => _ = host.set_health(id, floor),
+        _ if is_last && phase.timeout.is_none() => {}
+        _ => host.skip_phase(id, None),
+    }
+}
