@@ -95,6 +95,8 @@ pub struct Boss {
 
 pub struct Enemy {
     pub id: EntityId,
+    /// False in the margin around the picture.
+    pub is_in_view: bool,
     pub at: Vec2,
     pub radius: f32,
     pub colour: Rgb,
@@ -121,7 +123,14 @@ impl Scene {
             let radius = radius(&info.data, DEFAULT_RADIUS);
             let at = camera.project(state.position, radius)?;
             let of_kind = || KINDS[xxh3_64(info.kind.as_bytes()) as usize % KINDS.len()];
-            Some(Enemy { id, at, radius, colour: colour(&info.data).unwrap_or_else(of_kind) })
+            let is_in_view = at.clamp(Vec2::ZERO, camera.size()).distance(at) < radius;
+            Some(Enemy {
+                id,
+                is_in_view,
+                at,
+                radius,
+                colour: colour(&info.data).unwrap_or_else(of_kind),
+            })
         });
         let bullets = sim.bullets().iter().filter_map(|bullet| {
             let radius = radius(&bullet.data, BULLET_RADIUS);
@@ -145,6 +154,10 @@ impl Scene {
             native: host.bullets().iter().filter_map(|bullet| Native::of(bullet, camera)).collect(),
             players: players.filter_map(|player| camera.project(player.position, 0.0)).collect(),
         }
+    }
+
+    pub fn enemies_in_view(&self) -> usize {
+        self.enemies.iter().filter(|enemy| enemy.is_in_view).count()
     }
 
     pub fn crowd(&self) -> usize {

@@ -72,7 +72,7 @@ struct Shot {
 impl Shot {
     /// Dims the bullets that are left over from before the phase began, at `since`.
     fn new(mut scene: Scene, visit: u64, since: f64) -> Self {
-        let mut interest = scene.enemies.len() * ENEMY_INTEREST;
+        let mut interest = scene.enemies_in_view() * ENEMY_INTEREST;
         let plain = scene.bullets.iter_mut().map(|bullet| (bullet.age, 1, &mut bullet.colour));
         let native =
             scene.native.iter_mut().map(|bullet| (bullet.age, bullet.weight(), &mut bullet.colour));
@@ -101,7 +101,7 @@ impl Sheet {
 
     fn panels(&self) -> Vec<&[Shot]> {
         // Bullets that outlive the enemies are worth no panel, unless they are all that there is.
-        let has_enemies = |shot: &Shot| !shot.scene.enemies.is_empty();
+        let has_enemies = |shot: &Shot| shot.scene.enemies_in_view() > 0;
         let are_any_enemies =
             self.chapters.iter().flat_map(|chapter| &chapter.shots).any(has_enemies);
         let is_busy =
