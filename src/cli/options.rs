@@ -10,7 +10,7 @@ use clap::value_parser;
 use glam::Vec2;
 use serde_json::Value;
 
-use crate::cli::exit::Failure;
+use crate::cli::exit::{Failure, warn};
 use crate::cli::game::Game;
 use crate::cli::values::{self, Hit};
 
@@ -360,7 +360,7 @@ impl GameOptions {
 
     /// Warns of each name that the game does not have, and that would so change nothing.
     pub fn warn(&self, game: &Game) {
-        game.warn_of_unknown_settings(self.settings.iter().map(|(name, _)| name));
+        self.settings.iter().filter_map(|(name, _)| game.check_setting(name).err()).for_each(warn);
         game.warn_of_unknown_mods(&self.disabled_mods);
     }
 }

@@ -35,6 +35,7 @@ fn every_subcommand_knows_the_games_functions() {
         local world = new_world()
         world:spawn('boss.lua')
         world:answer('count', 8)
+        assert(not pcall(world.answer, world, 'cuont', 8) and not pcall(world.set_setting, world, 'mdoe', 1))
         world:run(0.15)
         assert_eq(world:events('mark')[1].id_, { 51, true, 120 })
         assert_eq(world:events('mark')[2].id_[1], 8)";

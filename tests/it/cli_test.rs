@@ -207,7 +207,9 @@ fn a_world_has_sources_plain_bullets_player_hits_and_moving_players() {
         world:run(0.5)
         assert_near(world:players()[1].x, 160, 0.1)
         assert_eq({ world:bullets(), world:player_hits() }, { {}, 1 })
-        world:set_players(world:players())";
+        world:set_players(world:players())
+        world:hit(gunner, 100, 2)
+        assert_eq(world:events('died')[1].source, 2)";
     run(folder(&[("gunner.lua", gunner), ("test_a.lua", test)]).path(), "test", 0);
 }
 

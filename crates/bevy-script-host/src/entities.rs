@@ -7,9 +7,11 @@ use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::lifecycle::HookContext;
 use bevy_ecs::prelude::*;
 use bevy_ecs::world::DeferredWorld;
+use bevy_transform::components::Transform;
 use script_host::{EntityId, Event, Info, State};
 
 use crate::plugin::Settings;
+use crate::transforms::Poses;
 use crate::{
     Enemy, EnemyHealth, EnemyInfo, EnemyPhase, EnemySprite, EnemyState, EnemyVelocity, Host,
     ScriptMessage, ScriptSpace, transforms,
@@ -64,7 +66,7 @@ pub(crate) fn note_removal(mut world: DeferredWorld, HookContext { entity, .. }:
 
 /// Brings the Bevy world up to date, if the host has changed.
 pub(crate) fn follow_host(world: &mut World) -> Result {
-    let mut host = world.resource_mut::<Host>();
+    let Some(mut host) = world.get_resource_mut::<Host>() else { return Ok(()) };
     let changed = Some(host.last_changed());
     let events = host.bypass_change_detection().0.drain_events();
     let mut map = world.resource_mut::<EntityMap>();
@@ -208,16 +210,28 @@ type Copies<'a> = (
     &'a mut EnemySprite,
 );
 
+type Drawn<'a> = Option<(&'a mut Poses, &'a mut Transform)>;
+
 fn copy_states(
     host: Res<Host>,
     space: Res<ScriptSpace>,
-    mut enemies: Query<(Entity, &Enemy, Option<&EnemyPhase>, Copies)>,
+    mut enemies: Query<(Entity, &Enemy, Option<&EnemyPhase>, Copies, Drawn)>,
     mut commands: Commands,
 ) {
-    for (entity, &Enemy(id), phase, (mut state, mut health, mut velocity, mut info, mut sprite)) in
-        &mut enemies
+    for (
+        entity,
+        &Enemy(id),
+        phase,
+        (mut state, mut health, mut velocity, mut info, mut sprite),
+        drawn,
+    ) in &mut enemies
     {
         let Some((now, live)) = host.0.state(id).zip(host.0.info(id)) else { continue };
+        if let Some((mut poses, transform)) = drawn
+            && (now.position, now.rotation) != (state.0.position, state.0.rotation)
+        {
+            poses.show_state(&now, &space, transform);
+        }
         state.set_if_neq(EnemyState(now));
         health.set_if_neq(EnemyHealth::of(&now));
         velocity.set_if_neq(EnemyVelocity(space.vector_to_bevy(now.velocity)));

@@ -4,6 +4,8 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::system::{StaticSystemParam, SystemParam, SystemParamItem};
 use script_host::{Answer, ScriptHost};
 
+use crate::entities::follow_host;
+
 /// The host, as a resource. A call that runs Lua should go through [`Scripts`], which answers queries.
 #[derive(Resource)]
 pub struct Host(pub ScriptHost);
@@ -30,11 +32,18 @@ impl Answers for () {
 pub struct Scripts<'w, 's, A: Answers = ()> {
     host: ResMut<'w, Host>,
     data: StaticSystemParam<'w, 's, <A as Answers>::Data>,
+    commands: Commands<'w, 's>,
 }
 
 impl<A: Answers> Scripts<'_, '_, A> {
-    /// Lends the host to `body`, during which `A` answers its scripts' queries.
+    /// Lends the host to `body`, during which `A` answers its scripts' queries. The enemies' entities and components
+    /// catch up with it when this system's commands are applied.
     pub fn with<R>(&mut self, body: impl FnOnce(&mut ScriptHost) -> R) -> R {
+        self.commands.queue(follow_host);
+        self.answering(body)
+    }
+
+    pub(crate) fn answering<R>(&mut self, body: impl FnOnce(&mut ScriptHost) -> R) -> R {
         let mut answer = |query: &script_host::Query| A::answer(&self.data, query);
         self.host.0.with_queries(&mut answer, body)
     }

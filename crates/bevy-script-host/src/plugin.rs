@@ -109,7 +109,7 @@ impl<A: Answers> Plugin for ScriptHostPlugin<A> {
 
         let has_host = resource_exists::<Host>;
         let step =
-            (write_back, begin_tick, follow_host, tick::<A>, expire_kept, follow_host, show_exact);
+            (write_back, begin_tick, follow_host, show_exact, tick::<A>, expire_kept, follow_host);
         app.add_systems(PreUpdate, queue_requests).add_systems(
             self.schedule,
             (queue_requests, step.chain().run_if(has_host)).chain().in_set(ScriptSystems),
@@ -175,7 +175,7 @@ fn tick<A: Answers>(
     // The order of a Bevy query is not one that scripts can rely on.
     players.sort_by_key(|player: &Player| player.id);
     let dt = settings.dt.or(time.map(|time| time.timestep().as_secs_f32())).unwrap_or_default();
-    scripts.with(|host| {
+    scripts.answering(|host| {
         host.set_players(players);
         for id in std::mem::take(&mut map.removed) {
             // It may have died on the host's side meanwhile.

@@ -52,6 +52,10 @@ pub(crate) struct Poses {
 }
 
 impl Poses {
+    pub fn show_state(&mut self, state: &State, space: &ScriptSpace, transform: Mut<Transform>) {
+        self.show(Pose::of_state(state, space), transform);
+    }
+
     fn show(&mut self, pose: Pose, mut transform: Mut<Transform>) {
         self.shown = pose;
         transform.set_if_neq(pose.applied_to(*transform));
@@ -77,7 +81,7 @@ pub(crate) fn show_exact(
     mut enemies: Query<(&EnemyState, &mut Poses, &mut Transform)>,
 ) {
     for (state, mut poses, transform) in &mut enemies {
-        poses.show(Pose::of_state(&state.0, &space), transform);
+        poses.show_state(&state.0, &space, transform);
     }
 }
 

@@ -4,7 +4,6 @@ use super::report::Report;
 use super::survey::{Subject, Survey};
 use super::trial::Trials;
 use crate::content::assets::lua_tokens;
-use crate::tools::lint::first_argument;
 
 /// The problems of one subject. If it fails alone and is another's minion, they are those that it has as that.
 pub fn report(survey: &mut Survey<'_>, trials: &mut Trials<'_>, subject: &Subject) -> Report {
@@ -28,35 +27,22 @@ pub fn report(survey: &mut Survey<'_>, trials: &mut Trials<'_>, subject: &Subjec
         }
     }
     as_minion.unwrap_or_else(|| {
-        match survey.scripts().into_iter().find(|path| gives_params(survey, path, kind)) {
+        match survey
+            .scripts()
+            .into_iter()
+            .find(|path| !alone.loaded.contains(path) && has_string(survey, path, kind))
+        {
             Some(parent) => alone.report.with_faults_as_warnings(&format!(
-                "it was tried without the params that {parent} gives"
+                "it was tried alone, though {parent} may spawn it with what it needs"
             )),
             None => alone.report.clone(),
         }
     })
 }
 
-/// Whether a file has a `spawn_enemy` or a `spawn_formation` of this kind with params.
-fn gives_params(survey: &mut Survey<'_>, path: &str, kind: &str) -> bool {
+fn has_string(survey: &mut Survey<'_>, path: &str, text: &str) -> bool {
     let source = survey.host.runtime().config.files.lua(path).unwrap_or_default();
-    let words = Vec::from_iter(lua_tokens(&source).map(|token| token.text));
-    (0..words.len()).any(|at| {
-        let commas = match words[at] {
-            b"spawn_enemy" => 3,
-            b"spawn_formation" => 4,
-            _ => return false,
-        };
-        first_argument(&words[at..]) == Some(kind) && commas_in_call(&words[at + 1..]) >= commas
-    })
-}
-
-/// The commas between the arguments in the brackets that `words` start with.
-fn commas_in_call(words: &[&[u8]]) -> usize {
-    let depths = words.iter().scan(0, |depth, word| {
-        *depth += i32::from(matches!(*word, b"(" | b"{" | b"["))
-            - i32::from(matches!(*word, b")" | b"}" | b"]"));
-        (*depth > 0).then_some((*depth, word))
-    });
-    depths.filter(|&(depth, word)| depth == 1 && *word == b",").count()
+    lua_tokens(&source).any(
+        |token| matches!(token.text, [b'"' | b'\'', inner @ .., _] if inner == text.as_bytes()),
+    )
 }

@@ -10,14 +10,15 @@ const PATIENCE: f32 = 6.0;
 
 pub struct PhaseTour {
     /// How long each phase is played.
-    seconds: f32,
+    pub seconds: f32,
+    pub has_cut_a_phase: bool,
     /// By kind and phase.
     played: BTreeSet<(Name, Name)>,
 }
 
 impl PhaseTour {
     pub fn new(seconds: f32) -> Self {
-        Self { seconds, played: BTreeSet::new() }
+        Self { seconds, has_cut_a_phase: false, played: BTreeSet::new() }
     }
 
     /// Notes a phase that has ended.
@@ -36,13 +37,14 @@ impl PhaseTour {
             .cloned();
         let (now, has_failed) = (now.filter(|now| is_new(&now.name)), host.is_suspended(id));
         if let Some(now) = &now {
-            let is_open_ended = now.timeout.is_none()
-                && health_floor(host.runtime(), id).is_none()
-                && next.is_some();
-            // The clock is a sum of ticks.
-            if !has_failed
-                && now.elapsed + 0.01 < self.seconds * if is_open_ended { PATIENCE } else { 1.0 }
-            {
+            let floor = health_floor(host.runtime(), id);
+            let is_open_ended = now.timeout.is_none() && floor.is_none() && next.is_some();
+
+            let turn = self.seconds * if is_open_ended { PATIENCE } else { 1.0 };
+            // One with both an end by health and a timeout gets the first, as a player would choose.
+            let before_timeout =
+                now.timeout.filter(|_| floor.is_some()).map_or(f32::MAX, |timeout| timeout - 1.0);
+            if !has_failed && now.elapsed + 0.01 < turn.min(before_timeout) {
                 return true;
             }
             self.note(kind, now.name.clone());
@@ -50,6 +52,7 @@ impl PhaseTour {
             return false;
         }
         _ = host.resume(id);
+        self.has_cut_a_phase |= next.is_some();
         match now.filter(|now| !has_failed && names.get(now.index + 1) == next.as_ref()) {
             Some(now) => end_as_in_play(host, id, &now),
             None if next.is_some() => host.skip_phase(id, next),

@@ -105,6 +105,13 @@ impl Report {
         Self(self.0.clone().into_iter().map(soften).collect())
     }
 
+    /// Takes in the problems of `doubtful`. Each that `confirmed` lacks becomes a warning that gives an `excuse`.
+    pub fn merge_doubtful(&mut self, mut doubtful: Self, confirmed: &Self, excuse: &str) {
+        self.0.extend(doubtful.0.extract_if(.., |problem, _| confirmed.0.contains_key(problem)));
+        doubtful.0.retain(|problem, _| !self.0.contains_key(problem));
+        self.merge(doubtful.with_faults_as_warnings(excuse));
+    }
+
     /// Drops the finding that a name is never defined where a trial has failed on that name.
     fn drop_repeats(&mut self) {
         let errors = Vec::from_iter(self.0.keys().filter(|problem| !problem.is_warning).cloned());

@@ -16,8 +16,12 @@ use crate::{
     Assets, DirAssets, EntityId, Event, HostBuilder, Json, Name, Player, Result, ScriptHost, Spawn,
 };
 
-/// The longest that a stage is played, and that an enemy's phases add to its trial.
+/// The longest that a stage is played, apart from its enemies' phases.
 const MAX_SECONDS: u32 = 600;
+/// Phases may add so many times `--seconds` to a trial.
+const MAX_TURNS: u32 = 120;
+/// How long each phase lasts at most in the second trial of an enemy that fails once its phases are cut short.
+const PATIENT_SECONDS: u16 = 90;
 /// The most ways of spawning one kind that a trial notes.
 const MAX_SPAWNS: usize = 16;
 
@@ -32,6 +36,8 @@ pub struct Trials<'a> {
 #[derive(Default)]
 pub struct Trial {
     pub report: Report,
+    /// The faults that came after a phase had been cut short, which that may have caused.
+    hurried: Report,
     /// The files that the host read.
     pub loaded: BTreeSet<String>,
     /// By kind: the params that it was spawned with, and whether it had a parent.
@@ -75,12 +81,22 @@ impl<'a> Trials<'a> {
         if let Some((_, trial)) = self.played.iter().find(|(known, _)| is_same(known)) {
             return Rc::clone(trial);
         }
-        let trial = Rc::new(self.run(subject));
+        let mut trial = self.run(subject, self.seconds);
+        let hurried = std::mem::take(&mut trial.hurried);
+        if hurried.has_errors() && self.seconds < PATIENT_SECONDS {
+            let Trial { mut report, hurried: also, .. } = self.run(subject, PATIENT_SECONDS);
+            report.merge(also);
+            let excuse = format!("this happens only when phases are cut to {} s", self.seconds);
+            trial.report.merge_doubtful(hurried, &report, &excuse);
+        } else {
+            trial.report.merge(hurried);
+        }
+        let trial = Rc::new(trial);
         self.played.push((subject.clone(), Rc::clone(&trial)));
         trial
     }
 
-    fn run(&self, Subject { file, spawn, .. }: &Subject) -> Trial {
+    fn run(&self, Subject { file, spawn, .. }: &Subject, seconds: u16) -> Trial {
         let (mut trial, loaded, is_built) =
             (Trial::default(), Arc::default(), Arc::new(AtomicBool::new(false)));
         let files = DirAssets::new(&self.game.root);
@@ -89,7 +105,7 @@ impl<'a> Trials<'a> {
         let played = game::build(self.builder.clone().assets(assets)).and_then(|host| {
             is_built.store(true, Ordering::Relaxed);
             let sim = Sim::new(host).players([Player::new(0, self.game.player_position())]);
-            let tour = PhaseTour::new(self.seconds.into());
+            let tour = PhaseTour::new(seconds.into());
             let mut play = Play {
                 sim,
                 file,
@@ -100,7 +116,7 @@ impl<'a> Trials<'a> {
             };
             let played = match spawn {
                 Some(spawn) => {
-                    play.enemy(spawn.clone().at(self.game.enemy_position()), self.seconds.into())
+                    play.enemy(spawn.clone().at(self.game.enemy_position()), seconds.into())
                 }
                 None => play.stage(),
             };
@@ -131,7 +147,7 @@ impl Play<'_> {
     fn enemy(&mut self, spawn: Spawn, seconds: u32) -> Result<()> {
         let id = self.sim.spawn(spawn)?;
         self.look();
-        for second in 0..seconds + MAX_SECONDS {
+        for second in 0..seconds + seconds * MAX_TURNS {
             self.sim.run(1.0);
             if second % seconds == seconds / 2 {
                 self.hit(id);
@@ -153,7 +169,7 @@ impl Play<'_> {
         let (mut seconds, mut seconds_in_phases) = (0, 0);
         while seconds < MAX_SECONDS {
             self.sim.run(1.0);
-            if self.exercise(None) && seconds_in_phases < MAX_SECONDS {
+            if self.exercise(None) && seconds_in_phases < self.tour.seconds as u32 * MAX_TURNS {
                 seconds_in_phases += 1;
             } else {
                 seconds += 1;
@@ -212,7 +228,14 @@ impl Play<'_> {
         self.trial.report.add_lint(&self.sim.with_host(ScriptHost::lint));
         for timed in self.sim.take_events() {
             match timed.event {
-                Event::Fault(fault) => self.trial.report.add_fault(*fault, Some(self.file), false),
+                Event::Fault(fault) => {
+                    let report = if self.tour.has_cut_a_phase {
+                        &mut self.trial.hurried
+                    } else {
+                        &mut self.trial.report
+                    };
+                    report.add_fault(*fault, Some(self.file), false);
+                }
                 Event::Spawned { entity, info, .. } => {
                     let (spawns, spawn) = (
                         self.trial.spawned.entry(info.kind.clone()).or_default(),

@@ -85,17 +85,15 @@ impl Game {
         self.builder.project.iter().flat_map(|it| &it.stand_ins.file).any(|(file, _)| file == path)
     }
 
-    /// Warns of each setting that the project file, if there is one, does not have.
-    pub fn warn_of_unknown_settings<'a>(&self, names: impl IntoIterator<Item = &'a String>) {
+    /// Fails if there is a project file, and neither it nor the builder has this setting.
+    pub fn check_setting(&self, name: &str) -> Result<(), String> {
         let known = || self.builder.settings.iter().map(|(name, _)| name.as_str());
-        for name in names
-            .into_iter()
-            .filter(|name| self.builder.project.is_some() && known().all(|it| it != *name))
-        {
-            warn(format_args!(
+        match self.builder.project.is_none() || known().any(|known| known == name) {
+            true => Ok(()),
+            false => Err(format!(
                 "{PROJECT_FILE} has no setting {name:?}{}",
                 suggest::hint(name, known())
-            ));
+            )),
         }
     }
 

@@ -19,6 +19,8 @@ const MAX_CHAPTERS: usize = 24;
 /// A run without phases gets a panel for each such stretch of seconds, up to `MAX_STRETCHES`.
 const STRETCH: f64 = 5.0;
 const MAX_STRETCHES: usize = 6;
+/// A shorter time between bosses, as when minions outlive theirs for a moment, gets no panel.
+const MIN_LULL: f64 = 0.25;
 /// A phase's scenes are thinned out once they hold this many things, which bounds memory.
 const MAX_WEIGHT: usize = 500_000;
 /// What a scene with nothing in it weighs.
@@ -122,6 +124,9 @@ impl Sheet {
             }
             let shots = &shots[..=shots.iter().rposition(is_busy).unwrap_or(shots.len() - 1)];
             let seconds = shots[shots.len() - 1].scene.time - shots[0].scene.time;
+            if seconds < MIN_LULL && busy.len() > 1 && matches!(chapter.topic, Topic::Lull(_)) {
+                continue;
+            }
             let most = if busy.len() == 1 { MAX_STRETCHES } else { MAX_STRETCHES / 2 };
             let count = ((seconds / STRETCH).round() as usize).clamp(1, most);
             panels.extend(

@@ -12,7 +12,7 @@ use crate::cli::target::Target;
 use crate::scripting::api::ExtensionKind;
 use crate::sim::Sim;
 use crate::types::suggest;
-use crate::{EntityId, Error, Player, ScriptHost, Spawn, Team, Volley};
+use crate::{Action, EntityId, Error, Event, Player, ScriptHost, Spawn, Team, Volley};
 
 /// All that a row of [`World::bullets`] can have.
 const BULLET_FIELDS: &[&str] = &[
@@ -79,6 +79,7 @@ impl World {
             }
             "set_setting" => {
                 let name = name()?;
+                game.check_setting(&name).map_err(misuse)?;
                 sim.with_host(|host| host.set_setting(name, args["value"].clone()))
                     .map(|()| Value::Null)?
             }
@@ -177,6 +178,14 @@ impl World {
         let lines = self.sim.events().iter().skip(from).take(1000).map(|timed| {
             let mut line = Record::of(&timed.event).into_json();
             line["tick"] = timed.tick.into();
+            if let Event::Died { source: Some(source @ 1..), .. }
+            | Event::Action {
+                action: Action::AddScore { source: Some(source @ 1..), .. },
+                ..
+            } = timed.event
+            {
+                line["source"] = source.into();
+            }
             line
         });
         lines.collect()

@@ -112,6 +112,11 @@ impl<'a> Worlds<'a> {
         if self.worlds.len() == MAX_WORLDS {
             return Err(misuse(format!("a test may make at most {MAX_WORLDS} worlds")));
         }
+        options
+            .settings
+            .keys()
+            .try_for_each(|name| self.game.check_setting(name))
+            .map_err(misuse)?;
         let mut builder = self.game.builder().seed(options.seed);
         builder = options
             .settings

@@ -56,6 +56,11 @@ pub(super) fn lint_json(rt: &mut Runtime, path: &Name, lint: &mut Lint) -> Resul
 /// Only its kinds, since the builder checks the rest as it reads them.
 fn lint_project(rt: &mut Runtime, root: Cursor<'_>, lint: &mut Lint) -> Result<()> {
     for (name, at) in root.optional("kinds", Cursor::fields)?.into_iter().flatten() {
+        if let Some(file) =
+            kinds::kind_path(rt, name).ok().filter(|file| rt.config.files.is_file(file))
+        {
+            lint.warnings.push(at.error(format_args!("hides {file}; remove one")));
+        }
         if lint_keys(rt, at, &[], lint) {
             offer_trial(
                 rt,

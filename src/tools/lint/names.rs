@@ -40,7 +40,7 @@ pub(super) fn lint_undefined_kind(
 }
 
 /// Why a setting is unknown, if a project file says which there are.
-pub(crate) fn undeclared_setting(rt: &Runtime, name: &str) -> Option<String> {
+pub(super) fn undeclared_setting(rt: &Runtime, name: &str) -> Option<String> {
     let declared = rt.config.game_kinds.as_ref().map(|_| rt.config.settings.to_vec())?;
     let names = || declared.iter().map(|(name, _)| name.as_str());
     (!names().any(|known| known == name))
@@ -48,7 +48,7 @@ pub(crate) fn undeclared_setting(rt: &Runtime, name: &str) -> Option<String> {
 }
 
 /// The string that is the whole first argument of the call whose function is `words[0]`.
-pub(crate) fn first_argument<'a>(words: &[&'a [u8]]) -> Option<&'a str> {
+fn first_argument<'a>(words: &[&'a [u8]]) -> Option<&'a str> {
     let ([_, b"(", literal, b"," | b")", ..] | [_, literal, ..]) = words else { return None };
     let [b'"' | b'\'', text @ .., _] = literal else { return None };
     str::from_utf8(text).ok().filter(|text| !text.contains('\\'))
@@ -65,6 +65,14 @@ pub(super) fn lint_names(
     // A `game` that is assigned or passed on may be another table.
     let has_own_game =
         after_mentions("game", &words).any(|rest| !matches!(rest, [b":" | b".", ..]));
+    let is_defined_here = |name: &&str| {
+        words
+            .windows(2)
+            .any(|pair| matches!(pair, [b"function" | b"local", next] if *next == name.as_bytes()))
+    };
+    let own = Vec::from_iter(
+        ["spawn_enemy", "spawn_formation", "get_setting"].into_iter().filter(is_defined_here),
+    );
     let found_before = lint.errors.len() + lint.warnings.len();
     for (at, token) in tokens.iter().enumerate() {
         if lint.errors.len() + lint.warnings.len() >= found_before + MAX_FINDINGS {
@@ -77,16 +85,22 @@ pub(super) fn lint_names(
         let Some(name) = str::from_utf8(token.text).ok().filter(|name| is_identifier(name)) else {
             continue;
         };
-        let is_ours = !rt.config.extensions.iter().any(|games| games.signature.name == name);
+        let is_ours = || {
+            let is_on_other_table =
+                matches!(words[..at], [.., owner, b":" | b"."] if owner != b"game");
+            !is_on_other_table
+                && !own.contains(&name)
+                && !rt.config.extensions.iter().any(|games| games.signature.name == name)
+        };
         match (&words[..at], name, &words[at + 1..]) {
-            (_, "spawn_enemy" | "spawn_formation", _) if is_ours => {
+            (_, "spawn_enemy" | "spawn_formation", _) if is_ours() => {
                 if let Some(kind) = first_argument(&words[at..])
                     && let Ok(None) = kinds::find_kind(rt, &kind.into())
                 {
                     lint_undefined_kind(rt, kind, place, lint);
                 }
             }
-            (_, "get_setting", _) if is_ours => {
+            (_, "get_setting", _) if is_ours() => {
                 lint.warnings.extend(
                     first_argument(&words[at..])
                         .and_then(|name| undeclared_setting(rt, name))

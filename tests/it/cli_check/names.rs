@@ -75,6 +75,12 @@ fn a_kind_must_be_defined_or_the_games() {
     );
     expect_in_line(&[PROJECT], "spawn_enemy('rock', 0, 0) spawn_enemy('dro' .. 'ne', 0, 0)", &[]);
 
+    expect_in_line(
+        &[PROJECT],
+        "e:spawn_enemy('a') local function spawn_formation() end spawn_formation('b')",
+        &[],
+    );
+
     let built = ("a.lua", "function on_spawn()\nspawn_enemy('dr' .. 'on', 0, 0) end");
     let level =
         ("a.wgf.json", "{ \"enemies\": [\n{ \"type\": \"comet\" }, { \"type\": \"rock\" }] }");
@@ -145,4 +151,24 @@ fn a_patch_must_wrap_what_its_target_has() {
         ("scripts/mods/m/p.lua:3: warning", "no global `last`"),
     ];
     expect(&files, ".", 0, &problems);
+}
+
+#[test]
+fn a_kind_in_the_project_file_is_tried_and_must_not_hide_a_file() {
+    let project = (
+        "script-host.json",
+        r#"{ "kinds": {
+"drone": { "script": "a.lua", "script_params": { "n": 1 } } } }"#,
+    );
+    let files =
+        [project, DRONE, ("a.lua", "function on_spawn(_, params) error('got ' .. params.n) end")];
+    expect(
+        &files,
+        ".",
+        1,
+        &[
+            ("a.lua:1: error", "got 1"),
+            ("script-host.json:2: warning", "hides scripts/enemies/drone.json"),
+        ],
+    );
 }

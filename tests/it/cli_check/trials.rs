@@ -66,6 +66,12 @@ fn a_minion_whose_spawn_no_trial_reaches_gets_a_warning() {
         &[KIND, GUARD, boss],
         ".",
         0,
-        &[("guard.lua:1: warning", "without the params that boss.lua gives")],
+        &[("guard.lua:1: warning", "though boss.lua may spawn it")],
     );
+}
+
+#[test]
+fn a_fault_that_comes_of_cutting_a_phase_short_is_a_warning() {
+    let boss = "phase('a', { timeout = 20 }, function(e) wait(8) e.plan = {} wait(99) end)\nphase('b', function(e) e.plan.step = 1 end)";
+    expect(&[("a.lua", boss)], ".", 0, &[("a.lua:2: warning", "only when phases are cut to 5 s")]);
 }

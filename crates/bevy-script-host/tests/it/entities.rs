@@ -5,6 +5,7 @@ use bevy_ecs::reflect::{AppTypeRegistry, ReflectComponent};
 use bevy_reflect::GetPath;
 use bevy_script_host::script_host::{ScriptHost, Spawn};
 use bevy_script_host::*;
+use bevy_transform::components::Transform;
 
 use crate::game::*;
 
@@ -126,6 +127,7 @@ fn a_rollback_keeps_the_games_components_even_of_an_enemy_that_had_died() {
             game.world().query::<&Bounty>().iter(game.app.world()).map(|it| it.0).sum::<u32>()
         };
         game.ticks(1);
+        let x_at_checkpoint = game.get::<EnemyState>(lives).0.position.x;
         let checkpoint = game.host(ScriptHost::checkpoint).unwrap();
         let later = game.spawn(Spawn::script(IDLE.0));
         game.world().write_message(HitEnemy::new(dies, 100.0));
@@ -137,7 +139,7 @@ fn a_rollback_keeps_the_games_components_even_of_an_enemy_that_had_died() {
             host.rollback(&checkpoint).and_then(|()| host.spawn(Spawn::script(BOSS.0)))
         })
         .unwrap();
-        game.ticks(1);
+        assert_eq!(game.get::<Transform>(lives).translation.x, x_at_checkpoint);
         let found = enemies(&mut game);
         assert_eq!((&found[..2], found.len(), bounties(&mut game)), (&[lives, dies][..], 3, 6));
         assert!(game.world().get_entity(later).is_err());

@@ -158,6 +158,9 @@ end
 ---@param name string
 ---@param value any
 function World:answer(name, value)
+    if type(value) == "function" then
+        error("answer: `value` must be plain data; a function belongs in the project's stand-ins", 0)
+    end
     request(self, "answer", { name = name, value = value })
 end
 
