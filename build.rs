@@ -27,7 +27,7 @@ fn module_of(page: &Path) -> String {
 
 /// Rewrites the links of a page in `folder`. Rustdoc cannot show a picture from the package, so each becomes a link.
 fn relink(page: &str, folder: &str) -> String {
-    let page = page.replace("![", "[");
+    let page = page.replace("\n![", "\n[");
     let mut parts = page.split("](");
     let mut text = parts.next().unwrap_or_default().to_owned();
     for part in parts {

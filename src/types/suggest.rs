@@ -20,6 +20,12 @@ pub(crate) fn nearest<'a>(
         .map(|(_, name)| name)
 }
 
+/// Whether `word` is so close to `name` that it is unlikely to be a name of its own.
+pub(crate) fn is_typo_of(word: &str, name: &str) -> bool {
+    word.len().abs_diff(name.len()) <= 2
+        && strsim::osa_distance(word, name) <= if name.len() < 8 { 1 } else { 2 }
+}
+
 /// `; did you mean "name"?`, or nothing when no candidate is close.
 pub(crate) fn hint<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
     nearest(word, candidates).map_or_else(String::new, |name| format!("; did you mean \"{name}\"?"))

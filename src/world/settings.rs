@@ -19,6 +19,15 @@ impl Settings {
         self.values.get(name).filter(|value| !value.is_null())
     }
 
+    /// The names of all, even those that are null.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.values.keys().map(Name::as_str)
+    }
+
+    pub fn is_declared(&self, name: &str) -> bool {
+        self.values.contains_key(name)
+    }
+
     pub fn set(&mut self, name: Name, value: Json) {
         let digest = |value: Option<&Json>| value.map_or(0, |value| Digest::of((&name, value)));
         let (old, new) = (digest(self.get(&name)), digest(Some(&value).filter(|it| !it.is_null())));

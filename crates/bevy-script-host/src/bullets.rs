@@ -6,6 +6,7 @@ use bevy_math::{Quat, Vec2};
 use bevy_time::{Fixed, Time};
 use script_host::Bullet;
 
+use crate::transforms::HasTicked;
 use crate::{Host, ScriptSpace};
 
 /// The native bullets in flight, for a system that draws them. A bullet is no entity.
@@ -14,6 +15,7 @@ pub struct ScriptBullets<'w> {
     host: Option<Res<'w, Host>>,
     space: Res<'w, ScriptSpace>,
     time: Option<Res<'w, Time<Fixed>>>,
+    has_ticked: Res<'w, HasTicked>,
 }
 
 /// A bullet in Bevy's coordinates, at the same moment as the enemies' `Transform`s.
@@ -31,7 +33,7 @@ pub struct DrawnBullet<'a> {
 impl ScriptBullets<'_> {
     /// The bullets of both teams, oldest first. There are none until there is a [`Host`].
     pub fn iter(&self) -> impl Iterator<Item = DrawnBullet<'_>> {
-        let time = self.time.as_ref().filter(|_| self.space.interpolate);
+        let time = self.time.as_ref().filter(|_| self.space.interpolate && self.has_ticked.0);
         let delay = time.map(|time| time.timestep().saturating_sub(time.overstep()).as_secs_f32());
         self.host.iter().map(|host| host.0.bullets()).flat_map(move |bullets| {
             let lead = delay.map_or(0.0, |delay| bullets.lag() - delay);

@@ -4,8 +4,11 @@
 mod assets;
 mod bullets;
 mod components;
+mod copies;
 mod entities;
 mod host;
+mod kept;
+mod map;
 mod messages;
 mod plugin;
 mod space;
@@ -16,10 +19,10 @@ pub use bullets::{DrawnBullet, ScriptBullets};
 pub use components::{
     Enemy, EnemyHealth, EnemyInfo, EnemyPhase, EnemySprite, EnemyState, EnemyVelocity, ScriptPlayer,
 };
-pub use entities::EntityMap;
 pub use host::{Answers, Host, Scripts};
+pub use map::EntityMap;
 pub use messages::{HitEnemy, ScriptMessage, SpawnEnemy, StartLevel, StartStage};
-pub use plugin::{ScriptHostPlugin, ScriptSystems};
+pub use plugin::{ScriptHostPlugin, ScriptSystems, WriteBackSystems};
 pub use script_host;
 pub use space::ScriptSpace;
 pub use transforms::WriteBack;

@@ -4,7 +4,7 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemParam;
 use script_host::{Error, Event, Fault, Json, Result, ScriptHost, Spawn};
 
-use crate::entities::EntityMap;
+use crate::EntityMap;
 
 /// One of the host's events. A request that fails gives an [`Event::Fault`].
 #[derive(Message, Clone, Debug)]
@@ -37,7 +37,8 @@ impl SpawnEnemy {
         Self { spawn, entity: None }
     }
 
-    /// Makes an entity of the game's the enemy, with the components that it has.
+    /// Makes an entity of the game's the enemy, with the components that it has. If it is an enemy already,
+    /// that one is despawned.
     #[must_use]
     pub fn on(self, entity: Entity) -> Self {
         Self { entity: Some(entity), ..self }
@@ -146,7 +147,24 @@ impl Request {
         }
     }
 
-    pub fn carry_out(self, host: &mut ScriptHost, map: &mut EntityMap) -> Result<()> {
+    /// Its place in the order in which a tick's requests are carried out.
+    pub fn rank(&self) -> u8 {
+        match self {
+            Self::Stage(_) => 0,
+            Self::Level(_) => 1,
+            Self::Spawn(_) => 2,
+            Self::Hit(_) => 3,
+        }
+    }
+
+    /// `chosen` has the enemies that have been spawned on the game's entities since `map` was brought up to date.
+    pub fn carry_out(
+        self,
+        host: &mut ScriptHost,
+        map: &EntityMap,
+        chosen: &mut EntityMap,
+    ) -> Result<()> {
+        let id_of = |entity| chosen.id(entity).or_else(|| map.id(entity));
         match self {
             Self::Stage(StartStage { path, params }) => _ = host.start_stage(&path, params)?,
             Self::Level(StartLevel { path, offset }) => {
@@ -154,15 +172,16 @@ impl Request {
             }
             Self::Spawn(request) => {
                 let SpawnEnemy { spawn, entity } = *request;
-                // An entity is one enemy at most.
-                if let Some(old) = entity.and_then(|entity| map.unlink_entity(entity)) {
+                let id = host.spawn(spawn)?;
+                let Some(entity) = entity else { return Ok(()) };
+                // An entity is one enemy at most. The old one may be gone already.
+                if let Some(old) = id_of(entity) {
                     _ = host.despawn(old);
                 }
-                let id = host.spawn(spawn)?;
-                entity.into_iter().for_each(|entity| map.link(id, entity));
+                chosen.link(id, entity);
             }
             Self::Hit(HitEnemy { entity, damage, source }) => {
-                if let Some(id) = map.id(entity).filter(|&id| host.contains(id)) {
+                if let Some(id) = id_of(entity).filter(|&id| host.contains(id)) {
                     host.hit(id, damage, source)?;
                 }
             }

@@ -3,7 +3,8 @@
 use std::marker::PhantomData;
 
 use bevy_app::{
-    App, FixedLast, FixedUpdate, Plugin, PreUpdate, RunFixedMainLoop, RunFixedMainLoopSystems,
+    App, FixedFirst, FixedLast, FixedUpdate, Plugin, PreUpdate, RunFixedMainLoop,
+    RunFixedMainLoopSystems,
 };
 use bevy_asset::{AssetApp, AssetServer};
 use bevy_ecs::prelude::*;
@@ -13,9 +14,10 @@ use bevy_transform::components::Transform;
 use script_host::{HostBuilder, Player};
 
 use crate::assets::{self, Loading, ScriptFile, ScriptFileLoader};
-use crate::entities::{expire_kept, follow_host};
-use crate::messages::{Requests, queue_requests};
-use crate::transforms::{begin_tick, show_exact, show_interpolated, write_back};
+use crate::entities::{Pending, follow_host};
+use crate::kept::Kept;
+use crate::messages::{Request, Requests, queue_requests};
+use crate::transforms::{HasTicked, begin_step, show_exact, show_interpolated, write_back};
 use crate::{
     Answers, Enemy, EnemyHealth, EnemyInfo, EnemyPhase, EnemySprite, EnemyState, EnemyVelocity,
     EntityMap, HitEnemy, Host, ScriptMessage, ScriptPlayer, ScriptSpace, Scripts, SpawnEnemy,
@@ -25,6 +27,11 @@ use crate::{
 /// The systems of a tick, for ordering a game's own around them.
 #[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ScriptSystems;
+
+/// The systems that give the host the changes to `Transform`s that have [`WriteBack`]. They are in `FixedLast`, and
+/// after [`ScriptSystems`] in the schedule that is given to [`ScriptHostPlugin::new`].
+#[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
+pub struct WriteBackSystems;
 
 /// Ticks the [`Host`], and keeps the Bevy world in step with it. `A` answers scripts' queries.
 pub struct ScriptHostPlugin<A = ()> {
@@ -100,6 +107,9 @@ impl<A: Answers> Plugin for ScriptHostPlugin<A> {
             .insert_resource(self.space)
             .init_resource::<EntityMap>()
             .init_resource::<Requests>()
+            .init_resource::<Pending>()
+            .init_resource::<Kept>()
+            .init_resource::<HasTicked>()
             .add_message::<ScriptMessage>()
             .add_message::<SpawnEnemy>()
             .add_message::<HitEnemy>()
@@ -108,23 +118,28 @@ impl<A: Answers> Plugin for ScriptHostPlugin<A> {
         register_types(app);
 
         let has_host = resource_exists::<Host>;
-        let step =
-            (write_back, begin_tick, follow_host, show_exact, tick::<A>, expire_kept, follow_host);
-        app.add_systems(PreUpdate, queue_requests).add_systems(
-            self.schedule,
-            (queue_requests, step.chain().run_if(has_host)).chain().in_set(ScriptSystems),
-        );
+        // The host is followed first, so that a load or a rollback overrides what was to be written back.
+        let sync = || (follow_host, write_back, follow_host, show_exact).chain().run_if(has_host);
+        let step = (queue_requests, sync(), (tick::<A>, follow_host).chain().run_if(has_host));
+        app.add_systems(PreUpdate, queue_requests)
+            .add_systems(self.schedule, step.chain().in_set(ScriptSystems));
         if self.settings.has_transforms {
-            let sync = || (write_back, follow_host, show_exact).chain().run_if(has_host);
             app.add_systems(
                 RunFixedMainLoop,
                 sync().in_set(RunFixedMainLoopSystems::BeforeFixedMainLoop),
             )
-            .add_systems(FixedLast, sync())
+            .add_systems(FixedFirst, begin_step)
+            .add_systems(FixedLast, sync().in_set(WriteBackSystems))
             .add_systems(
                 RunFixedMainLoop,
                 show_interpolated.in_set(RunFixedMainLoopSystems::AfterFixedMainLoop),
             );
+            if self.settings.dt.is_some() {
+                app.add_systems(
+                    self.schedule,
+                    sync().in_set(WriteBackSystems).after(ScriptSystems),
+                );
+            }
         }
         if let Some(builder) = &self.builder {
             assert!(
@@ -157,12 +172,19 @@ fn register_types(app: &mut App) {
 }
 
 /// Passes on the players, the despawns and the requests, and then ticks.
+///
+/// It only reads what is public, so that `A` can read that too.
 fn tick<A: Answers>(
     mut scripts: Scripts<A>,
     (settings, space, time): (Res<Settings>, Res<ScriptSpace>, Option<Res<Time<Fixed>>>),
-    (mut map, mut requests): (ResMut<EntityMap>, ResMut<Requests>),
+    map: Res<EntityMap>,
+    (mut pending, mut requests, mut has_ticked): (
+        ResMut<Pending>,
+        ResMut<Requests>,
+        ResMut<HasTicked>,
+    ),
     players: Query<(&ScriptPlayer, Option<&Transform>, Has<WriteBack>)>,
-    mut messages: MessageWriter<ScriptMessage>,
+    mut commands: Commands,
 ) {
     let mut players = Vec::from_iter(players.iter().map(
         |(&ScriptPlayer(mut player), transform, writes_back)| {
@@ -177,16 +199,18 @@ fn tick<A: Answers>(
     let dt = settings.dt.or(time.map(|time| time.timestep().as_secs_f32())).unwrap_or_default();
     scripts.answering(|host| {
         host.set_players(players);
-        for id in std::mem::take(&mut map.removed) {
+        for id in std::mem::take(&mut pending.removed) {
             // It may have died on the host's side meanwhile.
             _ = host.despawn(id);
         }
+        requests.0.sort_by_key(Request::rank);
         for request in requests.0.drain(..) {
             let entity = request.entity();
-            if let Err(error) = request.carry_out(host, &mut map) {
-                messages.write(ScriptMessage::failure(entity, error));
+            if let Err(error) = request.carry_out(host, &map, &mut pending.chosen) {
+                commands.write_message(ScriptMessage::failure(entity, error));
             }
         }
         host.tick(dt);
     });
+    has_ticked.0 = true;
 }

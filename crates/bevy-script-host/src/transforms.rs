@@ -37,6 +37,21 @@ impl Pose {
         Self { position: transform.translation.truncate(), rotation: transform.rotation }
     }
 
+    /// This pose, with the change that the game has made to the one that was `shown`, which may have been
+    /// interpolated. A teleport and a new rotation are taken as they are.
+    fn changed_like(self, shown: Self, now: Self, space: &ScriptSpace) -> Self {
+        let is_nudge = shown.position.distance(now.position) <= space.max_step * space.scale;
+        let position = match now.position == shown.position {
+            true => self.position,
+            false if is_nudge => now.position + (self.position - shown.position),
+            false => now.position,
+        };
+        Self {
+            position,
+            rotation: if now.rotation == shown.rotation { self.rotation } else { now.rotation },
+        }
+    }
+
     fn applied_to(self, transform: Transform) -> Transform {
         let translation = self.position.extend(transform.translation.z);
         Transform { translation, rotation: self.rotation, ..transform }
@@ -45,7 +60,7 @@ impl Pose {
 
 #[derive(Component)]
 pub(crate) struct Poses {
-    /// As the latest tick began.
+    /// As the latest fixed step began.
     previous: Pose,
     /// What the plugin last put in the `Transform`. Any difference from it is the game's doing.
     shown: Pose,
@@ -62,14 +77,26 @@ impl Poses {
     }
 }
 
-/// Puts an enemy that has just arrived at its place, with no way there to draw.
-pub(crate) fn start(enemy: &mut EntityWorldMut, state: &State, space: &ScriptSpace) {
+/// Whether the host has ticked in the latest fixed step. A game may pause it with a run condition.
+#[derive(Resource, Default)]
+pub(crate) struct HasTicked(pub bool);
+
+/// The components that put an enemy which has just arrived at its place, with no way there to draw.
+pub(crate) fn start(
+    old: Option<&Transform>,
+    state: &State,
+    space: &ScriptSpace,
+) -> (Transform, Poses) {
     let pose = Pose::of_state(state, space);
-    let transform = pose.applied_to(enemy.get::<Transform>().copied().unwrap_or_default());
-    enemy.insert((transform, Poses { previous: pose, shown: pose }));
+    (pose.applied_to(old.copied().unwrap_or_default()), Poses { previous: pose, shown: pose })
 }
 
-pub(crate) fn begin_tick(space: Res<ScriptSpace>, mut enemies: Query<(&EnemyState, &mut Poses)>) {
+pub(crate) fn begin_step(
+    mut has_ticked: ResMut<HasTicked>,
+    space: Res<ScriptSpace>,
+    mut enemies: Query<(&EnemyState, &mut Poses)>,
+) {
+    has_ticked.0 = false;
     for (state, mut poses) in &mut enemies {
         poses.previous = Pose::of_state(&state.0, &space);
     }
@@ -107,17 +134,20 @@ pub(crate) fn show_interpolated(
     }
 }
 
+type Body<'a> = (Entity, &'a Enemy, &'a EnemyState, &'a mut Poses, &'a Transform);
+
 pub(crate) fn write_back(
     mut host: ResMut<Host>,
     space: Res<ScriptSpace>,
-    mut enemies: Query<(Entity, &Enemy, &mut Poses, &Transform), With<WriteBack>>,
+    mut enemies: Query<Body, With<WriteBack>>,
     mut messages: MessageWriter<ScriptMessage>,
 ) {
     let mut moved = Vec::new();
-    for (entity, &Enemy(id), mut poses, transform) in &mut enemies {
-        let now = Pose::of_transform(transform);
-        if now != poses.shown && host.0.contains(id) {
-            moved.push((id, entity, std::mem::replace(&mut poses.shown, now), now));
+    for (entity, &Enemy(id), state, mut poses, transform) in &mut enemies {
+        let (exact, now) = (Pose::of_state(&state.0, &space), Pose::of_transform(transform));
+        if now != poses.shown {
+            moved.push((id, entity, exact, exact.changed_like(poses.shown, now, &space)));
+            poses.shown = now;
         }
     }
     // A recording must not depend on the order of a Bevy query.

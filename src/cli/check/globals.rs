@@ -8,7 +8,7 @@ use crate::content::assets::lua_tokens;
 use crate::scripting::component::WORLD;
 use crate::scripting::runtime::Runtime;
 use crate::scripting::{loader, stdlib};
-use crate::tools::lint::{CALLBACKS, NEVER_DEFINED, is_only_called};
+use crate::tools::lint::{CALLBACKS, NEVER_DEFINED, Use, Uses, is_typo};
 use crate::types::suggest;
 use crate::vm::GlobalUsage;
 use crate::{FileError, Lint, Name};
@@ -37,14 +37,15 @@ impl Globals {
         let rt = survey.host.runtime();
         let source = rt.config.files.lua(path).unwrap_or_default();
         let words = Vec::from_iter(lua_tokens(&source).map(|token| token.text));
+        let uses = Uses::of(&words);
         for (name, &line) in
             read.iter().filter(|(name, _)| !project.assigned.contains(*name)).take(MAX_FINDINGS)
         {
             let hint = hint(rt, name, &assigned, &project.assigned);
             // With no project file, it may be one of the game's own.
             let is_sure =
-                !hint.is_empty() || (rt.config.game_kinds.is_some() && !project.is_dynamic);
-            let findings = if is_sure && is_only_called(name, &words) {
+                is_typo(rt, name) || (rt.config.has_project_file() && !project.is_dynamic);
+            let findings = if is_sure && uses.is(name, Use::Called) {
                 &mut lint.errors
             } else {
                 &mut lint.warnings

@@ -4,6 +4,7 @@ mod globals;
 mod minions;
 mod paths;
 mod phases;
+mod play;
 mod report;
 mod survey;
 mod trial;

@@ -10,15 +10,17 @@ const PATIENCE: f32 = 6.0;
 
 pub struct PhaseTour {
     /// How long each phase is played.
-    pub seconds: f32,
+    seconds: f32,
     pub has_cut_a_phase: bool,
+    /// Whether it has left a phase in a way that no time or damage would.
+    pub has_forced_a_phase: bool,
     /// By kind and phase.
     played: BTreeSet<(Name, Name)>,
 }
 
 impl PhaseTour {
     pub fn new(seconds: f32) -> Self {
-        Self { seconds, has_cut_a_phase: false, played: BTreeSet::new() }
+        Self { seconds, has_cut_a_phase: false, has_forced_a_phase: false, played: BTreeSet::new() }
     }
 
     /// Notes a phase that has ended.
@@ -54,20 +56,28 @@ impl PhaseTour {
         _ = host.resume(id);
         self.has_cut_a_phase |= next.is_some();
         match now.filter(|now| !has_failed && names.get(now.index + 1) == next.as_ref()) {
-            Some(now) => end_as_in_play(host, id, &now),
-            None if next.is_some() => host.skip_phase(id, next),
+            Some(now) => self.end_in_order(host, id, &now),
+            None if next.is_some() => {
+                self.has_forced_a_phase = true;
+                host.skip_phase(id, next);
+            }
             None => {}
         }
         true
     }
-}
 
-/// A phase that nothing ends is left to run if it is the last.
-fn end_as_in_play(host: &mut ScriptHost, id: EntityId, phase: &Phase) {
-    let is_last = phase.index + 1 == phase.count;
-    match health_floor(host.runtime(), id) {
-        Some(floor) if is_last || phase.until_health != Some(0.0) => _ = host.set_health(id, floor),
-        _ if is_last && phase.timeout.is_none() => {}
-        _ => host.skip_phase(id, None),
+    /// A phase that nothing ends is left to run if it is the last.
+    fn end_in_order(&mut self, host: &mut ScriptHost, id: EntityId, phase: &Phase) {
+        let is_last = phase.index + 1 == phase.count;
+        match health_floor(host.runtime(), id) {
+            Some(floor) if is_last || phase.until_health != Some(0.0) => {
+                _ = host.set_health(id, floor)
+            }
+            _ if is_last && phase.timeout.is_none() => {}
+            _ => {
+                self.has_forced_a_phase |= phase.timeout.is_none();
+                host.skip_phase(id, None);
+            }
+        }
     }
 }

@@ -114,13 +114,18 @@ impl Report {
 
     /// Drops the finding that a name is never defined where a trial has failed on that name.
     fn drop_repeats(&mut self) {
-        let errors = Vec::from_iter(self.0.keys().filter(|problem| !problem.is_warning).cloned());
+        let faults = Vec::from_iter(
+            self.0.keys().filter(|problem| problem.message.contains("a nil value")).cloned(),
+        );
         self.0.retain(|problem, _| {
             let Some((name, _)) = problem.message.split_once(NEVER_DEFINED) else { return true };
             let quoted = format!("'{}')", name.trim_start_matches('`'));
-            !errors
-                .iter()
-                .any(|error| error.file == problem.file && error.message.contains(&quoted))
+            let is_repeat = |fault: &Problem| {
+                fault.file == problem.file
+                    && fault.is_warning <= problem.is_warning
+                    && fault.message.contains(&quoted)
+            };
+            !faults.iter().any(is_repeat)
         });
     }
 

@@ -59,11 +59,9 @@ pub fn write(canvas: &mut Canvas, corner: Vec2, text: &str, size: f32, room: f32
             Letter::Outline(glyph) => {
                 let place =
                     Transform::from_row(em(size), 0.0, 0.0, -em(size), at.x, at.y + LETTER * size);
-                glyph
-                    .outline
-                    .clone()
-                    .and_then(|path| path.transform(place))
-                    .inspect(|path| outlines.push_path(path));
+                if let Some(path) = glyph.outline.clone().and_then(|path| path.transform(place)) {
+                    outlines.push_path(&path);
+                }
             }
         }
         at.x += letter.width(size);

@@ -34,7 +34,6 @@ const KEYS: &[&str] = &[
 ];
 
 /// What a builder keeps of its project file. The rest has gone to its setters.
-
 pub(crate) struct Project {
     pub functions: Vec<Extension>,
     /// The kinds that the game spawns itself.
@@ -47,7 +46,6 @@ pub(crate) struct Project {
 }
 
 /// What the command uses in place of the game.
-
 #[cfg_attr(
     not(feature = "cli"),
     expect(dead_code, reason = "only the command plays without the game")

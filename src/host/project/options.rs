@@ -10,6 +10,9 @@ use crate::host::limits::COUNTS;
 
 type Flag = fn(HostBuilder, bool) -> HostBuilder;
 
+type Section = fn(HostBuilder, Cursor<'_>) -> Read<HostBuilder>;
+
+const SECTIONS: [(&str, Section); 3] = [("bounds", bounds), ("mods", mods), ("limits", limits)];
 const FLAGS: [(&str, Flag); 3] = [
     ("native_bullets", HostBuilder::native_bullets),
     ("despawn_on_fault", HostBuilder::despawn_on_fault),
@@ -18,13 +21,19 @@ const FLAGS: [(&str, Flag); 3] = [
 
 pub(super) fn apply(mut builder: HostBuilder, root: Cursor<'_>) -> Read<HostBuilder> {
     for (key, set) in FLAGS {
-        builder = root.optional(key, Cursor::bool)?.into_iter().fold(builder, set);
+        if let Some(value) = root.optional(key, Cursor::bool)? {
+            builder = set(builder, value);
+        }
     }
-    let rate = root.optional("bullet_rate", |at| at.whole(1..=Settings::MAX_RATE))?;
-    builder = rate.into_iter().fold(builder, HostBuilder::bullet_rate);
-    builder = root.get("bounds").into_iter().try_fold(builder, bounds)?;
-    builder = root.get("mods").into_iter().try_fold(builder, mods)?;
-    root.get("limits").into_iter().try_fold(builder, limits)
+    if let Some(rate) = root.get("bullet_rate") {
+        builder = builder.bullet_rate(rate.whole(1..=Settings::MAX_RATE)?);
+    }
+    for (key, read) in SECTIONS {
+        if let Some(at) = root.get(key) {
+            builder = read(builder, at)?;
+        }
+    }
+    Ok(builder)
 }
 
 fn bounds(builder: HostBuilder, at: Cursor<'_>) -> Read<HostBuilder> {
@@ -38,11 +47,16 @@ fn bounds(builder: HostBuilder, at: Cursor<'_>) -> Read<HostBuilder> {
 
 fn mods(mut builder: HostBuilder, at: Cursor<'_>) -> Read<HostBuilder> {
     at.only_keys(&["folder", "order", "disabled"])?;
-    let folder =
-        at.optional("folder", |at| clean_path(at.str()?).map_err(|error| at.error(error.message)))?;
-    builder = folder.into_iter().fold(builder, HostBuilder::mods_dir);
-    builder = at.optional("order", names)?.into_iter().fold(builder, HostBuilder::mod_order);
-    Ok(at.optional("disabled", names)?.into_iter().fold(builder, HostBuilder::disable_mods))
+    if let Some(at) = at.get("folder") {
+        builder = builder.mods_dir(clean_path(at.str()?).map_err(|error| at.error(error.message))?);
+    }
+    if let Some(order) = at.get("order") {
+        builder = builder.mod_order(names(order)?);
+    }
+    if let Some(disabled) = at.get("disabled") {
+        builder = builder.disable_mods(names(disabled)?);
+    }
+    Ok(builder)
 }
 
 fn limits(mut builder: HostBuilder, at: Cursor<'_>) -> Read<HostBuilder> {
@@ -52,18 +66,22 @@ fn limits(mut builder: HostBuilder, at: Cursor<'_>) -> Read<HostBuilder> {
         builder = builder.strict_limits();
     }
     for (name, set) in COUNTS {
-        builder = at.optional(name, count)?.into_iter().fold(builder, set);
+        if let Some(value) = at.optional(name, count)? {
+            builder = set(builder, value);
+        }
     }
     if let Some(levels) = at.optional("max_nesting", |at| at.whole(1..=u32::MAX))? {
         builder = builder.max_nesting(levels as usize);
     }
-    let time = at.optional("max_callback_time", |at| match at.f64()? {
-        seconds if seconds > 0.0 => {
-            Ok(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
+    if let Some(at) = at.get("max_callback_time") {
+        let seconds = at.f64()?;
+        if seconds <= 0.0 {
+            return Err(at.expected("a number of seconds above 0"));
         }
-        _ => Err(at.expected("a number of seconds above 0")),
-    })?;
-    Ok(time.into_iter().fold(builder, HostBuilder::max_callback_time))
+        builder = builder
+            .max_callback_time(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX));
+    }
+    Ok(builder)
 }
 
 /// `1e6` is a whole number too.

@@ -51,6 +51,11 @@ pub(crate) struct Config {
 }
 
 impl Config {
+    /// With one, a name that the host does not know cannot be the game's.
+    pub fn has_project_file(&self) -> bool {
+        self.game_kinds.is_some()
+    }
+
     /// Reads the manifests as they are now.
     pub fn discover_mods(&self) -> Mods {
         Mods::discover(&self.files, &self.mods_dir, &self.mod_selection)

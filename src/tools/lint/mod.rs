@@ -10,7 +10,7 @@ pub(crate) use live::lint_live;
 #[cfg(feature = "cli")]
 pub(crate) use {
     lua::{CALLBACKS, NEVER_CALLED},
-    names::{NEVER_DEFINED, is_only_called},
+    names::{NEVER_DEFINED, Use, Uses, is_typo},
 };
 
 use crate::bullet::code::Op;

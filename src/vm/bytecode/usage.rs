@@ -19,7 +19,9 @@ pub(crate) struct GlobalUsage {
 impl GlobalUsage {
     pub(in crate::vm) fn of(bytecode: &[u8]) -> Self {
         let (mut usage, mut strings) = (Self::default(), BTreeSet::new());
-        dump::read(bytecode).inspect(|main| usage.add(main, Some(0), &mut strings));
+        if let Some(main) = dump::read(bytecode) {
+            usage.add(&main, Some(0), &mut strings);
+        }
         usage.is_dynamic |= usage.read.contains_key("_G");
         if usage.is_dynamic {
             usage.assigned.append(&mut strings);

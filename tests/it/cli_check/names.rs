@@ -27,6 +27,7 @@ fn a_global_that_nobody_defines_is_an_error_if_it_must_be_a_mistake() {
         &[("error", "`spawn_bulet` is never defined; did you mean \"spawn_bullet\"?")],
     );
     expect_in_line(&[], "get_setting('a')", &[("error", "write `game:get_setting`")]);
+    expect_in_line(&[], "spawn_item()", &[("warning", "`spawn_item`")]);
     expect_in_line(&[], "summon()", &[("warning", "`summon` is never defined")]);
     expect_in_line(&[PROJECT], "summon()", &[("error", "`summon` is never defined")]);
     expect_in_line(&[PROJECT], "if summon then summon() end", &[("warning", "`summon`")]);
@@ -94,13 +95,14 @@ fn a_kind_must_be_defined_or_the_games() {
 
 #[test]
 fn a_near_miss_of_damage_scale_is_an_error_unless_the_script_reads_it() {
-    for field in ["damage_scael", "damageScale", "damage_multiplier"] {
+    for field in ["damage_scael", "damageScale"] {
         expect_in_line(
             &[],
             &format!("e.{field} = 0"),
             &[("error", "did you mean \"damage_scale\"?")],
         );
     }
+    expect_in_line(&[], "e.damage_multiplier = 1", &[("warning", "damage_scale")]);
     expect_in_line(&[], "e.damage_scaled = 1 e.damage_scale = e.damage_scaled", &[]);
 }
 

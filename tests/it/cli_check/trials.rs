@@ -75,3 +75,19 @@ fn a_fault_that_comes_of_cutting_a_phase_short_is_a_warning() {
     let boss = "phase('a', { timeout = 20 }, function(e) wait(8) e.plan = {} wait(99) end)\nphase('b', function(e) e.plan.step = 1 end)";
     expect(&[("a.lua", boss)], ".", 0, &[("a.lua:2: warning", "only when phases are cut to 5 s")]);
 }
+
+#[test]
+fn a_fault_in_a_phase_that_only_a_jump_reaches_is_a_warning() {
+    let boss = "phase('a', function() wait(999) end)\nphase('b', function(e) e.order.step = 1 end)";
+    expect(&[("a.lua", boss)], ".", 0, &[("a.lua:2: warning", "forced its way")]);
+}
+
+#[test]
+fn an_unknown_function_in_a_late_phase_may_be_the_games_unless_a_project_file_says() {
+    let boss = (
+        "a.lua",
+        "phase('a', { health = 1 }, function() wait(99) end)\nphase('b', function() drop_loot() end)",
+    );
+    expect(&[boss], ".", 0, &[("a.lua:2: warning", "declare it in a project file")]);
+    expect(&[boss, ("script-host.json", "{}")], ".", 1, &[("a.lua:2: error", "drop_loot")]);
+}

@@ -31,6 +31,10 @@ impl Files {
         self.lock().contents.len()
     }
 
+    pub fn has(&self, path: &str) -> bool {
+        self.lock().contents.contains_key(path)
+    }
+
     /// Tells whether that has changed it.
     pub fn set(&self, path: &str, contents: Contents) -> bool {
         self.lock().contents.insert(path.into(), contents.clone()) != Some(contents)

@@ -6,10 +6,10 @@ mod files;
 mod loader;
 mod search;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::time::{Duration, Instant};
 
-use bevy_asset::{AssetEvent, AssetLoadFailedEvent, AssetPath, AssetServer, Assets, Handle};
+use bevy_asset::{AssetEvent, AssetPath, AssetServer, Assets, Handle, LoadState};
 use bevy_ecs::prelude::*;
 use bevy_tasks::futures::check_ready;
 use bevy_tasks::{IoTaskPool, Task};
@@ -33,8 +33,9 @@ pub(crate) struct Loading {
     searched: Option<Instant>,
     handles: BTreeMap<String, Handle<ScriptFile>>,
     files: Files,
-    /// The files that have new text. While there is no host, whether to try again to build one.
+    /// The files that have new text.
     changed: Vec<String>,
+    /// Whether the latest try at building the host has failed, and no file has gone since.
     has_failed: bool,
 }
 
@@ -55,7 +56,7 @@ impl Loading {
 
 /// Starts to load each file in the folders, and forgets those that have gone.
 pub(crate) fn find_files(mut loading: ResMut<Loading>, server: Res<AssetServer>) {
-    let Loading { folders, search, searched, handles, files, .. } = &mut *loading;
+    let Loading { folders, search, searched, handles, files, has_failed, .. } = &mut *loading;
     let is_due =
         searched.is_none_or(|at| server.watching_for_changes() && at.elapsed() >= SEARCH_INTERVAL);
     if search.is_none() && is_due {
@@ -69,6 +70,7 @@ pub(crate) fn find_files(mut loading: ResMut<Loading>, server: Res<AssetServer>)
     (*search, *searched) = (None, Some(Instant::now()));
     for (gone, _) in handles.extract_if(.., |path, _| paths.binary_search(path).is_err()) {
         files.remove(&gone);
+        *has_failed = false;
     }
     for path in paths {
         // A `#` in a name must not be read as a label.
@@ -81,22 +83,29 @@ pub(crate) fn find_files(mut loading: ResMut<Loading>, server: Res<AssetServer>)
 /// Copies the files that have loaded or changed to where the host reads them.
 pub(crate) fn copy_files(
     mut loading: ResMut<Loading>,
-    assets: Res<Assets<ScriptFile>>,
+    (server, assets): (Res<AssetServer>, Res<Assets<ScriptFile>>),
     mut events: MessageReader<AssetEvent<ScriptFile>>,
-    mut failures: MessageReader<AssetLoadFailedEvent<ScriptFile>>,
 ) {
     let Loading { handles, files, changed, .. } = &mut *loading;
-    let path_of = |id| handles.iter().find(|(_, handle)| handle.id() == id).map(|(path, _)| path);
-    for event in events.read() {
-        if let &(AssetEvent::Added { id } | AssetEvent::Modified { id }) = event
-            && let Some((path, file)) = path_of(id).zip(assets.get(id))
-            && files.set(path, Ok(file.bytes().into()))
-        {
+    let touched = HashSet::<_>::from_iter(events.read().filter_map(|event| match event {
+        AssetEvent::Added { id } | AssetEvent::Modified { id } => Some(*id),
+        _ => None,
+    }));
+    if touched.is_empty() && files.len() == handles.len() {
+        return;
+    }
+    // One that the game has loaded earlier has no event.
+    for (path, handle) in
+        handles.iter().filter(|(path, handle)| touched.contains(&handle.id()) || !files.has(path))
+    {
+        let contents = match (assets.get(handle), server.load_state(handle)) {
+            (Some(file), _) => Ok(file.bytes().into()),
+            (None, LoadState::Failed(error)) => Err(error.to_string()),
+            (None, _) => continue,
+        };
+        if files.set(path, contents) {
             changed.push(path.clone());
         }
-    }
-    for failure in failures.read() {
-        path_of(failure.id).map(|path| files.set(path, Err(failure.error.to_string())));
     }
 }
 

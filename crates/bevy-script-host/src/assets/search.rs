@@ -24,7 +24,9 @@ pub(super) async fn find(server: AssetServer, folders: Vec<String>, warns: bool)
         let mut entries = match reader.read_directory(&folder).await {
             Ok(entries) => entries,
             Err(error) => {
-                warns.then(|| log::error!("cannot look for scripts in {folder:?}: {error}"));
+                if warns {
+                    log::error!("cannot look for scripts in {folder:?}: {error}");
+                }
                 continue;
             }
         };

@@ -170,3 +170,47 @@ fn components_can_be_read_by_reflection() {
     assert_eq!(reflect("EnemyPhase").path::<String>("name").unwrap(), "calm");
     assert!(format!("{:?}", reflect("EnemyInfo")).contains("\"boss\""));
 }
+
+#[test]
+fn a_despawn_that_is_pending_spares_a_later_enemy_with_that_id() {
+    let mut game = Game::new(60, &[IDLE]);
+    let start = game.host(ScriptHost::checkpoint).unwrap();
+    let first = game.spawn(Spawn::script(IDLE.0));
+    game.ticks(1);
+    game.world().despawn(first);
+    game.host(move |host| host.rollback(&start).and_then(|()| host.spawn(Spawn::script(IDLE.0))))
+        .unwrap();
+    game.ticks(2);
+    assert_eq!((game.host(|host| host.len()), enemies(&mut game).len()), (1, 1));
+}
+
+#[test]
+fn a_spawn_that_is_played_again_gets_its_kept_entity_back() {
+    let mut game = Game::with(60, &[IDLE], ScriptHost::builder(), |plugin| plugin.keep_entities(4));
+    let start = game.host(ScriptHost::checkpoint).unwrap();
+    let entity = game.spawn(Spawn::script(IDLE.0));
+    // Ticks that are played again do not count toward the four.
+    for _ in 0..5 {
+        game.ticks(2);
+        let start = start.clone();
+        game.host(move |host| host.rollback(&start)).unwrap();
+    }
+    assert_eq!(enemies(&mut game), []);
+    game.world().write_message(SpawnEnemy::new(Spawn::script(IDLE.0)).on(entity));
+    game.ticks(9);
+    assert_eq!(enemies(&mut game), [entity]);
+}
+
+#[test]
+fn an_entity_is_one_enemy_at_most_and_a_failed_spawn_leaves_it_so() {
+    let mut game = Game::new(60, &[BOSS, IDLE]);
+    let entity = game.spawn(Spawn::script(IDLE.0));
+    for paths in [&[][..], &[IDLE.0, BOSS.0], &["scripts/gone.lua"]] {
+        game.world().write_message_batch(
+            paths.iter().map(|path| SpawnEnemy::new(Spawn::script(path)).on(entity)),
+        );
+        game.ticks(1);
+        assert_eq!((game.host(|host| host.len()), enemies(&mut game)), (1, vec![entity]));
+    }
+    assert_eq!(game.get::<EnemyPhase>(entity).name, "calm");
+}

@@ -7,7 +7,9 @@ use bevy_asset::AssetPlugin;
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::{RunSystemOnce, SystemParamItem};
 use bevy_script_host::script_host::{self, Answer, Event, HostBuilder, ScriptHost, Spawn};
-use bevy_script_host::{Answers, Host, ScriptHostPlugin, ScriptMessage, Scripts, SpawnEnemy};
+use bevy_script_host::{
+    Answers, EntityMap, Host, ScriptHostPlugin, ScriptMessage, Scripts, SpawnEnemy,
+};
 use bevy_time::{Fixed, Time, TimePlugin, TimeUpdateStrategy};
 use bevy_transform::TransformPlugin;
 use bevy_transform::components::GlobalTransform;
@@ -22,9 +24,9 @@ const PROJECT: &str = r#"{ "queries": { "depth": {} }, "bounds": [0, 0, 800, 600
 pub struct Depth(u32);
 
 impl Answers for Depth {
-    type Data = Res<'static, Self>;
+    type Data = (Res<'static, Self>, Res<'static, EntityMap>);
 
-    fn answer(depth: &SystemParamItem<Self::Data>, _: &script_host::Query) -> Answer {
+    fn answer((depth, _): &SystemParamItem<Self::Data>, _: &script_host::Query) -> Answer {
         Ok(depth.0.into())
     }
 }

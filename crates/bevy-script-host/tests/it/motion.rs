@@ -125,3 +125,49 @@ fn scripts_see_a_player_at_its_transform() {
     game.ticks(1);
     assert_eq!(game.said()[0].replace('\t', " "), "420.0 260.0");
 }
+
+#[test]
+fn a_nudge_between_ticks_loses_no_motion_and_a_rollback_overrides_one() {
+    let mut game = Game::new(240, &[DIVER]);
+    let body = game.spawn(Spawn::script(DIVER.0).at([500.0, 100.0]));
+    game.world().entity_mut(body).insert(WriteBack);
+    game.ticks(1);
+    let (start, before) =
+        (game.host(ScriptHost::checkpoint).unwrap(), game.get::<EnemyState>(body));
+    let nudge =
+        |game: &mut Game| game.world().get_mut::<Transform>(body).unwrap().translation.x += 1.0;
+    for _ in 0..40 {
+        nudge(&mut game);
+        game.frame();
+    }
+    let ticks = game.host(|host| host.ticks()) as f32;
+    assert_near(game.get::<EnemyState>(body).0.position.to_array(), [540.0, 100.0 + 2.0 * ticks]);
+
+    nudge(&mut game);
+    game.world().resource_mut::<Host>().0.rollback(&start).unwrap();
+    game.wait_until(|game| game.get::<EnemyState>(body) == before);
+}
+
+#[test]
+fn nothing_shakes_while_a_run_condition_pauses_the_ticks() {
+    #[derive(Resource)]
+    struct Paused;
+
+    let mut game = Game::with(240, &[DIVER], ScriptHost::builder().native_bullets(true), centred);
+    game.app.configure_sets(
+        bevy_app::FixedUpdate,
+        ScriptSystems.run_if(not(resource_exists::<Paused>)),
+    );
+    let diver = game.spawn(Spawn::script(DIVER.0).at([500.0, 100.0]));
+    game.ticks(4);
+    game.world().insert_resource(Paused);
+    game.ticks(1);
+    let first = |bullets: ScriptBullets| bullets.iter().next().unwrap().position;
+    let mut seen = Vec::new();
+    for _ in 0..8 {
+        game.frame();
+        seen.push((game.position(diver), game.world().run_system_once(first).unwrap()));
+    }
+    seen.dedup();
+    assert_eq!(seen.len(), 1, "{seen:?}");
+}
