@@ -192,7 +192,7 @@ fn the_game_reads_the_phase_and_its_clock_which_a_fault_stops() {
 
 #[test]
 fn lint_warns_of_an_emitter_that_a_load_would_end_and_of_an_update_that_is_never_called() {
-    for (extra, warnings) in [("", 2), ("function on_restore() end function update() end", 0)] {
+    for (extra, warnings) in [("", 2), ("function on_restore() end update = update", 0)] {
         let source = format!("require 'b' function on_spawn() fork(wait, 99) end {extra}");
         let mut sim = sim(&[("a.lua", &source), ("b.lua", "function update() end")]);
         sim.spawn(Spawn::script("a.lua")).unwrap();
