@@ -2,11 +2,10 @@
 
 use std::io;
 
-use crate::{Delta, Event, Fault, Replica, ScriptHost, Snapshot};
-
 use crate::cli::exit::Verdict;
 use crate::cli::record::{Record, readable};
 use crate::cli::scenario::{Moment, Observer};
+use crate::{Delta, Event, Fault, Replica, ScriptHost, Snapshot};
 
 pub struct Client {
     replica: Replica,

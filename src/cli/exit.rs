@@ -4,9 +4,8 @@ use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
-use crate::text::one_line;
-
 use crate::cli::progress;
+use crate::text::one_line;
 
 /// What a subcommand that ran to its end found, best first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

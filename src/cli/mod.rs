@@ -43,9 +43,9 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use crate::text::{needs_escape, one_line};
 use clap::{Parser, Subcommand};
 
+use crate::text::{needs_escape, one_line};
 use crate::{HostBuilder, Queries};
 use exit::{Failure, Verdict};
 use game::Game;

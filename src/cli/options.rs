@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
-use crate::{HostBuilder, Player, Recording, ScriptHost, Spawn};
 use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
 use clap::value_parser;
 use glam::Vec2;
@@ -13,6 +12,7 @@ use serde_json::Value;
 use crate::cli::exit::{Failure, warn};
 use crate::cli::game::Game;
 use crate::cli::values::{self, Hit};
+use crate::{HostBuilder, Player, Recording, ScriptHost, Spawn};
 
 /// Half a year at 60 ticks a second: more is a slip of the keyboard.
 const MAX_TICKS: u64 = 1_000_000_000;

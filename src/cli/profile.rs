@@ -2,9 +2,10 @@
 
 use std::io::{self, Write};
 
+use rustc_hash::FxHashMap;
+
 use crate::text::one_line;
 use crate::{Name, ScriptHost, ScriptStats};
-use rustc_hash::FxHashMap;
 
 /// Sampling walks every entity, so it is not done each tick.
 const SAMPLE_EVERY: u64 = 10;

@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 use std::num::NonZeroU64;
 
-use crate::{Action, Bullet, BulletId, BulletInfo, EntityId, Event, ScriptHost, State};
 use glam::Vec2;
 use serde::Serialize;
 use serde_json::{self, Value};
+
+use crate::{Action, Bullet, BulletId, BulletInfo, EntityId, Event, ScriptHost, State};
 
 /// How often to print what is there, besides what happens.
 #[derive(Clone, Copy, Default, clap::Args)]

@@ -4,10 +4,6 @@ use std::io::{self, Write};
 use std::num::NonZeroU64;
 use std::path::PathBuf;
 
-use crate::sim::Sim;
-use crate::text::one_line;
-use crate::{Event, Name, Recording};
-
 use crate::cli::exit::{Failure, Verdict};
 use crate::cli::game::Game;
 use crate::cli::progress::Progress;
@@ -16,6 +12,9 @@ use crate::cli::record::Record;
 use crate::cli::save_file;
 use crate::cli::scenario::{Moment, Observer, usage};
 use crate::cli::trace::Trace;
+use crate::sim::Sim;
+use crate::text::one_line;
+use crate::{Event, Name, Recording};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -3,12 +3,12 @@
 use std::collections::VecDeque;
 use std::num::NonZeroUsize;
 
-use crate::sim::Sim;
-use crate::{Checkpoint, EntityId, Event, Result, ScriptHost, State};
 use serde_json::Value;
 
 use crate::cli::record::Record;
 use crate::cli::save_check::first_difference;
+use crate::sim::Sim;
+use crate::{Checkpoint, EntityId, Event, Result, ScriptHost, State};
 
 pub struct RollbackCheck {
     twin: Sim,

@@ -2,12 +2,12 @@
 
 use std::num::NonZeroU64;
 
-use crate::sim::Sim;
-use crate::{Event, Save, ScriptHost};
 use serde_json::Value;
 
 use crate::cli::record::{Every, Record};
 use crate::cli::save_file;
+use crate::sim::Sim;
+use crate::{Event, Save, ScriptHost};
 
 pub struct SaveCheck {
     /// Gets the same ticks and hits as the unbroken run.

@@ -6,9 +6,8 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process;
 
-use crate::{Recording, Save, ScriptHost};
-
 use crate::cli::exit::Failure;
+use crate::{Recording, Save, ScriptHost};
 
 /// The bytes that every save starts with, and every recording.
 const SAVE_MARK: &[u8] = b"SHSAVE";

@@ -4,8 +4,6 @@ use std::collections::VecDeque;
 use std::io;
 use std::path::PathBuf;
 
-use crate::sim::Sim;
-use crate::{EntityId, Event, Fault, HitOutcome, HostBuilder, ScriptHost, Spawn, Volley};
 use glam::Vec2;
 use serde_json::json;
 
@@ -21,6 +19,8 @@ use crate::cli::save_check::SaveCheck;
 use crate::cli::save_file;
 use crate::cli::target::Target;
 use crate::cli::values::Hit;
+use crate::sim::Sim;
+use crate::{EntityId, Event, Fault, HitOutcome, HostBuilder, ScriptHost, Spawn, Volley};
 
 /// The tick in or after which something happened, and the simulated seconds at its end.
 #[derive(Clone, Copy)]

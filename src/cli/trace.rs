@@ -2,13 +2,13 @@
 
 use std::io::{self, Write};
 
-use crate::sim::Sim;
-use crate::text::needs_escape;
-use crate::{Event, serde_json};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use crate::cli::record::{Every, Record};
 use crate::cli::scenario::{Moment, Observer};
+use crate::sim::Sim;
+use crate::text::needs_escape;
+use crate::{Event, serde_json};
 
 pub struct Trace<W> {
     out: W,

@@ -93,8 +93,8 @@ impl<A> ScriptHostPlugin<A> {
         Self { space, settings: Settings { has_transforms: true, ..self.settings }, ..self }
     }
 
-    /// Keeps entities through a load. When an enemy goes, its entity and their children are only `Disabled` for so
-    /// many ticks, so that a rollback brings them back with the game's components.
+    /// Keeps entities through a load. When an enemy goes, its entity and that entity's children are only `Disabled`
+    /// for `ticks`, so that a rollback brings them back with the game's components.
     #[must_use]
     pub fn keep_entities(self, ticks: u32) -> Self {
         Self { settings: Settings { keep_ticks: Some(ticks), ..self.settings }, ..self }
@@ -173,7 +173,7 @@ fn register_types(app: &mut App) {
 
 /// Passes on the players, the despawns and the requests, and then ticks.
 ///
-/// It only reads what is public, so that `A` can read that too.
+/// It borrows the public resources immutably, since the game's `A` may ask for them too.
 fn tick<A: Answers>(
     mut scripts: Scripts<A>,
     (settings, space, time): (Res<Settings>, Res<ScriptSpace>, Option<Res<Time<Fixed>>>),

@@ -40,8 +40,11 @@ Exit status: 0 if there are only warnings or nothing, 1 if there is an error.";
 /// Errors: bad syntax, a missing file or pattern, a misspelt key, function, kind or callback, a fault in the
 /// trial, and a value that cannot be saved.
 ///
-/// Warnings: an `_sv` field that `initialize` did not declare, a level with no enemies, `x` and `y`
-/// in place of `position`, and an undefined kind whose name is close to a defined one.
+/// Warnings: an `_sv` field that `initialize` did not declare, a callback that nothing calls, a level with no
+/// enemies, and `x` and `y` in place of `position`.
+///
+/// With a script-host.json, a function or kind that nobody defines is an error. Without one, the game may have it,
+/// so it is at most a warning unless it looks like a typo.
 #[derive(clap::Args)]
 #[command(after_long_help = EXAMPLES)]
 pub struct Args {

@@ -2,12 +2,10 @@
 
 use std::fs;
 
-use crate::cli::game::Game;
-use crate::{Assets, DirAssets, PROJECT_FILE, ScriptHost};
-
-use crate::cli::target::{MAX_LUA_LEN, cleaned, is_hidden};
-
 use super::report::Report;
+use crate::cli::game::Game;
+use crate::cli::target::{MAX_LUA_LEN, cleaned, is_hidden};
+use crate::{Assets, DirAssets, PROJECT_FILE, ScriptHost};
 
 pub struct Finder<'a> {
     pub game: &'a Game,

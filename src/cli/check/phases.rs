@@ -43,7 +43,7 @@ impl PhaseTour {
             let is_open_ended = now.timeout.is_none() && floor.is_none() && next.is_some();
 
             let turn = self.seconds * if is_open_ended { PATIENCE } else { 1.0 };
-            // One with both an end by health and a timeout gets the first, as a player would choose.
+            // A phase that can end either way is ended by damage, just before it would time out.
             let before_timeout =
                 now.timeout.filter(|_| floor.is_some()).map_or(f32::MAX, |timeout| timeout - 1.0);
             if !has_failed && now.elapsed + 0.01 < turn.min(before_timeout) {

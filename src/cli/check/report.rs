@@ -3,11 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
-use crate::text::one_line;
-use crate::{Error, Event, Fault, Lint};
-
 use crate::cli::exit::Verdict;
+use crate::text::one_line;
 use crate::tools::lint::NEVER_DEFINED;
+use crate::{Error, Event, Fault, Lint};
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct Problem {

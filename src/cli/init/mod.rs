@@ -5,11 +5,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use crate::HostBuilder;
-use crate::cli::game::Game;
-
-use crate::text::one_line;
-
 use crate::cli::exit::{Failure, Verdict, warn};
+use crate::cli::game::Game;
+use crate::text::one_line;
 
 macro_rules! template {
     ($path:literal) => {

@@ -2,12 +2,12 @@
 
 use std::f32::consts::TAU;
 
-use crate::Bullet;
 use glam::Vec2;
 
 use super::canvas::{Canvas, Rgb};
 use super::paint::FIELD;
 use super::scene::{BULLET, Camera};
+use crate::Bullet;
 
 const WHITE: Rgb = Rgb(0xffffff);
 /// In the choice of the busiest moment, a straight laser counts as this many dots.

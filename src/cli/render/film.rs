@@ -3,13 +3,13 @@
 use std::collections::VecDeque;
 use std::io;
 
-use crate::sim::Sim;
 use gif::{Encoder, Frame, Repeat};
 
 use super::Picture;
 use super::paint::{CAPTION, paint, tracks};
 use super::scene::{Boss, Camera, Scene};
 use crate::cli::exit::Failure;
+use crate::sim::Sim;
 
 const MAX_FRAMES: u64 = 10_000;
 /// How many frames an enemy's track reaches back.

@@ -12,12 +12,10 @@ mod text;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use crate::Event;
-use crate::sim::Sim;
-use crate::text::one_line;
 use clap::value_parser;
 use glam::Vec2;
 
+use crate::Event;
 use crate::cli::exit::{Failure, Verdict, say};
 use crate::cli::game::Game;
 use crate::cli::options::ScenarioOptions;
@@ -25,6 +23,8 @@ use crate::cli::record::Record;
 use crate::cli::scenario::{Moment, Observer, Scenario, size_of_level};
 use crate::cli::target::Target;
 use crate::cli::{replay, save_file, values};
+use crate::sim::Sim;
+use crate::text::one_line;
 use film::Film;
 use scene::{Camera, View};
 use sheet::Sheet;

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use crate::sim::Sim;
-use crate::{EntityId, Info, Name, ScriptHost};
 use glam::Vec2;
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
@@ -11,6 +9,8 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::MAX_SIDE;
 use super::bullets::Native;
 use super::canvas::Rgb;
+use crate::sim::Sim;
+use crate::{EntityId, Info, Name, ScriptHost};
 
 const DEFAULT_RADIUS: f32 = 12.0;
 const BULLET_RADIUS: f32 = 4.0;

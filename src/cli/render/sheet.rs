@@ -5,15 +5,15 @@
 
 use std::io;
 
-use crate::Name;
-use crate::sim::Sim;
 use tiny_skia::{PixmapPaint, Transform};
 
 use super::Picture;
 use super::canvas::{Canvas, Rgb};
 use super::paint::{CAPTION, FIELD, paint, tracks};
 use super::scene::{Boss, Camera, Scene};
+use crate::Name;
 use crate::cli::exit::warn;
+use crate::sim::Sim;
 
 const MAX_CHAPTERS: usize = 24;
 /// A run without phases gets a panel for each such stretch of seconds, up to `MAX_STRETCHES`.

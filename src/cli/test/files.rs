@@ -2,9 +2,8 @@
 
 use std::io::ErrorKind;
 
-use crate::{Assets, DirAssets};
-
 use crate::cli::target::{MAX_LUA_LEN, cleaned, is_hidden};
+use crate::{Assets, DirAssets};
 
 /// The test files that `paths` name, each once, with those of a folder in order of name.
 pub fn find(assets: &DirAssets, paths: &[String]) -> Result<Vec<String>, String> {

@@ -7,14 +7,12 @@ mod world;
 mod worlds;
 
 use std::io::{self, Write};
-
 use std::time::{Duration, Instant};
 
 use crate::DirAssets;
-use crate::text::one_line;
-
 use crate::cli::exit::{Failure, Verdict};
 use crate::cli::game::Game;
+use crate::text::one_line;
 use sandbox::{Budget, Outcome};
 
 /// Lua Language Server definitions of what only tests can call.

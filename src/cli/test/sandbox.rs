@@ -4,13 +4,8 @@
 //! for plain tables. The harness reaches the test's worlds through a query.
 
 use std::error::Error;
-
 use std::time::{Duration, Instant};
 
-use crate::text::one_line;
-use crate::{
-    DirAssets, Event, Fault, FaultKind, ParamType, Player, Query, ScriptHost, Signature, Spawn,
-};
 use mlua::{self, Lua};
 use serde_json::{self, Value};
 
@@ -19,7 +14,11 @@ use super::worlds::Worlds;
 use crate::cli::game::Game;
 use crate::cli::overlay::Overlay;
 use crate::cli::traceback::{self, place_of};
+use crate::text::one_line;
 use crate::types::limits::Limits;
+use crate::{
+    DirAssets, Event, Fault, FaultKind, ParamType, Player, Query, ScriptHost, Signature, Spawn,
+};
 
 /// Where the harness appears among the assets.
 const HARNESS: &str = "scripts/(test)/";

@@ -4,14 +4,14 @@ mod rows;
 
 use std::io::{self, Write};
 
-use crate::sim::Sim;
-use crate::text::one_line;
-use crate::{Action, Bullets, EntityId, Event, HitOutcome, LogLevel, Name, Team};
 use rustc_hash::FxHashMap;
 
 use crate::cli::record::{Every, Field, Record};
 use crate::cli::scenario::{Moment, Observer};
 use crate::cli::traceback;
+use crate::sim::Sim;
+use crate::text::one_line;
+use crate::{Action, Bullets, EntityId, Event, HitOutcome, LogLevel, Name, Team};
 use rows::{Content, Rows, Sameness, Topic};
 
 /// How many of the enemies that are left the summary lists.

@@ -3,12 +3,12 @@
 use std::collections::VecDeque;
 use std::io::{self, Write};
 
-use crate::text::one_line;
-use crate::{EntityId, Name};
 use rustc_hash::FxHashMap;
 
 use super::counted;
 use crate::cli::scenario::Moment;
+use crate::text::one_line;
+use crate::{EntityId, Name};
 
 /// Seconds of quiet after which a repeat starts a new row.
 const MAX_GAP: f64 = 3.0;
