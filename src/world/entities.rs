@@ -141,7 +141,11 @@ impl Entities {
         // A replica hears of an entity when it arrives, which may be after younger ones.
         let place =
             self.order.iter().rposition(|&(other, _)| other < id).map_or(0, |place| place + 1);
-        self.order.insert(place, (id, slot as u32));
+        match self.order.get_mut(place) {
+            // A message can bring a removed id back, while its gap is still there.
+            Some((other, gap)) if *other == id => *gap = slot as u32,
+            _ => self.order.insert(place, (id, slot as u32)),
+        }
         slot
     }
 

@@ -37,6 +37,25 @@ fn a_delta_out_of_step_changes_nothing_and_a_snapshot_mends_the_gap() {
 }
 
 #[test]
+fn an_id_that_comes_back_is_listed_once() {
+    let grunt = || Spawn::pattern(script_host::PatternMovement::straight([-1.0, 0.0], 120.0));
+    let [mut first, mut second] = [(); 2].map(|()| ScriptHost::builder().build().unwrap());
+    let mut replica = ScriptHost::builder().build_replica().unwrap();
+    let id = first.spawn(grunt()).unwrap();
+    replica.apply_snapshot(&first.snapshot()).unwrap();
+    first.despawn(id).unwrap();
+    replica.apply_delta(&first.take_delta()).unwrap();
+
+    // Another server's messages have the same numbers, and its entities the same ids.
+    second.snapshot();
+    second.tick(0.1);
+    second.take_delta();
+    assert_eq!(second.spawn(grunt()).unwrap(), id);
+    replica.apply_delta(&second.take_delta()).unwrap();
+    assert_eq!(Vec::from_iter(replica.states().map(|(id, _)| id)), [id]);
+}
+
+#[test]
 fn every_truncation_and_changed_byte_is_an_error() {
     fn check(bytes: &[u8], decodes: impl Fn(&[u8]) -> bool) {
         assert!(decodes(bytes));
