@@ -157,14 +157,24 @@ pub(crate) fn suggest_global(rt: &Runtime, fault: &mut Fault) {
     let missing = (fault.message.split_once("a nil value ("))
         .and_then(|(_, rest)| rest.strip_suffix("')")?.split_once(" '"));
     let Some((scope, name)) = missing else { return };
-    fault.message += &match stdlib::why_missing(scope, name) {
+    fault.message += &hint_for_nil(rt, scope, name, []);
+}
+
+/// Why a name may be nil, as the end of a message. It may be a typo of one of the host's globals, or of `others`.
+pub(crate) fn hint_for_nil<'a>(
+    rt: &'a Runtime,
+    scope: &str,
+    name: &str,
+    others: impl IntoIterator<Item = &'a str>,
+) -> String {
+    match stdlib::why_missing(scope, name) {
         Some(reason) => format!("; {reason}"),
         None if scope == "global" && rt.config.game_methods.contains_key(name) => {
             format!("; write `game:{name}`")
         }
         None if scope == "global" => {
-            suggest::hint(name, rt.config.globals.keys().map(|name| &**name))
+            suggest::hint(name, rt.config.globals.keys().map(|name| &**name).chain(others))
         }
         None => String::new(),
-    };
+    }
 }

@@ -7,7 +7,7 @@ use super::survey::Survey;
 use crate::content::assets::lua_tokens;
 use crate::scripting::component::WORLD;
 use crate::scripting::runtime::Runtime;
-use crate::scripting::{loader, stdlib};
+use crate::scripting::{callback, loader};
 use crate::tools::lint::{CALLBACKS, NEVER_DEFINED, Use, Uses, is_typo};
 use crate::types::suggest;
 use crate::vm::GlobalUsage;
@@ -41,7 +41,8 @@ impl Globals {
         for (name, &line) in
             read.iter().filter(|(name, _)| !project.assigned.contains(*name)).take(MAX_FINDINGS)
         {
-            let hint = hint(rt, name, &assigned, &project.assigned);
+            let defined = assigned.iter().chain(&project.assigned).map(String::as_str);
+            let hint = callback::hint_for_nil(rt, "global", name, defined);
             // With no project file, it may be one of the game's own.
             let is_sure =
                 is_typo(rt, name) || (rt.config.has_project_file() && !project.is_dynamic);
@@ -120,15 +121,4 @@ fn is_provided(rt: &mut Runtime, name: &str) -> bool {
         || rt.config.globals.contains_key(name)
         || rt.mods.get(name).is_some()
         || in_new_vm(rt)
-}
-
-fn hint(rt: &Runtime, name: &str, own: &BTreeSet<String>, project: &BTreeSet<String>) -> String {
-    if let Some(reason) = stdlib::why_missing("global", name) {
-        return format!("; {reason}");
-    }
-    if rt.config.game_methods.contains_key(name) {
-        return format!("; write `game:{name}`");
-    }
-    let scripts = own.iter().chain(project).map(String::as_str);
-    suggest::hint(name, rt.config.globals.keys().map(Name::as_str).chain(scripts))
 }
